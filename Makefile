@@ -1,0 +1,28 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint bench
+
+demo: .venv/.base
+	$(BIN)/eesim run quickstart --out output/demo --rerun all
+
+test: .venv/.test
+	$(BIN)/pytest -q
+
+lint: .venv/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.base
+	$(BIN)/python benchmarks/step_speed.py
+
+.venv/.base: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/.test .venv/.lint: .venv/.%: .venv/.base
+	$(BIN)/pip install --quiet --editable '.[$*]'
+	touch $@

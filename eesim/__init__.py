@@ -1,0 +1,76 @@
+"""A simulator for agents that learn what a person wants by asking, when asking costs something."""
+
+from eesim.analysis.results import Results
+from eesim.api import load, run, start
+from eesim.concepts.agent import Controller, Policy
+from eesim.concepts.belief import Belief, Preview, WhatIf
+from eesim.concepts.component import Component, Context, Options, named
+from eesim.concepts.description import Column, Feature, Timing, WorldInfo
+from eesim.concepts.events import Event, Observer
+from eesim.concepts.experience import Experience, Memory
+from eesim.concepts.feeds import Forecast, Price, Schedule, Weather
+from eesim.concepts.queries import Answer, Proposal, Query
+from eesim.concepts.series import Series, calendar
+from eesim.concepts.states import States
+from eesim.concepts.timeline import Phase, Process, Timeline
+from eesim.concepts.user import Cost, Delay, QueryKind, Response, Utility
+from eesim.concepts.view import View
+from eesim.concepts.world import Lookahead, Outcome, Plan, Step, World, best_action
+from eesim.errors import InputError, PluginError
+from eesim.registry.hooks import hookimpl
+from eesim.simulation.run import Run
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Answer",
+    "Belief",
+    "Column",
+    "Component",
+    "Context",
+    "Controller",
+    "Cost",
+    "Delay",
+    "Event",
+    "Experience",
+    "Feature",
+    "Forecast",
+    "InputError",
+    "Lookahead",
+    "Memory",
+    "Observer",
+    "Options",
+    "Outcome",
+    "Phase",
+    "Plan",
+    "PluginError",
+    "Policy",
+    "Preview",
+    "Price",
+    "Process",
+    "Proposal",
+    "Query",
+    "QueryKind",
+    "Response",
+    "Results",
+    "Run",
+    "Schedule",
+    "Series",
+    "States",
+    "Step",
+    "Timeline",
+    "Timing",
+    "Utility",
+    "View",
+    "Weather",
+    "WhatIf",
+    "World",
+    "WorldInfo",
+    "best_action",
+    "calendar",
+    "hookimpl",
+    "load",
+    "named",
+    "run",
+    "start",
+]

@@ -1,0 +1,3 @@
+from eesim.cli.app import app
+
+app(prog_name="eesim")

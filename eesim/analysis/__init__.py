@@ -1,0 +1,1 @@
+"""Reading a results folder, and drawing conclusions from it."""

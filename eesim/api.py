@@ -1,0 +1,106 @@
+"""Running and loading studies from Python."""
+
+import os
+import warnings
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Literal
+
+from eesim.analysis.results import Results
+from eesim.errors import InputError, suggest
+from eesim.registry.loading import PluginSource
+from eesim.scenario.building import Builder
+from eesim.scenario.scenario import Request, resolve
+from eesim.simulation.run import Run
+from eesim.studies.plan import Study
+
+PathLike = str | os.PathLike[str]
+Plugins = Sequence[PathLike | ModuleType]
+
+
+def run(
+    scenario: PathLike,
+    *,
+    out: PathLike | None = None,
+    jobs: int | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    agents: Sequence[str] | None = None,
+    variants: Sequence[str] | None = None,
+    plugins: Plugins = (),
+    data: PathLike | None = None,
+    fail_fast: bool = False,
+    rerun: Literal["all"] | None = None,
+    progress: bool = True,
+) -> Results:
+    """Run a study, as `eesim run` does. `plugins` are files or importable modules.
+
+    Bad input raises `InputError` before any run starts. Failed runs are recorded, and warned of.
+    """
+    from eesim.studies.runner import run_study
+
+    study = _study(scenario, overrides, agents, variants, plugins, data)
+    folder = run_study(study, None if out is None else Path(out), jobs, fail_fast, rerun, progress)
+    results = Results(folder)
+    if failed := int((results.runs["status"] == "failed").sum()):
+        warnings.warn(f"{failed} of the runs failed: see results.runs.error.", stacklevel=2)
+    return results
+
+
+def load(folder: PathLike) -> Results:
+    """Open a results folder."""
+    return Results(Path(folder))
+
+
+def start(
+    scenario: PathLike,
+    agent: str,
+    *,
+    replication: int = 0,
+    variant: str | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    plugins: Plugins = (),
+    data: PathLike | None = None,
+) -> Run:
+    """Set up one run in this process, to be stepped or played. Nothing is written."""
+    resolved = _study(scenario, overrides, [agent], None, plugins, data).scenario
+    variants = {each.name: each for each in resolved.variants}
+    name = next(iter(variants)) if variant is None and len(variants) == 1 else variant
+    if name not in variants:
+        raise InputError(f"Name one of the scenario's variants. {suggest(name or '', variants)}")
+    builder = Builder(variants[name].settings, resolved.registry, replication)
+    return Run(builder.stage(), builder.agent(agent), replication)
+
+
+def _study(
+    scenario: PathLike,
+    overrides: Mapping[str, Any] | None,
+    agents: Sequence[str] | None,
+    variants: Sequence[str] | None,
+    plugins: Plugins,
+    data: PathLike | None,
+) -> Study:
+    for name, value in {"agents": agents, "variants": variants, "plugins": plugins}.items():
+        if isinstance(value, str | os.PathLike | ModuleType):
+            raise InputError(f"{name} must be a list, such as [{value!r}].")
+    request = Request(
+        os.fspath(scenario),
+        list((overrides or {}).items()),
+        agents,
+        variants,
+        [_plugin_source(plugin) for plugin in plugins],
+        None if data is None else Path(data),
+    )
+    resolved = resolve(request, lambda message: warnings.warn(message, stacklevel=6))
+    return Study(resolved)
+
+
+def _plugin_source(plugin: PathLike | ModuleType) -> PluginSource:
+    if isinstance(plugin, str | os.PathLike):
+        return Path(plugin)
+    if not isinstance(plugin, ModuleType) or plugin.__name__ == "__main__":
+        raise InputError(
+            f"A plugin must be a file or a module that workers can import: {plugin!r}."
+        )
+    # A module of one file goes by its path, so that the results keep a copy of it.
+    return Path(plugin.__file__) if plugin.__file__ and not plugin.__package__ else plugin.__name__

@@ -1,0 +1,142 @@
+"""The commands."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from eesim.analysis.results import Results
+from eesim.cli import arguments as arg
+from eesim.cli import catalogue, checking, summaries
+from eesim.errors import InputError
+from eesim.registry.registry import Registry
+from eesim.scenario.scenario import Request, resolve
+from eesim.studies.plan import Study
+
+app = typer.Typer(
+    help="Simulate agents that learn what a person wants by asking, when asking costs something.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSON = "json"
+
+
+@app.command()
+def run(
+    scenario: arg.Scenario,
+    out: arg.Out = None,
+    jobs: arg.Jobs = None,
+    sets: arg.Sets = None,
+    agents: arg.Agents = None,
+    variants: arg.Variants = None,
+    plugins: arg.Plugins = None,
+    data: arg.Data = None,
+    fail_fast: arg.FailFast = False,
+    rerun: arg.Rerun = None,
+) -> None:
+    """Run a study, store its traces and print its summary."""
+    with _exit_status():
+        from eesim.studies.runner import run_study
+
+        with redirect_stdout(sys.stderr):  # whatever plugins print is not a result
+            study = _study(scenario, sets, agents, variants, plugins, data)
+            folder = run_study(study, out, jobs, fail_fast, rerun, show_progress=True)
+        results = Results(folder)
+        summaries.print_summary(results, Format.TABLE)
+        _tell(f"The results are in {folder}")
+        if (results.runs["status"] == "failed").any():
+            raise typer.Exit(1)
+
+
+@app.command()
+def check(
+    scenario: arg.Scenario,
+    out: arg.Out = None,
+    jobs: arg.Jobs = None,
+    sets: arg.Sets = None,
+    agents: arg.Agents = None,
+    variants: arg.Variants = None,
+    plugins: arg.Plugins = None,
+    data: arg.Data = None,
+    fail_fast: arg.FailFast = False,
+    rerun: arg.Rerun = None,
+) -> None:
+    """Validate a scenario, read its files, try a few steps and say what would run."""
+    with _exit_status():
+        study = _study(scenario, sets, agents, variants, plugins, data)
+        if not checking.check_study(study, out, jobs, fail_fast, rerun):
+            raise typer.Exit(1)
+
+
+@app.command()
+def summary(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.")],
+    form: Annotated[Format, typer.Option("--format", help="How to print it.")] = Format.TABLE,
+) -> None:
+    """Print the mean and standard error of each measure, per variant and agent."""
+    with _exit_status():
+        summaries.print_summary(Results(folder), form)
+
+
+@app.command("list")
+def list_kinds(plugins: arg.Plugins = None) -> None:
+    """List the bundled scenarios, and the presets and kinds that plugins provide."""
+    with _exit_status():
+        catalogue.print_list(_registry(plugins))
+
+
+@app.command()
+def describe(
+    kind: Annotated[str, typer.Argument(help="A name from `eesim list`, or `scenario`.")],
+    plugins: arg.Plugins = None,
+) -> None:
+    """Show a kind's options, a preset's parts or a bundled scenario's text."""
+    with _exit_status():
+        catalogue.print_description(kind, _registry(plugins))
+
+
+def _study(
+    scenario: str,
+    sets: list[str] | None,
+    agents: str | None,
+    variants: str | None,
+    plugins: list[Path] | None,
+    data: Path | None,
+) -> Study:
+    overrides = [arg.parse_override(text) for text in sets or ()]
+    names = arg.parse_names(agents), arg.parse_names(variants)
+    return Study(resolve(Request(scenario, overrides, *names, plugins or (), data), _tell))
+
+
+def _registry(plugins: list[Path] | None) -> Registry:
+    registry = Registry([path.resolve() for path in plugins or ()])
+    for message in registry.broken:
+        _tell(message)
+    return registry
+
+
+def _tell(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+@contextmanager
+def _exit_status() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        _tell(f"Error: {error}")
+        raise typer.Exit(2) from None
+    except KeyboardInterrupt:
+        _tell("Interrupted. Any runs that had finished are stored.")
+        raise typer.Exit(130) from None

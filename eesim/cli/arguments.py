@@ -1,0 +1,54 @@
+"""The options that commands share, and how their text is read."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from eesim.errors import InputError
+
+Scenario = Annotated[str, Argument(help="A scenario file, or a bundled name such as quickstart.")]
+Out = Annotated[
+    Path | None, Option(metavar="DIR", help="The results folder.", show_default="output/NAME")
+]
+Jobs = Annotated[
+    int | None,
+    Option(
+        metavar="N", help="Worker processes. 1 stays in this process.", show_default="all cores"
+    ),
+]
+Sets = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Override a dotted key with a TOML value."),
+]
+Agents = Annotated[str | None, Option(metavar="A,B", help="Run only these agents or presets.")]
+Variants = Annotated[str | None, Option(metavar="A,B", help="Run only these variants.")]
+Plugins = Annotated[
+    list[Path] | None, Option("--plugin", metavar="FILE.py", help="Load a plugin file.")
+]
+Data = Annotated[
+    Path | None, Option(metavar="DIR", help="The folder that the scenario's data paths start from.")
+]
+FailFast = Annotated[bool, Option("--fail-fast", help="Stop at the first run that fails.")]
+Rerun = Annotated[str | None, Option(metavar="all", help="Replace the results in the folder.")]
+
+
+def parse_override(text: str) -> tuple[str, Any]:
+    """KEY=VALUE, where the value is TOML, or else a bare word or path."""
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not (key and equals and value):
+        raise InputError(f"--set {text}: Write it as KEY=VALUE, such as hours=100.")
+    try:
+        return key, tomllib.loads(f"value = {value}")["value"]
+    except tomllib.TOMLDecodeError:
+        if value[0] in "{[\"'":
+            raise InputError(
+                f"--set {text}: The value is not valid TOML. Put the whole argument in single "
+                """quotes and its text in double quotes: --set 'world.weather={kind="austin"}'"""
+            ) from None
+        return key, value
+
+
+def parse_names(text: str | None) -> list[str] | None:
+    return None if text is None else [name.strip() for name in text.split(",")]

@@ -1,0 +1,112 @@
+"""What `eesim list` and `eesim describe` print."""
+
+import inspect
+import re
+import textwrap
+from typing import Any
+
+import tomli_w
+from pydantic.fields import FieldInfo
+
+from eesim.concepts.component import Component, Options
+from eesim.errors import InputError, suggest
+from eesim.registry.registry import Entry, Registry
+from eesim.scenario.annotations import core, item_type, table_class
+from eesim.scenario.files import bundled_scenarios
+from eesim.simulation.cast import Agent, Stage
+
+_BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
+
+
+def print_list(registry: Registry) -> None:
+    headings = {
+        name: path.read_text(encoding="utf-8").splitlines()[0].removeprefix("# ")
+        for name, path in bundled_scenarios().items()
+    }
+    groups = {"scenario": headings} | {
+        family: {name: _headline(entry) for name, entry in entries.items()}
+        for family, entries in registry.families.items()
+    }
+    width = max(len(name) for group in groups.values() for name in group)
+    for family, group in groups.items():
+        if group:
+            print(family, *(f"  {name:{width}}  {line}" for name, line in group.items()), sep="\n")
+    print("\n`eesim describe NAME` shows the options of each; `eesim describe scenario`, the rest.")
+
+
+def print_description(name: str, registry: Registry) -> None:
+    """Everything of that name: `constant` is a weather, a cost and a response."""
+    scenarios = bundled_scenarios()
+    found = {
+        family: entries[name] for family, entries in registry.families.items() if name in entries
+    }
+    if name == "scenario":
+        print("scenario", *_options(Stage), "\n[agents.NAME]", *_options(Agent), sep="\n")
+    elif name in scenarios:
+        print(scenarios[name].read_text(encoding="utf-8"))
+    elif not found:
+        known = [
+            "scenario",
+            *scenarios,
+            *(kind for kinds in registry.families.values() for kind in kinds),
+        ]
+        raise InputError(f"Nothing is called '{name}'. {suggest(name, known)}")
+    for family, entry in found.items():
+        print(f"{family} {name}, from {entry.plugin}")
+        if family == "preset":
+            print(textwrap.indent(tomli_w.dumps(entry.value), "  "))
+        else:
+            about = textwrap.indent(inspect.cleandoc(entry.value.__doc__ or ""), "  ")
+            print(about, "", *(_options(entry.value) or ["  It has no options."]), "", sep="\n")
+
+
+def _headline(entry: Entry) -> str:
+    if isinstance(entry.value, type):
+        return (entry.value.__doc__ or "").strip().partition("\n")[0]
+    kinds = {part: v.get("kind") if isinstance(v, dict) else v for part, v in entry.value.items()}
+    return ", ".join(f"{part} {kind}" for part, kind in kinds.items() if kind)
+
+
+def _options(cls: type[Options], prefix: str = "") -> list[str]:
+    lines = []
+    for name, field in cls.model_fields.items():
+        lines.append(f"  {prefix}{name}{_signature(field)}")
+        lines += textwrap.wrap(
+            field.description or "", 96, initial_indent=" " * 6, subsequent_indent=" " * 6
+        )
+        inner = table_class(field.annotation) or table_class(item_type(field.annotation))
+        if inner is not None and not issubclass(inner, Component):
+            lines += _options(inner, f"{prefix}{name}.")
+    return lines
+
+
+def _signature(field: FieldInfo) -> str:
+    inner, default = table_class(field.annotation), field.get_default(call_default_factory=True)
+    if inner is not None and not issubclass(inner, Component):
+        return ""
+    facts = [f"a kind of {inner.family}" if inner else _type_name(core(field.annotation))]
+    facts += [
+        f"{words} {getattr(rule, bound)}"
+        for rule in field.metadata
+        for bound, words in _BOUNDS.items()
+        if hasattr(rule, bound)
+    ]
+    if field.is_required():
+        return f"  ({', '.join([*facts, 'required'])})"
+    if default is None:
+        return f"  ({', '.join([*facts, 'optional'])})"
+    return f" = {_spelled(default)}  ({', '.join(facts)})"
+
+
+def _spelled(value: Any) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return f'"{value}"' if isinstance(value, str) else repr(value)
+
+
+def _type_name(annotation: Any) -> str:
+    if isinstance(annotation, type):
+        return annotation.__name__
+    return re.sub(
+        r"Annotated\[(\w+), [^\]]*\]", r"\1", re.sub(r"\b(\w+\.)+(?=[A-Za-z])", "", str(annotation))
+    )

@@ -1,0 +1,1 @@
+"""The nouns of the model, and the interfaces that plugins fill in."""

@@ -1,0 +1,38 @@
+"""The parts of an agent that decide: what to ask, and what to do."""
+
+from abc import abstractmethod
+from typing import ClassVar
+
+from pydantic import Field
+
+from eesim.concepts.component import Component
+from eesim.concepts.queries import Proposal
+from eesim.concepts.view import View
+from eesim.concepts.world import Plan
+
+
+class Policy(Component):
+    """Chooses what to ask, and whether to."""
+
+    family: ClassVar[str] = "policy"
+
+    max_per_step: int = Field(default=1, ge=0)
+    """The most queries that it may ask in one step."""
+
+    @abstractmethod
+    def ask(self, view: View) -> Proposal | None:
+        """The next query. None, or a declined proposal, ends the asking for this step."""
+
+
+class Controller(Component):
+    """Chooses the action."""
+
+    family: ClassVar[str] = "controller"
+
+    @abstractmethod
+    def act(self, view: View) -> str:
+        """One of `view.world.actions`."""
+
+    def plan(self, view: View) -> Plan | None:
+        """What it would do throughout the lookahead. Without this, `policy_value` stays null."""
+        return None

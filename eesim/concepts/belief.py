@@ -1,0 +1,60 @@
+"""What an agent has learned about the user's utility."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from eesim.concepts.component import Component
+from eesim.concepts.queries import Answer, Query
+from eesim.concepts.states import States
+
+
+@dataclass(frozen=True)
+class WhatIf:
+    """A query that might be asked, and the states on which its effect is wanted."""
+
+    query: Query
+    noise_sd: float
+    states: States
+    samples: int
+    """How many answers to draw from the predictive distribution, if the answer is a number."""
+    rng: np.random.Generator
+    cuts: tuple[float, ...] = ()
+    """As in `Answer`."""
+
+
+@dataclass(frozen=True)
+class Preview:
+    """The expected utilities after each possible answer."""
+
+    answers: np.ndarray
+    """Shape (answers,)."""
+    probabilities: np.ndarray
+    """Shape (answers,), summing to 1."""
+    rewards: np.ndarray
+    """Broadcasts to (*states.shape, answers)."""
+
+
+class Belief(Component):
+    """An estimate of the user's utility that answers improve."""
+
+    family: ClassVar[str] = "belief"
+    learns_categories: ClassVar[bool] = False
+    """It can learn from answers that are categories, and not only from numbers."""
+
+    @abstractmethod
+    def expected(self, states: States) -> np.ndarray:
+        """The expected utility, in money per hour. The result is broadcast to the states' shape."""
+
+    @abstractmethod
+    def update(self, answer: Answer, noise_sd: float) -> None:
+        """Learn from one answer. `noise_sd` is what the agent assumes, which may be wrong."""
+
+    def preview(self, what_if: WhatIf) -> Preview:
+        """What `expected` would give after each answer, without learning anything. Optional."""
+        raise NotImplementedError(f"The {self.label} cannot preview an answer.")
+
+    def offers(self) -> tuple[str, ...]:
+        return ("belief",) if type(self).preview is Belief.preview else ("belief", "preview")

@@ -1,0 +1,120 @@
+"""The base of every plugin class."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler
+
+from eesim.concepts.description import WorldInfo
+from eesim.concepts.states import States
+from eesim.errors import PluginError
+
+
+class Options(BaseModel):
+    """A table of options: its annotated fields. Any other attribute may be set freely."""
+
+    model_config = ConfigDict(
+        extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True, defer_build=True
+    )
+
+    if not TYPE_CHECKING:
+        __setattr__ = object.__setattr__
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> Any:
+        return _with_strict_scalars(handler(source))
+
+
+def _with_strict_scalars(schema: Any) -> Any:
+    """Refuse `true` and "3" as numbers. Strict mode as a whole would refuse a list as a tuple."""
+    if isinstance(schema, dict):
+        if schema.get("type") in ("float", "int", "bool"):
+            schema["strict"] = True
+        for key, inner in schema.items():
+            if key not in ("default", "metadata"):
+                _with_strict_scalars(inner)
+    elif isinstance(schema, list | tuple):
+        for inner in schema:
+            _with_strict_scalars(inner)
+    return schema
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a component is given at the start of a run."""
+
+    rng: np.random.Generator
+    """The component's own stream: the same in every variant and agent of a replication."""
+    log: Callable[[str, float], None]
+    """Record a named number in the `metrics` table."""
+    world: WorldInfo
+    true_utility: Callable[[States], np.ndarray] | None = None
+    """Given only to a `privileged` component."""
+
+
+class Component(Options):
+    """A replaceable part of a run. Each run gets fresh instances."""
+
+    family: ClassVar[str] = "component"
+    needs: ClassVar[tuple[str, ...]] = ()
+    """What the agent's belief or the world must offer: "belief", "preview", a feature's name."""
+    privileged: ClassVar[bool] = False
+    """It sees what no real agent could. `runs` marks the agents that have such a part."""
+
+    @classmethod
+    def prepare(cls) -> None:
+        """Import or compile whatever is slow. Called before a run's clock starts."""
+
+    def check(self, world: WorldInfo) -> None:
+        """Raise `InputError` if the options do not suit this world. Called before any run."""
+
+    def setup(self, context: Context) -> None:
+        """Get ready for one run. Components among the options have been set up already."""
+
+    def offers(self) -> tuple[str, ...]:
+        """What this component gives to those that name it in `needs`."""
+        return ()
+
+    @property
+    def label(self) -> str:
+        """How messages refer to this component."""
+        return str(self.__dict__.get("_label", f"{self.family} {type(self).__name__}"))
+
+    def checked(
+        self, result: Any, shape: tuple[int, ...], what: str, *, negative: bool = True
+    ) -> np.ndarray:
+        """A result of this component, broadcast to `shape`; or a `PluginError` that names it."""
+        array = np.asarray(result)
+        if array.dtype.kind not in "fiub":
+            raise PluginError(f"The {self.label} gave {result!r:.60} as {what}, not numbers.")
+        if not np.isfinite(array).all():
+            raise PluginError(f"The {self.label} gave NaN or infinity as {what}.")
+        if not negative and (array < 0).any():
+            raise PluginError(f"The {self.label} gave a negative number as {what}.")
+        array = array.astype(float, copy=False)
+        try:
+            return array if array.shape == shape else np.broadcast_to(array, shape)
+        except ValueError:
+            raise PluginError(
+                f"The {self.label} gave {what} with shape {array.shape}, "
+                f"which does not broadcast to {shape}."
+            ) from None
+
+
+def named(kind: str) -> Any:
+    """A default for an option that is itself a component: `weather: Weather = named("austin")`."""
+    return kind
+
+
+def components(value: object, path: str) -> Iterator[tuple[str, Component]]:
+    """Every component in a tree of options, with its dotted path; inner ones first."""
+    if isinstance(value, Options):
+        for name in type(value).model_fields:
+            yield from components(getattr(value, name), f"{path}.{name}" if path else name)
+    elif isinstance(value, dict):
+        for name, inner in value.items():
+            yield from components(inner, f"{path}.{name}")
+    if isinstance(value, Component):
+        yield path, value

@@ -1,0 +1,78 @@
+"""What every part of a run may know about the world it is in."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from eesim.errors import InputError, suggest
+
+ColumnType = Literal["float", "int", "bool", "text", "time", "utc_time"]
+
+
+@dataclass(frozen=True)
+class Feature:
+    """One named number in a state."""
+
+    name: str
+    scale: float | None = None
+    """The difference that counts as a distance of 1. None leaves it out of distances."""
+    period: float | None = None
+    """The value wraps round after this much, as the hour does after 24."""
+
+
+@dataclass(frozen=True)
+class Column:
+    """One column of a trace table."""
+
+    name: str
+    type: ColumnType
+    meaning: str
+
+
+@dataclass(frozen=True)
+class Timing:
+    """A run's length and pace. The last step is shorter if `step_h` does not divide `hours`."""
+
+    hours: float
+    step_h: float
+
+    @property
+    def steps(self) -> int:
+        return self.steps_in(self.hours)
+
+    def steps_in(self, hours: float) -> int:
+        """How many steps it takes to cover `hours`."""
+        return max(1, math.ceil(round(hours / self.step_h, 7)))
+
+    def start_h(self, step: int) -> float:
+        """When a step starts. For the step after the last, when the run ends."""
+        return self.hours if step >= self.steps else step * self.step_h
+
+
+@dataclass(frozen=True)
+class WorldInfo:
+    """A world's description of itself. It holds nothing about the user or the future."""
+
+    timing: Timing
+    features: tuple[Feature, ...]
+    actions: tuple[str, ...]
+    """In order of preference between equally good actions. The first does nothing."""
+    discount_per_h: float = 1.0
+    headline: str = "total_reward"
+    """The column of `runs` that agents are judged on."""
+    step_columns: tuple[Column, ...] = ()
+    run_columns: tuple[Column, ...] = ()
+
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        return tuple(feature.name for feature in self.features)
+
+    def scales(self, changed: Mapping[str, float]) -> dict[str, float]:
+        """The scale of each feature that counts towards a distance, after some are changed."""
+        for name in changed:
+            if name not in self.feature_names:
+                hint = suggest(name, self.feature_names)
+                raise InputError(f"The world has no feature '{name}' to scale. {hint}")
+        scales = {f.name: changed.get(f.name, f.scale) for f in self.features}
+        return {name: scale for name, scale in scales.items() if scale is not None}

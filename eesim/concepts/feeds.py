@@ -1,0 +1,71 @@
+"""What comes at a world from outside. Times are datetime64 values on the local clock."""
+
+from abc import abstractmethod
+from typing import ClassVar
+
+import numpy as np
+
+from eesim.concepts.component import Component
+from eesim.concepts.series import Series
+from eesim.concepts.states import States
+
+
+class Weather(Component):
+    """A source of outdoor temperatures."""
+
+    family: ClassVar[str] = "weather"
+
+    @abstractmethod
+    def series(self) -> Series:
+        """All the readings, in degrees Celsius."""
+
+
+class Forecast(Component):
+    """The agent's model of how the outdoor temperature moves."""
+
+    family: ClassVar[str] = "forecast"
+
+    @abstractmethod
+    def fit(self, weather: Series) -> None:
+        """Learn from the climate: hourly readings, perhaps with stretches left out.
+
+        A `privileged` forecast is given the run's own weather instead.
+        """
+
+    @abstractmethod
+    def __call__(
+        self, times: np.ndarray, outdoor_c: np.ndarray, hours: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and standard deviation, `hours` after it was `outdoor_c` at `times`."""
+
+
+class Price(Component):
+    """The price of energy, in money per kWh."""
+
+    family: ClassVar[str] = "price"
+
+    @property
+    def pace_h(self) -> float:
+        """The price changes only at multiples of this on the clock."""
+        return 1.0
+
+    @abstractmethod
+    def __call__(self, times: np.ndarray) -> np.ndarray:
+        """The price in force at each time."""
+
+    def foreseen(self, now: np.datetime64, times: np.ndarray) -> np.ndarray:
+        """What the agent expects to pay at later times: by default, the present price.
+
+        A tariff that is published in advance returns `self(times)`.
+        """
+        return self(np.array([now]))
+
+
+class Schedule(Component):
+    """When a person is at home and awake, for worlds that take one as an option."""
+
+    family: ClassVar[str] = "schedule"
+
+    @abstractmethod
+    def __call__(self, times: np.ndarray) -> States:
+        """The features `home` and `awake` at each time."""

@@ -1,0 +1,78 @@
+"""What an agent asks, and what it hears back."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from eesim.concepts.states import States
+
+
+@dataclass(frozen=True, init=False, eq=False)
+class Query:
+    """A weighted sum of the utilities of a few states; or a batch of such sums.
+
+    The last axis of `weights` and of every feature of `states` runs over the sum's terms. Any
+    axes before it are the batch.
+    """
+
+    kind: str
+    states: States
+    weights: np.ndarray
+
+    def __init__(self, kind: str, states: States, weights: ArrayLike) -> None:
+        shape = np.broadcast_shapes(states.shape, np.shape(weights))
+        if not shape or not shape[-1]:
+            raise ValueError("A query needs an axis with one entry for each of its states.")
+        whole = States({name: np.full(shape, value) for name, value in states.items()})
+        object.__setattr__(self, "kind", kind)
+        object.__setattr__(self, "states", whole)
+        object.__setattr__(self, "weights", np.full(shape, weights, dtype=float))
+        self.weights.flags.writeable = False
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Query)
+            and self.kind == other.kind
+            and self.states == other.states
+            and np.array_equal(self.weights, other.weights)
+        )
+
+    @classmethod
+    def difference(cls, a: States, b: States) -> "Query":
+        """How much better is `a` than `b`? Perrault and Boutilier's relative value query."""
+        return cls("difference", States.stack([a, b]), [1, -1])
+
+    @classmethod
+    def value(cls, a: States) -> "Query":
+        """What is `a` worth?"""
+        return cls("value", States.stack([a]), [1])
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The batch's shape: () for one query."""
+        return self.states.shape[:-1]
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The user's reply to one query.
+
+    With no `cuts`, `value` is the noisy sum. Otherwise it is the category that the noisy sum fell
+    in: the number of cuts below it.
+    """
+
+    query: Query
+    value: float
+    asked_h: float = 0.0
+    answered_h: float = 0.0
+    cuts: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A policy's choice of query. A declined one goes in the trace, but is not asked."""
+
+    query: Query
+    evoi: float | None = None
+    declined: bool = False

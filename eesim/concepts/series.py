@@ -1,0 +1,77 @@
+"""Readings over calendar time."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from eesim.concepts.states import States
+
+_HOUR = np.timedelta64(1, "h")
+_DAY = np.timedelta64(1, "D")
+
+
+def calendar(times: np.ndarray) -> States:
+    """`hour` (0 to 24), `day` (of the year, from 1) and `weekday` (0 is Monday) of clock times."""
+    dates = times.astype("datetime64[D]")
+    return States(
+        hour=(times - dates) / _HOUR,
+        day=(dates - dates.astype("datetime64[Y]")).astype(int) + 1,
+        weekday=(dates.astype(int) + 3) % 7,  # 1 January 1970 was a Thursday
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """Readings on the local clock, each of which holds until the next."""
+
+    times: np.ndarray
+    """Increasing datetime64 values."""
+    values: np.ndarray
+    repeats: bool = False
+    """It covers whole calendar years, which stand for all earlier and later ones too."""
+    utc_offset_h: float | None = None
+    notes: tuple[str, ...] = ()
+    """What `eesim check` should tell about it."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "times", np.asarray(self.times, dtype="datetime64[ms]"))
+        object.__setattr__(self, "values", np.asarray(self.values, dtype=float))
+
+    @property
+    def start(self) -> np.datetime64:
+        first: np.datetime64 = self.times[0]
+        return first.astype("datetime64[Y]").astype(first.dtype) if self.repeats else first
+
+    @property
+    def end(self) -> np.datetime64:
+        """When it runs out, or starts to repeat. The last reading lasts as long as the one before."""
+        last: np.datetime64 = self.times[-1]
+        if self.repeats:
+            return (last.astype("datetime64[Y]") + 1).astype(last.dtype)
+        return last + np.diff(self.times[-2:]).sum()
+
+    def rows(self, times: np.ndarray) -> np.ndarray:
+        """The position of the reading in force at each time. Past the end, the last one holds."""
+        if self.repeats:
+            return (np.searchsorted(self.times, self._fold(times), "right") - 1) % len(self.times)
+        return np.maximum(np.searchsorted(self.times, times, "right") - 1, 0)
+
+    def at(self, times: np.ndarray) -> np.ndarray:
+        return np.asarray(self.values[self.rows(times)])
+
+    def times_within(self, start: np.datetime64, end: np.datetime64) -> np.ndarray:
+        """The times after `start` and before `end` at which a new reading may come."""
+        times = self.times
+        if self.repeats:
+            days = np.arange(start.astype("datetime64[D]"), end.astype("datetime64[D]") + _DAY)
+            times = (days[:, None] + np.unique(times - times.astype("datetime64[D]"))).ravel()
+        return np.asarray(times[(times > start) & (times < end)])
+
+    def _fold(self, times: np.ndarray) -> np.ndarray:
+        """The same dates in the years covered. A missing 29 February is taken from the 28th."""
+        first, last = self.times[[0, -1]].astype("datetime64[Y]")
+        origin = first.astype("datetime64[M]")
+        months = times.astype("datetime64[M]")
+        folded = origin + (months - origin).astype(int) % (12 * ((last - first).astype(int) + 1))
+        moved = folded + (times - months)
+        return np.where(moved >= folded + 1, moved - _DAY, moved)

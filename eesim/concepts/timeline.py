@@ -1,0 +1,68 @@
+"""Simulated time, with a fixed order among things that happen at one instant."""
+
+from collections.abc import Generator
+from enum import IntEnum
+
+import simpy
+from simpy.events import EventPriority
+
+Process = Generator[simpy.Event, None, None]
+
+TICKS_PER_HOUR = 3_600_000
+
+
+class Phase(IntEnum):
+    """The order at one instant. It starts after SimPy's own two priorities."""
+
+    FEED = 2
+    WORLD = 3
+    EXPERIENCE = 4
+    ANSWER = 5
+    AGENT = 6
+
+
+class Timeline(simpy.Environment):
+    """A SimPy environment that counts whole milliseconds.
+
+    In floating-point hours, three steps of 20 minutes could end just before or just after the
+    weather's hourly reading. In whole ticks they end at the same instant.
+    """
+
+    @property
+    def time_h(self) -> float:
+        return self.now / TICKS_PER_HOUR
+
+    def at(self, time_h: float, phase: Phase) -> simpy.Event:
+        """An event at a time since the run's start."""
+        delay = round(time_h * TICKS_PER_HOUR) - self.now
+        if delay < 0:
+            raise ValueError(f"Hour {time_h} has passed: it is hour {self.time_h}.")
+        event = simpy.Event(self)
+        event._ok, event._value = True, None  # already triggered, as a Timeout is
+        self.schedule(event, EventPriority(phase), delay)
+        return event
+
+    def start(self, process: Process) -> simpy.Process:
+        """Let a process run alongside the others."""
+        return self.process(_carrying_errors(process))
+
+    def run_until(self, event: simpy.Event) -> None:
+        """Advance to an event. An error in any process comes out as it was raised."""
+        try:
+            self.run(until=event)
+        except _Carrier as carrier:
+            error = carrier.args[0]
+        else:
+            return
+        raise error
+
+
+class _Carrier(Exception):
+    """SimPy rebuilds an error from its `args`, which fails for many classes. This one survives."""
+
+
+def _carrying_errors(process: Process) -> Process:
+    try:
+        yield from process
+    except Exception as error:
+        raise _Carrier(error) from None

@@ -1,0 +1,71 @@
+"""The parts of a simulated person."""
+
+from abc import abstractmethod
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from eesim.concepts.component import Component
+from eesim.concepts.experience import Experience
+from eesim.concepts.queries import Query
+from eesim.concepts.states import States
+
+
+class Utility(Component):
+    """What the person wants."""
+
+    family: ClassVar[str] = "utility"
+
+    @abstractmethod
+    def __call__(self, states: States) -> np.ndarray:
+        """Money per hour. The result is broadcast to the states' shape."""
+
+
+class Cost(Component):
+    """What being asked costs the person."""
+
+    family: ClassVar[str] = "cost"
+
+    @abstractmethod
+    def __call__(self, query: Query, past: Experience) -> np.ndarray:
+        """Money for each query of a batch. It must change nothing: policies price many queries."""
+
+
+class Response(Component):
+    """How far the person's answers stray from the truth."""
+
+    family: ClassVar[str] = "response"
+
+    @abstractmethod
+    def __call__(self, query: Query, past: Experience) -> np.ndarray:
+        """The noise's standard deviation for each query of a batch. It must change nothing."""
+
+    def perceive(self, truth: float, noise_sd: float, rng: np.random.Generator) -> float:
+        """The noisy sum behind one answer."""
+        return truth + noise_sd * rng.standard_normal()
+
+
+class Delay(Component):
+    """How long the person takes to answer, if they do."""
+
+    family: ClassVar[str] = "delay"
+
+    no_answer_chance: float = Field(default=0.0, ge=0, le=1)
+    """The chance that a query is never answered. It is charged all the same."""
+    expires_after_minutes: float | None = Field(default=None, ge=0)
+    """A query still open after this long is withdrawn. Unset, it stays open."""
+
+    @abstractmethod
+    def __call__(self, query: Query, past: Experience) -> float:
+        """Draw the hours from asking one query to its answer."""
+
+
+class QueryKind(Component):
+    """The form of the answer to the queries that carry this kind's name."""
+
+    family: ClassVar[str] = "query kind"
+
+    def cuts(self) -> tuple[float, ...]:
+        """Where the noisy sum is cut into categories, in increasing order. None gives a number."""
+        return ()

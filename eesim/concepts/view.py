@@ -1,0 +1,86 @@
+"""Everything that an agent may look at when it decides."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from eesim.concepts.belief import Belief, Preview, WhatIf
+from eesim.concepts.description import WorldInfo
+from eesim.concepts.experience import Experience
+from eesim.concepts.queries import Query
+from eesim.concepts.states import States
+from eesim.concepts.user import Cost, Response
+from eesim.concepts.world import Lookahead
+from eesim.errors import PluginError
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """The agent's position at one decision. Its methods check what the plugins behind them give."""
+
+    step: int
+    world: WorldInfo
+    past: Experience
+    belief: Belief | None
+    lookahead: Lookahead
+    open_queries: tuple[Query, ...]
+    """Asked, and neither answered nor expired."""
+    _cost: Cost = field(repr=False)
+    _response: Response = field(repr=False)
+    _cuts: Callable[[str], tuple[float, ...]] = field(repr=False)
+
+    @property
+    def time_h(self) -> float:
+        return self.past.time_h
+
+    @property
+    def state(self) -> States:
+        return self.past.now
+
+    def cost(self, query: Query) -> np.ndarray:
+        """What the agent assumes that a query, or each of a batch, would cost now."""
+        cost = self._cost(query, self.past)
+        return self._cost.checked(cost, query.shape, "a cost", negative=False)
+
+    def noise_sd(self, query: Query) -> np.ndarray:
+        """The noise that the agent assumes in an answer given now."""
+        noise_sd = self._response(query, self.past)
+        return self._response.checked(noise_sd, query.shape, "a noise_sd", negative=False)
+
+    def expected(self, states: States) -> np.ndarray:
+        """The belief's expected utilities, with the states' shape."""
+        belief = self._belief()
+        return belief.checked(belief.expected(states), states.shape, "expected utilities")
+
+    def preview(
+        self, query: Query, states: States, samples: int, rng: np.random.Generator
+    ) -> Preview:
+        """The belief's expected utilities after each possible answer to one query."""
+        belief = self._belief()
+        cuts = self._cuts(query.kind)
+        raw = belief.preview(WhatIf(query, float(self.noise_sd(query)), states, samples, rng, cuts))
+        shape = (np.size(raw.answers),)
+        chances = belief.checked(raw.probabilities, shape, "probabilities", negative=False)
+        if abs(chances.sum() - 1) > 1e-6:
+            raise PluginError(f"The {belief.label} gave probabilities that sum to {chances.sum()}.")
+        rewards = belief.checked(raw.rewards, states.shape + shape, "previewed utilities")
+        return Preview(raw.answers, chances, rewards)
+
+    @cached_property
+    def rewards(self) -> np.ndarray:
+        """The belief's expected utilities at the lookahead's states."""
+        return self.expected(self.lookahead.states)
+
+    @cached_property
+    def action_values(self) -> np.ndarray:
+        """The value of each of `world.actions` under the belief."""
+        values = self.lookahead.action_values(self.rewards)
+        values.flags.writeable = False
+        return values
+
+    def _belief(self) -> Belief:
+        if self.belief is None:
+            raise PluginError('This agent has no belief. Give it one, such as belief = "gp".')
+        return self.belief

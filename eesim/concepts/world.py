@@ -1,0 +1,126 @@
+"""A world: where the agent acts, and what it can foresee there."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+import numpy as np
+
+from eesim.concepts.component import Component
+from eesim.concepts.description import Timing, WorldInfo
+from eesim.concepts.queries import Query
+from eesim.concepts.states import States
+from eesim.concepts.timeline import Process, Timeline
+
+
+@dataclass(frozen=True)
+class Plan:
+    """An action for now, and one for each state of a lookahead, as indices into the actions."""
+
+    first: int
+    later: np.ndarray
+    """Broadcasts to the shape of the lookahead's states."""
+
+
+class Lookahead(ABC):
+    """The agent's model of what may follow the present state.
+
+    Rewards are utilities per hour at `states`. Values are discounted money, net of action costs.
+    """
+
+    @property
+    @abstractmethod
+    def states(self) -> States:
+        """The states whose rewards matter."""
+
+    @abstractmethod
+    def over(self, hours: float) -> "Lookahead":
+        """The same lookahead with another horizon."""
+
+    @abstractmethod
+    def action_values(self, rewards: np.ndarray) -> np.ndarray:
+        """The value of each action now, followed by the best ones.
+
+        One table of rewards, with the shape of `states`, gives shape (actions,). A batch, with
+        one more axis at the end, gives (actions, batch).
+        """
+
+    @abstractmethod
+    def best_plan(self, rewards: np.ndarray) -> Plan:
+        """The plan that is optimal under one table of rewards."""
+
+    @abstractmethod
+    def value_of(self, plan: Plan, rewards: np.ndarray) -> float:
+        """What a plan earns under one table of rewards."""
+
+    @abstractmethod
+    def sample_next(self, action: int, rng: np.random.Generator) -> States:
+        """Draw the one of `states` that an action taken now leads to."""
+
+
+def best_action(values: np.ndarray) -> int:
+    """The index of the highest value; the earliest among those that differ only by rounding."""
+    top = values.max()
+    return int(np.argmax(values >= top - 1e-12 * abs(top)))
+
+
+@dataclass(frozen=True)
+class Step:
+    """A step that has just ended."""
+
+    index: int
+    hours: float
+    state: States
+    """At its start."""
+    queries: tuple[Query, ...]
+    """Those asked in it."""
+    action: str
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a step came to, as money for the whole step."""
+
+    utility: float
+    action_cost: float
+    columns: Mapping[str, object] = field(default_factory=dict)
+    """A value for each of the world's `step_columns`."""
+
+
+class World(Component):
+    """The states, the actions and how one leads to the other."""
+
+    family: ClassVar[str] = "world"
+
+    @abstractmethod
+    def describe(self, timing: Timing) -> WorldInfo:
+        """Called before `setup`. Its features and columns must not depend on drawn options."""
+
+    def processes(self, timeline: Timeline) -> Iterable[Process]:
+        """The processes that move the world on, in `Phase.FEED` and `Phase.WORLD`."""
+        return ()
+
+    @abstractmethod
+    def state(self) -> States:
+        """The state at this instant, which may lie within a step."""
+
+    @abstractmethod
+    def lookahead(self) -> Lookahead:
+        """What the agent foresees at the start of this step."""
+
+    @abstractmethod
+    def act(self, action: str) -> None:
+        """Put an action in force for the step that starts now."""
+
+    @abstractmethod
+    def settle(self, step: Step, utility: Callable[[States], np.ndarray]) -> Outcome:
+        """Say what the step that ends now was worth to a user with this true utility."""
+
+    def totals(self) -> Mapping[str, object]:
+        """A value for each of the world's `run_columns`, at the run's end."""
+        return {}
+
+    def notes(self) -> Iterable[str]:
+        """What `eesim check` should tell about this world, once it is set up."""
+        return ()

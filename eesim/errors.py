@@ -1,0 +1,26 @@
+"""The two ways a study goes wrong: bad input, and a plugin that breaks its contract."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(Exception):
+    """A scenario, file or argument cannot be used. The message says where, and the likely mend."""
+
+
+class PluginError(Exception):
+    """A plugin returned something unusable. The message names the plugin."""
+
+
+def suggest(name: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the nearest of `choices`, or all of them if none is near."""
+    by_lower = {choice.lower(): choice for choice in choices}
+    wanted = name.lower()
+    near = get_close_matches(wanted, by_lower, n=1, cutoff=0.7) or [
+        choice for choice in by_lower if choice.startswith(wanted + "_")
+    ]
+    if near:
+        return f"Did you mean '{by_lower[near[0]]}'?"
+    if not by_lower:
+        return "There are none to choose from."
+    return f"Choose from: {', '.join(by_lower.values())}."

@@ -1,0 +1,86 @@
+"""The hooks through which a plugin registers what it provides. Each returns `{name: class}`."""
+
+from collections.abc import Mapping
+from typing import Any, Protocol
+
+import pluggy
+
+from eesim.concepts.agent import Controller, Policy
+from eesim.concepts.belief import Belief
+from eesim.concepts.component import Component
+from eesim.concepts.events import Observer
+from eesim.concepts.feeds import Forecast, Price, Schedule, Weather
+from eesim.concepts.user import Cost, Delay, QueryKind, Response, Utility
+from eesim.concepts.world import World
+
+hookimpl = pluggy.HookimplMarker("eesim")
+hookspec = pluggy.HookspecMarker("eesim")
+
+Preset = Mapping[str, Any]
+
+PRESETS = "eesim_presets"
+
+FAMILIES: dict[str, type[Component]] = {
+    "eesim_worlds": World,
+    "eesim_weather": Weather,
+    "eesim_forecasts": Forecast,
+    "eesim_prices": Price,
+    "eesim_schedules": Schedule,
+    "eesim_utilities": Utility,
+    "eesim_costs": Cost,
+    "eesim_responses": Response,
+    "eesim_delays": Delay,
+    "eesim_query_kinds": QueryKind,
+    "eesim_beliefs": Belief,
+    "eesim_policies": Policy,
+    "eesim_controllers": Controller,
+    "eesim_observers": Observer,
+}
+
+
+class Hooks(Protocol):
+    @hookspec
+    def eesim_worlds(self) -> dict[str, type[World]]: ...
+
+    @hookspec
+    def eesim_weather(self) -> dict[str, type[Weather]]: ...
+
+    @hookspec
+    def eesim_forecasts(self) -> dict[str, type[Forecast]]: ...
+
+    @hookspec
+    def eesim_prices(self) -> dict[str, type[Price]]: ...
+
+    @hookspec
+    def eesim_schedules(self) -> dict[str, type[Schedule]]: ...
+
+    @hookspec
+    def eesim_utilities(self) -> dict[str, type[Utility]]: ...
+
+    @hookspec
+    def eesim_costs(self) -> dict[str, type[Cost]]: ...
+
+    @hookspec
+    def eesim_responses(self) -> dict[str, type[Response]]: ...
+
+    @hookspec
+    def eesim_delays(self) -> dict[str, type[Delay]]: ...
+
+    @hookspec
+    def eesim_query_kinds(self) -> dict[str, type[QueryKind]]: ...
+
+    @hookspec
+    def eesim_beliefs(self) -> dict[str, type[Belief]]: ...
+
+    @hookspec
+    def eesim_policies(self) -> dict[str, type[Policy]]: ...
+
+    @hookspec
+    def eesim_controllers(self) -> dict[str, type[Controller]]: ...
+
+    @hookspec
+    def eesim_observers(self) -> dict[str, type[Observer]]: ...
+
+    @hookspec
+    def eesim_presets(self) -> dict[str, Preset]:
+        """Ready-made agents: each a table like the one under `[agents.NAME]`."""

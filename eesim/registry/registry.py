@@ -1,0 +1,113 @@
+"""What the loaded plugins provide, by family and name."""
+
+import inspect
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pluggy
+
+from eesim.concepts.component import Component
+from eesim.errors import InputError, suggest
+from eesim.registry.hooks import FAMILIES, PRESETS, Hooks, Preset
+from eesim.registry.loading import Plugin, PluginSource, describe_failure, find_plugins
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One registered component class or preset."""
+
+    value: Any
+    plugin: str
+
+
+class Registry:
+    """The installed plugins, and those given.
+
+    An installed plugin that is broken is left out and told of in `broken`. A given one that is
+    broken is bad input.
+    """
+
+    def __init__(self, sources: Sequence[PluginSource] = ()) -> None:
+        self.sources = tuple(sources)
+        self.broken: list[str] = []
+        self.versions: dict[str, str] = {}
+        self._entries: dict[str, dict[str, Entry]] = {
+            family: {} for family in [*(base.family for base in FAMILIES.values()), "preset"]
+        }
+        for plugin in find_plugins(sources):
+            try:
+                provided = _call_hooks(plugin)
+            except (Exception, SystemExit) as error:
+                if plugin.version is None:
+                    raise InputError(describe_failure(plugin, error)) from error
+                self.broken.append(describe_failure(plugin, error))
+                continue
+            self._add(plugin, provided)
+
+    @property
+    def families(self) -> Mapping[str, Mapping[str, Entry]]:
+        return self._entries
+
+    @property
+    def presets(self) -> dict[str, Preset]:
+        return {name: entry.value for name, entry in self._entries["preset"].items()}
+
+    def find(self, family: str, name: str) -> Entry:
+        entries = self._entries[family]
+        if name not in entries:
+            broken = " It may belong to a plugin that is broken." if self.broken else ""
+            raise InputError(f"There is no {family} '{name}'. {suggest(name, entries)}{broken}")
+        return entries[name]
+
+    def kind_of(self, component: Component) -> str:
+        for name, entry in self._entries[component.family].items():
+            if entry.value is type(component):
+                return name
+        raise InputError(f"The {component.label} is not registered by any plugin's hook.")
+
+    def _add(self, plugin: Plugin, provided: list[tuple[str, str, Any]]) -> None:
+        if plugin.version is not None:
+            self.versions[plugin.name] = plugin.version
+        for family, name, value in provided:
+            earlier = self._entries[family].setdefault(name, Entry(value, plugin.name))
+            if earlier.value != value:
+                raise InputError(
+                    f"Two plugins provide the {family} '{name}': {earlier.plugin} and "
+                    f"{plugin.name}. Rename one, or remove it."
+                )
+
+
+def _call_hooks(plugin: Plugin) -> list[tuple[str, str, Any]]:
+    """Family, name and value of all that a plugin provides.
+
+    Each plugin has a manager to itself, so that its errors and its results are known to be its own.
+    """
+    manager = pluggy.PluginManager("eesim")
+    manager.add_hookspecs(Hooks)
+    manager.register(plugin.load(), plugin.name)
+    provided = []
+    for hook, caller in vars(manager.hook).items():
+        if not caller.has_spec():
+            raise TypeError(f"there is no hook {hook}. {suggest(hook, [*FAMILIES, PRESETS])}")
+        for table in caller():
+            if not isinstance(table, Mapping) or not all(isinstance(key, str) for key in table):
+                raise TypeError(f"{hook} must return a dict with names as its keys")
+            provided += [(_family(hook, name, value), name, value) for name, value in table.items()]
+    if not provided and plugin.version is None:
+        raise TypeError("it provides nothing. Mark its hooks with @eesim.hookimpl.")
+    return provided
+
+
+def _family(hook: str, name: str, value: Any) -> str:
+    if hook == PRESETS:
+        if not isinstance(value, Mapping):
+            raise TypeError(f"the preset '{name}' must be a dict of an agent's parts")
+        return "preset"
+    base = FAMILIES[hook]
+    if not (isinstance(value, type) and issubclass(value, base)):
+        raise TypeError(f"'{name}' in {hook} must be a subclass of eesim.{base.__name__}")
+    if inspect.isabstract(value):
+        raise TypeError(f"{value.__name__} lacks {', '.join(sorted(value.__abstractmethods__))}")
+    value.model_rebuild()
+    return base.family

@@ -1,0 +1,100 @@
+"""Making a run's components from its settings."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import ValidationError
+
+from eesim.concepts.component import Component, Options
+from eesim.errors import InputError, suggest
+from eesim.registry.registry import Registry
+from eesim.scenario.annotations import entry_type, table_class
+from eesim.scenario.distributions import Draw
+from eesim.scenario.keys import Key
+from eesim.scenario.settings import Settings, as_tree
+from eesim.scenario.values import atoms
+from eesim.simulation.cast import Agent, Stage
+
+
+class Builder:
+    """Validates one replication's settings, and gives fresh components on every call."""
+
+    def __init__(self, settings: Settings, registry: Registry, replication: int) -> None:
+        self._settings, self._registry, self._replication = settings, registry, replication
+        seed = settings.get(("seed",))
+        if type(seed) is not int or seed < 0:  # the draws need it before pydantic sees it
+            raise self._error(("seed",), f"It must be a whole number from 0, not {seed!r}.")
+
+    def stage(self) -> Stage:
+        tree = as_tree(self._settings.drawn(self._replication))
+        tree.pop("agents", None)
+        if "hours" not in tree and "steps" not in tree:
+            raise self._error(("hours",), "The run has no length. Add one, such as hours = 1000.")
+        kinds = tree["user"].setdefault("queries", {})
+        for name, entry in self._registry.families["query kind"].items():
+            if not any(field.is_required() for field in entry.value.model_fields.values()):
+                kinds.setdefault(name, {"kind": name})
+        stage: Stage = self._build(Stage, tree, ())
+        return stage
+
+    def agent(self, name: str) -> Agent:
+        key = ("agents", name)
+        own = Settings(self._settings.under(key) | self._settings.under(("seed",)))
+        agent: Agent = self._build(
+            Agent, as_tree(own.drawn(self._replication))["agents"][name], key
+        )
+        return agent
+
+    def _build(self, annotation: Any, node: Any, key: Key) -> Any:
+        cls, entries = table_class(annotation), entry_type(annotation)
+        if entries is not None:
+            return {name: self._build(entries, inner, (*key, name)) for name, inner in node.items()}
+        if cls is None:
+            return node
+        if not issubclass(cls, Component):
+            return self._table(cls, node, key)
+        kind = node.pop("kind")
+        entry = self._registry.find(cls.family, kind)
+        component = self._table(entry.value, node, key)
+        component.__dict__["_label"] = f"{cls.family} '{kind}' ({entry.value.__name__})"
+        return component
+
+    def _table(self, cls: type[Options], node: dict[str, Any], key: Key) -> Options:
+        options = {
+            name: self._build(cls.model_fields[name].annotation, inner, (*key, name))
+            for name, inner in node.items()
+        }
+        try:
+            return cls(**options)
+        except ValidationError as invalid:
+            error = invalid.errors()[0]
+            raise self._explain(cls, (*key, *map(str, error["loc"])), key, error) from None
+        except InputError as error:
+            raise self._error(key, str(error)) from None
+
+    def _explain(
+        self, cls: type[Options], key: Key, table: Key, error: Mapping[str, Any]
+    ) -> InputError:
+        if error["type"] == "missing":
+            return self._error(key, "It is required. Add it.")
+        option = key[: len(table) + 1]
+        if error["type"] == "extra_forbidden":
+            inner = _inner_keys(cls.model_fields[option[-1]].annotation)
+            return self._error(key, f"There is no such key. {suggest(key[-1], inner)}")
+        if error["type"] == "value_error":
+            problem = str(error["ctx"]["error"])
+        else:
+            problem = f"{error['msg'].replace('Input', 'It', 1)}, not {error['input']!r}."
+        if any(isinstance(atom, Draw) for atom in atoms(self._settings.get(option))):
+            problem += f" That was drawn in replication {self._replication}."
+        return self._error(key, problem)
+
+    def _error(self, key: Key, problem: str) -> InputError:
+        return self._settings.source(key).error(key, problem)
+
+
+def _inner_keys(annotation: Any) -> list[str]:
+    """The keys of the tables inside a list or a union."""
+    if cls := table_class(annotation):
+        return list(cls.model_fields)
+    return [name for inner in getattr(annotation, "__args__", ()) for name in _inner_keys(inner)]

@@ -1,0 +1,65 @@
+"""Finding and reading scenario files."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from eesim.errors import InputError, suggest
+from eesim.scenario.keys import Source, by_key
+from eesim.scenario.merging import Layer
+
+
+def bundled_scenarios() -> dict[str, Path]:
+    """A wheel holds them in this package. A checkout holds them at its top."""
+    here = Path(__file__).parent
+    folder = here / "bundled" if (here / "bundled").is_dir() else here.parents[1] / "scenarios"
+    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
+
+
+def locate(name: str | Path, folder: Path) -> Path:
+    """The file that a path or a bundled name stands for."""
+    path, bundled = folder / Path(name).expanduser(), bundled_scenarios()
+    if path.is_file():
+        return path.resolve()
+    if str(name) in bundled:
+        return bundled[str(name)]
+    near = [*bundled, *(str(Path(name).with_name(f.name)) for f in path.parent.glob("*.toml"))]
+    raise InputError(
+        f"There is no scenario file or bundled scenario '{name}'. {suggest(str(name), near)}"
+    )
+
+
+def read_layers(
+    path: Path, data: Path | None, inside: tuple[Path, ...] = ()
+) -> list[tuple[Path, Layer]]:
+    """A file's settings, after those of the files that it extends."""
+    source = Source(_label(path), data or path.parent)
+    given = by_key([_read(path, source)], (), source)
+    earlier = []
+    if "extends" in given:
+        parent = given.pop("extends")[-1]
+        with source.locating(("extends",)):
+            if not isinstance(parent, str):
+                raise InputError("It must be one file or bundled name.")
+            parent_path = locate(parent, path.parent)
+            if parent_path in (*inside, path):
+                raise InputError(f"{parent} leads back to this file.")
+        earlier = read_layers(parent_path, data, (*inside, path))
+    return [*earlier, (path, Layer(given, source))]
+
+
+def _label(path: Path) -> str:
+    if path in bundled_scenarios().values():
+        return path.stem
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+def _read(path: Path, source: Source) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise source.error((), "It is not UTF-8 text, as TOML must be. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise source.error((), f"It is not valid TOML: {error}.") from None
+    except OSError as error:
+        raise source.error((), f"It cannot be read: {error.strerror}.") from None

@@ -1,0 +1,75 @@
+"""Dotted keys, and where a setting came from."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from eesim.errors import InputError
+
+Key = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file, the command line, a variant or a preset."""
+
+    label: str
+    folder: Path
+    """What its data paths are relative to."""
+    last_wins: bool = False
+    """It may give a key twice, as a command line may."""
+
+    def error(self, key: Key, problem: str) -> InputError:
+        return InputError(
+            f"{self.label}: {join(key)}: {problem}" if key else f"{self.label}: {problem}"
+        )
+
+    @contextmanager
+    def locating(self, key: Key) -> Iterator[None]:
+        """Say where an `InputError` raised inside belongs."""
+        try:
+            yield
+        except InputError as error:
+            raise self.error(key, str(error)) from None
+
+    def one(self, key: Key, given: Sequence[Any]) -> Any:
+        """The value for a key that may have been spelled in several ways."""
+        if not self.last_wins and any(value != given[-1] for value in given):
+            raise self.error(key, "It is given twice, with different values. Keep one.")
+        return given[-1]
+
+
+def split(dotted: str) -> Key:
+    """The parts of a dotted key. A part in quotes may itself hold dots."""
+    parts = re.findall(r'\s*"([^"]*)"|([^.]+)', dotted)
+    return tuple(quoted or bare.strip() for quoted, bare in parts) or (dotted,)
+
+
+def join(key: Key) -> str:
+    return ".".join(f'"{part}"' if "." in part else part for part in key)
+
+
+def nest(key: Key, value: Any) -> Any:
+    for part in reversed(key):
+        value = {part: value}
+    return value
+
+
+def by_key(
+    tables: Sequence[Any], key: Key, source: Source, *, names: bool = False
+) -> dict[str, list[Any]]:
+    """All that some tables give for each of their keys.
+
+    A dotted key reaches into an inner table, except in a table of `names`, where a dot is a dot.
+    """
+    given: dict[str, list[Any]] = {}
+    for table in tables:
+        if not isinstance(table, Mapping):
+            raise source.error(key, f"It must be a table, not {table!r}.")
+        for spelled, value in table.items():
+            head, *rest = (str(spelled),) if names else split(str(spelled))
+            given.setdefault(head, []).append(nest(tuple(rest), value))
+    return given

@@ -1,0 +1,143 @@
+"""A scenario, resolved: its plugins, and the settings of each variant."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from eesim.errors import InputError, suggest
+from eesim.registry.loading import PluginSource
+from eesim.registry.registry import Registry
+from eesim.scenario.files import locate, read_layers
+from eesim.scenario.keys import Key, Source, by_key
+from eesim.scenario.merging import STUDY_KEYS, Layer, merge
+from eesim.scenario.settings import Leaf, Settings
+from eesim.scenario.variants import expand_variants
+
+# What pandas reads from a CSV file as a missing value, in lower case.
+_MISSING = {"", "na", "n/a", "#na", "#n/a", "#n/a n/a", "<na>", "nan", "-nan", "null", "none"}
+_MISSING |= {"1.#ind", "-1.#ind", "1.#qnan", "-1.#qnan"}
+
+
+@dataclass(frozen=True)
+class Request:
+    """A scenario, and how the command line or a program changes it."""
+
+    scenario: str | Path
+    overrides: Sequence[tuple[str, Any]] = ()
+    agents: Sequence[str] | None = None
+    variants: Sequence[str] | None = None
+    plugins: Sequence[PluginSource] = ()
+    data: Path | None = None
+
+
+@dataclass(frozen=True)
+class Variant:
+    name: str
+    settings: Settings
+    overridden: tuple[Key, ...]
+
+    @property
+    def agents(self) -> list[str]:
+        return self.settings.names(("agents",))
+
+
+@dataclass(frozen=True)
+class Scenario:
+    name: str
+    files: tuple[Path, ...]
+    """The scenario file, after those that it extends."""
+    registry: Registry
+    base: Settings
+    """The settings before any variant or sweep."""
+    variants: tuple[Variant, ...]
+
+
+def resolve(request: Request, warn: Callable[[str], None]) -> Scenario:
+    """Apply `extends`, the file, `--set`, the variant and the sweep, in that order."""
+    if request.data is not None and not request.data.is_dir():
+        raise InputError(f"--data: There is no folder {request.data}.")
+    path = locate(request.scenario, Path.cwd())
+    files = read_layers(path, request.data and request.data.resolve())
+    command = _command_line(request.overrides)
+    listed = [*_plugins([*files, (Path.cwd() / "-", command)]), *request.plugins]
+    registry = Registry([p.resolve() if isinstance(p, Path) else p for p in listed])
+    for message in registry.broken:
+        warn(message)
+
+    presets: dict[str, Any] = {
+        name: {} for name in request.agents or () if name in registry.presets
+    }
+    asked_for = Layer({"agents": [presets]}, Source("--agents", Path.cwd()))
+    layers = [*(layer for _, layer in files), asked_for, command]
+    expanded = list(expand_variants(layers, request.variants))
+    for layer in layers:
+        for name in STUDY_KEYS:
+            layer.given.pop(name, None)
+
+    base, set_leaves = merge(layers, registry)
+    variants = []
+    for name, more in expanded:
+        settings, overridden = merge([*layers, *more], registry)
+        _refuse_masked(set_leaves, settings, name)
+        variants.append(
+            Variant(name, _keep_agents(settings, base, request.agents), tuple(overridden))
+        )
+    _check_names(variants, files[-1][1].source)
+    base = _keep_agents(base, base, request.agents)
+    return Scenario(path.stem, tuple(file for file, _ in files), registry, base, tuple(variants))
+
+
+def _command_line(overrides: Sequence[tuple[str, Any]]) -> Layer:
+    source = Source("--set", Path.cwd(), last_wins=True)
+    given = by_key([{key: value} for key, value in overrides], (), source)
+    if "extends" in given:
+        raise source.error(("extends",), "Only a file can extend a scenario.")
+    return Layer(given, source, is_override=True)
+
+
+def _plugins(files: Sequence[tuple[Path, Layer]]) -> Iterator[Path]:
+    for path, layer in files:
+        for names in layer.given.get("plugins", []):
+            if not isinstance(names, list) or not all(isinstance(n, str | Path) for n in names):
+                raise layer.source.error(("plugins",), 'It must be a list, such as ["mine.py"].')
+            yield from (path.parent / Path(name).expanduser() for name in names)
+
+
+def _refuse_masked(set_leaves: dict[Key, Leaf], settings: Settings, variant: str) -> None:
+    for key, leaf in set_leaves.items():
+        if settings.get(key) != leaf.value:
+            raise leaf.source.error(
+                key,
+                f"The variant '{variant}' sets it too, so this would be ignored there. "
+                "Change the variant or the sweep instead, or leave the variant out with --variants.",
+            )
+
+
+def _keep_agents(settings: Settings, base: Settings, names: Sequence[str] | None) -> Settings:
+    if names is None:
+        return settings
+    known = base.names(("agents",))
+    kept = {key: leaf for key, leaf in settings.leaves.items() if key[0] != "agents"}
+    for name in names:
+        if name not in known:
+            raise InputError(
+                f"--agents: There is no agent or preset '{name}'. {suggest(name, known)}"
+            )
+        kept |= settings.under(("agents", name))
+    return Settings(kept)
+
+
+def _check_names(variants: Sequence[Variant], source: Source) -> None:
+    seen = set()
+    for variant in variants:
+        if variant.name in seen:
+            raise source.error(("variants", variant.name), "Two variants come to this name.")
+        seen.add(variant.name)
+        if not variant.agents:
+            raise source.error(("agents",), "There are none. Add one, such as [agents.gp_evoi].")
+        for key in [("variants", variant.name), *(("agents", name) for name in variant.agents)]:
+            if key[1].strip().lower() in _MISSING:
+                raise source.error(
+                    key, "pandas would read this name as a missing value. Rename it."
+                )

@@ -1,0 +1,1 @@
+"""One run: a world, a user and an agent on one timeline."""

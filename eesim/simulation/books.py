@@ -1,0 +1,83 @@
+"""What a run records."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from eesim.concepts.queries import Query
+
+
+@dataclass(frozen=True, slots=True)
+class StepRecord:
+    step: int
+    time_h: float
+    action: str
+    utility: float
+    action_cost: float
+    query_cost: float
+    policy_value: float | None
+    columns: Mapping[str, object]
+    """The world's own."""
+
+    @property
+    def reward(self) -> float:
+        return self.utility - self.action_cost - self.query_cost
+
+
+@dataclass(slots=True, eq=False)
+class QueryRecord:
+    query_id: int
+    step: int
+    query: Query
+    status: Literal["declined", "pending", "answered", "expired"]
+    asked_h: float
+    evoi: float | None
+    expected_cost: float
+    truth: float
+    cost: float = 0.0
+    requested: bool = True
+    answered_h: float | None = None
+    noise_sd: float | None = None
+    answer: float | None = None
+
+    @property
+    def kind(self) -> str:
+        return self.query.kind
+
+
+@dataclass(frozen=True, slots=True)
+class MetricRecord:
+    time_h: float
+    name: str
+    value: float
+
+
+@dataclass
+class Books:
+    """A run's records so far. Its totals are sums over them, so the two cannot disagree."""
+
+    discount_per_h: float
+    steps: list[StepRecord] = field(default_factory=list)
+    queries: list[QueryRecord] = field(default_factory=list)
+    metrics: list[MetricRecord] = field(default_factory=list)
+
+    @property
+    def total_reward(self) -> float:
+        return math.fsum(step.reward for step in self.steps)
+
+    @property
+    def discounted_reward(self) -> float:
+        return math.fsum(step.reward * self.discount_per_h**step.time_h for step in self.steps)
+
+    @property
+    def n_queries(self) -> int:
+        return sum(query.requested and query.status != "declined" for query in self.queries)
+
+    @property
+    def query_cost(self) -> float:
+        return math.fsum(step.query_cost for step in self.steps)
+
+    @property
+    def action_cost(self) -> float:
+        return math.fsum(step.action_cost for step in self.steps)

@@ -1,0 +1,76 @@
+"""The components that take part in a run. These tables are also the scenario's."""
+
+from pydantic import Field
+
+from eesim.concepts.agent import Controller, Policy
+from eesim.concepts.belief import Belief
+from eesim.concepts.component import Options, named
+from eesim.concepts.description import Timing
+from eesim.concepts.events import Observer
+from eesim.concepts.user import Cost, Delay, QueryKind, Response, Utility
+from eesim.concepts.world import World
+
+
+class User(Options):
+    """The simulated person."""
+
+    utility: Utility = named("bell")
+    """What they want."""
+    cost: Cost = named("experiential")
+    """What being asked costs them."""
+    response: Response = named("experiential")
+    """How noisy their answers are."""
+    delay: Delay = named("fixed")
+    """How long they take to answer."""
+    queries: dict[str, QueryKind] = {}
+    """Options for kinds of query, by the kind's name."""
+
+
+class Assumptions(Options):
+    """The agent's copies of the user's models. They start as the user's own."""
+
+    cost: Cost
+    response: Response
+
+
+class Agent(Options):
+    """One way of asking, learning and acting."""
+
+    preset: str | bool = False
+    """The preset that it starts from: by default the one of its own name. `false` for none."""
+    belief: Belief | None = None
+    """What it learns."""
+    policy: Policy | None = None
+    """What it asks. Without one it never asks."""
+    controller: Controller = named("planner")
+    """What it does."""
+    assumes: Assumptions
+    """The `cost` and `response` that it plans with, where they differ from the user's."""
+
+
+class Stage(Options):
+    """All that the agents of one replication have in common."""
+
+    seed: int = Field(default=0, ge=0)
+    """Every random number follows from this, the replication and a name."""
+    replications: int = Field(default=1, ge=1)
+    """How many times the world and the user are drawn."""
+    hours: float | None = Field(default=None, ge=0.001)
+    """The length of a run. Give this or `steps`."""
+    steps: int | None = Field(default=None, ge=1)
+    """The length of a run. Give this or `hours`."""
+    step_minutes: float = Field(default=60.0, ge=0.001)
+    """The time from one action to the next."""
+    policy_value_every_steps: int = Field(default=10, ge=0)
+    """How often `policy_value` is recorded; 0 for never."""
+    world: World = named("house")
+    """Where the agent acts."""
+    user: User = Field(default={})  # type: ignore[assignment]
+    """Whom it acts for."""
+    observers: dict[str, Observer] = {}
+    """Plugins that watch each run, by name."""
+
+    @property
+    def timing(self) -> Timing:
+        step_h = self.step_minutes / 60
+        return Timing(self.hours or (self.steps or 0) * step_h, step_h)

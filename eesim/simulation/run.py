@@ -1,0 +1,236 @@
+"""A run, driven by its agent or stepped from outside."""
+
+import math
+
+import numpy as np
+
+from eesim.concepts.component import Component, Context, components
+from eesim.concepts.events import Event
+from eesim.concepts.queries import Answer, Proposal, Query
+from eesim.concepts.randomness import stream
+from eesim.concepts.timeline import Phase, Process, Timeline
+from eesim.concepts.view import View
+from eesim.concepts.world import Lookahead, Step
+from eesim.errors import PluginError, suggest
+from eesim.simulation.books import Books, MetricRecord, QueryRecord, StepRecord
+from eesim.simulation.cast import Agent, Stage
+from eesim.simulation.kinds import QueryKinds
+from eesim.simulation.person import Person
+
+
+class Run:
+    """One agent with one user in one world.
+
+    `play` lets the agent decide to the end. Or a caller looks at `view` and decides, one `ask` or
+    `act` at a time, until `done`. Either way, answers update the agent's belief as they come.
+    """
+
+    def __init__(self, stage: Stage, agent: Agent, replication: int) -> None:
+        self._stage, self._agent, self._replication = stage, agent, replication
+        self._world = stage.world
+        self.info = self._world.describe(stage.timing)
+        self.books = Books(self.info.discount_per_h)
+        self._timeline = Timeline()
+        self._person = Person(
+            stage.user, self._world, self.info, self._timeline, self._stream, self._announce
+        )
+        self._kinds = QueryKinds(stage.user.queries, agent.belief)
+        self._open: list[QueryRecord] = []
+        self._asked: list[QueryRecord] = []  # in this step
+        self._view: View | None = None
+        self._lookahead: Lookahead | None = None
+
+        for path, component in [*components(stage, ""), *components(agent, "agent")]:
+            component.setup(self._context(path, component))
+        for process in (*self._world.processes(self._timeline), self._person.live()):
+            self._timeline.start(process)
+        self._timeline.run_until(self._timeline.at(0, Phase.AGENT))
+
+    @property
+    def step(self) -> int:
+        return len(self.books.steps)
+
+    @property
+    def done(self) -> bool:
+        return self.step == self.info.timing.steps
+
+    @property
+    def view(self) -> View:
+        """What the agent can see now."""
+        if self.done:
+            raise RuntimeError("The run is over.")
+        if self._view is None:
+            self._lookahead = self._lookahead or self._world.lookahead()
+            assumes = self._agent.assumes
+            self._view = View(
+                self.step,
+                self.info,
+                self._person.past(),
+                self._agent.belief,
+                self._lookahead,
+                tuple(record.query for record in self._open),
+                assumes.cost,
+                assumes.response,
+                self._kinds.cuts,
+            )
+        return self._view
+
+    def ask(self, query: Query) -> QueryRecord:
+        """Put a query to the user. With no delay, it has been answered when this returns."""
+        if fault := self._fault_in(query):
+            raise ValueError(f"Cannot ask {fault}")
+        self._drive(self._asking(Proposal(query)))
+        return self.books.queries[-1]
+
+    def act(self, action: str) -> StepRecord:
+        """Take an action, and move on to the next step."""
+        if action not in self.info.actions:
+            hint = suggest(str(action), self.info.actions)
+            raise ValueError(f"There is no action {action!r}. {hint}")
+        self._drive(self._acting(action, None))
+        return self.books.steps[-1]
+
+    def play(self, steps: int | None = None) -> Books:
+        """Let the agent decide, for some steps or to the end."""
+        last = math.inf if steps is None else self.step + steps
+        self._timeline.run_until(self._timeline.start(self._decide(last)))
+        return self.books
+
+    def _drive(self, process: Process) -> None:
+        for event in process:
+            self._timeline.run_until(event)
+
+    def _decide(self, last: float) -> Process:
+        """The agent's process."""
+        policy, controller = self._agent.policy, self._agent.controller
+        while not self.done and self.step < last:
+            while policy is not None and len(self._asked) < policy.max_per_step:
+                proposal = policy.ask(self.view)
+                if proposal is None:
+                    break
+                self._check(policy, proposal)
+                yield from self._asking(proposal)
+                if proposal.declined:
+                    break
+            action = controller.act(self.view)
+            if not isinstance(action, str) or action not in self.info.actions:
+                hint = suggest(str(action), self.info.actions)
+                raise PluginError(f"The {controller.label} chose the action {action!r}. {hint}")
+            yield from self._acting(action, self._policy_value())
+
+    def _asking(self, proposal: Proposal) -> Process:
+        query, view = proposal.query, self.view
+        cuts = self._kinds.cuts(query.kind)
+        record = QueryRecord(
+            query_id=len(self.books.queries),
+            step=self.step,
+            query=query,
+            status="declined" if proposal.declined else "pending",
+            asked_h=view.time_h,
+            evoi=None if proposal.evoi is None else float(proposal.evoi),
+            expected_cost=float(view.cost(query)),
+            truth=self._person.truth(query),
+        )
+        self.books.queries.append(record)
+        if proposal.declined:
+            self._announce(Event(view.time_h, "declined", query=query))
+            return
+        self._timeline.start(self._person.receive(record, cuts))
+        self._open.append(record)
+        self._asked.append(record)
+        self._view = None
+        self._announce(Event(view.time_h, "asked", query=query))
+        yield self._timeline.at(view.time_h, Phase.AGENT)  # an answer due now comes first
+
+    def _acting(self, action: str, policy_value: float | None) -> Process:
+        view, timing, world = self.view, self.info.timing, self._world
+        end_h = timing.start_h(self.step + 1)
+        world.act(action)
+        self._announce(Event(view.time_h, "acted", action=action))
+        yield self._timeline.at(end_h, Phase.AGENT)
+        queries = tuple(record.query for record in self._asked)
+        step = Step(self.step, end_h - timing.start_h(self.step), view.state, queries, action)
+        outcome = world.settle(step, self._person.utility)
+        money = world.checked([outcome.utility, outcome.action_cost], (2,), "a step's outcome")
+        self.books.steps.append(
+            StepRecord(
+                step=self.step,
+                time_h=view.time_h,
+                action=action,
+                utility=float(money[0]),
+                action_cost=float(money[1]),
+                query_cost=math.fsum(record.cost for record in self._asked),
+                policy_value=policy_value,
+                columns=outcome.columns,
+            )
+        )
+        self._asked, self._view, self._lookahead = [], None, None
+
+    def _announce(self, event: Event) -> None:
+        if event.name in ("answered", "expired"):
+            self._open = [record for record in self._open if record.status == "pending"]
+        if event.answer is not None:
+            self._learn(event.answer)
+        for observer in self._stage.observers.values():
+            observer.observe(event)
+
+    def _learn(self, answer: Answer) -> None:
+        belief, response = self._agent.belief, self._agent.assumes.response
+        if belief is not None:
+            noise_sd = response(answer.query, self._person.past())
+            noise_sd = response.checked(noise_sd, (), "a noise_sd", negative=False)
+            belief.update(answer, float(noise_sd))
+
+    def _policy_value(self) -> float | None:
+        every = self._stage.policy_value_every_steps
+        if not every or self.step % every:
+            return None
+        plan, lookahead = self._agent.controller.plan(self.view), self.view.lookahead
+        if plan is None:
+            return None
+        actions = np.append(plan.later, plan.first)
+        if (
+            actions.dtype.kind not in "iu"
+            or not np.isin(actions, range(len(self.info.actions))).all()
+        ):
+            raise PluginError(f"The {self._agent.controller.label} planned an unknown action.")
+        value = lookahead.value_of(plan, self._person.utility(lookahead.states))
+        return float(self._world.checked(value, (), "a plan's value"))
+
+    def _check(self, policy: Component, proposal: object) -> None:
+        if not isinstance(proposal, Proposal):
+            raise PluginError(
+                f"The {policy.label} returned a {type(proposal).__name__}, not a Proposal or None."
+            )
+        if fault := self._fault_in(proposal.query):
+            raise PluginError(f"The {policy.label} proposed {fault}")
+        if proposal.evoi is not None:
+            policy.checked(proposal.evoi, (), "an EVOI")
+
+    def _fault_in(self, query: object) -> str | None:
+        if not isinstance(query, Query):
+            return f"a {type(query).__name__} in place of a Query."
+        if query.shape:
+            return f"a batch of queries with shape {query.shape}: choose one."
+        if query.kind not in self._stage.user.queries:
+            hint = suggest(query.kind, self._stage.user.queries)
+            return f"a query of the unknown kind '{query.kind}'. {hint}"
+        names = self.info.feature_names
+        if missing := [name for name in names if name not in query.states]:
+            return f"a query whose states lack {', '.join(missing)}."
+        if not (np.isfinite(query.states.matrix(names)).all() and np.isfinite(query.weights).all()):
+            return "a query with NaN or infinity in it."
+        return None
+
+    def _stream(self, name: str) -> np.random.Generator:
+        return stream(self._stage.seed, self._replication, name)
+
+    def _context(self, path: str, component: Component) -> Context:
+        timeline, metrics = self._timeline, self.books.metrics
+
+        def log(name: str, value: float) -> None:
+            number = component.checked(value, (), f"the metric '{name}'")
+            metrics.append(MetricRecord(timeline.time_h, str(name), float(number)))
+
+        truth = self._person.utility if component.privileged else None
+        return Context(self._stream(path), log, self.info, truth)

@@ -1,0 +1,1 @@
+"""A study: every variant x agent x replication, checked, run and stored."""

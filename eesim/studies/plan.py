@@ -1,0 +1,98 @@
+"""Checking a scenario, and listing the runs that it asks for."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from eesim.concepts.component import Context, components
+from eesim.concepts.description import Column, WorldInfo
+from eesim.concepts.randomness import stream
+from eesim.scenario.building import Builder
+from eesim.scenario.keys import Key
+from eesim.scenario.scenario import Scenario, Variant
+from eesim.simulation.cast import Stage
+from eesim.studies.compatibility import check_parts
+from eesim.studies.setting_columns import setting_columns
+from eesim.traces.schema import Schema
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that a worker needs for one run, besides the plugins."""
+
+    variant: Variant
+    agent: str
+    replication: int
+    schema: Schema
+    setting_columns: dict[Key, Column]
+
+    @property
+    def run_id(self) -> str:
+        """Safe to type in a shell. The hash keeps apart the names that the rest cannot."""
+        names = json.dumps([self.variant.name, self.agent]).encode()
+        agent = re.sub(r"\W+", "_", self.agent, flags=re.ASCII)
+        return f"{agent}-{self.replication}-{hashlib.sha256(names).hexdigest()[:10]}"
+
+
+@dataclass(frozen=True)
+class CheckedVariant:
+    variant: Variant
+    replications: int
+    world: WorldInfo
+    notes: tuple[str, ...]
+
+
+class Study:
+    """A scenario that has passed every check that needs no run."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self.scenario = scenario
+        self.variants = [_check(variant, scenario) for variant in scenario.variants]
+        self._columns = setting_columns(scenario.variants)
+        self.schema = Schema.of([v.world for v in self.variants], list(self._columns.values()))
+
+    def __len__(self) -> int:
+        return sum(v.replications * len(v.variant.agents) for v in self.variants)
+
+    def jobs(self) -> Iterator[Job]:
+        """Replication by replication, so that a study cut short still compares its agents."""
+        for replication in range(max(checked.replications for checked in self.variants)):
+            for checked in self.variants:
+                if replication < checked.replications:
+                    for agent in checked.variant.agents:
+                        yield Job(checked.variant, agent, replication, self.schema, self._columns)
+
+
+def _check(variant: Variant, scenario: Scenario) -> CheckedVariant:
+    settings, registry = variant.settings, scenario.registry
+    for key, file in settings.files():
+        if not file.path.is_file():
+            raise settings.source(key).error(
+                key,
+                f"There is no file {file.path}. A path in a scenario is relative to that file, or "
+                "to --data; one on the command line, to the working folder.",
+            )
+    builder = Builder(settings, registry, 0)
+    stage = builder.stage()
+    with settings.source(("world",)).locating(("world",)):
+        world = stage.world.describe(stage.timing)
+    offered = stage.world.offers()
+    check_parts(stage, (), None, offered, world, settings, registry)
+    for name in variant.agents:
+        agent = builder.agent(name)
+        check_parts(agent, ("agents", name), agent.belief, offered, world, settings, registry)
+    for replication in range(1, stage.replications if settings.draws() else 1):
+        drawn = Builder(settings, registry, replication).stage()
+        check_parts(drawn, (), None, offered, world, settings, registry)
+    return CheckedVariant(variant, stage.replications, world, _try_world(stage, world, variant))
+
+
+def _try_world(stage: Stage, world: WorldInfo, variant: Variant) -> tuple[str, ...]:
+    """Set the world up once, which reads its files."""
+    for path, component in components(stage.world, "world"):
+        key = tuple(path.split("."))
+        with variant.settings.source(key).locating(key):
+            component.setup(Context(stream(stage.seed, 0, path), lambda name, value: None, world))
+    return tuple(stage.world.notes())

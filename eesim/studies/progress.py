@@ -1,0 +1,39 @@
+"""Showing how far a study has got, on stderr."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+
+from eesim.traces.tables import Trace
+
+_SECONDS_PER_LINE = 30.0
+
+
+@contextmanager
+def progress_bar(total: int, shown: bool) -> Iterator[Callable[[Trace], None]]:
+    """Gives the function to call with each finished run. A log file gets a line now and then."""
+    console = Console(stderr=True, quiet=not shown, highlight=False)
+    columns = (BarColumn(), MofNCompleteColumn(), TextColumn("runs{task.description}"))
+    bar = Progress(
+        *columns, console=console, disable=not console.is_terminal, redirect_stdout=False
+    )
+    task = bar.add_task("", total=total)
+    started = logged = time.monotonic()
+    done = failed = 0
+
+    def advance(trace: Trace) -> None:
+        nonlocal done, failed, logged
+        done, failed, now = done + 1, failed + (trace.error is not None), time.monotonic()
+        left = timedelta(seconds=round((now - started) / done * (total - done)))
+        status = (f", {failed} failed" if failed else "") + f", {left} left"
+        bar.update(task, completed=done, description=status)
+        if not console.is_terminal and (done == total or now > logged + _SECONDS_PER_LINE):
+            console.print(f"{done}/{total} runs{status}")
+            logged = now
+
+    with bar:
+        yield advance

@@ -1,0 +1,43 @@
+"""What a results folder keeps of the inputs that made it."""
+
+import hashlib
+import platform
+from importlib.metadata import version
+from pathlib import Path
+
+from eesim.scenario.writing import to_toml
+from eesim.studies.plan import Study
+from eesim.traces.folder import INPUTS, SCENARIO
+from eesim.traces.manifest import Manifest
+
+_PACKAGES = ("eesim", "numba", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy", "simpy")
+
+
+def input_files(study: Study) -> list[Path]:
+    """The scenario, plugin and data files."""
+    scenario = study.scenario
+    plugins = [source for source in scenario.registry.sources if isinstance(source, Path)]
+    data = [file.path for variant in scenario.variants for _, file in variant.settings.files()]
+    return list(dict.fromkeys([*scenario.files, *plugins, *data]))
+
+
+def provenance(study: Study) -> tuple[Manifest, dict[str, bytes]]:
+    """The manifest, and the files to store beside it."""
+    files, copies, inputs = {}, {}, []
+    for path in input_files(study):
+        content = path.read_bytes()
+        digest = hashlib.sha256(content).hexdigest()
+        copies[path] = f"{INPUTS}/{digest[:12]}/{path.name}"
+        files[copies[path]] = content
+        inputs.append({"copy": copies[path], "sha256": digest})
+    files[SCENARIO] = to_toml(study.scenario, copies).encode()
+    manifest = Manifest(
+        scenario=study.scenario.name,
+        planned_runs=len(study),
+        headlines={checked.variant.name: checked.world.headline for checked in study.variants},
+        inputs=inputs,
+        packages={"python": platform.python_version()}
+        | {name: version(name) for name in _PACKAGES},
+        plugins=study.scenario.registry.versions,
+    )
+    return manifest, files

@@ -1,0 +1,64 @@
+"""The columns of `runs` that record each drawn, swept or overridden key."""
+
+import json
+from collections.abc import Sequence
+from datetime import date, datetime, time
+from typing import Any
+
+from eesim.concepts.description import Column, ColumnType
+from eesim.scenario.distributions import Draw
+from eesim.scenario.keys import Key, join
+from eesim.scenario.scenario import Variant
+from eesim.scenario.settings import Settings
+from eesim.scenario.values import convert
+
+
+def setting_columns(variants: Sequence[Variant]) -> dict[Key, Column]:
+    """A column for each key that any variant draws or overrides, wide enough for all its values."""
+    keys = {draw.key for variant in variants for draw in variant.settings.draws()}
+    keys |= {key for variant in variants for key in variant.overridden}
+    keys.discard(("replications",))  # how many runs there are is no property of one of them
+    stated = [_stated(variant.settings) for variant in variants]
+    return {
+        key: Column("_".join(key), _type([each[key] for each in stated if key in each]), join(key))
+        for key in sorted(keys)
+    }
+
+
+def setting_values(
+    columns: dict[Key, Column], settings: Settings, replication: int
+) -> dict[str, Any]:
+    """One run's values. A key that does not exist in its variant is left out."""
+    stated, seed = _stated(settings), settings.get(("seed",))
+    row = {}
+    for key in columns.keys() & stated.keys():
+        value = convert(stated[key], lambda draw: draw.draw(seed, replication), lambda f: f.spelled)
+        if columns[key].type == "time" and not isinstance(value, datetime):
+            value = datetime.combine(value, time())
+        elif columns[key].type == "text" and not isinstance(value, str):
+            value = value.isoformat() if isinstance(value, date) else json.dumps(value, default=str)
+        row[columns[key].name] = value
+    return row
+
+
+def _stated(settings: Settings) -> dict[Key, Any]:
+    leaves = {key: leaf.value for key, leaf in settings.leaves.items()}
+    return leaves | {draw.key: draw for draw in settings.draws()}
+
+
+def _type(values: Sequence[Any]) -> ColumnType:
+    types: set[type] = set()
+    for value in values:
+        if isinstance(value, Draw):
+            types |= set(map(type, value.parameters)) if value.form == "choice" else {float}
+        elif type(value) is int and abs(value) >= 2**63:
+            types.add(str)
+        else:
+            types.add(type(value))
+    if types == {bool}:
+        return "bool"
+    if types == {int}:
+        return "int"
+    if types and types <= {int, float}:
+        return "float"
+    return "time" if types and types <= {date, datetime} else "text"

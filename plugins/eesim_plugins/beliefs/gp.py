@@ -1,0 +1,120 @@
+"""A Gaussian process that learns from weighted sums of utilities."""
+
+import importlib
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import Field, PositiveFloat
+
+import eesim
+from eesim_plugins.beliefs.kernel_sums import Bumps, kernel
+
+_LEAST_NOISE = 1e-10
+"""As a share of the query's prior scale. A repeated noise-free answer would make K singular."""
+
+
+@dataclass(frozen=True)
+class _Innovation:
+    """What one more answer would bring, whatever its value."""
+
+    points: np.ndarray
+    mean: float
+    variance: float
+    """Of the answer, with its noise."""
+    row: np.ndarray
+    """The Cholesky factor's next row, without its diagonal."""
+    effect: np.ndarray
+    """Weights on the old and new points that give the covariance of any utility with the answer."""
+
+
+class GaussianProcess(eesim.Belief):
+    """A zero-mean Gaussian process with a squared exponential kernel.
+
+    Perrault and Boutilier's Eqs. 2 to 4, with each answer's own noise. An answer adds one row to
+    the Cholesky factor, which equals refitting.
+    """
+
+    lengthscale: float = Field(default=0.1, gt=0)
+    """In units of each feature's scale. Nothing wraps round."""
+    variance: float = Field(default=1.0, gt=0)
+    """The prior variance of a utility."""
+    scales: dict[str, PositiveFloat] = {}
+    """The difference in a feature that is a distance of 1, where it is not the world's own."""
+
+    @classmethod
+    def prepare(cls) -> None:
+        importlib.import_module("scipy.spatial.distance")
+
+    def check(self, world: eesim.WorldInfo) -> None:
+        if not world.scales(self.scales):
+            raise eesim.InputError("No feature of this world has a scale. Give some in scales.")
+
+    def setup(self, context: eesim.Context) -> None:
+        scales = context.world.scales(self.scales)
+        self._bumps = Bumps({name: scale * self.lengthscale for name, scale in scales.items()})
+        self._answer_of = np.empty(0, np.intp)  # these three have an entry for each point
+        self._sign = np.empty(0)
+        self._weights = np.empty(0)
+        self._cholesky = np.empty(0)  # its rows, end to end
+        self._answers = 0
+
+    def expected(self, states: eesim.States) -> np.ndarray:
+        if not self._answers:
+            return np.zeros(states.shape)
+        return np.asarray(self._bumps.sum(states, self._weights[None])[0])
+
+    def update(self, answer: eesim.Answer, noise_sd: float) -> None:
+        if not np.any(answer.query.weights):
+            return
+        new = self._innovation(answer.query, noise_sd)
+        gain = (answer.value - new.mean) / new.variance
+        self._weights = self._padded(new) + gain * new.effect
+        self._bumps.extend(new.points)
+        self._answer_of = np.append(self._answer_of, [self._answers] * len(new.points))
+        self._sign = np.append(self._sign, answer.query.weights)
+        used = self._answers * (self._answers + 1) // 2
+        self._answers += 1
+        if used + self._answers > len(self._cholesky):
+            self._cholesky = np.resize(self._cholesky, 2 * (used + self._answers))
+        self._cholesky[used : used + self._answers] = [*new.row, new.variance**0.5]
+
+    def preview(self, what_if: eesim.WhatIf) -> eesim.Preview:
+        new, count = self._innovation(what_if.query, what_if.noise_sd), what_if.samples
+        scores, sd = what_if.rng.standard_normal(count), new.variance**0.5
+        both = self._bumps.sum(
+            what_if.states, np.array([self._padded(new), new.effect]), new.points
+        )
+        # Each answer's table is the mean plus a multiple of the same effect.
+        rewards = both.reshape(2, -1).T @ np.array([np.ones(count), scores / (sd or 1.0)])
+        return eesim.Preview(
+            answers=new.mean + sd * scores,
+            probabilities=np.full(count, 1 / count),
+            rewards=rewards.reshape(*what_if.states.shape, count),
+        )
+
+    def _padded(self, new: _Innovation) -> np.ndarray:
+        return np.append(self._weights, np.zeros(len(new.points)))
+
+    def _innovation(self, query: eesim.Query, noise_sd: float) -> _Innovation:
+        points, signs = self._bumps.locate(query.states), query.weights
+        against = signs @ kernel(points, self._bumps.points)
+        covariances = self.variance * np.bincount(self._answer_of, against * self._sign)
+        row = self._solve(covariances, transposed=False)
+        prior = self.variance * signs @ kernel(points, points) @ signs
+        noise = max(noise_sd**2, _LEAST_NOISE * self.variance * (signs @ signs))
+        explained = self._solve(row, transposed=True)[self._answer_of] * self._sign
+        return _Innovation(
+            points=points,
+            mean=float(against @ self._weights),
+            variance=float(max(prior - row @ row, 0) + noise),
+            row=row,
+            effect=self.variance * np.append(-explained, signs),
+        )
+
+    def _solve(self, vector: np.ndarray, transposed: bool) -> np.ndarray:
+        from scipy.linalg.blas import dtpsv
+
+        if not self._answers:
+            return vector
+        # The rows of L, end to end, are how BLAS packs the columns of its transpose.
+        return np.asarray(dtpsv(self._answers, self._cholesky, vector, trans=not transposed))

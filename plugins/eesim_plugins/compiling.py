@@ -1,0 +1,28 @@
+"""Compiling inner loops. Import this on use: numba takes half a second to load."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def array(ndim: int, dtype: str = "float64", *, written: bool = False) -> Any:
+    """The type of a C-contiguous argument."""
+    return numba.types.Array(getattr(numba, dtype), ndim, "C", readonly=not written)
+
+
+FLOAT, BOOL = numba.float64, numba.boolean
+
+
+def kernel(*arguments: Any) -> Callable[[Function], Function]:
+    """Compile on import, for these argument types alone, so that no run pays for it."""
+
+    def compile_now(function: Function) -> Function:
+        try:
+            return cast(Function, numba.njit(arguments, cache=True)(function))
+        except RuntimeError:  # nowhere to write the cache
+            return cast(Function, numba.njit(arguments)(function))
+
+    return compile_now

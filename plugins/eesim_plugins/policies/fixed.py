@@ -1,0 +1,33 @@
+"""Policies that do not weigh a query's worth."""
+
+from typing import ClassVar
+
+from pydantic import Field
+
+import eesim
+from eesim_plugins.policies.candidate import candidate_query
+
+
+class Never(eesim.Policy):
+    """Asks nothing."""
+
+    def ask(self, view: eesim.View) -> None:
+        return None
+
+
+class Always(eesim.Policy):
+    """Asks the candidate query at every step: the best action's next state against the second's."""
+
+    needs: ClassVar[tuple[str, ...]] = ("belief",)
+
+    limit: int | None = Field(default=None, ge=0)
+    """Stop after this many queries."""
+
+    def setup(self, context: eesim.Context) -> None:
+        self._rng = context.rng
+
+    def ask(self, view: eesim.View) -> eesim.Proposal | None:
+        if self.limit is not None and len(view.past.asked_h) >= self.limit:
+            return None
+        query = candidate_query(view, self._rng)
+        return None if query is None else eesim.Proposal(query)

@@ -1,0 +1,56 @@
+"""How hard a query is, given what the user has experienced: the distances of Eqs. 6 and 7."""
+
+import importlib
+
+import numpy as np
+from pydantic import Field, PositiveFloat
+
+import eesim
+
+
+class Difficulty(eesim.Component):
+    """The options and the distances that the experiential cost and response share."""
+
+    forgetting_per_h: float = Field(default=0.01, ge=0)
+    """The paper's delta: an experience counts as this much more distant for each hour of its age."""
+    scales: dict[str, PositiveFloat] = {}
+    """The difference in a feature that is a distance of 1, where it is not the world's own."""
+
+    @classmethod
+    def prepare(cls) -> None:
+        importlib.import_module("eesim_plugins.users.recall")
+
+    def check(self, world: eesim.WorldInfo) -> None:
+        world.scales(self.scales)
+
+    def setup(self, context: eesim.Context) -> None:
+        scales = context.world.scales(self.scales)
+        periods = {feature.name: feature.period or np.inf for feature in context.world.features}
+        self._names = tuple(scales)
+        self._scales = np.array(list(scales.values()), float)
+        self._periods = np.array([periods[name] for name in scales], float)
+
+    def distances(
+        self, query: eesim.Query, past: eesim.Experience
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """How far apart each query's states are, and how far from the best-remembered experience."""
+        from eesim_plugins.users.recall import NEGLIGIBLE, distances
+
+        names = self._names
+        points = query.states.matrix(names).reshape(-1, query.states.shape[-1], len(names))
+        apart, remote = distances(
+            points,
+            past.now.matrix(names),
+            past.rows,
+            np.array([past.now.names.index(name) for name in names], np.int64),
+            past.times_h,
+            past.time_h,
+            self._scales,
+            self._periods,
+            np.log1p(self.forgetting_per_h),
+        )
+        # At a distance of zero no age is too great, and the search does not go back so far.
+        for index in np.flatnonzero((apart < NEGLIGIBLE) & (remote > 0)):
+            if past.includes(names, points[index, 0].tolist()):
+                remote[index] = 0
+        return apart.reshape(query.shape), remote.reshape(query.shape)

@@ -1,0 +1,1 @@
+"""Weather sources and forecasts."""

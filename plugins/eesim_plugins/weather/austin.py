@@ -1,0 +1,62 @@
+"""Synthetic weather with the statistics of Austin, Texas, in 2018 (standard time)."""
+
+import numpy as np
+from pydantic import Field
+
+import eesim
+
+MONTHLY_MEAN_C = np.array([9.4, 13.0, 19.0, 19.3, 26.5, 29.4, 30.3, 30.6, 25.8, 20.5, 13.5, 11.5])
+ANOMALY_SD_K = np.array([5.8, 5.8, 3.8, 3.8, 3.8, 2.2, 2.2, 2.2, 4.8, 4.8, 4.8, 5.8])
+AUTOCORRELATION = {1: 0.978, 24: 0.53}
+"""Of the anomaly, by lag in hours."""
+COLDEST_HOUR, WARMEST_HOUR = 6.5, 15.0
+CYCLE_K = 8.9
+"""From trough to peak. With the anomaly on top, a day's range comes to the observed 10.6 K."""
+
+
+class Austin(eesim.Weather):
+    """Hourly weather like Austin's, drawn anew for each replication."""
+
+    years: int = Field(default=4, ge=1, le=100)
+    """How many years to draw, from 2018. After them it repeats."""
+
+    def setup(self, context: eesim.Context) -> None:
+        self._rng = context.rng
+
+    def series(self) -> eesim.Series:
+        times = np.arange("2018", str(2018 + self.years), dtype="datetime64[h]")
+        months = times.astype("datetime64[M]").astype(int) % 12
+        daily = _daily_cycle()[times.astype(int) % 24]
+        spread = np.sqrt(_through_months(ANOMALY_SD_K**2, months, passes=1))
+        anomaly = spread * _correlated_noise(len(times), self._rng)
+        values = _through_months(MONTHLY_MEAN_C, months, passes=8) + daily + anomaly
+        return eesim.Series(times, values, repeats=True, utc_offset_h=-6.0)
+
+
+def _through_months(monthly: np.ndarray, months: np.ndarray, passes: int) -> np.ndarray:
+    """A line through the middles of the months. Each further pass moves their means closer."""
+    starts = np.flatnonzero(np.diff(months, prepend=-1))
+    middles = (starts + np.append(starts[1:], len(months)) - 1) / 2
+    middles = np.concatenate([[middles[-1] - len(months)], middles, [middles[0] + len(months)]])
+    knots, hours, line = np.zeros(12), np.arange(len(months)), np.zeros(len(months))
+    for _ in range(passes):
+        knots += monthly - np.bincount(months, line) / np.bincount(months)
+        line = np.interp(hours, middles, knots[np.arange(-1, len(middles) - 1) % 12])
+    return line
+
+
+def _daily_cycle() -> np.ndarray:
+    """Half a cosine up through the day and a slower half down, for each hour."""
+    turns = np.interp(
+        (np.arange(24) - COLDEST_HOUR) % 24, [0, WARMEST_HOUR - COLDEST_HOUR, 24], [0, 0.5, 1]
+    )
+    return np.asarray(-CYCLE_K / 2 * np.cos(2 * np.pi * turns))
+
+
+def _correlated_noise(count: int, rng: np.random.Generator) -> np.ndarray:
+    """Unit variance, with a stretched-exponential autocorrelation, and no seam where it repeats."""
+    hour, day = -np.log([AUTOCORRELATION[1], AUTOCORRELATION[24]])
+    lags = np.minimum(np.arange(count), count - np.arange(count))
+    correlation = np.exp(-np.minimum(hour * lags ** (np.log(day / hour) / np.log(24)), 50))
+    spectrum = np.fft.rfft(correlation).real.clip(0)
+    return np.fft.irfft(np.sqrt(spectrum) * np.fft.rfft(rng.standard_normal(count)), count)

@@ -1,0 +1,1 @@
+"""A house with one thermal mass, under weather and a price."""

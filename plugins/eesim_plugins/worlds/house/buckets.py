@@ -1,0 +1,80 @@
+"""Sharing a continuous temperature among buckets, so that its mean is kept."""
+
+import math
+
+import numpy as np
+from pydantic import Field
+
+import eesim
+
+_USUAL_C = (5.0, 45.0)
+_MOST_BUCKETS = 500
+
+
+class Planning(eesim.Options):
+    """How far the agent looks ahead, and the temperature buckets that it plans on."""
+
+    horizon_h: float = Field(default=24.0, gt=0)
+    """How far ahead the planner looks."""
+    bucket_k: float = Field(default=2.0, gt=0)
+    """The width of a bucket, indoors and out."""
+    low_c: float | None = None
+    """The grid's lower edge. Unset: 5 C, or lower to cover the climate and the first state."""
+    high_c: float | None = None
+    """The grid's upper edge. Unset: 45 C, or higher to cover the same."""
+
+    def centres(self, coldest_c: float, hottest_c: float) -> np.ndarray:
+        """The buckets' centres, given the temperatures that unset edges must cover."""
+        low, high = self.low_c, self.high_c
+        if low is None:
+            low = _USUAL_C[0] - self.bucket_k * max(0, self._count(_USUAL_C[0] - coldest_c))
+        count = self._count((max(_USUAL_C[1], hottest_c) if high is None else high) - low)
+        if not 2 <= count <= _MOST_BUCKETS:
+            raise eesim.InputError(
+                f"planning must have from 2 to {_MOST_BUCKETS} buckets, not {max(count, 0)}. "
+                "Check its low_c, high_c and bucket_k."
+            )
+        return low + self.bucket_k * (np.arange(count) + 0.5)
+
+    def _count(self, kelvin: float) -> int:
+        return math.ceil(round(kelvin / self.bucket_k, 9))
+
+
+def split(temperatures: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The centre below each temperature, and the share that goes to the next one up.
+
+    Beyond the grid, all of it goes to the edge bucket.
+    """
+    position = ((temperatures - centres[0]) / (centres[1] - centres[0])).clip(0, len(centres) - 1)
+    lower = np.minimum(position.astype(np.int32), len(centres) - 2)
+    return lower, position - lower
+
+
+def spread(mean: np.ndarray, sd: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """Bucket probabilities (..., buckets) for normal distributions (...).
+
+    Splitting the mean alone gives too little variance, and splitting every draw too much. This
+    blends the two to match it, so that many short steps spread as far as one long one.
+    """
+    from scipy.special import ndtr
+
+    width = centres[1] - centres[0]
+    above, sd = mean[..., None] - centres, np.maximum(sd, 1e-9)[..., None]
+    z = above / sd
+    excess = above * ndtr(z) + sd * np.exp(-0.5 * z * z) / math.sqrt(2 * math.pi)  # E max(X - c, 0)
+    narrow, wide = _shares(np.maximum(above, 0), width), _shares(excess, width)
+    least, most = ((chances * above**2).sum(-1, keepdims=True) for chances in (narrow, wide))
+    blend = ((sd**2 - least) / np.maximum(most - least, 1e-12)).clip(0, 1)
+    chances = narrow + blend * (wide - narrow)
+    chances[chances < 1e-7] = 0  # the planner skips these
+    return np.asarray(chances / chances.sum(-1, keepdims=True))
+
+
+def _shares(excess: np.ndarray, width: float) -> np.ndarray:
+    """Each centre's share under linear splitting, from the expected excess over each centre."""
+    beyond = (excess[..., :-1] - excess[..., 1:]) / width
+    shares = np.zeros(excess.shape)
+    shares[..., 0] = 1
+    shares[..., :-1] -= beyond
+    shares[..., 1:] += beyond
+    return shares

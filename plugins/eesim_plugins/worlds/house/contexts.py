@@ -1,0 +1,137 @@
+"""Where on the calendar a run takes place."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, datetime, time
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field, PlainValidator
+
+import eesim
+
+
+@dataclass(frozen=True)
+class InMonths:
+    months: tuple[int, ...] = tuple(range(1, 13))
+
+
+@dataclass(frozen=True)
+class SameAs:
+    context: int
+
+
+def _parse_start(value: Any) -> InMonths | SameAs | datetime:
+    match value:
+        case "random":
+            return InMonths()
+        case {"months": [*months], **rest} if months and not rest:
+            if all(type(month) is int and 1 <= month <= 12 for month in months):
+                return InMonths(tuple(months))
+        case {"same_as": int(context), **rest} if not rest:
+            return SameAs(context)
+        case str():
+            with suppress(ValueError):
+                return _parse_start(datetime.fromisoformat(value))
+        case datetime() if value.tzinfo is not None:
+            raise ValueError("It is on the house's own clock. Leave out the offset.")
+        case datetime():
+            return value
+        case date():
+            return datetime.combine(value, time())
+    raise ValueError(
+        'It must be "random", a date and time such as 2018-07-01T06:00:00, or months from 1 to 12 '
+        f"such as {{ months = [12, 1, 2] }}; not {value!r}."
+    )
+
+
+Start = Annotated[str | datetime | InMonths | SameAs, PlainValidator(_parse_start)]
+
+
+class Context(eesim.Options):
+    """A stretch of the calendar that the run lives through."""
+
+    start: Start = Field(default="random", validate_default=True)
+    """As the world's `start`; or `{ same_as = 0 }` for the first context's."""
+    hours: float = Field(gt=0)
+    """How long it lasts."""
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """A context, placed on the calendar and in the run."""
+
+    start: np.datetime64
+    from_h: float
+    to_h: float
+
+    @property
+    def end(self) -> np.datetime64:
+        end: np.datetime64 = self.clock(self.to_h)
+        return end
+
+    def clock(self, time_h: Any) -> Any:
+        """The local time at some hours since the run's start, were this context to go on."""
+        return self.start + duration(time_h - self.from_h)
+
+
+def duration(hours: Any) -> Any:
+    return np.rint(hours * 3_600_000).astype("timedelta64[ms]")
+
+
+def place(
+    contexts: Sequence[tuple[Any, float]], weather: eesim.Series, rng: np.random.Generator
+) -> list[Stretch]:
+    """Choose a start for each (start, hours)."""
+    stretches: list[Stretch] = []
+    for start, hours in contexts:
+        if isinstance(start, InMonths):
+            begin = _draw_start(start, hours, weather, rng)
+        elif isinstance(start, SameAs):
+            if not 0 <= start.context < len(stretches):
+                raise eesim.InputError("same_as must name an earlier context, counting from 0.")
+            begin = stretches[start.context].start
+        else:
+            begin = np.datetime64(start, "ms")
+        from_h = stretches[-1].to_h if stretches else 0.0
+        stretch = Stretch(begin, from_h, from_h + hours)
+        if not weather.repeats and not weather.start <= begin <= stretch.end <= weather.end:
+            raise eesim.InputError(
+                f"{_covers(weather)}, but {hours:g} h from {minutes(begin)} are needed. "
+                "Change start, or shorten the run."
+            )
+        stretches.append(stretch)
+    return stretches
+
+
+def _draw_start(
+    start: InMonths, hours: float, weather: eesim.Series, rng: np.random.Generator
+) -> np.datetime64:
+    # The first that fits from a shuffle of all, so that a longer run mostly starts at the same time.
+    candidates = rng.permutation(whole_hours(weather))
+    fits = np.isin(candidates.astype("datetime64[M]").astype(int) % 12 + 1, start.months)
+    if not weather.repeats:
+        fits &= candidates + duration(hours) <= weather.end
+    if not fits.any():
+        months = "" if start == InMonths() else f" from a start in the months {list(start.months)}"
+        raise eesim.InputError(f"{_covers(weather)}, which leaves no room for {hours:g} h{months}.")
+    first: np.datetime64 = candidates[fits.argmax()]
+    return first
+
+
+def whole_hours(weather: eesim.Series) -> np.ndarray:
+    """Every full hour on the clock that a series covers."""
+    hour = np.timedelta64(3_600_000, "ms")
+    hours = np.arange(
+        weather.start.astype("datetime64[h]").astype("datetime64[ms]"), weather.end, hour
+    )
+    return np.asarray(hours[hours >= weather.start])
+
+
+def minutes(moment: np.datetime64) -> str:
+    return str(moment.astype("datetime64[m]")).replace("T", " ")
+
+
+def _covers(weather: eesim.Series) -> str:
+    return f"The weather covers {minutes(weather.start)} to {minutes(weather.end)}"

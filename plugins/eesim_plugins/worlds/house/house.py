@@ -1,0 +1,208 @@
+"""The house as a world."""
+
+import importlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+from pydantic import Field
+
+import eesim
+from eesim_plugins.worlds.house import climate
+from eesim_plugins.worlds.house.buckets import Planning
+from eesim_plugins.worlds.house.contexts import Context, InMonths, Start, Stretch, place
+from eesim_plugins.worlds.house.feed import Feed
+from eesim_plugins.worlds.house.interior import Interior
+from eesim_plugins.worlds.house.lookahead import HouseLookahead, HouseModel
+from eesim_plugins.worlds.house.thermal import ACTIONS, Building
+
+FEATURES = (
+    eesim.Feature("time_h"),
+    eesim.Feature("hour", scale=24, period=24),
+    eesim.Feature("day", scale=365, period=365),
+    eesim.Feature("weekday", period=7),
+    eesim.Feature("outdoor_c", scale=40),
+    eesim.Feature("indoor_c", scale=40),
+)
+STEP_COLUMNS = (
+    eesim.Column("time", "time", "The local clock at the step's start."),
+    eesim.Column("time_utc", "utc_time", "The same in UTC. Null if the weather has no zone."),
+    eesim.Column("context", "int", "The position in `world.contexts`, from 0."),
+    eesim.Column("indoor_c", "float", "At the step's start."),
+    eesim.Column("outdoor_c", "float", "At the step's start."),
+    eesim.Column("price_per_kwh", "float", "At the step's start."),
+    eesim.Column("heat_kw", "float", "Heat delivered; negative when cooling."),
+    eesim.Column("energy_kwh", "float", "Electricity used."),
+    eesim.Column("override_cost", "float", "0: this person never touches the thermostat."),
+)
+RUN_COLUMNS = (
+    eesim.Column("start_time", "time", "The local clock at the run's start."),
+    eesim.Column("energy_kwh", "float", "Electricity used."),
+    eesim.Column("hours_off_grid", "float", "Hours that began beyond the planning grid."),
+)
+
+
+class House(eesim.World):
+    """A house with one thermal mass, heated or cooled at five rates."""
+
+    start: Start = Field(default="random", validate_default=True)
+    """"random", a date and time on the local clock, or `{ months = [12, 1, 2] }`."""
+    contexts: list[Context] = []
+    """Stretches of the calendar to live through in turn, in place of `start`."""
+    ua_kw_per_k: float = Field(default=0.25, gt=0)
+    """Heat lost per degree of difference from outdoors."""
+    c_kwh_per_k: float = Field(default=4.0, gt=0)
+    """Heat stored per degree."""
+    capacity_kw: float = Field(default=10.0, ge=0)
+    """The most heat that the machine can add or remove."""
+    cop: float = Field(default=3.0, gt=0)
+    """Heat moved per unit of electricity."""
+    indoor_c: float = Field(default=20.0, ge=-100, le=100)
+    """At the run's start."""
+    discount_per_h: float = Field(default=0.99, gt=0, le=1)
+    """What money an hour from now is worth."""
+    weather: eesim.Weather = eesim.named("austin")
+    """The outdoor temperature."""
+    price: eesim.Price = eesim.named("flat")
+    """The price of electricity."""
+    forecast: eesim.Forecast = eesim.named("climate")
+    """How the agent foresees the weather."""
+    climate: eesim.Weather | None = None
+    """What the forecast is fitted to. Unset: `weather`, without the simulated window."""
+    planning: Planning = Planning()
+    """The planner's horizon and grid."""
+
+    @classmethod
+    def prepare(cls) -> None:
+        importlib.import_module("eesim_plugins.worlds.house.induction")
+        importlib.import_module("scipy.special")
+
+    def describe(self, timing: eesim.Timing) -> eesim.WorldInfo:
+        return eesim.WorldInfo(
+            timing,
+            FEATURES,
+            tuple(ACTIONS),
+            self.discount_per_h,
+            step_columns=STEP_COLUMNS,
+            run_columns=RUN_COLUMNS,
+        )
+
+    def check(self, world: eesim.WorldInfo) -> None:
+        if self.contexts and self.start != InMonths():
+            raise eesim.InputError(
+                "Give start or contexts, not both. Each context has its own start."
+            )
+        covered, hours = sum(context.hours for context in self.contexts), world.timing.hours
+        if self.contexts and covered < hours - 1e-9:
+            raise eesim.InputError(
+                f"The contexts last {covered:g} h, and the run {hours:g} h. Add one, or shorten the run."
+            )
+
+    def setup(self, context: eesim.Context) -> None:
+        self._timing = timing = context.world.timing
+        self._series = climate.checked_series(self.weather)
+        wanted = [(each.start, each.hours) for each in self.contexts] or [
+            (self.start, timing.hours)
+        ]
+        placed = place(wanted, self._series, context.rng)
+        self._stretches = [
+            Stretch(each.start, each.from_h, min(each.to_h, timing.hours))
+            for each in placed
+            if each.from_h < timing.hours - 1e-9
+        ]
+        if self.climate is None:
+            self._known = climate.hourly_climate(self._series, self._stretches)
+        else:
+            self._known = climate.hourly_climate(climate.checked_series(self.climate))
+        self.forecast.fit(self._series if self.forecast.privileged else self._known)
+
+        self._feed = Feed(self._stretches, self._series, self.price)
+        self._building = Building(self.ua_kw_per_k, self.c_kwh_per_k, self.capacity_kw, self.cop)
+        covered = np.append(self._known.values, [self.indoor_c, self._feed.reading.outdoor_c])
+        centres = self.planning.centres(covered.min(), covered.max())
+        self._edges = (
+            centres[0] - self.planning.bucket_k / 2,
+            centres[-1] + self.planning.bucket_k / 2,
+        )
+        self._model = HouseModel(self._building, centres, self.forecast, self.price, context.world)
+        self._step = 0
+        self._energy_kwh = self._hours_off_grid = 0.0
+
+    def notes(self) -> Iterator[str]:
+        yield f"weather: {climate.describe(self._series)}"
+        fitted = "sees the real future" if self.forecast.privileged else self._known.notes[0]
+        yield f"forecast: {fitted}"
+        (low, high), values = self._edges, self._series.values
+        beyond = np.mean((values < low) | (values > high))
+        yield (
+            f"planning: {len(self._model.centres)} buckets from {low:g} to {high:g} C; "
+            f"{beyond:.1%} of the weather lies beyond them"
+        )
+
+    def processes(self, timeline: eesim.Timeline) -> Iterable[eesim.Process]:
+        self._timeline = timeline
+        self._interior = Interior(self._building, self.indoor_c, self._feed, timeline)
+        return self._feed.publish(timeline), self._interior.evolve(self._timing)
+
+    def state(self) -> eesim.States:
+        clock = self._clock()
+        midnight = clock.replace(hour=0, minute=0, second=0, microsecond=0)
+        return eesim.States(
+            time_h=self._timeline.time_h,
+            hour=(clock - midnight) / timedelta(hours=1),
+            day=clock.timetuple().tm_yday,
+            weekday=clock.weekday(),
+            outdoor_c=self._feed.reading.outdoor_c,
+            indoor_c=self._interior.indoor_c,
+        )
+
+    def lookahead(self) -> HouseLookahead:
+        reading = self._feed.reading
+        return HouseLookahead(
+            self._model,
+            self._stretches[reading.context],
+            self._step,
+            reading.outdoor_c,
+            self._interior.indoor_c,
+            self._timing.steps_in(self.planning.horizon_h),
+        )
+
+    def act(self, action: str) -> None:
+        self._interior.heat_kw = ACTIONS[action] * self.capacity_kw
+        self._step_began = self._clock(), self._feed.reading
+
+    def settle(
+        self, step: eesim.Step, utility: Callable[[eesim.States], np.ndarray]
+    ) -> eesim.Outcome:
+        (clock, reading), (energy_kwh, bill) = self._step_began, self._interior.read_meter()
+        indoor_c, offset_h = float(step.state["indoor_c"]), self._series.utc_offset_h
+        self._step += 1
+        self._energy_kwh += energy_kwh
+        if not all(self._edges[0] <= c <= self._edges[1] for c in (indoor_c, reading.outdoor_c)):
+            self._hours_off_grid += step.hours
+        utc = None if offset_h is None else clock.replace(tzinfo=UTC) - timedelta(hours=offset_h)
+        columns = {
+            "time": clock,
+            "time_utc": utc,
+            "context": reading.context,
+            "indoor_c": indoor_c,
+            "outdoor_c": reading.outdoor_c,
+            "price_per_kwh": reading.price_per_kwh,
+            "heat_kw": self._interior.heat_kw,
+            "energy_kwh": energy_kwh,
+            "override_cost": 0.0,
+        }
+        return eesim.Outcome(float(utility(step.state)) * step.hours, bill, columns)
+
+    def totals(self) -> Mapping[str, object]:
+        return {
+            "start_time": self._stretches[0].start.item(),
+            "energy_kwh": self._energy_kwh,
+            "hours_off_grid": self._hours_off_grid,
+        }
+
+    def _clock(self) -> datetime:
+        clock: datetime = (
+            self._stretches[self._feed.reading.context].clock(self._timeline.time_h).item()
+        )
+        return clock

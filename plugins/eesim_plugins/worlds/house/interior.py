@@ -1,0 +1,45 @@
+"""The house's own process: the indoor temperature and the meter, in continuous time."""
+
+import eesim
+from eesim_plugins.worlds.house.feed import Feed
+from eesim_plugins.worlds.house.thermal import Building
+
+
+class Interior:
+    def __init__(
+        self, building: Building, indoor_c: float, feed: Feed, timeline: eesim.Timeline
+    ) -> None:
+        self.heat_kw = 0.0
+        self._building, self._feed, self._timeline = building, feed, timeline
+        self._indoor_c, self._since_h, self._held = indoor_c, 0.0, feed.reading
+        self._energy_kwh = self._bill = 0.0
+
+    @property
+    def indoor_c(self) -> float:
+        """At this instant. Looking changes nothing, so an answer's timing cannot move the house."""
+        hours = self._timeline.time_h - self._since_h
+        outdoor_c = self._held.outdoor_c
+        return float(self._building.indoor_after(self._indoor_c, outdoor_c, self.heat_kw, hours))
+
+    def evolve(self, timing: eesim.Timing) -> eesim.Process:
+        """Wake whenever the reading or the action may change. In between, the solution is exact."""
+        for step in range(timing.steps):
+            end_h = timing.start_h(step + 1)
+            while self._held.until_h < end_h - 1e-9 and self._held.until_h > self._since_h + 1e-9:
+                yield self._timeline.at(self._held.until_h, eesim.Phase.WORLD)
+                self._catch_up()
+            yield self._timeline.at(end_h, eesim.Phase.WORLD)
+            self._catch_up()
+
+    def read_meter(self) -> tuple[float, float]:
+        """The kWh used and their cost since the last reading."""
+        used = self._energy_kwh, self._bill
+        self._energy_kwh = self._bill = 0.0
+        return used
+
+    def _catch_up(self) -> None:
+        energy_kwh = self._building.energy_kwh(self.heat_kw, self._timeline.time_h - self._since_h)
+        self._energy_kwh += energy_kwh
+        self._bill += energy_kwh * self._held.price_per_kwh
+        self._indoor_c = self.indoor_c
+        self._since_h, self._held = self._timeline.time_h, self._feed.reading

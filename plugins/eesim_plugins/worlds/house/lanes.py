@@ -1,0 +1,97 @@
+"""A row of floats that numba keeps in vector registers.
+
+The planner's innermost loop runs over about ten reward tables. That is too short for LLVM to
+vectorise by itself, so the few operations it needs are spelled out as vector instructions.
+
+numba's cache does not notice a change here: after one, touch `induction.py`.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, models, register_model
+
+WIDTH = 12
+"""Three AVX2 registers: enough for the ten sampled answers of one EVOI."""
+
+_VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
+_FUSED = ("contract",)
+
+
+class _LanesType(types.Type):
+    def __init__(self) -> None:
+        super().__init__(f"Lanes{WIDTH}")
+
+
+@register_model(_LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes_type: Any) -> None:
+        super().__init__(manager, lanes_type, _VECTOR)
+
+
+_LANES = _LanesType()
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, args[0]).data
+    offset = builder.mul(args[1], args[1].type(WIDTH))
+    return builder.bitcast(builder.gep(data, [offset]), _VECTOR.as_pointer())
+
+
+def _repeat(builder: Any, number: Any) -> Any:
+    index = ir.IntType(32)
+    first = builder.insert_element(ir.Constant(_VECTOR, None), number, index(0))
+    return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(index, WIDTH), None))
+
+
+@intrinsic
+def load(typing: Any, table: Any, row: Any) -> Any:
+    """`table[row]`, for a C-contiguous table of shape (rows, WIDTH)."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, signature, args), align=8)
+
+    return _LANES(table, types.intp), emit
+
+
+@intrinsic
+def store(typing: Any, table: Any, row: Any, lanes: Any) -> Any:
+    """`table[row] = lanes`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.store(args[2], _address(context, builder, signature, args), align=8)
+        return context.get_dummy_value()
+
+    return types.void(table, types.intp, _LANES), emit
+
+
+@intrinsic
+def fill(typing: Any, number: Any) -> Any:
+    """One number in every lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _repeat(builder, args[0])
+
+    return _LANES(types.float64), emit
+
+
+@intrinsic
+def add_scaled(typing: Any, total: Any, factor: Any, lanes: Any) -> Any:
+    """`total + factor * lanes`, where `factor` is one number."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        product = builder.fmul(_repeat(builder, args[1]), args[2], flags=_FUSED)
+        return builder.fadd(args[0], product, flags=_FUSED)
+
+    return _LANES(_LANES, types.float64, _LANES), emit
+
+
+@intrinsic
+def maximum(typing: Any, a: Any, b: Any) -> Any:
+    """The larger in each lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", *args), *args)
+
+    return _LANES(_LANES, _LANES), emit

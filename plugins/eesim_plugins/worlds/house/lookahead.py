@@ -1,0 +1,168 @@
+"""The agent's model of the house: an MDP on temperature buckets (Perrault and Boutilier, sec. 6)."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+
+import eesim
+from eesim_plugins.worlds.house.buckets import split, spread
+from eesim_plugins.worlds.house.contexts import Stretch
+from eesim_plugins.worlds.house.thermal import ACTIONS, Building
+
+_BLOCK = 64
+"""Steps for which the weather's transitions are worked out together."""
+
+
+class HouseModel:
+    """What all the lookaheads of a run share."""
+
+    def __init__(
+        self,
+        building: Building,
+        centres: np.ndarray,
+        forecast: eesim.Forecast,
+        price: eesim.Price,
+        world: eesim.WorldInfo,
+    ) -> None:
+        self.building, self.centres, self.price = building, centres, price
+        self.timing = world.timing
+        self.step_h = step_h = world.timing.step_h
+        self.discount = world.discount_per_h**step_h
+        self.heat_kw = building.capacity_kw * np.array(list(ACTIONS.values()))
+        self.energy_kwh = building.energy_kwh(self.heat_kw, step_h)
+        after = building.indoor_after(
+            centres[:, None], centres[:, None, None], self.heat_kw, step_h
+        )
+        self.tables = (*split(after, centres), np.tile(self.energy_kwh, (len(centres), 1)))
+        self._forecast = forecast
+        self._block = lru_cache(maxsize=64)(self._make_block)
+        self._blocks = lru_cache(maxsize=4)(self._join_blocks)
+
+    def outdoor_next(self, times: np.ndarray, outdoor_c: np.ndarray) -> np.ndarray:
+        """The chance of each outdoor bucket a step later."""
+        forecast, shape = self._forecast, np.broadcast(times, outdoor_c).shape
+        mean, sd = forecast(times, outdoor_c, self.step_h)
+        mean = forecast.checked(mean, shape, "a mean")
+        sd = forecast.checked(sd, shape, "a standard deviation", negative=False)
+        return spread(mean, sd, self.centres)
+
+    def weather(self, stretch: Stretch, first: int, count: int) -> np.ndarray:
+        """The transitions (count, outdoor, outdoor) out of `count` steps from `first`."""
+        joined = self._blocks(stretch, first // _BLOCK, (first + count) // _BLOCK)
+        return joined[first % _BLOCK :][:count]
+
+    def _join_blocks(self, stretch: Stretch, first: int, last: int) -> np.ndarray:
+        return np.concatenate([self._block(stretch, block) for block in range(first, last + 1)])
+
+    def _make_block(self, stretch: Stretch, block: int) -> np.ndarray:
+        times = stretch.clock((block * _BLOCK + np.arange(_BLOCK)) * self.step_h)
+        return self.outdoor_next(times[:, None], self.centres)
+
+
+@dataclass(frozen=True, eq=False)
+class HouseLookahead(eesim.Lookahead):
+    """`stages` actions from the true state, and the states (stage, outdoor, indoor) they lead to.
+
+    It does not foresee a change of context, or the run's end.
+    """
+
+    model: HouseModel
+    stretch: Stretch
+    step: int
+    outdoor_c: float
+    indoor_c: float
+    stages: int
+
+    @cached_property
+    def states(self) -> eesim.States:
+        centres = self.model.centres
+        return eesim.States(
+            {"time_h": self._times_h[1:, None, None]}
+            | dict(eesim.calendar(self._clock[1:, None, None]).items()),
+            outdoor_c=centres[None, :, None],
+            indoor_c=centres[None, None, :],
+        )
+
+    def over(self, hours: float) -> "HouseLookahead":
+        other = replace(self, stages=self.model.timing.steps_in(hours))
+        other.__dict__["_first_move"] = self._first_move
+        return other
+
+    def action_values(self, rewards: np.ndarray) -> np.ndarray:
+        from eesim_plugins.worlds.house.induction import optimal_values
+
+        single = np.ndim(rewards) <= len(self.states.shape)
+        batch = np.asarray(rewards)[..., None] if single else rewards
+        table = self._table(batch, np.shape(batch)[-1:])
+        values = self._first_values(optimal_values(table, *self._dynamics))
+        return values[:, 0] if single else values
+
+    def best_plan(self, rewards: np.ndarray) -> eesim.Plan:
+        later = np.zeros(self.states.shape, np.int64)
+        return eesim.Plan(eesim.best_action(self._follow(later, rewards, improve=True)), later)
+
+    def value_of(self, plan: eesim.Plan, rewards: np.ndarray) -> float:
+        later = np.full(self.states.shape, plan.later, np.int64)
+        if not 0 <= min(later.min(), plan.first) <= max(later.max(), plan.first) < len(ACTIONS):
+            raise ValueError(f"A plan's actions must be indices from 0 to {len(ACTIONS) - 1}.")
+        return float(self._follow(later, rewards, improve=False)[plan.first])
+
+    def sample_next(self, action: int, rng: np.random.Generator) -> eesim.States:
+        outdoor, lower, share = self._first_move
+        cumulative = outdoor.cumsum()
+        o = cumulative.searchsorted(rng.random() * cumulative[-1], "right")
+        i = lower[action] + (rng.random() < share[action])
+        next_stage = {name: value.flat[0] for name, value in self.states.items()}
+        return eesim.States(
+            next_stage, outdoor_c=self.model.centres[o], indoor_c=self.model.centres[i]
+        )
+
+    @cached_property
+    def _times_h(self) -> np.ndarray:
+        return (self.step + np.arange(self.stages + 1)) * self.model.step_h
+
+    @cached_property
+    def _clock(self) -> np.ndarray:
+        return np.asarray(self.stretch.clock(self._times_h))
+
+    @cached_property
+    def _prices(self) -> np.ndarray:
+        price, now, later = self.model.price, self._clock[:1], self._clock[1:-1]
+        present = price.checked(price(now), now.shape, "prices")
+        foreseen = price.checked(price.foreseen(now[0], later), later.shape, "foreseen prices")
+        return np.concatenate([present, foreseen])
+
+    @cached_property
+    def _dynamics(self) -> tuple[Any, ...]:
+        model = self.model
+        weather = model.weather(self.stretch, self.step + 1, self.stages - 1)
+        return weather, self._prices[1:], *model.tables, model.step_h, model.discount
+
+    @cached_property
+    def _first_move(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """From the true state: the outdoor buckets' chances, and each action's indoor split."""
+        model = self.model
+        after = model.building.indoor_after(
+            self.indoor_c, self.outdoor_c, model.heat_kw, model.step_h
+        )
+        outdoor = model.outdoor_next(self._clock[:1], np.array([self.outdoor_c]))[0]
+        return outdoor, *split(after, model.centres)
+
+    def _table(self, rewards: np.ndarray, batch: tuple[int, ...] = ()) -> np.ndarray:
+        return np.ascontiguousarray(np.broadcast_to(rewards, self.states.shape + batch), float)
+
+    def _follow(self, later: np.ndarray, rewards: np.ndarray, improve: bool) -> np.ndarray:
+        from eesim_plugins.worlds.house.induction import plan_values
+
+        values = plan_values(self._table(rewards), later, improve, *self._dynamics)
+        return self._first_values(values[..., None])[:, 0]
+
+    def _first_values(self, values: np.ndarray) -> np.ndarray:
+        """Action values (actions, batch) from the first stage's values (outdoor, indoor, batch)."""
+        outdoor, lower, share = self._first_move
+        ahead = (outdoor @ values.reshape(len(outdoor), -1)).reshape(values.shape[1:])
+        reached = ahead[lower] + share[:, None] * (ahead[lower + 1] - ahead[lower])
+        costs = self._prices[0] * self.model.energy_kwh
+        return np.asarray(self.model.discount * reached - costs[:, None])
