@@ -35,6 +35,8 @@ class Preview:
     """Shape (answers,), summing to 1."""
     rewards: np.ndarray
     """Broadcasts to (*states.shape, answers)."""
+    before: np.ndarray | None = None
+    """`expected(states)` as it is now, if the belief has it at hand. `View.preview` fills it in."""
 
 
 class Belief(Component):

@@ -66,7 +66,9 @@ class View:
         if abs(chances.sum() - 1) > 1e-6:
             raise PluginError(f"The {belief.label} gave probabilities that sum to {chances.sum()}.")
         rewards = belief.checked(raw.rewards, states.shape + shape, "previewed utilities")
-        return Preview(raw.answers, chances, rewards)
+        before = belief.expected(states) if raw.before is None else raw.before
+        before = belief.checked(before, states.shape, "expected utilities")
+        return Preview(raw.answers, chances, rewards, before)
 
     @cached_property
     def rewards(self) -> np.ndarray:

@@ -13,7 +13,7 @@ def array(ndim: int, dtype: str = "float64", *, written: bool = False) -> Any:
     return numba.types.Array(getattr(numba, dtype), ndim, "C", readonly=not written)
 
 
-FLOAT, BOOL = numba.float64, numba.boolean
+FLOAT, INT = numba.float64, numba.int64
 
 
 def kernel(*arguments: Any) -> Callable[[Function], Function]:

@@ -90,6 +90,7 @@ class GaussianProcess(eesim.Belief):
             answers=new.mean + sd * scores,
             probabilities=np.full(count, 1 / count),
             rewards=rewards.reshape(*what_if.states.shape, count),
+            before=both[0],
         )
 
     def _padded(self, new: _Innovation) -> np.ndarray:

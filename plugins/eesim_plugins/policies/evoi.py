@@ -2,6 +2,7 @@
 
 from typing import ClassVar
 
+import numpy as np
 from pydantic import Field
 
 import eesim
@@ -41,7 +42,7 @@ class Evoi(eesim.Policy):
         lookahead = view.lookahead.over(self.horizon_h)
         preview = view.preview(query, lookahead.states, self.samples, self._rng)
         after = lookahead.action_values(preview.rewards).max(axis=0)
-        before = lookahead.action_values(view.expected(lookahead.states)).max()
+        before = lookahead.action_values(np.asarray(preview.before)).max()
         return self._scale * float(preview.probabilities @ (after - before))
 
 

@@ -8,19 +8,80 @@ With T stages, O outdoor and I indoor buckets, and A actions, the arguments are:
     share    (O, I, A)      how much of the chance goes to the bucket above that one
     energy   (O, A)         kWh per step
 
-The last stage has a reward and no action. Both kernels give the values of the first stage.
+The last stage has a reward and no action. Both solvers give the first stage's values.
 """
 
 import numpy as np
 
-from eesim_plugins.compiling import BOOL, FLOAT, array, kernel
-from eesim_plugins.worlds.house.lanes import WIDTH, add_scaled, fill, load, maximum, store
+from eesim_plugins.compiling import FLOAT, INT, array, kernel
+from eesim_plugins.worlds.house.lanes import (
+    WIDTH,
+    add_scaled,
+    fill,
+    load,
+    maximum,
+    store,
+    zero_rows,
+)
+
+IGNORE_PLAN, WRITE_PLAN, FOLLOW_PLAN = range(3)
 
 _MODEL = (array(3), array(1), array(3, "int32"), array(3), array(2), FLOAT, FLOAT)
 
 
+@kernel(array(1), array(2), FLOAT, array(1, written=True))
+def _average(value: np.ndarray, weather: np.ndarray, discount: float, ahead: np.ndarray) -> None:
+    """Fill `ahead` with the discounted mean of `value` over the next outdoor bucket."""
+    outdoors = len(weather)
+    row = len(value) // outdoors
+    for o in range(outdoors):
+        low, high = 0, outdoors - 1
+        while low < high and weather[o, low] == 0:
+            low += 1
+        while low < high and weather[o, high] == 0:
+            high -= 1
+        for start in range(0, row, WIDTH):
+            total = fill(0.0)
+            for to in range(low, high + 1):
+                total = add_scaled(total, weather[o, np.uint64(to)], load(value, to * row + start))
+            store(ahead, o * row + start, add_scaled(fill(0.0), discount, total))
+
+
+@kernel(array(1), FLOAT, array(3, "int32"), array(3), array(2), array(1, written=True))
+def _choose(
+    ahead: np.ndarray,
+    price: float,
+    lower: np.ndarray,
+    share: np.ndarray,
+    energy: np.ndarray,
+    value: np.ndarray,
+) -> None:
+    """Fill `value` with what the best action leads to, less its cost."""
+    outdoors, indoors, actions = lower.shape
+    for o in range(outdoors):
+        for i in range(indoors):
+            best = fill(-np.inf)
+            for a in range(actions):
+                below, above = (o * indoors + lower[o, i, a]) * WIDTH, share[o, i, a]
+                q = add_scaled(fill(-price * energy[o, a]), 1 - above, load(ahead, below))
+                best = maximum(add_scaled(q, above, load(ahead, below + WIDTH)), best)
+            store(value, (o * indoors + i) * WIDTH, best)
+
+
+@kernel(array(1), INT, FLOAT, array(1, written=True))
+def _earn(rewards: np.ndarray, batch: int, step_h: float, value: np.ndarray) -> None:
+    """Add a stage's rewards. Lanes beyond the batch pick up the next cell's, and are ignored."""
+    for cell in range(len(value) // WIDTH):
+        start, lanes = cell * batch, cell * WIDTH
+        if start + WIDTH <= len(rewards):
+            store(value, lanes, add_scaled(load(value, lanes), step_h, load(rewards, start)))
+        else:
+            for lane in range(len(rewards) - start):
+                value[lanes + lane] += step_h * rewards[start + lane]
+
+
 @kernel(array(4), *_MODEL)
-def optimal_values(
+def batch_values(
     rewards: np.ndarray,
     weather: np.ndarray,
     prices: np.ndarray,
@@ -33,41 +94,24 @@ def optimal_values(
     """Optimal values (O, I, B) for a batch of reward tables (T, O, I, B), one to a lane."""
     stages, outdoors, indoors, batch = rewards.shape
     result = np.empty((outdoors, indoors, batch))
-    ahead = np.empty((indoors, WIDTH))
+    ahead = zero_rows(outdoors * indoors)
     for first in range(0, batch, WIDTH):
-        used = min(WIDTH, batch - first)
-        value, later = np.zeros((outdoors * indoors, WIDTH)), np.zeros((outdoors * indoors, WIDTH))
+        value = zero_rows(outdoors * indoors)
         for t in range(stages - 1, -1, -1):
-            value, later = later, value
-            for o in range(outdoors if t < stages - 1 else 0):
-                ahead[:] = 0.0
-                for o_next in range(outdoors):
-                    chance = discount * weather[t, o, o_next]
-                    for i in range(indoors if chance > 0 else 0):
-                        row = load(later, o_next * indoors + i)
-                        store(ahead, i, add_scaled(load(ahead, i), chance, row))
-                for i in range(indoors):
-                    best = fill(-np.inf)
-                    for a in range(energy.shape[1]):
-                        below, above = lower[o, i, a], share[o, i, a]
-                        q = add_scaled(
-                            fill(-prices[t] * energy[o, a]), 1 - above, load(ahead, below)
-                        )
-                        best = maximum(add_scaled(q, above, load(ahead, below + 1)), best)
-                    store(value, o * indoors + i, best)
-            stage = rewards[t].reshape(outdoors * indoors, batch)
-            for cell in range(outdoors * indoors):
-                for b in range(used):
-                    value[cell, b] += step_h * stage[cell, np.uint64(first + b)]
+            if t < stages - 1:
+                _average(value, weather[t], discount, ahead)
+                _choose(ahead, prices[t], lower, share, energy, value)
+            _earn(rewards[t].ravel()[first:], batch, step_h, value)
+        used = min(WIDTH, batch - first)
         result[:, :, first : first + used] = value.reshape(outdoors, indoors, WIDTH)[:, :, :used]
     return result
 
 
-@kernel(array(3), array(3, "int64", written=True), BOOL, *_MODEL)
-def plan_values(
+@kernel(array(3), array(3, "int64", written=True), INT, *_MODEL)
+def one_table_values(
     rewards: np.ndarray,
     plan: np.ndarray,
-    improve: bool,
+    mode: int,
     weather: np.ndarray,
     prices: np.ndarray,
     lower: np.ndarray,
@@ -76,19 +120,22 @@ def plan_values(
     step_h: float,
     discount: float,
 ) -> np.ndarray:
-    """The values (O, I) of following `plan` (T, O, I). `improve` first makes the plan optimal."""
+    """Values (O, I) for one reward table (T, O, I). `mode` says what to do with `plan` (T, O, I)."""
     stages, outdoors, indoors = rewards.shape
-    value = step_h * rewards[-1]
+    value, q = step_h * rewards[-1], np.empty(energy.shape[1])
     for t in range(stages - 2, -1, -1):
         ahead = discount * (weather[t] @ value)
         for o in range(outdoors):
             for i in range(indoors):
-                best, given = -np.inf, plan[t, o, i]
-                for a in range(energy.shape[1]) if improve else range(given, given + 1):
-                    below, above = lower[o, i, a], share[o, i, a]
-                    q = (1 - above) * ahead[o, below] + above * ahead[o, below + 1]
-                    q -= prices[t] * energy[o, a]
-                    if q > best:
-                        best, plan[t, o, i] = q, a
+                best = -np.inf
+                for a in range(len(q)):
+                    below, above = np.uint32(lower[o, i, a]), share[o, i, a]
+                    reached = (1 - above) * ahead[o, below] + above * ahead[o, below + np.uint32(1)]
+                    q[a] = worth = reached - prices[t] * energy[o, a]
+                    best = worth if worth > best else best
+                if mode == FOLLOW_PLAN:
+                    best = q[plan[t, o, i]]
+                elif mode == WRITE_PLAN:
+                    plan[t, o, i] = q.argmax()
                 value[o, i] = step_h * rewards[t, o, i] + best
     return value

@@ -8,12 +8,14 @@ numba's cache does not notice a change here: after one, touch `induction.py`.
 
 from typing import Any
 
+import numba
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, models, register_model
 
-WIDTH = 12
-"""Three AVX2 registers: enough for the ten sampled answers of one EVOI."""
+WIDTH = 16
+"""A power of two: LLVM takes any other vector apart wherever it crosses a loop."""
 
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 _FUSED = ("contract",)
@@ -33,37 +35,32 @@ class _LanesModel(models.PrimitiveModel):
 _LANES = _LanesType()
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, args[0]).data
-    offset = builder.mul(args[1], args[1].type(WIDTH))
-    return builder.bitcast(builder.gep(data, [offset]), _VECTOR.as_pointer())
-
-
-def _repeat(builder: Any, number: Any) -> Any:
-    index = ir.IntType(32)
-    first = builder.insert_element(ir.Constant(_VECTOR, None), number, index(0))
-    return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(index, WIDTH), None))
+@numba.njit
+def zero_rows(count: int) -> np.ndarray:
+    """A flat array of `count` rows that starts on a cache line, so that no load straddles two."""
+    spare = np.zeros(count * WIDTH + 8)
+    return spare[(64 - np.int64(spare.ctypes.data) % 64) // 8 :][: count * WIDTH]
 
 
 @intrinsic
-def load(typing: Any, table: Any, row: Any) -> Any:
-    """`table[row]`, for a C-contiguous table of shape (rows, WIDTH)."""
+def load(typing: Any, flat: Any, start: Any) -> Any:
+    """`flat[start : start + WIDTH]`, for a contiguous array. Nothing checks the bounds."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load(_address(context, builder, signature, args), align=8)
 
-    return _LANES(table, types.intp), emit
+    return _LANES(flat, types.intp), emit
 
 
 @intrinsic
-def store(typing: Any, table: Any, row: Any, lanes: Any) -> Any:
-    """`table[row] = lanes`."""
+def store(typing: Any, flat: Any, start: Any, lanes: Any) -> Any:
+    """`flat[start : start + WIDTH] = lanes`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         builder.store(args[2], _address(context, builder, signature, args), align=8)
         return context.get_dummy_value()
 
-    return types.void(table, types.intp, _LANES), emit
+    return types.void(flat, types.intp, _LANES), emit
 
 
 @intrinsic
@@ -95,3 +92,14 @@ def maximum(typing: Any, a: Any, b: Any) -> Any:
         return builder.select(builder.fcmp_ordered(">", *args), *args)
 
     return _LANES(_LANES, _LANES), emit
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, args[0]).data
+    return builder.bitcast(builder.gep(data, [args[1]]), _VECTOR.as_pointer())
+
+
+def _repeat(builder: Any, number: Any) -> Any:
+    index = ir.IntType(32)
+    first = builder.insert_element(ir.Constant(_VECTOR, None), number, index(0))
+    return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(index, WIDTH), None))

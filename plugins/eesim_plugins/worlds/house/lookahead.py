@@ -91,23 +91,26 @@ class HouseLookahead(eesim.Lookahead):
         return other
 
     def action_values(self, rewards: np.ndarray) -> np.ndarray:
-        from eesim_plugins.worlds.house.induction import optimal_values
+        from eesim_plugins.worlds.house.induction import IGNORE_PLAN, batch_values
 
-        single = np.ndim(rewards) <= len(self.states.shape)
-        batch = np.asarray(rewards)[..., None] if single else rewards
-        table = self._table(batch, np.shape(batch)[-1:])
-        values = self._first_values(optimal_values(table, *self._dynamics))
-        return values[:, 0] if single else values
+        if np.ndim(rewards) <= len(self.states.shape):
+            return self._solve_one(rewards, np.empty((0, 0, 0), np.int64), IGNORE_PLAN)
+        table = self._table(rewards, rewards.shape[-1:])
+        return self._first_values(batch_values(table, *self._dynamics))
 
     def best_plan(self, rewards: np.ndarray) -> eesim.Plan:
+        from eesim_plugins.worlds.house.induction import WRITE_PLAN
+
         later = np.zeros(self.states.shape, np.int64)
-        return eesim.Plan(eesim.best_action(self._follow(later, rewards, improve=True)), later)
+        return eesim.Plan(eesim.best_action(self._solve_one(rewards, later, WRITE_PLAN)), later)
 
     def value_of(self, plan: eesim.Plan, rewards: np.ndarray) -> float:
+        from eesim_plugins.worlds.house.induction import FOLLOW_PLAN
+
         later = np.full(self.states.shape, plan.later, np.int64)
         if not 0 <= min(later.min(), plan.first) <= max(later.max(), plan.first) < len(ACTIONS):
             raise ValueError(f"A plan's actions must be indices from 0 to {len(ACTIONS) - 1}.")
-        return float(self._follow(later, rewards, improve=False)[plan.first])
+        return float(self._solve_one(rewards, later, FOLLOW_PLAN)[plan.first])
 
     def sample_next(self, action: int, rng: np.random.Generator) -> eesim.States:
         outdoor, lower, share = self._first_move
@@ -151,12 +154,14 @@ class HouseLookahead(eesim.Lookahead):
         return outdoor, *split(after, model.centres)
 
     def _table(self, rewards: np.ndarray, batch: tuple[int, ...] = ()) -> np.ndarray:
-        return np.ascontiguousarray(np.broadcast_to(rewards, self.states.shape + batch), float)
+        shape = self.states.shape + batch
+        whole = rewards if np.shape(rewards) == shape else np.broadcast_to(rewards, shape)
+        return np.ascontiguousarray(whole, float)
 
-    def _follow(self, later: np.ndarray, rewards: np.ndarray, improve: bool) -> np.ndarray:
-        from eesim_plugins.worlds.house.induction import plan_values
+    def _solve_one(self, rewards: np.ndarray, plan: np.ndarray, mode: int) -> np.ndarray:
+        from eesim_plugins.worlds.house.induction import one_table_values
 
-        values = plan_values(self._table(rewards), later, improve, *self._dynamics)
+        values = one_table_values(self._table(rewards), plan, mode, *self._dynamics)
         return self._first_values(values[..., None])[:, 0]
 
     def _first_values(self, values: np.ndarray) -> np.ndarray:
