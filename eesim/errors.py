@@ -1,6 +1,8 @@
 """The two ways a study goes wrong: bad input, and a plugin that breaks its contract."""
 
-from collections.abc import Iterable
+import traceback
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -10,6 +12,21 @@ class InputError(Exception):
 
 class PluginError(Exception):
     """A plugin returned something unusable. The message names the plugin."""
+
+
+@contextmanager
+def blaming(culprit: str) -> Iterator[None]:
+    """Before any run, there is none to record a plugin's error in. It refuses the study instead."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        where = f"{frame.filename}, line {frame.lineno}"
+        raise InputError(
+            f"The {culprit} raised {type(error).__name__}: {error} ({where})"
+        ) from error
 
 
 def suggest(name: str, choices: Iterable[str]) -> str:

@@ -34,9 +34,10 @@ class Preview:
     probabilities: np.ndarray
     """Shape (answers,), summing to 1."""
     rewards: np.ndarray
-    """Broadcasts to (*states.shape, answers)."""
-    before: np.ndarray | None = None
-    """`expected(states)` as it is now, if the belief has it at hand. `View.preview` fills it in."""
+    """Broadcasts to (*states.shape, answers); with a `blend`, to (*states.shape, tables)."""
+    blend: np.ndarray | None = None
+    """Shape (tables, 1 + answers), where all are mixtures of a few tables. `rewards @ blend` gives
+    the present expectation first, and then each answer's. It is faster, and optional."""
 
 
 class Belief(Component):

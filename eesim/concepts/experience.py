@@ -30,7 +30,7 @@ class Experience:
 
     @cached_property
     def ages_h(self) -> np.ndarray:
-        return self.time_h - self.times_h
+        return np.asarray(self.time_h - self.times_h)
 
     def includes(self, names: Sequence[str], values: Sequence[float]) -> bool:
         """Whether one of `states` had exactly these feature values. Takes constant time."""

@@ -44,11 +44,11 @@ class Series:
 
     @property
     def end(self) -> np.datetime64:
-        """When it runs out, or starts to repeat. The last reading lasts as long as the one before."""
+        """When it runs out or repeats. The last reading lasts as long as the one before."""
         last: np.datetime64 = self.times[-1]
-        if self.repeats:
-            return (last.astype("datetime64[Y]") + 1).astype(last.dtype)
-        return last + np.diff(self.times[-2:]).sum()
+        next_year = (last.astype("datetime64[Y]") + 1).astype(last.dtype)
+        end: np.datetime64 = next_year if self.repeats else last + np.diff(self.times[-2:]).sum()
+        return end
 
     def rows(self, times: np.ndarray) -> np.ndarray:
         """The position of the reading in force at each time. Past the end, the last one holds."""
@@ -74,4 +74,4 @@ class Series:
         months = times.astype("datetime64[M]")
         folded = origin + (months - origin).astype(int) % (12 * ((last - first).astype(int) + 1))
         moved = folded + (times - months)
-        return np.where(moved >= folded + 1, moved - _DAY, moved)
+        return np.asarray(np.where(moved >= folded + 1, moved - _DAY, moved))

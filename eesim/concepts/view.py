@@ -57,7 +57,7 @@ class View:
     def preview(
         self, query: Query, states: States, samples: int, rng: np.random.Generator
     ) -> Preview:
-        """The belief's expected utilities after each possible answer to one query."""
+        """The belief's expected utilities after each possible answer, always with a `blend`."""
         belief = self._belief()
         cuts = self._cuts(query.kind)
         raw = belief.preview(WhatIf(query, float(self.noise_sd(query)), states, samples, rng, cuts))
@@ -65,10 +65,13 @@ class View:
         chances = belief.checked(raw.probabilities, shape, "probabilities", negative=False)
         if abs(chances.sum() - 1) > 1e-6:
             raise PluginError(f"The {belief.label} gave probabilities that sum to {chances.sum()}.")
-        rewards = belief.checked(raw.rewards, states.shape + shape, "previewed utilities")
-        before = belief.expected(states) if raw.before is None else raw.before
-        before = belief.checked(before, states.shape, "expected utilities")
-        return Preview(raw.answers, chances, rewards, before)
+        if raw.blend is None:
+            after = belief.checked(raw.rewards, states.shape + shape, "previewed utilities")
+            tables = np.concatenate([self.expected(states)[..., None], after], axis=-1)
+            return Preview(raw.answers, chances, tables, np.eye(1 + len(chances)))
+        blend = belief.checked(raw.blend, (len(raw.blend), 1 + len(chances)), "a blend")
+        tables = belief.checked(raw.rewards, (*states.shape, len(blend)), "previewed utilities")
+        return Preview(raw.answers, chances, tables, blend)
 
     @cached_property
     def rewards(self) -> np.ndarray:

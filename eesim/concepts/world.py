@@ -46,6 +46,10 @@ class Lookahead(ABC):
         one more axis at the end, gives (actions, batch).
         """
 
+    def blended_values(self, tables: np.ndarray, blend: np.ndarray) -> np.ndarray:
+        """`action_values(tables @ blend)`. A lookahead may find it without building the batch."""
+        return self.action_values(tables @ blend)
+
     @abstractmethod
     def best_plan(self, rewards: np.ndarray) -> Plan:
         """The plan that is optimal under one table of rewards."""

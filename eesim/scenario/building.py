@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from eesim.concepts.component import Component, Options
-from eesim.errors import InputError, suggest
+from eesim.errors import InputError, blaming, suggest
 from eesim.registry.registry import Registry
 from eesim.scenario.annotations import entry_type, table_class
 from eesim.scenario.distributions import Draw
@@ -65,12 +65,13 @@ class Builder:
             for name, inner in node.items()
         }
         try:
-            return cls(**options)
-        except ValidationError as invalid:
-            error = invalid.errors()[0]
-            raise self._explain(cls, (*key, *map(str, error["loc"])), key, error) from None
+            with blaming(f"class {cls.__name__}"):
+                return cls(**options)
         except InputError as error:
-            raise self._error(key, str(error)) from None
+            if not isinstance(error.__cause__, ValidationError):
+                raise self._error(key, str(error)) from None
+            first = error.__cause__.errors()[0]
+            raise self._explain(cls, (*key, *map(str, first["loc"])), key, first) from None
 
     def _explain(
         self, cls: type[Options], key: Key, table: Key, error: Mapping[str, Any]

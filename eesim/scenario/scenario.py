@@ -110,7 +110,7 @@ def _refuse_masked(set_leaves: dict[Key, Leaf], settings: Settings, variant: str
             raise leaf.source.error(
                 key,
                 f"The variant '{variant}' sets it too, so this would be ignored there. "
-                "Change the variant or the sweep instead, or leave the variant out with --variants.",
+                "Change the variant or the sweep instead, or leave it out with --variants.",
             )
 
 

@@ -188,11 +188,8 @@ class Run:
         plan, lookahead = self._agent.controller.plan(self.view), self.view.lookahead
         if plan is None:
             return None
-        actions = np.append(plan.later, plan.first)
-        if (
-            actions.dtype.kind not in "iu"
-            or not np.isin(actions, range(len(self.info.actions))).all()
-        ):
+        actions, count = np.append(plan.later, plan.first), len(self.info.actions)
+        if actions.dtype.kind not in "iu" or actions.min() < 0 or actions.max() >= count:
             raise PluginError(f"The {self._agent.controller.label} planned an unknown action.")
         value = lookahead.value_of(plan, self._person.utility(lookahead.states))
         return float(self._world.checked(value, (), "a plan's value"))

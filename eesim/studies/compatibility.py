@@ -3,6 +3,7 @@
 from eesim.concepts.belief import Belief
 from eesim.concepts.component import Component, components
 from eesim.concepts.description import WorldInfo
+from eesim.errors import blaming
 from eesim.registry.registry import Registry
 from eesim.scenario.keys import Key
 from eesim.scenario.settings import Settings
@@ -25,7 +26,7 @@ def check_parts(
         for need in component.needs:
             if need not in available:
                 raise source.error(where, _unmet(component, need, belief, registry))
-        with source.locating(where):
+        with source.locating(where), blaming(component.label):
             component.check(world)
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from eesim.concepts.component import Context, components
 from eesim.concepts.description import Column, WorldInfo
 from eesim.concepts.randomness import stream
+from eesim.errors import InputError, blaming
 from eesim.scenario.building import Builder
 from eesim.scenario.keys import Key
 from eesim.scenario.scenario import Scenario, Variant
@@ -76,7 +77,7 @@ def _check(variant: Variant, scenario: Scenario) -> CheckedVariant:
             )
     builder = Builder(settings, registry, 0)
     stage = builder.stage()
-    with settings.source(("world",)).locating(("world",)):
+    with settings.source(("world",)).locating(("world",)), blaming(stage.world.label):
         world = stage.world.describe(stage.timing)
     offered = stage.world.offers()
     check_parts(stage, (), None, offered, world, settings, registry)
@@ -91,8 +92,15 @@ def _check(variant: Variant, scenario: Scenario) -> CheckedVariant:
 
 def _try_world(stage: Stage, world: WorldInfo, variant: Variant) -> tuple[str, ...]:
     """Set the world up once, which reads its files."""
-    for path, component in components(stage.world, "world"):
-        key = tuple(path.split("."))
-        with variant.settings.source(key).locating(key):
-            component.setup(Context(stream(stage.seed, 0, path), lambda name, value: None, world))
-    return tuple(stage.world.notes())
+    try:
+        for path, component in components(stage.world, "world"):
+            key = tuple(path.split("."))
+            with variant.settings.source(key).locating(key):
+                component.setup(
+                    Context(stream(stage.seed, 0, path), lambda name, value: None, world)
+                )
+        return tuple(stage.world.notes())
+    except InputError:
+        raise
+    except (Exception, SystemExit):  # a plugin's fault, which the runs will record in full
+        return ()

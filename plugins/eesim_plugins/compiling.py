@@ -16,6 +16,16 @@ def array(ndim: int, dtype: str = "float64", *, written: bool = False) -> Any:
 FLOAT, INT = numba.float64, numba.int64
 
 
+def inlined(function: Function) -> Function:
+    """Compile into each kernel that calls it."""
+    return cast(Function, numba.njit(inline="always")(function))
+
+
+def instruction(definition: Callable[..., Any]) -> Callable[..., Any]:
+    """An operation for kernels that is defined by the LLVM code it emits."""
+    return cast(Callable[..., Any], numba.extending.intrinsic(definition))
+
+
 def kernel(*arguments: Any) -> Callable[[Function], Function]:
     """Compile on import, for these argument types alone, so that no run pays for it."""
 

@@ -85,12 +85,11 @@ class GaussianProcess(eesim.Belief):
             what_if.states, np.array([self._padded(new), new.effect]), new.points
         )
         # Each answer's table is the mean plus a multiple of the same effect.
-        rewards = both.reshape(2, -1).T @ np.array([np.ones(count), scores / (sd or 1.0)])
         return eesim.Preview(
             answers=new.mean + sd * scores,
             probabilities=np.full(count, 1 / count),
-            rewards=rewards.reshape(*what_if.states.shape, count),
-            before=both[0],
+            rewards=np.moveaxis(both, 0, -1),
+            blend=np.array([np.ones(1 + count), np.append(0, scores / (sd or 1.0))]),
         )
 
     def _padded(self, new: _Innovation) -> np.ndarray:

@@ -35,7 +35,7 @@ class Bumps:
 
     def locate(self, states: eesim.States) -> np.ndarray:
         """States as rows, in lengthscales."""
-        return states.matrix(self._names).reshape(-1, len(self._names)) / self._lengths
+        return np.asarray(states.matrix(self._names).reshape(-1, len(self._names)) / self._lengths)
 
     def extend(self, points: np.ndarray) -> None:
         self.points = np.concatenate([self.points, points])

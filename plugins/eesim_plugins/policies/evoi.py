@@ -2,7 +2,6 @@
 
 from typing import ClassVar
 
-import numpy as np
 from pydantic import Field
 
 import eesim
@@ -41,9 +40,9 @@ class Evoi(eesim.Policy):
         """The mean value of the best plan after an answer, less that of the best plan now."""
         lookahead = view.lookahead.over(self.horizon_h)
         preview = view.preview(query, lookahead.states, self.samples, self._rng)
-        after = lookahead.action_values(preview.rewards).max(axis=0)
-        before = lookahead.action_values(np.asarray(preview.before)).max()
-        return self._scale * float(preview.probabilities @ (after - before))
+        assert preview.blend is not None
+        values = lookahead.blended_values(preview.rewards, preview.blend).max(axis=0)
+        return self._scale * float(preview.probabilities @ (values[1:] - values[0]))
 
 
 def _discounted_hours(discount: float, hours: float) -> float:

@@ -12,7 +12,7 @@ class Difficulty(eesim.Component):
     """The options and the distances that the experiential cost and response share."""
 
     forgetting_per_h: float = Field(default=0.01, ge=0)
-    """The paper's delta: an experience counts as this much more distant for each hour of its age."""
+    """The paper's delta: an experience seems this much more distant for each hour of its age."""
     scales: dict[str, PositiveFloat] = {}
     """The difference in a feature that is a distance of 1, where it is not the world's own."""
 
@@ -33,7 +33,7 @@ class Difficulty(eesim.Component):
     def distances(
         self, query: eesim.Query, past: eesim.Experience
     ) -> tuple[np.ndarray, np.ndarray]:
-        """How far apart each query's states are, and how far from the best-remembered experience."""
+        """How far apart each query's states are, and how far from the nearest memory."""
         from eesim_plugins.users.recall import NEGLIGIBLE, distances
 
         names = self._names

@@ -2,16 +2,15 @@
 
 import math
 
-import numba
 import numpy as np
 
-from eesim_plugins.compiling import FLOAT, array, kernel
+from eesim_plugins.compiling import FLOAT, array, inlined, kernel
 
 NEGLIGIBLE = 1e-12
 """Distances under this are rounding error."""
 
 
-@numba.njit(inline="always")
+@inlined
 def _gap(a: float, b: float, scale: float, period: float) -> float:
     gap = abs(a - b)
     if gap >= period:

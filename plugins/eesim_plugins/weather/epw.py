@@ -23,7 +23,8 @@ def parse_epw(text: str, typical: bool | None) -> eesim.Series:
     _check_ranges(records)
     if typical is None:
         new_year = (records["month"].diff() < 0).astype(int)
-        typical = bool((records["year"].diff().fillna(0) != new_year).any())
+        stitched = (records["year"].diff().fillna(0) != new_year).any()
+        typical = bool(stitched or records["year"].min() < 1000)
     times = _times(records, typical)
     known = records["temperature"].lt(_MISSING_C).to_numpy()
     values, lines = records["temperature"].to_numpy()[known], records.index[known]
@@ -120,14 +121,10 @@ def _times(records: pd.DataFrame, typical: bool) -> np.ndarray:
     closes_hour = np.append(hours[1:] != hours[:-1], True)
     minute = np.where((minute == 0) & closes_hour, 60, minute)
     times: np.ndarray = (hours + minute.astype("timedelta64[m]")).astype("datetime64[ms]")
-    repeated = np.append(False, (times[1:] <= times[:-1]) | _same_stamp(records))
-    _refuse(records["hour"], repeated, "does not come after the line before")
+    repeats = records[["month", "day", "hour", "minute"]].diff().eq(0).all(axis=1).to_numpy()
+    for wrong in (repeats, np.append(False, times[1:] <= times[:-1])):
+        _refuse(records["hour"], wrong, "does not come after the line before")
     return times
-
-
-def _same_stamp(records: pd.DataFrame) -> np.ndarray:
-    stamps = records[["month", "day", "hour", "minute"]].to_numpy()
-    return np.asarray((stamps[1:] == stamps[:-1]).all(axis=1))
 
 
 def _check_gaps(times: np.ndarray, pace: np.timedelta64, lines: list[int], typical: bool) -> None:
@@ -149,5 +146,5 @@ def _refuse(column: "pd.Series[float]", wrong: np.ndarray, problem: str) -> None
         value = column.iloc[int(wrong.argmax())]
         shown = repr(value) if isinstance(value, str) else f"{value:g}"
         raise eesim.InputError(
-            f"line {column.index[wrong.argmax()]}: The {column.name} {shown} {problem}."
+            f"line {column.index[int(wrong.argmax())]}: The {column.name} {shown} {problem}."
         )

@@ -108,7 +108,7 @@ def place(
 def _draw_start(
     start: InMonths, hours: float, weather: eesim.Series, rng: np.random.Generator
 ) -> np.datetime64:
-    # The first that fits from a shuffle of all, so that a longer run mostly starts at the same time.
+    # The first that fits from a shuffle of all, so that a longer run mostly keeps its start.
     candidates = rng.permutation(whole_hours(weather))
     fits = np.isin(candidates.astype("datetime64[M]").astype(int) % 12 + 1, start.months)
     if not weather.repeats:

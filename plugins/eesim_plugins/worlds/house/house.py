@@ -95,7 +95,8 @@ class House(eesim.World):
         covered, hours = sum(context.hours for context in self.contexts), world.timing.hours
         if self.contexts and covered < hours - 1e-9:
             raise eesim.InputError(
-                f"The contexts last {covered:g} h, and the run {hours:g} h. Add one, or shorten the run."
+                f"The contexts last {covered:g} h, and the run {hours:g} h. "
+                "Add one, or shorten the run."
             )
 
     def setup(self, context: eesim.Context) -> None:

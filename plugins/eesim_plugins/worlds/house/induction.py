@@ -68,21 +68,20 @@ def _choose(
             store(value, (o * indoors + i) * WIDTH, best)
 
 
-@kernel(array(1), INT, FLOAT, array(1, written=True))
-def _earn(rewards: np.ndarray, batch: int, step_h: float, value: np.ndarray) -> None:
-    """Add a stage's rewards. Lanes beyond the batch pick up the next cell's, and are ignored."""
-    for cell in range(len(value) // WIDTH):
-        start, lanes = cell * batch, cell * WIDTH
-        if start + WIDTH <= len(rewards):
-            store(value, lanes, add_scaled(load(value, lanes), step_h, load(rewards, start)))
-        else:
-            for lane in range(len(rewards) - start):
-                value[lanes + lane] += step_h * rewards[start + lane]
+@kernel(array(2), array(1), array(1, written=True))
+def _earn(tables: np.ndarray, weights: np.ndarray, value: np.ndarray) -> None:
+    """Add one stage's tables (N, O x I) to `value`, each with its row of `weights`."""
+    for table in range(len(tables)):
+        row = load(weights, table * WIDTH)
+        for cell in range(tables.shape[1]):
+            start = cell * WIDTH
+            store(value, start, add_scaled(load(value, start), tables[table, cell], row))
 
 
-@kernel(array(4), *_MODEL)
-def batch_values(
-    rewards: np.ndarray,
+@kernel(array(3), array(2), *_MODEL)
+def blended_values(
+    tables: np.ndarray,
+    blend: np.ndarray,
     weather: np.ndarray,
     prices: np.ndarray,
     lower: np.ndarray,
@@ -91,19 +90,22 @@ def batch_values(
     step_h: float,
     discount: float,
 ) -> np.ndarray:
-    """Optimal values (O, I, B) for a batch of reward tables (T, O, I, B), one to a lane."""
-    stages, outdoors, indoors, batch = rewards.shape
-    result = np.empty((outdoors, indoors, batch))
-    ahead = zero_rows(outdoors * indoors)
+    """Optimal values (O x I, B) for B blends (N, B) of N reward tables (T, N, O x I).
+
+    Each blend takes one lane.
+    """
+    (stages, count, cells), batch = tables.shape, blend.shape[1]
+    result, ahead = np.empty((cells, batch)), zero_rows(cells)
     for first in range(0, batch, WIDTH):
-        value = zero_rows(outdoors * indoors)
+        used = min(WIDTH, batch - first)
+        value, weights = zero_rows(cells), zero_rows(count)
+        weights.reshape(count, WIDTH)[:, :used] = step_h * blend[:, first : first + used]
         for t in range(stages - 1, -1, -1):
             if t < stages - 1:
                 _average(value, weather[t], discount, ahead)
                 _choose(ahead, prices[t], lower, share, energy, value)
-            _earn(rewards[t].ravel()[first:], batch, step_h, value)
-        used = min(WIDTH, batch - first)
-        result[:, :, first : first + used] = value.reshape(outdoors, indoors, WIDTH)[:, :, :used]
+            _earn(tables[t], weights, value)
+        result[:, first : first + used] = value.reshape(cells, WIDTH)[:, :used]
     return result
 
 
@@ -120,9 +122,10 @@ def one_table_values(
     step_h: float,
     discount: float,
 ) -> np.ndarray:
-    """Values (O, I) for one reward table (T, O, I). `mode` says what to do with `plan` (T, O, I)."""
+    """Values (O, I) for one reward table (T, O, I). `mode` says what `plan` (T, O, I) is for."""
     stages, outdoors, indoors = rewards.shape
-    value, q = step_h * rewards[-1], np.empty(energy.shape[1])
+    value: np.ndarray = step_h * rewards[-1]
+    q = np.empty(energy.shape[1])
     for t in range(stages - 2, -1, -1):
         ahead = discount * (weather[t] @ value)
         for o in range(outdoors):

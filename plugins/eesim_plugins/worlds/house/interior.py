@@ -25,7 +25,7 @@ class Interior:
         """Wake whenever the reading or the action may change. In between, the solution is exact."""
         for step in range(timing.steps):
             end_h = timing.start_h(step + 1)
-            while self._held.until_h < end_h - 1e-9 and self._held.until_h > self._since_h + 1e-9:
+            while self._held.until_h < end_h - 1e-9:
                 yield self._timeline.at(self._held.until_h, eesim.Phase.WORLD)
                 self._catch_up()
             yield self._timeline.at(end_h, eesim.Phase.WORLD)

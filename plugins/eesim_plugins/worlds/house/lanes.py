@@ -8,11 +8,12 @@ numba's cache does not notice a change here: after one, touch `induction.py`.
 
 from typing import Any
 
-import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
+
+from eesim_plugins.compiling import inlined, instruction
 
 WIDTH = 16
 """A power of two: LLVM takes any other vector apart wherever it crosses a loop."""
@@ -21,13 +22,13 @@ _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 _FUSED = ("contract",)
 
 
-class _LanesType(types.Type):
+class _LanesType(types.Type):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__(f"Lanes{WIDTH}")
 
 
 @register_model(_LanesType)
-class _LanesModel(models.PrimitiveModel):
+class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, lanes_type: Any) -> None:
         super().__init__(manager, lanes_type, _VECTOR)
 
@@ -35,14 +36,14 @@ class _LanesModel(models.PrimitiveModel):
 _LANES = _LanesType()
 
 
-@numba.njit
+@inlined
 def zero_rows(count: int) -> np.ndarray:
     """A flat array of `count` rows that starts on a cache line, so that no load straddles two."""
     spare = np.zeros(count * WIDTH + 8)
     return spare[(64 - np.int64(spare.ctypes.data) % 64) // 8 :][: count * WIDTH]
 
 
-@intrinsic
+@instruction
 def load(typing: Any, flat: Any, start: Any) -> Any:
     """`flat[start : start + WIDTH]`, for a contiguous array. Nothing checks the bounds."""
 
@@ -52,7 +53,7 @@ def load(typing: Any, flat: Any, start: Any) -> Any:
     return _LANES(flat, types.intp), emit
 
 
-@intrinsic
+@instruction
 def store(typing: Any, flat: Any, start: Any, lanes: Any) -> Any:
     """`flat[start : start + WIDTH] = lanes`."""
 
@@ -63,7 +64,7 @@ def store(typing: Any, flat: Any, start: Any, lanes: Any) -> Any:
     return types.void(flat, types.intp, _LANES), emit
 
 
-@intrinsic
+@instruction
 def fill(typing: Any, number: Any) -> Any:
     """One number in every lane."""
 
@@ -73,7 +74,7 @@ def fill(typing: Any, number: Any) -> Any:
     return _LANES(types.float64), emit
 
 
-@intrinsic
+@instruction
 def add_scaled(typing: Any, total: Any, factor: Any, lanes: Any) -> Any:
     """`total + factor * lanes`, where `factor` is one number."""
 
@@ -84,7 +85,7 @@ def add_scaled(typing: Any, total: Any, factor: Any, lanes: Any) -> Any:
     return _LANES(_LANES, types.float64, _LANES), emit
 
 
-@intrinsic
+@instruction
 def maximum(typing: Any, a: Any, b: Any) -> Any:
     """The larger in each lane."""
 

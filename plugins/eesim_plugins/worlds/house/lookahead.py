@@ -1,4 +1,4 @@
-"""The agent's model of the house: an MDP on temperature buckets (Perrault and Boutilier, sec. 6)."""
+"""The agent's model of the house: Perrault and Boutilier's MDP on temperature buckets."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -91,12 +91,25 @@ class HouseLookahead(eesim.Lookahead):
         return other
 
     def action_values(self, rewards: np.ndarray) -> np.ndarray:
-        from eesim_plugins.worlds.house.induction import IGNORE_PLAN, batch_values
+        from eesim_plugins.worlds.house.induction import IGNORE_PLAN
+        from eesim_plugins.worlds.house.lanes import WIDTH
 
         if np.ndim(rewards) <= len(self.states.shape):
             return self._solve_one(rewards, np.empty((0, 0, 0), np.int64), IGNORE_PLAN)
-        table = self._table(rewards, rewards.shape[-1:])
-        return self._first_values(batch_values(table, *self._dynamics))
+        parts = np.split(rewards, range(WIDTH, rewards.shape[-1], WIDTH), axis=-1)
+        return np.hstack([self.blended_values(part, np.eye(part.shape[-1])) for part in parts])
+
+    def blended_values(self, tables: np.ndarray, blend: np.ndarray) -> np.ndarray:
+        from eesim_plugins.worlds.house.induction import blended_values
+
+        whole = np.broadcast_to(tables, (*self.states.shape, len(blend)))
+        by_stage = np.ascontiguousarray(np.moveaxis(whole, -1, 1), float)
+        values = blended_values(
+            by_stage.reshape(self.stages, len(blend), -1),
+            np.ascontiguousarray(blend, float),
+            *self._dynamics,
+        )
+        return self._first_values(values.reshape(*self.states.shape[1:], -1))
 
     def best_plan(self, rewards: np.ndarray) -> eesim.Plan:
         from eesim_plugins.worlds.house.induction import WRITE_PLAN
@@ -153,15 +166,11 @@ class HouseLookahead(eesim.Lookahead):
         outdoor = model.outdoor_next(self._clock[:1], np.array([self.outdoor_c]))[0]
         return outdoor, *split(after, model.centres)
 
-    def _table(self, rewards: np.ndarray, batch: tuple[int, ...] = ()) -> np.ndarray:
-        shape = self.states.shape + batch
-        whole = rewards if np.shape(rewards) == shape else np.broadcast_to(rewards, shape)
-        return np.ascontiguousarray(whole, float)
-
     def _solve_one(self, rewards: np.ndarray, plan: np.ndarray, mode: int) -> np.ndarray:
         from eesim_plugins.worlds.house.induction import one_table_values
 
-        values = one_table_values(self._table(rewards), plan, mode, *self._dynamics)
+        table = np.ascontiguousarray(np.broadcast_to(rewards, self.states.shape), float)
+        values = one_table_values(table, plan, mode, *self._dynamics)
         return self._first_values(values[..., None])[:, 0]
 
     def _first_values(self, values: np.ndarray) -> np.ndarray:

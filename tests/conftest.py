@@ -1,0 +1,40 @@
+import subprocess
+import sys
+from textwrap import dedent
+
+import pytest
+from typer.testing import CliRunner
+
+from eesim.cli.app import app
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Write a file in the working folder, and give its path."""
+
+    def write(name, text):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(dedent(text), encoding="utf-8")
+        return path
+
+    return write
+
+
+@pytest.fixture
+def cli():
+    """Run a command in this process. An exception that escapes it fails the test."""
+    return lambda *args: CliRunner().invoke(app, list(map(str, args)), catch_exceptions=False)
+
+
+@pytest.fixture
+def python():
+    """Run Python in a process of its own."""
+    return lambda *args, **options: subprocess.run(
+        [sys.executable, *map(str, args)], capture_output=True, text=True, timeout=300, **options
+    )

@@ -1,0 +1,81 @@
+"""Inputs that several test files share."""
+
+import itertools
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+
+import eesim
+
+TESTS = Path(__file__).parent
+PLAIN = TESTS / "plain.toml"
+PROBES = TESTS / "probes.py"
+EXAMPLES = TESTS.parent / "docs" / "examples"
+
+_runs = itertools.count()
+
+
+def start(agent="idle", overrides=None, **options):
+    return eesim.start(PLAIN, agent, overrides=overrides, plugins=[PROBES], **options)
+
+
+def study(agents=("idle",), overrides=None, scenario=PLAIN, jobs=1, **options):
+    return eesim.run(
+        scenario,
+        out=f"results{next(_runs)}",
+        jobs=jobs,
+        agents=agents,
+        overrides=overrides,
+        plugins=[PROBES],
+        progress=False,
+        **options,
+    )
+
+
+def set_up(component, seed=0):
+    """A component, ready to use in the house."""
+    rng = np.random.default_rng(seed)
+    component.setup(eesim.Context(rng, lambda name, value: None, start().info))
+    return component
+
+
+def house_states(rng, *shape):
+    """States close enough together for a GP to relate them."""
+    return eesim.States(
+        time_h=0.0,
+        hour=rng.integers(8, 14, shape),
+        day=rng.integers(50, 80, shape),
+        weekday=0,
+        outdoor_c=rng.uniform(8, 16, shape),
+        indoor_c=rng.uniform(16, 24, shape),
+    )
+
+
+EPW_HEADER = """\
+LOCATION,Nowhere,XX,USA,Synthetic,000000,30.0,-97.0,-6.0,200.0
+DESIGN CONDITIONS,0
+TYPICAL/EXTREME PERIODS,0
+GROUND TEMPERATURES,0
+HOLIDAYS/DAYLIGHT SAVINGS,No,0,0,0
+COMMENTS 1,
+COMMENTS 2,
+DATA PERIODS,1,{per_hour},Data,Sunday,1/1,12/31
+"""
+
+
+def epw_text(temperatures, year=2017, per_hour=1, stitched=False, last_minute=0):
+    """An EPW file whose first record closes the year's first interval."""
+    lines = []
+    for index, temperature in enumerate(temperatures):
+        hour = datetime(year, 1, 1) + timedelta(hours=index // per_hour)
+        minute = (index % per_hour + 1) * 60 // per_hour
+        stamp = [
+            1990 + hour.month % 5 if stitched else hour.year,
+            hour.month,
+            hour.day,
+            hour.hour + 1,
+        ]
+        fields = [*stamp, last_minute if minute == 60 else minute, "?9?9", temperature, *[0] * 28]
+        lines.append(",".join(map(str, fields)) + "\n")
+    return EPW_HEADER.format(per_hour=per_hour) + "".join(lines)
