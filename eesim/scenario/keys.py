@@ -37,7 +37,7 @@ class Source:
 
     def one(self, key: Key, given: Sequence[Any]) -> Any:
         """The value for a key that may have been spelled in several ways."""
-        if not self.last_wins and any(value != given[-1] for value in given):
+        if not self.last_wins and any(value != given[-1] for value in given[:-1]):
             raise self.error(key, "It is given twice, with different values. Keep one.")
         return given[-1]
 

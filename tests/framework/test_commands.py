@@ -1,0 +1,119 @@
+import csv
+import io
+import json
+import statistics
+from pathlib import Path
+
+import pytest
+from samples import PLAIN, PROBES, study
+
+from eesim.cli.arguments import parse_override
+from eesim.registry.registry import Registry
+
+
+def test_run_prints_the_summary_to_stdout_and_all_else_to_stderr(cli):
+    result = cli(
+        "run", PLAIN, "--jobs", 1, "--plugin", PROBES, "--set", "agents.idle.controller=threads"
+    )
+    assert result.exit_code == 0
+    assert result.stdout == cli("summary", "output/plain").stdout
+    assert "chatter" not in result.stdout
+    assert "1/1 runs" in result.stderr
+
+
+def test_the_summary_is_the_mean_and_standard_error_within_each_variant(cli):
+    overrides = {"replications": 4, "world.indoor_c": {"uniform": [10, 25]}, "sweep.seed": [1, 2]}
+    results = study(["idle", "omni"], overrides)
+    rows = json.loads(cli("summary", results.folder, "--format", "json").stdout)
+    assert len(rows) == 4
+    for row in rows:
+        rewards = results.steps(variant=row["variant"], agent=row["agent"])
+        totals = rewards.groupby("run_id").reward.sum().tolist()
+        assert row["total_reward"] == pytest.approx(statistics.mean(totals))
+        assert row["total_reward_se"] == pytest.approx(statistics.stdev(totals) / 2)
+        assert f"{row['total_reward']:.2f} +/- " in cli("summary", results.folder).stdout
+
+
+def test_one_replication_has_no_standard_error(cli):
+    folder = study().folder
+    assert (
+        json.loads(cli("summary", folder, "--format", "json").stdout)[0]["total_reward_se"] is None
+    )
+    assert "+/-" not in cli("summary", folder).stdout.splitlines()[2]
+
+
+def test_failures_are_counted_and_explained(cli):
+    flaky = "agents.flaky.controller={kind='faulty', how='raise', chance=0.5}"
+    result = cli(
+        "run", PLAIN, "--jobs", 1, "--plugin", PROBES, "--set", flaky, "--set", "replications=6"
+    )
+    assert result.exit_code == 1
+    assert "failed" in result.stdout
+    assert "trouble in paradise" in result.stderr
+    assert "different replications" in result.stderr
+
+
+def test_names_stay_text(cli):
+    names = ["=1+1", "[red]<b>$x_1", "a,b"]
+    folder = study(names, {"agents": {name: {"preset": "idle"} for name in names}}).folder
+    rows = csv.DictReader(io.StringIO(cli("summary", folder, "--format", "csv").stdout))
+    assert [row["agent"] for row in rows] == ["'=1+1", *names[1:]]
+    assert names[1] in cli("summary", folder).stdout
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("a=3", 3),
+        ("a = 2.5", 2.5),
+        ("a=austin", "austin"),
+        ("a=../x y=z.epw", "../x y=z.epw"),
+        ("a={b=[1]}", {"b": [1]}),
+    ],
+)
+def test_set_takes_toml_or_a_bare_word(text, value):
+    assert parse_override(text) == ("a", value)
+
+
+@pytest.mark.parametrize(
+    ("name", "runs"), [("quickstart", 40), ("paper-1000", 210), ("paper-1500", 210)]
+)
+def test_each_bundled_scenario_checks(cli, name, runs):
+    result = cli("check", name)
+    assert result.exit_code == 0
+    assert f"{name}: {runs} runs" in result.stdout
+    assert "outside the simulated window" in result.stdout
+    assert not Path("output").exists()
+
+
+def test_check_says_when_the_forecast_has_seen_the_window(cli):
+    assert (
+        "window included"
+        in cli(
+            "check", PLAIN, "--set", "world.weather={kind='austin', years=1}", "--set", "hours=5000"
+        ).stdout
+    )
+
+
+def test_check_reports_an_agent_that_fails_its_first_steps(cli):
+    result = cli(
+        "check",
+        PLAIN,
+        "--plugin",
+        PROBES,
+        "--set",
+        "agents.idle.controller={kind='faulty', how='raise'}",
+    )
+    assert result.exit_code == 1
+    assert "trouble in paradise" in result.stderr
+
+
+def test_everything_listed_can_be_described(cli):
+    listed = cli("list").stdout
+    for entries in Registry().families.values():
+        for name in entries:
+            assert f"  {name} " in listed
+            assert f" {name}, from eesim_plugins" in cli("describe", name).stdout
+    assert "minutes = 0.0  (float, at least 0)" in cli("describe", "fixed").stdout
+    assert "user.delay" in cli("describe", "scenario").stdout
+    assert "[agents.omni]" in cli("describe", "quickstart").stdout

@@ -1,0 +1,227 @@
+import tomllib
+
+import numpy as np
+import pandas as pd
+import pytest
+from samples import PLAIN, epw_text, study
+from scipy import stats
+
+import eesim
+from eesim.scenario.building import Builder
+from eesim.scenario.scenario import Request, resolve
+
+
+@pytest.fixture
+def scenario(write):
+    """The plain scenario, extended by some text."""
+    return lambda text="": write("mine.toml", f"extends = '{PLAIN}'\n" + text)
+
+
+def built(path, agent=None, **request):
+    """Each variant's stage, or one of its agents."""
+    resolved = resolve(Request(path, **request), print)
+    builders = {v.name: Builder(v.settings, resolved.registry, 0) for v in resolved.variants}
+    return {name: each.agent(agent) if agent else each.stage() for name, each in builders.items()}
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        '[variants.v]\n"user.delay.sigma" = 2',
+        "[variants.v]\nuser.delay.sigma = 2",
+        "[variants.v.user.delay]\nsigma = 2",
+        '[variants.v]\n"user.delay" = { sigma = 2 }',
+        '[variants.v]\nuser = { "delay.sigma" = 2 }',
+        '[variants.v]\nuser.delay = { kind = "lognormal", sigma = 2 }',
+        '[variants.v]\n"user.delay.sigma" = 2\n"user.delay" = "lognormal"',
+    ],
+)
+def test_an_override_changes_only_its_leaves_however_it_is_spelled(scenario, spelling):
+    base = '[user]\ndelay = { kind = "lognormal", median_minutes = 7 }\ncost.fixed = 0.3\n'
+    user = built(scenario(base + spelling))["v"].user
+    assert (user.delay.median_minutes, user.delay.sigma, user.cost.fixed) == (7, 2, 0.3)
+
+
+def test_another_kind_replaces_what_stood_there(scenario):
+    path = scenario("user.delay = { minutes = 5, no_answer_chance = 0.5 }")
+    delay = built(path, overrides=[("user.delay", "lognormal")])["default"].user.delay
+    assert delay.no_answer_chance == 0
+
+
+def test_a_number_and_a_distribution_replace_each_other(scenario):
+    path = scenario(
+        """
+        world.cop = { uniform = [2, 3] }
+        variants.number."world.cop" = 7
+        variants.other."world.cop.choice" = [9]
+        """
+    )
+    assert {name: stage.world.cop for name, stage in built(path).items()} == {
+        "number": 7,
+        "other": 9,
+    }
+
+
+def test_overrides_apply_in_order(scenario):
+    path = scenario(
+        """
+        [world]
+        cop = 1
+        capacity_kw = 1
+        indoor_c = 1
+        c_kwh_per_k = 1
+        [variants.v.world]
+        indoor_c = 3
+        c_kwh_per_k = 3
+        [sweep]
+        "world.c_kwh_per_k" = [4]
+        """
+    )
+    world = built(path, overrides=[("world.capacity_kw", 2)])["v,world.c_kwh_per_k=4"].world
+    assert [world.cop, world.capacity_kw, world.indoor_c, world.c_kwh_per_k] == [1, 2, 3, 4]
+    assert world.weather.outdoor_c == 5
+
+
+def test_hours_and_steps_override_each_other(scenario):
+    stages = built(scenario("steps = 5\nstep_minutes = 30\n[variants.a]\n[variants.b]\nhours = 4"))
+    assert [stage.timing.steps for stage in stages.values()] == [5, 8]
+
+
+def test_presets_expand_before_overrides(scenario):
+    path = scenario(
+        """
+        [agents.gp_always_limit]
+        belief.lengthscale = 0.5
+        [agents."gp_0.2"]
+        preset = "gp_evoi"
+        policy.samples = 3
+        [sweep]
+        'agents."gp_0.2".policy.horizon_h' = [5]
+        """
+    )
+    (named,), (explicit,) = built(path, "gp_always_limit").values(), built(path, "gp_0.2").values()
+    assert (named.policy.limit, named.belief.lengthscale) == (200, 0.5)
+    assert (explicit.policy.samples, explicit.policy.horizon_h) == (3, 5)
+
+
+def test_assumptions_follow_the_user_through_variants_and_draws(scenario):
+    path = scenario(
+        """
+        user.cost.jnd = { uniform = [0, 1] }
+        agents.gp_evoi.assumes.cost.fixed = 9
+        variants.v."user.cost.per_distance" = 0.7
+        """
+    )
+    assumed, true = built(path, "gp_evoi")["v"].assumes.cost, built(path)["v"].user.cost
+    assert (assumed.fixed, assumed.per_distance, assumed.jnd) == (9, 0.7, true.jnd)
+
+
+def test_inherited_entries_can_be_removed(write):
+    write(
+        "a.toml",
+        f"extends='{PLAIN}'\n[agents.omni]\n[variants.x]\n[variants.y]\n[sweep]\nseed=[1,2]",
+    )
+    path = write(
+        "b.toml", "extends='a.toml'\nagents.idle=false\nvariants.x=false\nsweep.seed=false"
+    )
+    assert [(v.name, v.agents) for v in resolve(Request(path), print).variants] == [("y", ["omni"])]
+
+
+def test_paths_start_from_their_own_file_or_data_or_the_working_folder(write, tmp_path):
+    weather = "world.weather = { kind = 'file', path = 'w.epw' }"
+    write("a/base.toml", f"extends = '{PLAIN}'\n{weather}")
+    child = write("b/child.toml", "extends = '../a/base.toml'")
+
+    def path(**request):
+        return built(child, **request)["default"].world.weather.path
+
+    assert path() == tmp_path / "a/w.epw"
+    assert path(data=tmp_path / "b") == tmp_path / "b/w.epw"
+    assert (
+        path(data=tmp_path / "b", overrides=[("world.weather.path", "w.epw")]) == tmp_path / "w.epw"
+    )
+
+
+def test_a_file_saved_on_windows_reads_the_same(tmp_path):
+    (tmp_path / "w.toml").write_bytes(PLAIN.read_text().replace("\n", "\r\n").encode("utf-8-sig"))
+    assert built("w.toml")["default"].world.weather.outdoor_c == 5
+
+
+@pytest.mark.parametrize(
+    ("table", "expected"),
+    [
+        ({"uniform": [2, 5]}, stats.uniform(2, 3)),
+        ({"normal": [10, 1.5]}, stats.norm(10, 1.5)),
+        ({"lognormal": [3, 0.4]}, stats.lognorm(0.4, scale=3)),
+    ],
+)
+def test_draws_have_their_distribution_and_are_independent(table, expected):
+    request = Request(PLAIN, [("world.cop", table), ("world.capacity_kw", table)])
+    first, second = resolve(request, print).base.draws()
+    cop, capacity = ([draw.draw(1, n) for n in range(500)] for draw in (first, second))
+    assert stats.kstest(cop, expected.cdf).pvalue > 0.001
+    assert abs(np.corrcoef(cop, capacity)[0, 1]) < 0.15
+
+
+def test_runs_records_every_drawn_swept_and_overridden_key_with_its_type(scenario):
+    path = scenario(
+        """
+        replications = 2
+        world.indoor_c = { uniform = [16, 24] }
+        [variants.plain]
+        [variants.late]
+        user.delay = { kind = "lognormal", sigma = 2 }
+        [sweep]
+        world.price.per_kwh = [1, 2.5]
+        """
+    )
+    results = study(overrides={"seed": 4}, scenario=path)
+    runs = results.runs
+    assert list(runs.variant[:2]) == [
+        "plain,world.price.per_kwh=1",
+        "plain,world.price.per_kwh=2.5",
+    ]
+    assert list(runs.world_price_per_kwh[:4]) == [1, 2.5, 1, 2.5]
+    assert list(runs.user_delay_kind[:4]) == ["fixed", "fixed", "lognormal", "lognormal"]
+    assert list(runs.user_delay_sigma[:4].fillna(-1)) == [-1, -1, 2, 2]
+    assert runs.seed.dtype == "int64"
+    assert list(runs.world_indoor_c) == list(results.steps(step=0).indoor_c)
+    assert list(runs.groupby("replication").world_indoor_c.nunique()) == [1, 1]
+    assert runs.world_indoor_c.nunique() == 2
+
+
+def test_a_number_inside_a_list_can_be_drawn(scenario):
+    limits = "user.utility.adapts_within_c = [{ uniform = [8, 12] }, 33]"
+    assert 8 < study(scenario=scenario(limits)).runs.user_utility_adapts_within_c_0[0] < 12
+
+
+def test_the_stored_scenario_repeats_the_study_without_the_original_files(scenario, write):
+    weather = write("w.epw", epw_text(np.linspace(0, 20, 100).round(1)))
+    path = scenario(
+        """
+        replications = 2
+        hours = 4
+        world.start = "random"
+        world.cop = { uniform = [2, 4] }
+        world.weather = { kind = "file", path = "w.epw" }
+        agents.asker.assumes.response.fixed_sd = 0.5
+        agents.gp_always_limit.policy.limit = 2
+        [variants.a]
+        steps = 3
+        [variants.b]
+        user.response = { kind = "experiential", sd_per_distance = { uniform = [0, 1] } }
+        user.cost = "constant"
+        agents.gp_always_limit.policy = "evoi"
+        [sweep]
+        "user.delay.minutes" = [0, 30]
+        """
+    )
+    first = study(["asker", "gp_always_limit"], {"seed": 8}, path)
+    weather.unlink()
+    stored = first.folder / "scenario.toml"
+    again = eesim.run(stored, out="again", jobs=1, progress=False)
+    assert tomllib.loads(stored.read_text())["user"]["cost"]["jnd"] == 2.5
+    for table in ("steps", "queries", "metrics"):
+        pd.testing.assert_frame_equal(
+            getattr(again, table)(), getattr(first, table)(), check_exact=True
+        )
