@@ -4,6 +4,7 @@ from eesim.analysis.results import Results
 from eesim.api import load, run, start
 from eesim.concepts.agent import Controller, Policy
 from eesim.concepts.belief import Belief, Preview, WhatIf
+from eesim.concepts.blame import checked, label
 from eesim.concepts.component import Component, Context, Options, named
 from eesim.concepts.description import Column, Feature, Timing, WorldInfo
 from eesim.concepts.events import Event, Observer
@@ -68,7 +69,9 @@ __all__ = [
     "WorldInfo",
     "best_action",
     "calendar",
+    "checked",
     "hookimpl",
+    "label",
     "load",
     "named",
     "run",

@@ -6,6 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from eesim.concepts.blame import label
 from eesim.concepts.component import Component
 from eesim.concepts.queries import Answer, Query
 from eesim.concepts.states import States
@@ -57,7 +58,7 @@ class Belief(Component):
 
     def preview(self, what_if: WhatIf) -> Preview:
         """What `expected` would give after each answer, without learning anything. Optional."""
-        raise NotImplementedError(f"The {self.label} cannot preview an answer.")
+        raise NotImplementedError(f"The {label(self)} cannot preview an answer.")
 
     def offers(self) -> tuple[str, ...]:
         return ("belief",) if type(self).preview is Belief.preview else ("belief", "preview")

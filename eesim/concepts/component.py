@@ -9,7 +9,6 @@ from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler
 
 from eesim.concepts.description import WorldInfo
 from eesim.concepts.states import States
-from eesim.errors import PluginError
 
 
 class Options(BaseModel):
@@ -76,31 +75,6 @@ class Component(Options):
     def offers(self) -> tuple[str, ...]:
         """What this component gives to those that name it in `needs`."""
         return ()
-
-    @property
-    def label(self) -> str:
-        """How messages refer to this component."""
-        return str(self.__dict__.get("_label", f"{self.family} {type(self).__name__}"))
-
-    def checked(
-        self, result: Any, shape: tuple[int, ...], what: str, *, negative: bool = True
-    ) -> np.ndarray:
-        """A result of this component, broadcast to `shape`; or a `PluginError` that names it."""
-        array = np.asarray(result)
-        if array.dtype.kind not in "fiub":
-            raise PluginError(f"The {self.label} gave {result!r:.60} as {what}, not numbers.")
-        if not np.isfinite(array).all():
-            raise PluginError(f"The {self.label} gave NaN or infinity as {what}.")
-        if not negative and (array < 0).any():
-            raise PluginError(f"The {self.label} gave a negative number as {what}.")
-        array = array.astype(float, copy=False)
-        try:
-            return array if array.shape == shape else np.broadcast_to(array, shape)
-        except ValueError:
-            raise PluginError(
-                f"The {self.label} gave {what} with shape {array.shape}, "
-                f"which does not broadcast to {shape}."
-            ) from None
 
 
 def named(kind: str) -> Any:

@@ -4,6 +4,7 @@ from abc import abstractmethod
 from typing import ClassVar
 
 import numpy as np
+from pydantic import Field
 
 from eesim.concepts.component import Component
 from eesim.concepts.series import Series
@@ -44,10 +45,8 @@ class Price(Component):
 
     family: ClassVar[str] = "price"
 
-    @property
-    def pace_h(self) -> float:
-        """The price changes only at multiples of this on the clock."""
-        return 1.0
+    pace_h: float = Field(default=1.0, ge=0.001)
+    """It is published at multiples of this on the clock, and holds in between."""
 
     @abstractmethod
     def __call__(self, times: np.ndarray) -> np.ndarray:

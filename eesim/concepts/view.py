@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from eesim.concepts.belief import Belief, Preview, WhatIf
+from eesim.concepts.blame import checked, label
 from eesim.concepts.description import WorldInfo
 from eesim.concepts.experience import Experience
 from eesim.concepts.queries import Query
@@ -42,17 +43,17 @@ class View:
     def cost(self, query: Query) -> np.ndarray:
         """What the agent assumes that a query, or each of a batch, would cost now."""
         cost = self._cost(query, self.past)
-        return self._cost.checked(cost, query.shape, "a cost", negative=False)
+        return checked(self._cost, cost, query.shape, "a cost", negative=False)
 
     def noise_sd(self, query: Query) -> np.ndarray:
         """The noise that the agent assumes in an answer given now."""
         noise_sd = self._response(query, self.past)
-        return self._response.checked(noise_sd, query.shape, "a noise_sd", negative=False)
+        return checked(self._response, noise_sd, query.shape, "a noise_sd", negative=False)
 
     def expected(self, states: States) -> np.ndarray:
         """The belief's expected utilities, with the states' shape."""
         belief = self._belief()
-        return belief.checked(belief.expected(states), states.shape, "expected utilities")
+        return checked(belief, belief.expected(states), states.shape, "expected utilities")
 
     def preview(
         self, query: Query, states: States, samples: int, rng: np.random.Generator
@@ -62,21 +63,25 @@ class View:
         cuts = self._cuts(query.kind)
         raw = belief.preview(WhatIf(query, float(self.noise_sd(query)), states, samples, rng, cuts))
         shape = (np.size(raw.answers),)
-        chances = belief.checked(raw.probabilities, shape, "probabilities", negative=False)
+        chances = checked(belief, raw.probabilities, shape, "probabilities", negative=False)
         if abs(chances.sum() - 1) > 1e-6:
-            raise PluginError(f"The {belief.label} gave probabilities that sum to {chances.sum()}.")
+            raise PluginError(
+                f"The {label(belief)} gave probabilities that sum to {chances.sum()}."
+            )
         if raw.blend is None:
-            after = belief.checked(raw.rewards, states.shape + shape, "previewed utilities")
+            after = checked(belief, raw.rewards, states.shape + shape, "previewed utilities")
             tables = np.concatenate([self.expected(states)[..., None], after], axis=-1)
             return Preview(raw.answers, chances, tables, np.eye(1 + len(chances)))
-        blend = belief.checked(raw.blend, (len(raw.blend), 1 + len(chances)), "a blend")
-        tables = belief.checked(raw.rewards, (*states.shape, len(blend)), "previewed utilities")
+        blend = checked(belief, raw.blend, (len(raw.blend), 1 + len(chances)), "a blend")
+        tables = checked(belief, raw.rewards, (*states.shape, len(blend)), "previewed utilities")
         return Preview(raw.answers, chances, tables, blend)
 
     @cached_property
     def rewards(self) -> np.ndarray:
         """The belief's expected utilities at the lookahead's states."""
-        return self.expected(self.lookahead.states)
+        rewards = self.expected(self.lookahead.states).view()
+        rewards.flags.writeable = False
+        return rewards
 
     @cached_property
     def action_values(self) -> np.ndarray:

@@ -7,6 +7,7 @@ from typing import Any
 
 import pluggy
 
+from eesim.concepts.blame import label
 from eesim.concepts.component import Component
 from eesim.errors import InputError, suggest
 from eesim.registry.hooks import FAMILIES, PRESETS, Hooks, Preset
@@ -61,10 +62,10 @@ class Registry:
         return entries[name]
 
     def kind_of(self, component: Component) -> str:
-        for name, entry in self._entries[component.family].items():
+        for name, entry in self._entries[type(component).family].items():
             if entry.value is type(component):
                 return name
-        raise InputError(f"The {component.label} is not registered by any plugin's hook.")
+        raise InputError(f"The {label(component)} is not registered by any plugin's hook.")
 
     def _add(self, plugin: Plugin, provided: list[tuple[str, str, Any]]) -> None:
         if plugin.version is not None:
@@ -109,5 +110,7 @@ def _family(hook: str, name: str, value: Any) -> str:
         raise TypeError(f"'{name}' in {hook} must be a subclass of eesim.{base.__name__}")
     if inspect.isabstract(value):
         raise TypeError(f"{value.__name__} lacks {', '.join(sorted(value.__abstractmethods__))}")
+    if "kind" in value.model_fields:
+        raise TypeError(f"{value.__name__} has an option called kind, which names the class itself")
     value.model_rebuild()
     return base.family

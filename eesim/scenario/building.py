@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from eesim.concepts.blame import KIND
 from eesim.concepts.component import Component, Options
 from eesim.errors import InputError, blaming, suggest
 from eesim.registry.registry import Registry
@@ -56,7 +57,7 @@ class Builder:
         kind = node.pop("kind")
         entry = self._registry.find(cls.family, kind)
         component = self._table(entry.value, node, key)
-        component.__dict__["_label"] = f"{cls.family} '{kind}' ({entry.value.__name__})"
+        setattr(component, KIND, kind)
         return component
 
     def _table(self, cls: type[Options], node: dict[str, Any], key: Key) -> Options:

@@ -75,8 +75,7 @@ class _Merger:
                 self._agent(key, by_key(shorthands, key, source), source)
 
     def start(self, cls: type[Options], key: Key, source: Source) -> None:
-        """Clear a table, and expand its defaults."""
-        self.settings.remove(key)
+        """Expand a new table's defaults."""
         default = replace(source, last_wins=True)
         overriding, self._overriding = self._overriding, None
         for name, field in cls.model_fields.items():
@@ -91,6 +90,7 @@ class _Merger:
         usual = current if current is not None else key[-1] in presets and key[-1]
         preset = source.one((*key, "preset"), given.get("preset", [usual]))
         if preset != current or current is None:
+            self.settings.remove(key)
             self.start(Agent, key, source)
             for model in ("cost", "response"):
                 for user_key, leaf in self.settings.under(("user", model)).items():
@@ -137,9 +137,11 @@ class _Merger:
         with source.locating(key):
             cls = self._registry.find(family, kind).value
         if kind != current:
-            self.start(cls, key, source)
+            self.settings.remove(key)
         if kind != current or stated:
             self._set((*key, "kind"), kind, source)
+        if kind != current:
+            self.start(cls, key, source)
         self._fields(cls, key, options, source, also=("kind",), owner=f"The {family} '{kind}'")
 
     def _fields(

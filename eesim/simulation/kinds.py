@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from eesim.concepts.belief import Belief
+from eesim.concepts.blame import checked, label
 from eesim.concepts.user import QueryKind
 from eesim.errors import PluginError, suggest
 
@@ -22,11 +23,11 @@ class QueryKinds:
         cuts = tuple(kind.cuts())
         if not cuts:
             return ()
-        if (np.diff(kind.checked(cuts, (len(cuts),), "its cuts")) <= 0).any():
-            raise PluginError(f"The {kind.label} gave cuts that do not increase: {cuts}.")
+        if (np.diff(checked(kind, cuts, (len(cuts),), "its cuts")) <= 0).any():
+            raise PluginError(f"The {label(kind)} gave cuts that do not increase: {cuts}.")
         if self._belief is not None and not self._belief.learns_categories:
             raise PluginError(
                 f"A '{name}' query is answered with a category, "
-                f"and the {self._belief.label} learns only from numbers."
+                f"and the {label(self._belief)} learns only from numbers."
             )
         return cuts

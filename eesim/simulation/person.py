@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from eesim.concepts.blame import checked
 from eesim.concepts.description import WorldInfo
 from eesim.concepts.events import Event
 from eesim.concepts.experience import Experience, Memory
@@ -38,7 +39,7 @@ class Person:
 
     def utility(self, states: States) -> np.ndarray:
         utility = self._user.utility
-        return utility.checked(utility(states), states.shape, "utilities")
+        return checked(utility, utility(states), states.shape, "utilities")
 
     def truth(self, query: Query) -> float:
         return float(query.weights @ self.utility(query.states))
@@ -52,15 +53,15 @@ class Person:
             yield self._timeline.at(self._timing.start_h(step), Phase.EXPERIENCE)
             state, time_h = self._world.state(), self._timeline.time_h
             values = state.matrix(self._features)
-            self._world.checked(values, (len(self._features),), "a state")
+            checked(self._world, values, (len(self._features),), "a state")
             self._memory.remember(state, time_h)
             self._announce(Event(time_h, "experienced", state=state))
 
     def receive(self, record: QueryRecord, cuts: tuple[float, ...]) -> Process:
         """Bear a query's cost at once. The process returned answers it, or lets it expire."""
         cost, delay, past = self._user.cost, self._user.delay, self.past()
-        record.cost = float(cost.checked(cost(record.query, past), (), "a cost", negative=False))
-        wait_h = float(delay.checked(delay(record.query, past), (), "a delay", negative=False))
+        record.cost = float(checked(cost, cost(record.query, past), (), "a cost", negative=False))
+        wait_h = float(checked(delay, delay(record.query, past), (), "a delay", negative=False))
         if self._silence.random() < delay.no_answer_chance:
             wait_h = math.inf
         self._memory.remember_query(past.time_h)
@@ -82,9 +83,9 @@ class Person:
     def _answer(self, record: QueryRecord, cuts: tuple[float, ...]) -> Answer:
         response, past = self._user.response, self.past()
         noise_sd = response(record.query, past)
-        record.noise_sd = float(response.checked(noise_sd, (), "a noise_sd", negative=False))
+        record.noise_sd = float(checked(response, noise_sd, (), "a noise_sd", negative=False))
         felt = response.perceive(record.truth, record.noise_sd, self._noise)
-        felt = float(response.checked(felt, (), "an answer"))
+        felt = float(checked(response, felt, (), "an answer"))
         record.answer = float(np.searchsorted(cuts, felt)) if cuts else felt
         record.status, record.answered_h = "answered", past.time_h
         return Answer(record.query, record.answer, record.asked_h, past.time_h, cuts)

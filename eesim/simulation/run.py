@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from eesim.concepts.blame import checked, label
 from eesim.concepts.component import Component, Context, components
 from eesim.concepts.events import Event
 from eesim.concepts.queries import Answer, Proposal, Query
@@ -115,7 +116,7 @@ class Run:
             action = controller.act(self.view)
             if not isinstance(action, str) or action not in self.info.actions:
                 hint = suggest(str(action), self.info.actions)
-                raise PluginError(f"The {controller.label} chose the action {action!r}. {hint}")
+                raise PluginError(f"The {label(controller)} chose the action {action!r}. {hint}")
             yield from self._acting(action, self._policy_value())
 
     def _asking(self, proposal: Proposal) -> Process:
@@ -151,7 +152,7 @@ class Run:
         queries = tuple(record.query for record in self._asked)
         step = Step(self.step, end_h - timing.start_h(self.step), view.state, queries, action)
         outcome = world.settle(step, self._person.utility)
-        money = world.checked([outcome.utility, outcome.action_cost], (2,), "a step's outcome")
+        money = checked(world, [outcome.utility, outcome.action_cost], (2,), "a step's outcome")
         self.books.steps.append(
             StepRecord(
                 step=self.step,
@@ -178,7 +179,7 @@ class Run:
         belief, response = self._agent.belief, self._agent.assumes.response
         if belief is not None:
             noise_sd = response(answer.query, self._person.past())
-            noise_sd = response.checked(noise_sd, (), "a noise_sd", negative=False)
+            noise_sd = checked(response, noise_sd, (), "a noise_sd", negative=False)
             belief.update(answer, float(noise_sd))
 
     def _policy_value(self) -> float | None:
@@ -190,19 +191,19 @@ class Run:
             return None
         actions, count = np.append(plan.later, plan.first), len(self.info.actions)
         if actions.dtype.kind not in "iu" or actions.min() < 0 or actions.max() >= count:
-            raise PluginError(f"The {self._agent.controller.label} planned an unknown action.")
+            raise PluginError(f"The {label(self._agent.controller)} planned an unknown action.")
         value = lookahead.value_of(plan, self._person.utility(lookahead.states))
-        return float(self._world.checked(value, (), "a plan's value"))
+        return float(checked(self._world, value, (), "a plan's value"))
 
     def _check(self, policy: Component, proposal: object) -> None:
         if not isinstance(proposal, Proposal):
             raise PluginError(
-                f"The {policy.label} returned a {type(proposal).__name__}, not a Proposal or None."
+                f"The {label(policy)} returned a {type(proposal).__name__}, not a Proposal or None."
             )
         if fault := self._fault_in(proposal.query):
-            raise PluginError(f"The {policy.label} proposed {fault}")
+            raise PluginError(f"The {label(policy)} proposed {fault}")
         if proposal.evoi is not None:
-            policy.checked(proposal.evoi, (), "an EVOI")
+            checked(policy, proposal.evoi, (), "an EVOI")
 
     def _fault_in(self, query: object) -> str | None:
         if not isinstance(query, Query):
@@ -226,8 +227,10 @@ class Run:
         timeline, metrics = self._timeline, self.books.metrics
 
         def log(name: str, value: float) -> None:
-            number = component.checked(value, (), f"the metric '{name}'")
+            number = checked(component, value, (), f"the metric '{name}'")
             metrics.append(MetricRecord(timeline.time_h, str(name), float(number)))
 
-        truth = self._person.utility if component.privileged else None
-        return Context(self._stream(path), log, self.info, truth)
+        truth = self._person.utility if type(component).privileged else None
+        # The agent's copy of a user's model must come out the same, even if it draws in `setup`.
+        rng = self._stream(path.replace("agent.assumes.", "user."))
+        return Context(rng, log, self.info, truth)

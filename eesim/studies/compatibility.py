@@ -1,6 +1,7 @@
 """Refusing parts that cannot work together, before anything runs."""
 
 from eesim.concepts.belief import Belief
+from eesim.concepts.blame import label
 from eesim.concepts.component import Component, components
 from eesim.concepts.description import WorldInfo
 from eesim.errors import blaming
@@ -26,23 +27,25 @@ def check_parts(
         for need in component.needs:
             if need not in available:
                 raise source.error(where, _unmet(component, need, belief, registry))
-        with source.locating(where), blaming(component.label):
+        with source.locating(where), blaming(label(component)):
             component.check(world)
 
 
 def _unmet(component: Component, need: str, belief: Belief | None, registry: Registry) -> str:
     if need not in ("belief", "preview"):
-        return f"The {component.label} needs '{need}', which neither the world nor a belief offers."
+        return (
+            f"The {label(component)} needs '{need}', which neither the world nor a belief offers."
+        )
     able = [
         name
         for name, entry in registry.families["belief"].items()
         if need == "belief" or entry.value.preview is not Belief.preview
     ]
     if belief is None:
-        problem = f"The {component.label} needs a belief, and this agent has none."
+        problem = f"The {label(component)} needs a belief, and this agent has none."
     else:
         problem = (
-            f"The {component.label} needs a belief that can preview an answer, "
-            f"and the {belief.label} cannot."
+            f"The {label(component)} needs a belief that can preview an answer, "
+            f"and the {label(belief)} cannot."
         )
     return f"{problem} Choose a belief from: {', '.join(able)}."

@@ -47,7 +47,7 @@ class Executor:
             **_identity(job),
             **{column.name: getattr(books, column.name) for column in TOTALS},
             "status": "ok",
-            "privileged": any(part.privileged for _, part in seen_by_agent),
+            "privileged": any(type(part).privileged for _, part in seen_by_agent),
             "wall_seconds": time.perf_counter() - started,
         }
         return to_trace(job.schema, row, books.steps, books.queries, books.metrics)

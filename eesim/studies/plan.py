@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from eesim.concepts.blame import label
 from eesim.concepts.component import Context, components
 from eesim.concepts.description import Column, WorldInfo
 from eesim.concepts.randomness import stream
@@ -77,7 +78,7 @@ def _check(variant: Variant, scenario: Scenario) -> CheckedVariant:
             )
     builder = Builder(settings, registry, 0)
     stage = builder.stage()
-    with settings.source(("world",)).locating(("world",)), blaming(stage.world.label):
+    with settings.source(("world",)).locating(("world",)), blaming(label(stage.world)):
         world = stage.world.describe(stage.timing)
     offered = stage.world.offers()
     check_parts(stage, (), None, offered, world, settings, registry)

@@ -11,9 +11,5 @@ class Flat(eesim.Price):
     per_kwh: float = 0.11
     """Money per kWh."""
 
-    @property
-    def pace_h(self) -> float:
-        return 24.0
-
     def __call__(self, times: np.ndarray) -> np.ndarray:
         return np.full(times.shape, self.per_kwh)

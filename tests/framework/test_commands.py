@@ -5,10 +5,10 @@ import statistics
 from pathlib import Path
 
 import pytest
-from samples import PLAIN, PROBES, study
 
 from eesim.cli.arguments import parse_override
 from eesim.registry.registry import Registry
+from samples import PLAIN, PROBES, study
 
 
 def test_run_prints_the_summary_to_stdout_and_all_else_to_stderr(cli):

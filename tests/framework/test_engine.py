@@ -1,9 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from samples import start, study
 
 import eesim
+from samples import start, study
 
 
 def test_one_instant_runs_in_phase_order_whatever_was_scheduled_first():

@@ -2,9 +2,9 @@ import importlib
 
 import numpy as np
 import pytest
-from samples import EXAMPLES, PLAIN, study
 
 import eesim
+from samples import EXAMPLES, PLAIN, study
 
 COST = """
 import eesim
@@ -145,3 +145,32 @@ for command in (["list"], ["describe", "house"]):
 print([name for name in ("numba", "pandas", "pyarrow", "scipy", "sklearn") if name in sys.modules])
 """
     assert python("-c", code).stdout.endswith("[]\n")
+
+
+def test_a_plugin_may_use_ordinary_names_and_the_agents_copy_draws_as_the_users_does(write):
+    plugin = write(
+        "moody.py",
+        """
+        import eesim
+
+        class Moody(eesim.Cost):
+            label: str = "mine"
+
+            def setup(self, context):
+                self.checked = self.family = self.privileged = self.needs = 1
+                self.mood = context.rng.random()
+
+            def __call__(self, query, past):
+                return self.mood
+
+        @eesim.hookimpl
+        def eesim_costs(): return {"moody": Moody}
+        """,
+    )
+    results = study(
+        ["gp_always"], {"plugins": [str(plugin)], "user.cost": "moody", "replications": 2}
+    )
+    queries = results.queries()
+    assert queries.cost.nunique() == 2
+    assert list(queries.expected_cost) == list(queries.cost)
+    assert not results.runs.privileged.any()

@@ -3,12 +3,12 @@ import tomllib
 import numpy as np
 import pandas as pd
 import pytest
-from samples import PLAIN, epw_text, study
 from scipy import stats
 
 import eesim
 from eesim.scenario.building import Builder
 from eesim.scenario.scenario import Request, resolve
+from samples import PLAIN, epw_text, study
 
 
 @pytest.fixture

@@ -9,10 +9,11 @@ import pandas as pd
 import polars as pl
 import pyarrow.parquet as pq
 import pytest
-from samples import PLAIN, PROBES, start, study
 
 import eesim
 from eesim.traces import folder as folder_module
+from eesim.traces.tables import _terms
+from samples import PLAIN, PROBES, start, study
 
 TABLES = ("runs", "steps", "queries", "metrics")
 VARIED = {"hours": 10, "replications": 3, "world.planning": {"low_c": 5, "high_c": 45}}
@@ -102,9 +103,7 @@ def test_the_schema_does_not_depend_on_what_happened():
         assert pq.read_table(quiet.folder / name).schema == pq.read_table(busy.folder / name).schema
 
 
-def test_a_sum_of_three_states_is_stored_whole(write):
-    from eesim.traces.tables import _terms
-
+def test_a_sum_of_three_states_is_stored_whole():
     states = start().view.state.replace(indoor_c=[18, 19, 20])
     terms = json.loads(_terms(eesim.Query("value", states, [1, 2, 3]))["terms"])
     assert (terms["weights"], terms["states"]["indoor_c"]) == ([1, 2, 3], [18, 19, 20])

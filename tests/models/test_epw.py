@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pvlib
 import pytest
-from samples import TESTS, epw_text, study
 
 import eesim
 from eesim_plugins.weather.files import File
+from samples import TESTS, epw_text, study
 
 REAL = TESTS.parents[1] / "shared" / "data" / "weather"
 TEMPERATURES = np.random.default_rng(0).uniform(-20, 40, 8760).round(1).tolist()

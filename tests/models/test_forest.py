@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-from samples import house_states, set_up
 from sklearn.ensemble import RandomForestRegressor
 
 import eesim
 from eesim_plugins.beliefs.forest import Forest
+from samples import house_states, set_up
 
 NAMES = ["hour", "day", "outdoor_c", "indoor_c"]
 

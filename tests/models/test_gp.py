@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
-from samples import house_states, set_up, start
 from scipy.linalg import block_diag
 from sklearn.gaussian_process.kernels import RBF
 
 import eesim
 from eesim_plugins.beliefs.gp import GaussianProcess
 from eesim_plugins.policies.evoi import Evoi
+from samples import house_states, set_up, start
 
 SCALES = {"hour": 24, "day": 365, "outdoor_c": 40, "indoor_c": 40}
 

@@ -3,10 +3,10 @@ from datetime import UTC, datetime
 import numpy as np
 import pandas as pd
 import pytest
-from samples import start, study
 from scipy.integrate import solve_ivp
 
 import eesim
+from samples import start, study
 
 
 def cycling(*actions):

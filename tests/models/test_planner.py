@@ -4,10 +4,10 @@ import itertools
 
 import numpy as np
 import pytest
-from samples import start
 
 import eesim
 from eesim_plugins.worlds.house.buckets import spread
+from samples import start
 
 CENTRES = np.array([12.0, 16.0, 20.0, 24.0])
 FORECAST = """

@@ -1,7 +1,7 @@
 import numpy as np
-from samples import start, study
 
 from eesim_plugins.policies.candidate import candidate_query
+from samples import start, study
 
 
 def test_the_first_candidate_compares_off_with_the_gentlest_heating():
@@ -48,7 +48,8 @@ def test_evoi_works_with_a_belief_whose_preview_has_no_blend(write):
         class Dense(GaussianProcess):
             def preview(self, what_if):
                 fast = super().preview(what_if)
-                return eesim.Preview(fast.answers, fast.probabilities, fast.rewards @ fast.blend[:, 1:])
+                tables = fast.rewards @ fast.blend[:, 1:]
+                return eesim.Preview(fast.answers, fast.probabilities, tables)
 
         @eesim.hookimpl
         def eesim_beliefs(): return {"dense": Dense}

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 import pytest
-from samples import set_up, start, study
 from scipy import stats
 
 import eesim
 from eesim_plugins.users.costs import ExperientialCost
 from eesim_plugins.users.responses import ExperientialResponse
+from samples import set_up, start, study
 
 NAMES = ("time_h", "hour", "day", "weekday", "outdoor_c", "indoor_c")
 

@@ -1,13 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from samples import set_up
 
 import eesim
 from eesim_plugins.weather.austin import Austin
 from eesim_plugins.weather.forecasts import Climate
 from eesim_plugins.worlds.house.climate import hourly_climate
 from eesim_plugins.worlds.house.contexts import Stretch
+from samples import set_up
 
 
 def test_austin_has_austins_statistics():

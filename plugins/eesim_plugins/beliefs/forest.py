@@ -39,8 +39,8 @@ class Forest(eesim.Belief):
 
         if answer.query.weights.tolist() != [1, -1]:
             raise eesim.PluginError(
-                f"The {self.label} learns only from differences, not from a '{answer.query.kind}' "
-                f"query with the weights {answer.query.weights.tolist()}."
+                f"The {eesim.label(self)} learns only from differences, not from a "
+                f"'{answer.query.kind}' query with the weights {answer.query.weights.tolist()}."
             )
         pair = answer.query.states.matrix(self._names)
         self._pairs += [pair.ravel(), pair[::-1].ravel()]

@@ -13,7 +13,9 @@ _LEAST_HOURS = 8760 // 2
 def checked_series(source: eesim.Weather) -> eesim.Series:
     series = source.series()
     if not isinstance(series, eesim.Series):
-        raise eesim.PluginError(f"The {source.label} gave a {type(series).__name__}, not a Series.")
+        raise eesim.PluginError(
+            f"The {eesim.label(source)} gave a {type(series).__name__}, not a Series."
+        )
     times = series.times
     if (
         times.ndim != 1
@@ -21,8 +23,10 @@ def checked_series(source: eesim.Weather) -> eesim.Series:
         or np.isnat(times).any()
         or (times[1:] <= times[:-1]).any()
     ):
-        raise eesim.PluginError(f"The {source.label} gave times that are not one increasing list.")
-    values = source.checked(series.values, times.shape, "temperatures")
+        raise eesim.PluginError(
+            f"The {eesim.label(source)} gave times that are not one increasing list."
+        )
+    values = eesim.checked(source, series.values, times.shape, "temperatures")
     return eesim.Series(times, values, series.repeats, series.utc_offset_h, series.notes)
 
 

@@ -44,7 +44,7 @@ def _readings(
     times = np.unique(
         np.concatenate([[start], weather.times_within(start, end), ticks[ticks > start]])
     )
-    prices = price.checked(price(times), times.shape, "prices")
+    prices = eesim.checked(price, price(times), times.shape, "prices")
     until_h = np.append(stretch.from_h + (times[1:] - start) / np.timedelta64(1, "h"), stretch.to_h)
     for values in zip(weather.at(times), prices, until_h, strict=True):
         yield Reading(context, *map(float, values))

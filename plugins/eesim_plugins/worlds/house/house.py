@@ -165,6 +165,7 @@ class House(eesim.World):
             self._step,
             reading.outdoor_c,
             self._interior.indoor_c,
+            reading.price_per_kwh,
             self._timing.steps_in(self.planning.horizon_h),
         )
 

@@ -44,8 +44,8 @@ class HouseModel:
         """The chance of each outdoor bucket a step later."""
         forecast, shape = self._forecast, np.broadcast(times, outdoor_c).shape
         mean, sd = forecast(times, outdoor_c, self.step_h)
-        mean = forecast.checked(mean, shape, "a mean")
-        sd = forecast.checked(sd, shape, "a standard deviation", negative=False)
+        mean = eesim.checked(forecast, mean, shape, "a mean")
+        sd = eesim.checked(forecast, sd, shape, "a standard deviation", negative=False)
         return spread(mean, sd, self.centres)
 
     def weather(self, stretch: Stretch, first: int, count: int) -> np.ndarray:
@@ -73,6 +73,7 @@ class HouseLookahead(eesim.Lookahead):
     step: int
     outdoor_c: float
     indoor_c: float
+    price_per_kwh: float
     stages: int
 
     @cached_property
@@ -144,17 +145,12 @@ class HouseLookahead(eesim.Lookahead):
         return np.asarray(self.stretch.clock(self._times_h))
 
     @cached_property
-    def _prices(self) -> np.ndarray:
-        price, now, later = self.model.price, self._clock[:1], self._clock[1:-1]
-        present = price.checked(price(now), now.shape, "prices")
-        foreseen = price.checked(price.foreseen(now[0], later), later.shape, "foreseen prices")
-        return np.concatenate([present, foreseen])
-
-    @cached_property
     def _dynamics(self) -> tuple[Any, ...]:
-        model = self.model
+        model, later = self.model, self._clock[1:-1]
         weather = model.weather(self.stretch, self.step + 1, self.stages - 1)
-        return weather, self._prices[1:], *model.tables, model.step_h, model.discount
+        foreseen = model.price.foreseen(self._clock[0], later)
+        prices = eesim.checked(model.price, foreseen, later.shape, "foreseen prices")
+        return weather, np.ascontiguousarray(prices), *model.tables, model.step_h, model.discount
 
     @cached_property
     def _first_move(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -178,5 +174,5 @@ class HouseLookahead(eesim.Lookahead):
         outdoor, lower, share = self._first_move
         ahead = (outdoor @ values.reshape(len(outdoor), -1)).reshape(values.shape[1:])
         reached = ahead[lower] + share[:, None] * (ahead[lower + 1] - ahead[lower])
-        costs = self._prices[0] * self.model.energy_kwh
+        costs = self.price_per_kwh * self.model.energy_kwh
         return np.asarray(self.model.discount * reached - costs[:, None])
