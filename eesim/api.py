@@ -9,7 +9,6 @@ from typing import Any, Literal
 
 from eesim.analysis.results import Results
 from eesim.errors import InputError, suggest
-from eesim.registry.loading import PluginSource
 from eesim.scenario.building import Builder
 from eesim.scenario.scenario import Request, resolve
 from eesim.simulation.run import Run
@@ -82,7 +81,8 @@ def _study(
 ) -> Study:
     for name, value in {"agents": agents, "variants": variants, "plugins": plugins}.items():
         if isinstance(value, str | os.PathLike | ModuleType):
-            raise InputError(f"{name} must be a list, such as [{value!r}].")
+            listed = value.split(",") if isinstance(value, str) else [value]
+            raise InputError(f"{name} must be a list, such as {listed}.")
     request = Request(
         os.fspath(scenario),
         list((overrides or {}).items()),
@@ -95,7 +95,7 @@ def _study(
     return Study(resolved)
 
 
-def _plugin_source(plugin: PathLike | ModuleType) -> PluginSource:
+def _plugin_source(plugin: PathLike | ModuleType) -> Path | str:
     if isinstance(plugin, str | os.PathLike):
         return Path(plugin)
     if not isinstance(plugin, ModuleType) or plugin.__name__ == "__main__":

@@ -34,7 +34,9 @@ def suggest(name: str, choices: Iterable[str]) -> str:
     by_lower = {choice.lower(): choice for choice in choices}
     wanted = name.lower()
     near = get_close_matches(wanted, by_lower, n=1, cutoff=0.7) or [
-        choice for choice in by_lower if choice.startswith(wanted + "_")
+        choice
+        for choice in by_lower
+        if choice.startswith(wanted + "_") or sorted(choice) == sorted(wanted)
     ]
     if near:
         return f"Did you mean '{by_lower[near[0]]}'?"

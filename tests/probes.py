@@ -100,12 +100,13 @@ class Ramp(eesim.Weather):
 
 
 class Peak(eesim.Price):
-    """Dear from 06:00."""
+    """Dear from some hour of the day."""
 
     published: bool = True
+    from_h: float = 6.0
 
     def __call__(self, times):
-        return np.where(eesim.calendar(times)["hour"] >= 6, 2.0, 0.05)
+        return np.where(eesim.calendar(times)["hour"] >= self.from_h, 2.0, 0.05)
 
     def foreseen(self, now, times):
         return self(times) if self.published else super().foreseen(now, times)
@@ -249,6 +250,10 @@ class Corridor(eesim.World):
         )
 
 
+class BlindCorridor(Corridor):
+    lookahead = eesim.World.lookahead
+
+
 class OneMove(eesim.Lookahead):
     def __init__(self, x):
         self.x = x
@@ -280,7 +285,7 @@ class NearThree(eesim.Utility):
 
 @eesim.hookimpl
 def eesim_worlds():
-    return {"corridor": Corridor}
+    return {"corridor": Corridor, "blind_corridor": BlindCorridor}
 
 
 @eesim.hookimpl

@@ -58,15 +58,34 @@ class Results:
             dataset = ds.dataset(self.folder / table, format="parquet")
         except (OSError, pa.ArrowException) as error:
             raise InputError(f"{self.folder / table} cannot be read: {error}") from None
+        columns = [columns] if isinstance(columns, str) else columns
         for name in [*(columns or ()), *filters]:
             if name not in dataset.schema.names:
                 hint = suggest(name, dataset.schema.names)
                 raise InputError(f"The table {table} has no column '{name}'. {hint}")
         wanted = ds.scalar(True)
         if table != "runs":  # a study that was killed can leave rows of runs that it never finished
-            filters = {"run_id": self.runs["run_id"].tolist(), **filters}
-        for name, values in filters.items():
-            allowed = pa.array(np.atleast_1d(values).tolist(), dataset.schema.field(name).type)
-            wanted &= ds.field(name).isin(allowed)
+            wanted = ds.field("run_id").isin(pa.array(self.runs["run_id"].tolist(), pa.string()))
+        for name, given in filters.items():
+            values, kind = np.atleast_1d(given).tolist(), dataset.schema.field(name).type
+            self._check_names(name, values)
+            try:
+                wanted &= ds.field(name).isin(pa.array(values, kind))
+            except pa.ArrowException:
+                raise InputError(f"The column {name} holds {kind} values, not {given!r}.") from None
         frame: pd.DataFrame = dataset.to_table(columns and list(columns), wanted).to_pandas()
         return frame
+
+    def _check_names(self, column: str, values: list[object]) -> None:
+        """A mistyped name would give no rows, and those would sum to a plausible 0."""
+        if column == "status":
+            known = ["declined", "answered", "expired", "pending"]
+        elif column in ("run_id", "variant", "agent"):
+            known = self.runs[column].unique().tolist()
+        else:
+            return
+        for value in values:
+            if value not in known:
+                raise InputError(
+                    f"There is no {column} {value!r}. {suggest(str(value), known[:50])}"
+                )

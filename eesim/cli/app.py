@@ -1,5 +1,6 @@
 """The commands."""
 
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
@@ -49,6 +50,7 @@ def run(
     with _exit_status():
         from eesim.studies.runner import run_study
 
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # keep what has finished
         with redirect_stdout(sys.stderr):  # whatever plugins print is not a result
             study = _study(scenario, sets, agents, variants, plugins, data)
             folder = run_study(study, out, jobs, fail_fast, rerun, show_progress=True)
@@ -109,8 +111,8 @@ def describe(
 def _study(
     scenario: str,
     sets: list[str] | None,
-    agents: str | None,
-    variants: str | None,
+    agents: list[str] | None,
+    variants: list[str] | None,
     plugins: list[Path] | None,
     data: Path | None,
 ) -> Study:
@@ -120,7 +122,7 @@ def _study(
 
 
 def _registry(plugins: list[Path] | None) -> Registry:
-    registry = Registry([path.resolve() for path in plugins or ()])
+    registry = Registry(plugins or ())
     for message in registry.broken:
         _tell(message)
     return registry

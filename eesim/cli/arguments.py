@@ -22,8 +22,10 @@ Sets = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="Override a dotted key with a TOML value."),
 ]
-Agents = Annotated[str | None, Option(metavar="A,B", help="Run only these agents or presets.")]
-Variants = Annotated[str | None, Option(metavar="A,B", help="Run only these variants.")]
+Agents = Annotated[
+    list[str] | None, Option(metavar="A,B", help="Run only these agents or presets.")
+]
+Variants = Annotated[list[str] | None, Option(metavar="A,B", help="Run only these variants.")]
 Plugins = Annotated[
     list[Path] | None, Option("--plugin", metavar="FILE.py", help="Load a plugin file.")
 ]
@@ -50,5 +52,5 @@ def parse_override(text: str) -> tuple[str, Any]:
         return key, value
 
 
-def parse_names(text: str | None) -> list[str] | None:
-    return None if text is None else [name.strip() for name in text.split(",")]
+def parse_names(texts: list[str] | None) -> list[str] | None:
+    return [name.strip() for text in texts for name in text.split(",")] if texts else None

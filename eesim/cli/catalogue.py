@@ -13,7 +13,7 @@ from eesim.errors import InputError, suggest
 from eesim.registry.registry import Entry, Registry
 from eesim.scenario.annotations import core, item_type, table_class
 from eesim.scenario.files import bundled_scenarios
-from eesim.simulation.cast import Agent, Stage
+from eesim.simulation.cast import Agent, Assumptions, Stage
 
 _BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
 
@@ -75,7 +75,7 @@ def _options(cls: type[Options], prefix: str = "") -> list[str]:
             field.description or "", 96, initial_indent=" " * 6, subsequent_indent=" " * 6
         )
         inner = table_class(field.annotation) or table_class(item_type(field.annotation))
-        if inner is not None and not issubclass(inner, Component):
+        if inner is not None and not issubclass(inner, Component | Assumptions):
             lines += _options(inner, f"{prefix}{name}.")
     return lines
 

@@ -58,7 +58,7 @@ class Component(Options):
 
     family: ClassVar[str] = "component"
     needs: ClassVar[tuple[str, ...]] = ()
-    """What the agent's belief or the world must offer: "belief", "preview", a feature's name."""
+    """What the agent's belief or the world must offer: "preview", a feature's name, and so on."""
     privileged: ClassVar[bool] = False
     """It sees what no real agent could. `runs` marks the agents that have such a part."""
 
@@ -87,8 +87,8 @@ def components(value: object, path: str) -> Iterator[tuple[str, Component]]:
     if isinstance(value, Options):
         for name in type(value).model_fields:
             yield from components(getattr(value, name), f"{path}.{name}" if path else name)
-    elif isinstance(value, dict):
-        for name, inner in value.items():
-            yield from components(inner, f"{path}.{name}")
+    elif isinstance(value, dict | list | tuple):
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from components(inner, f"{path}.{key}")
     if isinstance(value, Component):
         yield path, value

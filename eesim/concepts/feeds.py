@@ -4,7 +4,6 @@ from abc import abstractmethod
 from typing import ClassVar
 
 import numpy as np
-from pydantic import Field
 
 from eesim.concepts.component import Component
 from eesim.concepts.series import Series
@@ -45,12 +44,9 @@ class Price(Component):
 
     family: ClassVar[str] = "price"
 
-    pace_h: float = Field(default=1.0, ge=0.001)
-    """It is published at multiples of this on the clock, and holds in between."""
-
     @abstractmethod
     def __call__(self, times: np.ndarray) -> np.ndarray:
-        """The price in force at each time."""
+        """The price at each time. It must change nothing, and is read for every minute."""
 
     def foreseen(self, now: np.datetime64, times: np.ndarray) -> np.ndarray:
         """What the agent expects to pay at later times: by default, the present price.

@@ -1,6 +1,7 @@
 """Readings over calendar time."""
 
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 
@@ -34,8 +35,16 @@ class Series:
     """What `eesim check` should tell about it."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "times", np.asarray(self.times, dtype="datetime64[ms]"))
-        object.__setattr__(self, "values", np.asarray(self.values, dtype=float))
+        first = next(iter(self.times), None)
+        if getattr(first, "tzinfo", None) is not None or isinstance(first, Real):
+            raise ValueError(
+                "A Series takes dates and times on the local clock, with no time zone. "
+                "For a pandas index that has one, pass index.tz_localize(None)."
+            )
+        for name, dtype in {"times": "datetime64[ms]", "values": "float"}.items():
+            array = np.array(getattr(self, name), dtype)
+            array.flags.writeable = False
+            object.__setattr__(self, name, array)
 
     @property
     def start(self) -> np.datetime64:

@@ -25,9 +25,9 @@ class View:
     world: WorldInfo
     past: Experience
     belief: Belief | None
-    lookahead: Lookahead
     open_queries: tuple[Query, ...]
     """Asked, and neither answered nor expired."""
+    _lookahead: Lookahead | None = field(repr=False)
     _cost: Cost = field(repr=False)
     _response: Response = field(repr=False)
     _cuts: Callable[[str], tuple[float, ...]] = field(repr=False)
@@ -39,6 +39,12 @@ class View:
     @property
     def state(self) -> States:
         return self.past.now
+
+    @property
+    def lookahead(self) -> Lookahead:
+        if self._lookahead is None:
+            raise PluginError("This world has no lookahead, so an agent cannot plan in it.")
+        return self._lookahead
 
     def cost(self, query: Query) -> np.ndarray:
         """What the agent assumes that a query, or each of a batch, would cost now."""

@@ -109,9 +109,12 @@ class World(Component):
     def state(self) -> States:
         """The state at this instant, which may lie within a step."""
 
-    @abstractmethod
-    def lookahead(self) -> Lookahead:
-        """What the agent foresees at the start of this step."""
+    def lookahead(self) -> Lookahead | None:
+        """What the agent foresees at the start of this step. Only agents that plan need it."""
+        return None
+
+    def offers(self) -> tuple[str, ...]:
+        return () if type(self).lookahead is World.lookahead else ("lookahead",)
 
     @abstractmethod
     def act(self, action: str) -> None:

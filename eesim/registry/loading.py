@@ -2,19 +2,37 @@
 
 import hashlib
 import importlib
+import io
+import linecache
 import sys
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import entry_points
-from importlib.util import module_from_spec, spec_from_file_location
+from importlib.util import decode_source
 from pathlib import Path
 from types import ModuleType
 
 from eesim.errors import InputError
 
-PluginSource = Path | str
+
+@dataclass(frozen=True)
+class PluginFile:
+    """Read once, so that every worker and the stored copy have the same code."""
+
+    path: Path
+    code: bytes
+
+    @classmethod
+    def read(cls, path: Path) -> "PluginFile":
+        try:
+            return cls(path.resolve(), path.read_bytes())
+        except OSError as error:
+            raise InputError(f"There is no plugin file {path} to read: {error.strerror}.") from None
+
+
+PluginSource = PluginFile | str
 """A Python file, or the name of an importable module."""
 
 
@@ -32,23 +50,21 @@ def find_plugins(sources: Sequence[PluginSource]) -> Iterator[Plugin]:
     for point in sorted(entry_points(group="eesim"), key=lambda point: point.value):
         package, version = (point.dist.name, point.dist.version) if point.dist else ("", "")
         yield Plugin(f"{point.value} (package {package})", point.load, version)
-    for source in dict.fromkeys(sources):
+    for source in sources:
         if isinstance(source, str):
             yield Plugin(source, partial(importlib.import_module, source))
-        elif source.is_file():
-            yield Plugin(str(source), partial(_import_file, source))
         else:
-            raise InputError(f"There is no plugin file {source}. Check the path.")
+            yield Plugin(str(source.path), partial(_import_file, source))
 
 
-def _import_file(path: Path) -> ModuleType:
-    name = f"eesim_plugin_{hashlib.sha256(bytes(path)).hexdigest()[:12]}"
-    spec = spec_from_file_location(name, path)
-    if spec is None:
-        raise ImportError("its name does not end in .py")
-    module = sys.modules[name] = module_from_spec(spec)
-    # Not through cached bytecode, which misses a same-length edit made within one second.
-    exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), module.__dict__)
+def _import_file(file: PluginFile) -> ModuleType:
+    name = f"eesim_plugin_{hashlib.sha256(bytes(file.path)).hexdigest()[:12]}"
+    module = sys.modules[name] = ModuleType(name)
+    module.__file__ = str(file.path)
+    # Tracebacks and the options' docstrings must come from this code, whatever is on disk by now.
+    lines = io.StringIO(decode_source(file.code)).readlines()
+    linecache.cache[module.__file__] = (len(file.code), None, lines, module.__file__)
+    exec(compile(file.code, file.path, "exec", dont_inherit=True), vars(module))
     return module
 
 
@@ -56,4 +72,5 @@ def describe_failure(plugin: Plugin, error: BaseException) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     lines = [frame.lineno for frame in frames if frame.filename == plugin.name]
     where = f", line {lines[-1]}" if lines else ""
-    return f"The plugin {plugin.name} is broken{where}: {type(error).__name__}: {error}"
+    reason = str(error).partition("\n\n")[0]
+    return f"The plugin {plugin.name} is broken{where}: {type(error).__name__}: {reason}"

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import pluggy
@@ -11,7 +12,7 @@ from eesim.concepts.blame import label
 from eesim.concepts.component import Component
 from eesim.errors import InputError, suggest
 from eesim.registry.hooks import FAMILIES, PRESETS, Hooks, Preset
-from eesim.registry.loading import Plugin, PluginSource, describe_failure, find_plugins
+from eesim.registry.loading import Plugin, PluginFile, PluginSource, describe_failure, find_plugins
 
 
 @dataclass(frozen=True)
@@ -29,14 +30,16 @@ class Registry:
     broken is bad input.
     """
 
-    def __init__(self, sources: Sequence[PluginSource] = ()) -> None:
-        self.sources = tuple(sources)
+    def __init__(self, sources: Sequence[PluginSource | Path] = ()) -> None:
+        read = (PluginFile.read(each) if isinstance(each, Path) else each for each in sources)
+        self.sources = tuple(dict.fromkeys(read))
+        self.files = [source for source in self.sources if isinstance(source, PluginFile)]
         self.broken: list[str] = []
         self.versions: dict[str, str] = {}
         self._entries: dict[str, dict[str, Entry]] = {
             family: {} for family in [*(base.family for base in FAMILIES.values()), "preset"]
         }
-        for plugin in find_plugins(sources):
+        for plugin in find_plugins(self.sources):
             try:
                 provided = _call_hooks(plugin)
             except (Exception, SystemExit) as error:
@@ -58,7 +61,10 @@ class Registry:
         entries = self._entries[family]
         if name not in entries:
             broken = " It may belong to a plugin that is broken." if self.broken else ""
-            raise InputError(f"There is no {family} '{name}'. {suggest(name, entries)}{broken}")
+            hint = suggest(name, entries)
+            if "file" in entries and Path(name).suffix:
+                hint = f'For a file, write {{ kind = "file", path = "{name}" }}.'
+            raise InputError(f"There is no {family} '{name}'. {hint}{broken}")
         return entries[name]
 
     def kind_of(self, component: Component) -> str:

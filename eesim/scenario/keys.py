@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from eesim.errors import InputError
+from eesim.simulation.cast import Agent
 
 Key = tuple[str, ...]
 
@@ -72,4 +73,18 @@ def by_key(
         for spelled, value in table.items():
             head, *rest = (str(spelled),) if names else split(str(spelled))
             given.setdefault(head, []).append(nest(tuple(rest), value))
+    return given
+
+
+def agent_tables(tables: Sequence[Any], source: Source) -> dict[str, list[Any]]:
+    """All that some `[agents]` tables give for each agent.
+
+    A dot belongs to the name, as in "gp_0.2", unless one of an agent's parts follows it.
+    """
+    given: dict[str, list[Any]] = {}
+    for spelled, values in by_key(tables, ("agents",), source, names=True).items():
+        name, *rest = re.split(
+            rf"\.(?=(?:{'|'.join(Agent.model_fields)})(?:\.|$))", spelled, maxsplit=1
+        )
+        given.setdefault(name, []).extend(nest(tuple(rest), value) for value in values)
     return given

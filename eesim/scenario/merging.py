@@ -1,21 +1,19 @@
 """Laying overrides over one another. Each changes only the leaves that it names."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from difflib import get_close_matches
+from typing import Any, Literal
 
 from eesim.concepts.component import Component, Options
 from eesim.errors import suggest
 from eesim.registry.registry import Registry
 from eesim.scenario.annotations import entry_type, table_class
-from eesim.scenario.keys import Key, Source, by_key
+from eesim.scenario.keys import Key, Source, agent_tables, by_key
 from eesim.scenario.settings import Leaf, Settings
 from eesim.scenario.values import atoms, parse_value
 from eesim.simulation.cast import Agent, Stage
-
-INHERITED = "the user's model"
-"""The label of the leaves that an agent's `assumes` has from the user."""
 
 STUDY_KEYS = ("extends", "plugins", "variants", "sweep")
 """Top-level keys that shape the whole study, and are dealt with before merging."""
@@ -27,33 +25,39 @@ class Layer:
 
     given: dict[str, list[Any]]
     source: Source
-    is_override: bool = False
-    """It comes from the command line, a variant or a sweep, so `runs` records its keys."""
-    adds_agents: bool = True
+    role: Literal["file", "set", "variant", "sweep"] = "file"
 
 
-def merge(layers: Sequence[Layer], registry: Registry) -> tuple[Settings, dict[Key, Leaf]]:
-    """The settings that some layers come to, and each leaf that an override named."""
-    merger = _Merger(registry)
+@dataclass(frozen=True)
+class Override:
+    """A leaf that `--set`, a variant or the sweep named. A later layer may have changed it."""
+
+    key: Key
+    value: Any
+    layer: Layer
+
+
+def merge(layers: Sequence[Layer], registry: Registry) -> tuple[Settings, list[Override]]:
+    """The settings that some layers come to, and what the overrides among them named."""
+    merger = _Merger(registry, layers)
     merger.start(Stage, (), layers[0].source)
-    for layer in layers:
-        merger.stage(layer)
     # Agents come second, because their assumptions start from the user as it finally stands.
-    for layer in layers:
-        merger.agents(layer)
-    return merger.settings, merger.overridden
+    for lay in (merger.stage, merger.agents):
+        for position, layer in enumerate(layers):
+            merger.position = position
+            lay(layer)
+    return merger.settings, merger.overrides
 
 
 class _Merger:
-    def __init__(self, registry: Registry) -> None:
+    def __init__(self, registry: Registry, layers: Sequence[Layer]) -> None:
         self.settings = Settings()
-        self.overridden: dict[Key, Leaf] = {}
-        self._registry = registry
-        self._overriding: Source | None = None
+        self.overrides: list[Override] = []
+        self.position = 0
+        self._registry, self._layers = registry, layers
 
     def stage(self, layer: Layer) -> None:
-        self._overriding = layer.source if layer.is_override else None
-        given = {name: values for name, values in layer.given.items() if name != "agents"}
+        given = {k: v for k, v in layer.given.items() if k not in ("agents", *STUDY_KEYS)}
         if "hours" in given and "steps" in given:
             raise layer.source.error(("steps",), "Give the length as hours or as steps, not both.")
         if "hours" in given or "steps" in given:
@@ -61,29 +65,34 @@ class _Merger:
         self._fields(Stage, (), given, layer.source, also=("agents", *STUDY_KEYS))
 
     def agents(self, layer: Layer) -> None:
-        self._overriding = layer.source if layer.is_override else None
         source = layer.source
-        tables = by_key(layer.given.get("agents", []), ("agents",), source, names=True)
-        for name, given in tables.items():
+        for name, values in agent_tables(layer.given.get("agents", []), source).items():
             key, listed = ("agents", name), self.settings.names(("agents",))
-            if name not in listed and (given[-1] is False or not layer.adds_agents):
-                raise source.error(key, f"The scenario has no such agent. {suggest(name, listed)}")
-            if given[-1] is False:
+            if values[-1] is False and name in listed:
                 self.settings.remove(key)
-            else:
-                shorthands = [{"preset": v} if isinstance(v, str) else v for v in given]
-                self._agent(key, by_key(shorthands, key, source), source)
+                continue
+            tables = [{"preset": v} if isinstance(v, str) else v for v in values if v is not False]
+            given = by_key(tables, key, source)
+            if name not in listed and not (tables and self._may_add(name, given, layer, listed)):
+                how = " To add one of this name, set its preset too." * (layer.role == "set")
+                raise source.error(key, f"There is no such agent. {suggest(name, listed)}{how}")
+            self._agent(key, given, source)
+
+    def _may_add(self, name: str, given: Container[str], layer: Layer, listed: list[str]) -> bool:
+        """On the command line, a name that is nearly a listed agent's is more likely a slip."""
+        if layer.role != "set":
+            return layer.role == "file"
+        deliberate = "preset" in given or name in self._registry.presets
+        return deliberate or not get_close_matches(name, listed, cutoff=0.8)
 
     def start(self, cls: type[Options], key: Key, source: Source) -> None:
         """Expand a new table's defaults."""
         default = replace(source, last_wins=True)
-        overriding, self._overriding = self._overriding, None
         for name, field in cls.model_fields.items():
             if not field.is_required():
                 value = self._as_written(field.get_default(call_default_factory=True))
                 if value is not None:
                     self._apply((*key, name), field.annotation, [value], default)
-        self._overriding = overriding
 
     def _agent(self, key: Key, given: dict[str, list[Any]], source: Source) -> None:
         presets, current = self._registry.presets, self.settings.get((*key, "preset"))
@@ -93,16 +102,19 @@ class _Merger:
             self.settings.remove(key)
             self.start(Agent, key, source)
             for model in ("cost", "response"):
-                for user_key, leaf in self.settings.under(("user", model)).items():
-                    inherited = Leaf(leaf.value, replace(leaf.source, label=INHERITED))
-                    self.settings.leaves[(*key, "assumes", *user_key[1:])] = inherited
+                self._inherit((*key, "assumes", model))
             if preset is not False:
                 with source.locating((*key, "preset")):
                     table = self._registry.find("preset", str(preset)).value
                 origin = replace(source, label=f"{source.label}, preset {preset}")
                 self._fields(Agent, key, by_key([table], key, origin), origin)
-            self.settings.leaves[(*key, "preset")] = Leaf(preset, source)
+            self.settings.leaves[(*key, "preset")] = Leaf(preset, source, self.position)
         self._fields(Agent, key, given, source)
+
+    def _inherit(self, key: Key) -> None:
+        """Start one of an agent's assumptions as a copy of the user's model."""
+        for user_key, leaf in self.settings.under(("user", key[-1])).items():
+            self.settings.leaves[(*key, *user_key[2:])] = replace(leaf, inherited=True)
 
     def _apply(self, key: Key, annotation: Any, given: list[Any], source: Source) -> None:
         cls, entries = table_class(annotation), entry_type(annotation)
@@ -115,7 +127,9 @@ class _Merger:
         elif entries is not None:
             for name, values in by_key(given, key, source, names=True).items():
                 base = table_class(entries)
-                if base is not None and issubclass(base, Component):
+                if base is not None and values[-1] is False and self.settings.under((*key, name)):
+                    self.settings.remove((*key, name))
+                elif base is not None and issubclass(base, Component):
                     self._component(base.family, (*key, name), values, source, usual=name)
                 else:
                     self._apply((*key, name), entries, values, source)
@@ -138,6 +152,10 @@ class _Merger:
             cls = self._registry.find(family, kind).value
         if kind != current:
             self.settings.remove(key)
+            assumed = key[0] == "agents" and key[2:-1] == ("assumes",)
+            if assumed and kind == self.settings.get(("user", key[-1], "kind")):
+                self._inherit(key)
+                current = kind
         if kind != current or stated:
             self._set((*key, "kind"), kind, source)
         if kind != current:
@@ -160,9 +178,10 @@ class _Merger:
             self._apply((*key, name), cls.model_fields[name].annotation, values, source)
 
     def _set(self, key: Key, value: Any, source: Source) -> None:
-        self.settings.leaves[key] = Leaf(value, source)
-        if source is self._overriding:
-            self.overridden[key] = Leaf(value, source)
+        self.settings.leaves[key] = Leaf(value, source, self.position)
+        layer = self._layers[self.position]
+        if layer.role != "file" and source is layer.source:  # and not a default or a preset
+            self.overrides.append(Override(key, value, layer))
 
     def _as_written(self, default: Any) -> Any:
         """A default as a scenario would spell it; None where TOML cannot, so the class's stands."""

@@ -1,17 +1,17 @@
 """A scenario, resolved: its plugins, and the settings of each variant."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from eesim.errors import InputError, suggest
-from eesim.registry.loading import PluginSource
 from eesim.registry.registry import Registry
 from eesim.scenario.files import locate, read_layers
 from eesim.scenario.keys import Key, Source, by_key
-from eesim.scenario.merging import STUDY_KEYS, Layer, merge
-from eesim.scenario.settings import Leaf, Settings
+from eesim.scenario.merging import Layer, Override, merge
+from eesim.scenario.settings import Settings
 from eesim.scenario.variants import expand_variants
 
 # What pandas reads from a CSV file as a missing value, in lower case.
@@ -27,7 +27,7 @@ class Request:
     overrides: Sequence[tuple[str, Any]] = ()
     agents: Sequence[str] | None = None
     variants: Sequence[str] | None = None
-    plugins: Sequence[PluginSource] = ()
+    plugins: Sequence[Path | str] = ()
     data: Path | None = None
 
 
@@ -48,8 +48,6 @@ class Scenario:
     files: tuple[Path, ...]
     """The scenario file, after those that it extends."""
     registry: Registry
-    base: Settings
-    """The settings before any variant or sweep."""
     variants: tuple[Variant, ...]
 
 
@@ -61,7 +59,7 @@ def resolve(request: Request, warn: Callable[[str], None]) -> Scenario:
     files = read_layers(path, request.data and request.data.resolve())
     command = _command_line(request.overrides)
     listed = [*_plugins([*files, (Path.cwd() / "-", command)]), *request.plugins]
-    registry = Registry([p.resolve() if isinstance(p, Path) else p for p in listed])
+    registry = Registry(listed)
     for message in registry.broken:
         warn(message)
 
@@ -70,22 +68,26 @@ def resolve(request: Request, warn: Callable[[str], None]) -> Scenario:
     }
     asked_for = Layer({"agents": [presets]}, Source("--agents", Path.cwd()))
     layers = [*(layer for _, layer in files), asked_for, command]
-    expanded = list(expand_variants(layers, request.variants))
-    for layer in layers:
-        for name in STUDY_KEYS:
-            layer.given.pop(name, None)
-
-    base, set_leaves = merge(layers, registry)
     variants = []
-    for name, more in expanded:
-        settings, overridden = merge([*layers, *more], registry)
-        _refuse_masked(set_leaves, settings, name)
-        variants.append(
-            Variant(name, _keep_agents(settings, base, request.agents), tuple(overridden))
-        )
+    for name, more in expand_variants(layers, request.variants):
+        with in_variant(name):
+            settings, overrides = merge([*layers, *more], registry)
+        _refuse_masked(overrides, settings, name)
+        keys = tuple(override.key for override in overrides)
+        variants.append(Variant(name, _keep_agents(settings, request.agents), keys))
     _check_names(variants, files[-1][1].source)
-    base = _keep_agents(base, base, request.agents)
-    return Scenario(path.stem, tuple(file for file, _ in files), registry, base, tuple(variants))
+    return Scenario(path.stem, tuple(file for file, _ in files), registry, tuple(variants))
+
+
+@contextmanager
+def in_variant(name: str) -> Iterator[None]:
+    """Name the variant in an `InputError`: a setting that is sound in one may not be in another."""
+    try:
+        yield
+    except InputError as error:
+        if name == "default" or f"variant {name}:" in str(error):
+            raise
+        raise InputError(f"{error} (In the variant '{name}'.)") from None
 
 
 def _command_line(overrides: Sequence[tuple[str, Any]]) -> Layer:
@@ -93,7 +95,7 @@ def _command_line(overrides: Sequence[tuple[str, Any]]) -> Layer:
     given = by_key([{key: value} for key, value in overrides], (), source)
     if "extends" in given:
         raise source.error(("extends",), "Only a file can extend a scenario.")
-    return Layer(given, source, is_override=True)
+    return Layer(given, source, "set")
 
 
 def _plugins(files: Sequence[tuple[Path, Layer]]) -> Iterator[Path]:
@@ -104,26 +106,29 @@ def _plugins(files: Sequence[tuple[Path, Layer]]) -> Iterator[Path]:
             yield from (path.parent / Path(name).expanduser() for name in names)
 
 
-def _refuse_masked(set_leaves: dict[Key, Leaf], settings: Settings, variant: str) -> None:
-    for key, leaf in set_leaves.items():
-        if settings.get(key) != leaf.value:
-            raise leaf.source.error(
-                key,
-                f"The variant '{variant}' sets it too, so this would be ignored there. "
-                "Change the variant or the sweep instead, or leave it out with --variants.",
+def _refuse_masked(overrides: Sequence[Override], settings: Settings, variant: str) -> None:
+    """A `--set` must take effect, and a sweep point must be what its name says."""
+    for override in overrides:
+        final, role = settings.get(override.key), override.layer.role
+        if role != "variant" and final is not override.value and final != override.value:
+            mend = (
+                "Change the variant or the sweep instead, or leave it out with --variants."
+                if role == "set"
+                else "Sweep only one of the two keys."
             )
+            problem = f"It would be ignored in '{variant}', where a later override undoes it."
+            raise override.layer.source.error(override.key, f"{problem} {mend}")
 
 
-def _keep_agents(settings: Settings, base: Settings, names: Sequence[str] | None) -> Settings:
+def _keep_agents(settings: Settings, names: Sequence[str] | None) -> Settings:
     if names is None:
         return settings
-    known = base.names(("agents",))
+    known = settings.names(("agents",))
     kept = {key: leaf for key, leaf in settings.leaves.items() if key[0] != "agents"}
     for name in names:
         if name not in known:
-            raise InputError(
-                f"--agents: There is no agent or preset '{name}'. {suggest(name, known)}"
-            )
+            hint = suggest(name, known)
+            raise InputError(f"--agents: There is no agent or preset '{name}'. {hint}")
         kept |= settings.under(("agents", name))
     return Settings(kept)
 

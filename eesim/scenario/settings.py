@@ -1,7 +1,8 @@
 """A scenario with everything expanded: one value at each key."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from eesim.scenario.distributions import Draw
@@ -13,6 +14,10 @@ from eesim.scenario.values import DataFile, atoms, convert
 class Leaf:
     value: Any
     source: Source
+    layer: int
+    """The position of the layer that set it."""
+    inherited: bool = False
+    """It is an agent's assumption, copied from the user."""
 
 
 @dataclass
@@ -37,10 +42,17 @@ class Settings:
             del self.leaves[key]
 
     def source(self, key: Key) -> Source:
-        """Where a key was set; failing that, where the nearest table round it was."""
-        nearby = self.leaves.get(key) or self.leaves.get((*key, "kind"))
-        nearby = nearby or next(iter(self.under(key).values()), None)
-        return nearby.source if nearby else self.source(key[:-1])
+        """Where a key, or anything in it, was last set; failing that, the table round it."""
+        leaves = self.under(key).values()
+        return max(leaves, key=lambda leaf: leaf.layer).source if leaves else self.source(key[:-1])
+
+    def reading_from(self, copies: Mapping[Path, Path]) -> "Settings":
+        """The same settings, with each data file read from its copy."""
+
+        def moved(value: Any) -> Any:
+            return convert(value, lambda draw: draw, lambda f: replace(f, path=copies[f.path]))
+
+        return Settings({k: replace(v, value=moved(v.value)) for k, v in self.leaves.items()})
 
     def draws(self) -> list[Draw]:
         found = (atom for leaf in self.leaves.values() for atom in atoms(leaf.value))

@@ -2,12 +2,21 @@
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 from eesim.errors import InputError, suggest
-from eesim.scenario.keys import Key, Source, by_key, join, nest, split
+from eesim.scenario.keys import Key, Source, agent_tables, by_key, join, nest
 from eesim.scenario.merging import STUDY_KEYS, Layer
+
+
+@dataclass(frozen=True)
+class _Swept:
+    """One value of one swept key."""
+
+    key: Key
+    spelled: str
+    layer: Layer
 
 
 def expand_variants(
@@ -15,14 +24,22 @@ def expand_variants(
 ) -> Iterator[tuple[str, list[Layer]]]:
     """The name of each variant at each point of the sweep, and the layers that make it."""
     named = _named(layers) or {"default": []}
-    for name in only or ():
-        if name not in named:
-            raise InputError(f"--variants: There is no variant '{name}'. {suggest(name, named)}")
+    chosen = []
+    for wanted in only or ():
+        # In a stored scenario, each point of the sweep has become a variant of its own.
+        found = [name for name in named if wanted in (name, name.partition(",")[0])]
+        if not found:
+            raise InputError(
+                f"--variants: There is no variant '{wanted}'. {suggest(wanted, named)}"
+            )
+        chosen += found
     axes = _axes(layers)
-    for name in dict.fromkeys(only or named):
+    for name in dict.fromkeys(chosen or named):
         for point in itertools.product(*axes):
-            label = ",".join([name, *(label for label, _ in point)])
-            yield label, [*named[name], *(layer for _, layer in point)]
+            # Outer keys go first, so that a swept kind does not wipe a swept option inside it.
+            ordered = sorted(point, key=lambda at: len(at.key) - (at.key[-1] in ("kind", "preset")))
+            label = ",".join([name, *(f"{join(at.key)}={at.spelled}" for at in point)])
+            yield label, [*named[name], *(at.layer for at in ordered)]
 
 
 def _named(layers: Sequence[Layer]) -> dict[str, list[Layer]]:
@@ -34,12 +51,12 @@ def _named(layers: Sequence[Layer]) -> dict[str, list[Layer]]:
                 _drop(named, name, ("variants", name), layer.source)
             else:
                 source = replace(layer.source, label=f"{layer.source.label}, variant {name}")
-                named.setdefault(name, []).append(_override(given, source))
+                named.setdefault(name, []).append(_override(given, source, "variant"))
     return named
 
 
-def _axes(layers: Sequence[Layer]) -> list[list[tuple[str, Layer]]]:
-    axes: dict[str, list[tuple[str, Layer]]] = {}
+def _axes(layers: Sequence[Layer]) -> list[list[_Swept]]:
+    axes: dict[str, list[_Swept]] = {}
     for layer in layers:
         source = replace(layer.source, label=f"{layer.source.label}, sweep")
         for key, values in _swept(layer.given.get("sweep", []), (), source):
@@ -51,7 +68,7 @@ def _axes(layers: Sequence[Layer]) -> list[list[tuple[str, Layer]]]:
             if any(value in values[:position] for position, value in enumerate(values)):
                 raise source.error(key, "It lists a value twice.")
             axes[join(key)] = [
-                (f"{join(key)}={_spell(value)}", _override([nest(key, value)], source))
+                _Swept(key, _spell(value), _override([nest(key, value)], source, "sweep"))
                 for value in values
             ]
     return list(axes.values())
@@ -61,16 +78,17 @@ def _swept(given: Sequence[Any], key: Key, source: Source) -> Iterator[tuple[Key
     if key and not all(isinstance(value, Mapping) for value in given):
         yield key, source.one(key, given)
         return
-    for name, inner in by_key(given, key, source, names=key == ("agents",)).items():
-        yield from _swept(inner, (*key, *(split(name) if not key else (name,))), source)
+    tables = agent_tables(given, source) if key == ("agents",) else by_key(given, key, source)
+    for name, inner in tables.items():
+        yield from _swept(inner, (*key, name), source)
 
 
-def _override(tables: Sequence[Any], source: Source) -> Layer:
+def _override(tables: Sequence[Any], source: Source, role: Literal["variant", "sweep"]) -> Layer:
     given = by_key(tables, (), source)
     for name in STUDY_KEYS:
         if name in given:
             raise source.error((name,), "It belongs to the whole study, and cannot vary.")
-    return Layer(given, source, is_override=True, adds_agents=False)
+    return Layer(given, source, role)
 
 
 def _drop(entries: dict[str, Any], name: str, key: Key, source: Source) -> None:

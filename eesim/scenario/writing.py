@@ -1,72 +1,54 @@
 """A resolved scenario as one TOML file that runs the same study."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 
 from eesim.scenario.keys import Key, join
-from eesim.scenario.merging import INHERITED
-from eesim.scenario.scenario import Scenario, Variant
-from eesim.scenario.settings import Leaf, Settings, as_tree
+from eesim.scenario.scenario import Scenario
+from eesim.scenario.settings import Settings, as_tree
 from eesim.scenario.values import convert
 
 
 def to_toml(scenario: Scenario, copies: Mapping[Path, str]) -> str:
     """Presets and defaults are spelled out, and each point of a sweep is a variant.
 
-    `copies` gives the path to write for each plugin and data file.
+    The top level has only what all variants share, so no variant has anything to undo. `copies`
+    gives the path to write for each plugin and data file.
     """
-
-    def plain(key: Key, leaf: Leaf) -> Any:
-        if key[0] == "agents" and key[2:] == ("preset",):
-            return False
-        return convert(
-            leaf.value,
-            lambda draw: {draw.form: list(draw.parameters)},
-            lambda file: copies.get(file.path, str(file.path)),
-        )
-
-    base = {
-        key: leaf for key, leaf in scenario.base.leaves.items() if leaf.source.label != INHERITED
+    every = [variant.settings for variant in scenario.variants]
+    spelled = [_spell(settings, copies) for settings in every]
+    shared = {
+        key: value
+        for key, value in spelled[0].items()
+        if all(key in each and each[key] == value for each in spelled) and _same_kinds(key, every)
     }
-    document = as_tree({key: plain(key, leaf) for key, leaf in base.items()})
-    files = [source for source in scenario.registry.sources if isinstance(source, Path)]
-    document["plugins"] = [copies[path] for path in dict.fromkeys(files)]
+    document = as_tree(shared)
+    agents = dict.fromkeys(name for variant in scenario.variants for name in variant.agents)
+    tables = document.pop("agents", {})
+    document["agents"] = {name: {"preset": False, **tables.get(name, {})} for name in agents}
+    document["plugins"] = [copies[file.path] for file in scenario.registry.files]
     document["variants"] = {
-        variant.name: {
-            **{
-                join(key): plain(key, leaf)
-                for key, leaf in _changes(variant, Settings(base)).items()
-            },
-            **{
-                join(("agents", name)): False
-                for name in scenario.base.names(("agents",))
-                if name not in variant.agents
-            },
-        }
-        for variant in scenario.variants
+        variant.name: {join(key): value for key, value in own.items() if key not in shared}
+        | {join(("agents", name)): False for name in agents if name not in variant.agents}
+        for variant, own in zip(scenario.variants, spelled, strict=True)
     }
     return tomli_w.dumps(document)
 
 
-def _changes(variant: Variant, base: Settings) -> dict[Key, Leaf]:
+def _spell(settings: Settings, copies: Mapping[Path, str]) -> dict[Key, Any]:
     return {
-        key: leaf
-        for key, leaf in variant.settings.leaves.items()
-        if (key in base.leaves or leaf.source.label != INHERITED)
-        and (
-            leaf.value != base.get(key)
-            or key in variant.overridden
-            or _replaced(key, variant, base)
+        key: convert(
+            leaf.value, lambda draw: {draw.form: list(draw.parameters)}, lambda f: copies[f.path]
         )
+        for key, leaf in settings.leaves.items()
+        if not leaf.inherited and (key[0], *key[2:]) != ("agents", "preset")
     }
 
 
-def _replaced(key: Key, variant: Variant, base: Settings) -> bool:
-    """Whether the variant gives another kind to a component that holds this key."""
-    kinds = ((*key[:length], "kind") for length in range(1, len(key)))
-    return any(
-        variant.settings.get(kind) != base.get(kind) for kind in kinds if kind in base.leaves
-    )
+def _same_kinds(key: Key, every: Sequence[Settings]) -> bool:
+    """Whether each component that holds a key is of one kind in all variants."""
+    kinds = [(*key[:length], "kind") for length in range(1, len(key))]
+    return all(each.get(kind) == every[0].get(kind) for kind in kinds for each in every)

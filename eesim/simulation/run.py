@@ -68,8 +68,8 @@ class Run:
                 self.info,
                 self._person.past(),
                 self._agent.belief,
-                self._lookahead,
                 tuple(record.query for record in self._open),
+                self._lookahead,
                 assumes.cost,
                 assumes.response,
                 self._kinds.cuts,
@@ -184,7 +184,7 @@ class Run:
 
     def _policy_value(self) -> float | None:
         every = self._stage.policy_value_every_steps
-        if not every or self.step % every:
+        if not every or self.step % every or self._lookahead is None:
             return None
         plan, lookahead = self._agent.controller.plan(self.view), self.view.lookahead
         if plan is None:

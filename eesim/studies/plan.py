@@ -3,8 +3,9 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from eesim.concepts.blame import label
 from eesim.concepts.component import Context, components
@@ -13,7 +14,7 @@ from eesim.concepts.randomness import stream
 from eesim.errors import InputError, blaming
 from eesim.scenario.building import Builder
 from eesim.scenario.keys import Key
-from eesim.scenario.scenario import Scenario, Variant
+from eesim.scenario.scenario import Scenario, Variant, in_variant
 from eesim.simulation.cast import Stage
 from eesim.studies.compatibility import check_parts
 from eesim.studies.setting_columns import setting_columns
@@ -51,20 +52,26 @@ class Study:
 
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
-        self.variants = [_check(variant, scenario) for variant in scenario.variants]
+        self.variants: list[CheckedVariant] = []
+        for variant in scenario.variants:
+            with in_variant(variant.name):
+                self.variants.append(_check(variant, scenario))
         self._columns = setting_columns(scenario.variants)
         self.schema = Schema.of([v.world for v in self.variants], list(self._columns.values()))
 
     def __len__(self) -> int:
         return sum(v.replications * len(v.variant.agents) for v in self.variants)
 
-    def jobs(self) -> Iterator[Job]:
+    def jobs(self, copies: Mapping[Path, Path] | None = None) -> Iterator[Job]:
         """Replication by replication, so that a study cut short still compares its agents."""
+        variants = [
+            replace(each, settings=each.settings.reading_from(copies)) if copies else each
+            for each in self.scenario.variants
+        ]
         for replication in range(max(checked.replications for checked in self.variants)):
-            for checked in self.variants:
-                if replication < checked.replications:
-                    for agent in checked.variant.agents:
-                        yield Job(checked.variant, agent, replication, self.schema, self._columns)
+            for checked, variant in zip(self.variants, variants, strict=True):
+                for agent in variant.agents if replication < checked.replications else ():
+                    yield Job(variant, agent, replication, self.schema, self._columns)
 
 
 def _check(variant: Variant, scenario: Scenario) -> CheckedVariant:

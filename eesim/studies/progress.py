@@ -1,7 +1,7 @@
 """Showing how far a study has got, on stderr."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 
@@ -14,9 +14,13 @@ _SECONDS_PER_LINE = 30.0
 
 
 @contextmanager
-def progress_bar(total: int, shown: bool) -> Iterator[Callable[[Trace], None]]:
+def progress_bar(
+    total: int, shown: bool, notes: Sequence[str]
+) -> Iterator[Callable[[Trace], None]]:
     """Gives the function to call with each finished run. A log file gets a line now and then."""
     console = Console(stderr=True, quiet=not shown, highlight=False)
+    for note in notes:
+        console.print(note, markup=False, soft_wrap=True)
     columns = (BarColumn(), MofNCompleteColumn(), TextColumn("runs{task.description}"))
     bar = Progress(
         *columns, console=console, disable=not console.is_terminal, redirect_stdout=False

@@ -16,16 +16,17 @@ _PACKAGES = ("eesim", "numba", "numpy", "pandas", "pyarrow", "scikit-learn", "sc
 def input_files(study: Study) -> list[Path]:
     """The scenario, plugin and data files."""
     scenario = study.scenario
-    plugins = [source for source in scenario.registry.sources if isinstance(source, Path)]
+    plugins = [file.path for file in scenario.registry.files]
     data = [file.path for variant in scenario.variants for _, file in variant.settings.files()]
     return list(dict.fromkeys([*scenario.files, *plugins, *data]))
 
 
-def provenance(study: Study) -> tuple[Manifest, dict[str, bytes]]:
-    """The manifest, and the files to store beside it."""
+def provenance(study: Study) -> tuple[Manifest, dict[str, bytes], dict[Path, str]]:
+    """The manifest, the files to store beside it, and where each input's copy is among them."""
+    loaded = {file.path: file.code for file in study.scenario.registry.files}
     files, copies, inputs = {}, {}, []
     for path in input_files(study):
-        content = path.read_bytes()
+        content = loaded.get(path) or path.read_bytes()
         digest = hashlib.sha256(content).hexdigest()
         copies[path] = f"{INPUTS}/{digest[:12]}/{path.name}"
         files[copies[path]] = content
@@ -35,9 +36,10 @@ def provenance(study: Study) -> tuple[Manifest, dict[str, bytes]]:
         scenario=study.scenario.name,
         planned_runs=len(study),
         headlines={checked.variant.name: checked.world.headline for checked in study.variants},
+        notes={checked.variant.name: list(checked.notes) for checked in study.variants},
         inputs=inputs,
         packages={"python": platform.python_version()}
         | {name: version(name) for name in _PACKAGES},
         plugins=study.scenario.registry.versions,
     )
-    return manifest, files
+    return manifest, files, copies

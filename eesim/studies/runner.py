@@ -1,13 +1,13 @@
 """Running a study into a results folder."""
 
 import os
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
 from pathlib import Path
 
 from eesim.errors import InputError
 from eesim.studies.execution import Executor
-from eesim.studies.plan import Study
+from eesim.studies.plan import Job, Study
 from eesim.studies.progress import progress_bar
 from eesim.studies.provenance import input_files, provenance
 from eesim.studies.workers import in_workers
@@ -26,9 +26,13 @@ def run_study(
     """Run every job, and return the results folder."""
     check_options(jobs, rerun)
     folder = destination(study, out, rerun)
-    writer = FolderWriter(folder, study.schema, *provenance(study))
-    with progress_bar(len(study), show_progress) as on_finish:
-        _store(_traces(study, jobs or _cores()), writer, fail_fast, on_finish)
+    manifest, files, copies = provenance(study)
+    writer = FolderWriter(folder, study.schema, manifest, files)
+    # Runs read the copies, so a file that is edited meanwhile cannot mix two sets of data.
+    queue = study.jobs({path: folder.resolve() / copy for path, copy in copies.items()})
+    notes = dict.fromkeys(note for checked in study.variants for note in checked.notes)
+    with progress_bar(len(study), show_progress, list(notes)) as on_finish:
+        _store(_traces(study, queue, jobs or _cores()), writer, fail_fast, on_finish)
     return folder
 
 
@@ -74,12 +78,14 @@ def _store(
         writer.close()
 
 
-def _traces(study: Study, jobs: int) -> Generator[tuple[int, Trace], None, None]:
+def _traces(
+    study: Study, queue: Iterable[Job], jobs: int
+) -> Generator[tuple[int, Trace], None, None]:
     registry = study.scenario.registry
     if jobs == 1:
-        yield from enumerate(map(Executor(registry).execute, study.jobs()))
+        yield from enumerate(map(Executor(registry).execute, queue))
     else:
-        yield from in_workers(study.jobs(), min(jobs, len(study)), registry.sources)
+        yield from in_workers(queue, min(jobs, len(study)), registry.sources)
 
 
 def _cores() -> int:

@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import threading
+import traceback
 from collections.abc import Generator, Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
@@ -55,6 +56,13 @@ class _Worker:
         self._pool: ProcessPoolExecutor | None = None
 
     def submit(self, job: Job) -> Future[Trace]:
+        try:
+            return self._submit(job)
+        except BrokenProcessPool:  # it died between two jobs
+            self.stop()
+            return self._submit(job)
+
+    def _submit(self, job: Job) -> Future[Trace]:
         if self._pool is None:
             context = multiprocessing.get_context("spawn")
             self._pool = ProcessPoolExecutor(1, context, initializer=_follow_parent)
@@ -72,6 +80,8 @@ class _Worker:
         except BrokenProcessPool:
             self.stop()
             return failure(job, "The worker process died: it crashed, or ran out of memory.")
+        except Exception:  # outside the run, as when the worker cannot load a plugin
+            return failure(job, traceback.format_exc())
 
     def stop(self) -> None:
         if self._pool is not None:

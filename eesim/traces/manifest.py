@@ -16,6 +16,8 @@ class Manifest:
     planned_runs: int
     headlines: dict[str, str]
     """For each variant, the column of `runs` that agents are judged on."""
+    notes: dict[str, list[str]]
+    """For each variant, what its world told of its data, as `eesim check` prints it."""
     inputs: list[dict[str, str]]
     """For each scenario, plugin and data file: its `copy` in the folder, and its `sha256`."""
     packages: dict[str, str]

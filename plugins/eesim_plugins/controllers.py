@@ -10,7 +10,7 @@ import eesim
 class Planner(eesim.Controller):
     """Takes the action that is best over the lookahead, under the belief's expected utility."""
 
-    needs: ClassVar[tuple[str, ...]] = ("belief",)
+    needs: ClassVar[tuple[str, ...]] = ("belief", "lookahead")
 
     def act(self, view: eesim.View) -> str:
         return view.world.actions[eesim.best_action(view.action_values)]

@@ -180,3 +180,12 @@ def test_states_cannot_be_changed_in_place():
             array += 1
     with pytest.raises(KeyError, match="Did you mean 'indoor_c'"):
         view.state.replace(indoor=3)
+
+
+def test_a_world_without_a_lookahead_serves_the_agents_that_do_not_plan():
+    overrides = {"world": "blind_corridor", "user.utility": "near_three", "steps": 2}
+    steps = study(overrides=overrides).steps()
+    assert list(steps.utility) == [-3, -3]
+    assert steps.policy_value.isna().all()
+    with pytest.raises(eesim.InputError, match="needs 'lookahead'"):
+        study(["omni"], overrides)

@@ -25,6 +25,19 @@ def test_the_example_cost_does_what_it_says(write):
     assert list(study(["asker"], overrides).queries().cost) == [0.02, 0.04, 0.06]
 
 
+def test_the_example_world_runs(write):
+    wish = "\n@eesim.hookimpl\ndef eesim_utilities(): return {'light': Light}\n"
+    light = (
+        "\nclass Light(eesim.Utility):\n def __call__(self, states): return states['brightness']\n"
+    )
+    plugin = write("lamp.py", blocks("plugins.md", "python")[1] + light + wish)
+    overrides = {"plugins": [str(plugin)], "world": "lamp", "user.utility": "light", "steps": 3}
+    steps = study(
+        overrides=overrides | {"agents.idle.controller": {"kind": "cycle", "actions": ["on"]}}
+    ).steps()
+    assert list(steps.reward) == [-0.01, 0.99, 0.99]
+
+
 def test_the_scenario_examples_check(write, cli):
     agent, overrides = blocks("scenarios.md", "toml")
     result = cli("check", write("a.toml", overrides + agent))

@@ -8,7 +8,8 @@ from scipy import stats
 import eesim
 from eesim.scenario.building import Builder
 from eesim.scenario.scenario import Request, resolve
-from samples import PLAIN, epw_text, study
+from eesim.scenario.writing import to_toml
+from samples import PLAIN, PROBES, epw_text, study
 
 
 @pytest.fixture
@@ -157,7 +158,7 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
 )
 def test_draws_have_their_distribution_and_are_independent(table, expected):
     request = Request(PLAIN, [("world.cop", table), ("world.capacity_kw", table)])
-    first, second = resolve(request, print).base.draws()
+    first, second = resolve(request, print).variants[0].settings.draws()
     cop, capacity = ([draw.draw(1, n) for n in range(500)] for draw in (first, second))
     assert stats.kstest(cop, expected.cdf).pvalue > 0.001
     assert abs(np.corrcoef(cop, capacity)[0, 1]) < 0.15
@@ -220,8 +221,67 @@ def test_the_stored_scenario_repeats_the_study_without_the_original_files(scenar
     weather.unlink()
     stored = first.folder / "scenario.toml"
     again = eesim.run(stored, out="again", jobs=1, progress=False)
-    assert tomllib.loads(stored.read_text())["user"]["cost"]["jnd"] == 2.5
+    assert tomllib.loads(stored.read_text())["user"]["utility"]["width"] == 10
     for table in ("steps", "queries", "metrics"):
         pd.testing.assert_frame_equal(
             getattr(again, table)(), getattr(first, table)(), check_exact=True
         )
+
+
+def effective(path, **request):
+    """Every option of every component in each variant, as the runs would get it."""
+    resolved = resolve(Request(path, **request), print)
+    seen = {}
+    for variant in resolved.variants:
+        builder = Builder(variant.settings, resolved.registry, 1)
+        agents = {name: builder.agent(name) for name in variant.agents}
+        for agent in agents.values():
+            agent.preset = None
+        seen[variant.name] = builder.stage(), agents
+    return seen
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "agents.a.preset = 'gp_always'\nsweep.'agents.a.preset' = ['gp_always', 'omni', 'idle']",
+        "agents.a.preset = 'gp_always_limit'\nvariants.x = {}\n"
+        "variants.y.agents.a.preset = 'gp_always'",
+        "user.delay.expires_after_minutes = 5\nvariants.x.user.delay = 'lognormal'\n"
+        "variants.y = {}\nsweep.'user.delay' = ['fixed']",
+        "agents.omni.assumes.response = 'constant'\nvariants.x = {}\n"
+        "variants.y.user.response = { kind = 'constant', noise_sd = { uniform = [0.5, 1] } }",
+        "user.cost.scales.day = 9\nagents.omni.assumes.cost = 'constant'\nvariants.x = {}\n"
+        "variants.y.agents.omni.assumes.cost = 'experiential'",
+        "agents.omni.assumes.cost.per_query = 1\nvariants.x.user.cost = 'constant'",
+        "agents.omni = {}\nvariants.x.agents.idle = false\nvariants.'y.z'.steps = 3",
+    ],
+)
+def test_the_stored_scenario_comes_to_the_same_components(scenario, write, text):
+    path = scenario(text)
+    stored = write("stored.toml", to_toml(resolve(Request(path), print), {}))
+    assert effective(stored) == effective(path)
+
+
+def test_a_stored_scenario_takes_settings_and_variants_as_the_original_does(scenario, write):
+    path = scenario("variants = { a = {}, b = {} }\nsweep.seed = [1, 2]")
+    stored = write("stored.toml", to_toml(resolve(Request(path, [("hours", 9)]), print), {}))
+    request = {"variants": ["b"], "overrides": [("hours", 3)]}
+    assert effective(stored, **request) == effective(path, **request)
+
+
+def test_a_swept_kind_does_not_wipe_a_swept_option_listed_before_it(scenario):
+    sweep = (
+        "[sweep]\n'user.delay.no_answer_chance' = [0.5]\n'user.delay.kind' = ['fixed', 'lognormal']"
+    )
+    assert [s.user.delay.no_answer_chance for s in built(scenario(sweep)).values()] == [0.5, 0.5]
+
+
+def test_a_quoted_key_under_agents_reaches_into_the_agent(scenario):
+    path = scenario("[agents]\ngp_evoi = {}\n'gp_evoi.policy.samples' = 4")
+    assert built(path, "gp_evoi")["default"].policy.samples == 4
+
+
+def test_an_inherited_observer_can_be_removed(scenario):
+    path = scenario("observers.diary = {}\nvariants.a = {}\nvariants.b.observers.diary = false")
+    assert [list(s.observers) for s in built(path, plugins=[PROBES]).values()] == [["diary"], []]

@@ -13,7 +13,7 @@ import pytest
 import eesim
 from eesim.traces import folder as folder_module
 from eesim.traces.tables import _terms
-from samples import PLAIN, PROBES, start, study
+from samples import PLAIN, PROBES, epw_text, start, study
 
 TABLES = ("runs", "steps", "queries", "metrics")
 VARIED = {"hours": 10, "replications": 3, "world.planning": {"low_c": 5, "high_c": 45}}
@@ -258,3 +258,41 @@ def test_filters_and_columns(mixed):
     assert mixed.queries(agent="idle").empty
     with pytest.raises(eesim.InputError, match="Did you mean 'agent'"):
         mixed.steps(agents="omni")
+    with pytest.raises(eesim.InputError, match="Did you mean 'gp_evoi'"):
+        mixed.steps(agent="gp_evio")
+    with pytest.raises(eesim.InputError, match="Did you mean 'answered'"):
+        mixed.queries(status="answerd")
+    with pytest.raises(eesim.InputError, match="int64"):
+        mixed.steps(replication="0")
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_files_edited_during_a_study_do_not_reach_its_runs(write, jobs):
+    weather = write("w.epw", epw_text([5] * 39 + [6]))
+    plugin = write(
+        "edits.py",
+        f"""
+        from pathlib import Path
+        import eesim
+
+        class Edits(eesim.Controller):
+            def act(self, view):
+                Path(r"{weather}").write_text("gone")
+                return "off"
+
+        Path(__file__).write_text("gone")
+
+        @eesim.hookimpl
+        def eesim_controllers(): return {{"edits": Edits}}
+        """,
+    )
+    overrides = {
+        "plugins": [str(plugin)],
+        "world": {"weather": {"kind": "file", "path": str(weather)}, "start": "random"},
+        "agents.idle.controller": "edits",
+        "replications": 3,
+    }
+    results = study(overrides=overrides, jobs=jobs)
+    assert list(results.steps().query("step < 11").outdoor_c) == [5] * 33
+    assert "class Edits" in next(results.folder.glob("inputs/*/edits.py")).read_text()
+    assert "window included" in " ".join(results.manifest.notes["default"])

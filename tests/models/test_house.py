@@ -6,7 +6,7 @@ import pytest
 from scipy.integrate import solve_ivp
 
 import eesim
-from samples import start, study
+from samples import epw_text, start, study
 
 
 def cycling(*actions):
@@ -151,3 +151,21 @@ def test_the_planner_preheats_only_for_a_tariff_that_it_can_foresee():
         return study(["omni"], {"world.price": price}).steps().indoor_c[6]
 
     assert before_the_peak(True) > before_the_peak(False) + 1
+
+
+@pytest.mark.parametrize("weather", ["constant", "austin"])
+def test_a_price_change_is_billed_from_its_minute_all_through_a_long_run(weather):
+    overrides = {"world.price": {"kind": "peak", "from_h": 6.25}, "world.weather": weather}
+    run = study(overrides=overrides | cycling("heat_60") | {"hours": 24 * 65, "step_minutes": 420})
+    assert run.runs.action_cost[0] == pytest.approx(65 * 2 * (6.25 * 0.05 + 17.75 * 2))
+
+
+def test_by_default_the_forecast_learns_nothing_from_the_simulated_window(write):
+    def first_day(late_c):
+        temperatures = (10 + 8 * np.sin(np.arange(8760) / 50)).round(1)
+        temperatures[100:400] = late_c
+        weather = {"kind": "file", "path": str(write("w.epw", epw_text(temperatures)))}
+        overrides = {"world.weather": weather, "world.start": "2017-01-02", "hours": 500}
+        return [step.policy_value for step in start("omni", overrides).play(24).steps]
+
+    assert first_day(-20) == first_day(35)

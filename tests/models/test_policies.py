@@ -70,3 +70,20 @@ def test_recording_policy_value_does_not_change_the_run():
     often, never = (study(["gp_evoi"], {"policy_value_every_steps": n}).steps() for n in (1, 0))
     assert never.policy_value.isna().all()
     assert often.drop(columns="policy_value").equals(never.drop(columns="policy_value"))
+
+
+def test_the_candidate_leads_where_the_best_and_second_best_actions_do():
+    # Ten degrees too cold, in a light house: the best two actions are the two strongest.
+    overrides = {
+        "world.indoor_c": 8,
+        "world.c_kwh_per_k": 1,
+        "user.utility": {"bias": 0, "width": 50},
+    }
+    view, rng = start("omni", overrides).view, np.random.default_rng(0)
+    assert [view.world.actions[a] for a in np.argsort(-view.action_values)[:2]] == [
+        "heat_100",
+        "heat_80",
+    ]
+    reached = [5 + heat / 0.25 + (3 - heat / 0.25) * np.exp(-0.25) for heat in (10, 8)]
+    drawn = np.array([candidate_query(view, rng).states["indoor_c"] for _ in range(300)])
+    np.testing.assert_allclose(drawn.mean(axis=0), reached, atol=0.35)

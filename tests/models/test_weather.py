@@ -5,7 +5,7 @@ import pytest
 import eesim
 from eesim_plugins.weather.austin import Austin
 from eesim_plugins.weather.forecasts import Climate
-from eesim_plugins.worlds.house.climate import hourly_climate
+from eesim_plugins.worlds.house.climate import checked_series, hourly_climate
 from eesim_plugins.worlds.house.contexts import Stretch
 from samples import set_up
 
@@ -77,3 +77,30 @@ def test_a_repeating_year_stands_for_others_date_by_date():
         ["2024-02-29T12", "2024-03-01", "1999-12-31T23", "2019-01-01"], "datetime64[ms]"
     )
     assert year.at(asked).tolist() == [59, 60, 365, 1]
+
+
+class Given(eesim.Weather):
+    def series(self):
+        return self.given
+
+
+@pytest.mark.parametrize(
+    ("hours", "value", "repeats", "message"),
+    [
+        ([0, 1, 2, 50, 51], 10, False, "no reading for 48 h after 2018-01-01 02:00"),
+        (range(48), 10, True, "no reading for 8713 h"),
+        (range(48), 283, False, "not Celsius"),
+        ([0, 2, 1], 10, False, "increasing"),
+    ],
+)
+def test_a_plugins_weather_that_would_mislead_is_refused(hours, value, repeats, message):
+    source, times = Given(), np.datetime64("2018-01-01T00") + np.array(hours)
+    source.given = eesim.Series(times, np.full(len(times), value), repeats)
+    with pytest.raises(eesim.PluginError, match=message):
+        checked_series(source)
+
+
+@pytest.mark.parametrize("times", [pd.date_range("2018", periods=2, tz="Etc/GMT+6"), np.arange(2)])
+def test_a_series_refuses_times_that_are_not_a_local_clocks(times):
+    with pytest.raises(ValueError, match="local clock"):
+        eesim.Series(times, [1, 2])

@@ -14,7 +14,7 @@ class Evoi(eesim.Policy):
     Perrault and Boutilier's Definition 1, with their scaling to the run's length.
     """
 
-    needs: ClassVar[tuple[str, ...]] = ("belief", "preview")
+    needs: ClassVar[tuple[str, ...]] = ("belief", "preview", "lookahead")
 
     samples: int = Field(default=10, ge=1)
     """How many answers to draw."""

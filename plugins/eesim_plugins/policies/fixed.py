@@ -18,7 +18,7 @@ class Never(eesim.Policy):
 class Always(eesim.Policy):
     """Asks the candidate query at every step: the best action's next state against the second's."""
 
-    needs: ClassVar[tuple[str, ...]] = ("belief",)
+    needs: ClassVar[tuple[str, ...]] = ("belief", "lookahead")
 
     limit: int | None = Field(default=None, ge=0)
     """Stop after this many queries."""

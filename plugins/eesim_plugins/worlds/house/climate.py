@@ -27,6 +27,18 @@ def checked_series(source: eesim.Weather) -> eesim.Series:
             f"The {eesim.label(source)} gave times that are not one increasing list."
         )
     values = eesim.checked(source, series.values, times.shape, "temperatures")
+    if np.abs(values).max() > 100:
+        extreme = values[np.abs(values).argmax()]
+        raise eesim.PluginError(
+            f"The {eesim.label(source)} gave {extreme:g}, which is not Celsius."
+        )
+    around = [times[0] + (series.end - series.start)] * series.repeats
+    waits = np.diff(np.append(times, np.array(around, times.dtype))) / np.timedelta64(1, "h")
+    if len(waits) and waits.max() > max(4, 3 * np.median(waits)):
+        raise eesim.PluginError(
+            f"The {eesim.label(source)} has no reading for {waits.max():g} h after "
+            f"{minutes(times[waits.argmax()])}. Fill the gap."
+        )
     return eesim.Series(times, values, series.repeats, series.utc_offset_h, series.notes)
 
 
@@ -46,6 +58,9 @@ def hourly_climate(source: eesim.Series, lived: Sequence[Stretch] = ()) -> eesim
     unseen = ~np.isin(rows, np.concatenate(seen)) if seen else np.ones(len(rows), bool)
     if not seen:
         note = "is fitted to world.climate"
+    elif np.ptp(source.values) == 0:
+        unseen[:] = True
+        note = "expects no change"
     elif unseen.sum() >= _LEAST_HOURS:
         note = "is fitted to the weather outside the simulated window"
     else:

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 import eesim
-from eesim_plugins.worlds.house.contexts import Stretch, duration
+from eesim_plugins.worlds.house.contexts import Stretch
+
+_MINUTE, _HOUR, _MONTH = (np.timedelta64(n * 60_000, "ms") for n in (1, 60, 30 * 24 * 60))
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,14 +39,16 @@ class Feed:
 def _readings(
     context: int, stretch: Stretch, weather: eesim.Series, price: eesim.Price
 ) -> Iterator[Reading]:
-    start, end = stretch.start, stretch.end
-    ticks = np.arange(
-        start.astype("datetime64[D]").astype(start.dtype), end, duration(price.pace_h)
-    )
-    times = np.unique(
-        np.concatenate([[start], weather.times_within(start, end), ticks[ticks > start]])
-    )
-    prices = eesim.checked(price, price(times), times.shape, "prices")
-    until_h = np.append(stretch.from_h + (times[1:] - start) / np.timedelta64(1, "h"), stretch.to_h)
-    for values in zip(weather.at(times), prices, until_h, strict=True):
-        yield Reading(context, *map(float, values))
+    """A reading wherever the weather has one or the price changes, a month at a time."""
+    for start in np.arange(stretch.start, stretch.end, _MONTH):
+        end = min(start + _MONTH, stretch.end)
+        minutes = np.arange(start.astype("datetime64[m]").astype(start.dtype), end, _MINUTE)
+        prices = eesim.checked(price, price(minutes), minutes.shape, "prices")
+        changes = minutes[1:][prices[1:] != prices[:-1]]
+        times = np.unique(np.concatenate([[start], weather.times_within(start, end), changes]))
+        until_h = stretch.from_h + (np.append(times[1:], end) - stretch.start) / _HOUR
+        if end == stretch.end:
+            until_h[-1] = stretch.to_h
+        in_force = prices[(times - minutes[0]) // _MINUTE]
+        for values in zip(weather.at(times), in_force, until_h, strict=True):
+            yield Reading(context, *map(float, values))

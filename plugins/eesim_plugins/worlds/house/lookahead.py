@@ -68,8 +68,8 @@ class HouseLookahead(eesim.Lookahead):
     It does not foresee a change of context, or the run's end.
     """
 
-    model: HouseModel
-    stretch: Stretch
+    _model: HouseModel
+    _stretch: Stretch
     step: int
     outdoor_c: float
     indoor_c: float
@@ -78,7 +78,7 @@ class HouseLookahead(eesim.Lookahead):
 
     @cached_property
     def states(self) -> eesim.States:
-        centres = self.model.centres
+        centres = self._model.centres
         return eesim.States(
             {"time_h": self._times_h[1:, None, None]}
             | dict(eesim.calendar(self._clock[1:, None, None]).items()),
@@ -87,7 +87,7 @@ class HouseLookahead(eesim.Lookahead):
         )
 
     def over(self, hours: float) -> "HouseLookahead":
-        other = replace(self, stages=self.model.timing.steps_in(hours))
+        other = replace(self, stages=self._model.timing.steps_in(hours))
         other.__dict__["_first_move"] = self._first_move
         return other
 
@@ -133,21 +133,21 @@ class HouseLookahead(eesim.Lookahead):
         i = lower[action] + (rng.random() < share[action])
         next_stage = {name: value.flat[0] for name, value in self.states.items()}
         return eesim.States(
-            next_stage, outdoor_c=self.model.centres[o], indoor_c=self.model.centres[i]
+            next_stage, outdoor_c=self._model.centres[o], indoor_c=self._model.centres[i]
         )
 
     @cached_property
     def _times_h(self) -> np.ndarray:
-        return (self.step + np.arange(self.stages + 1)) * self.model.step_h
+        return (self.step + np.arange(self.stages + 1)) * self._model.step_h
 
     @cached_property
     def _clock(self) -> np.ndarray:
-        return np.asarray(self.stretch.clock(self._times_h))
+        return np.asarray(self._stretch.clock(self._times_h))
 
     @cached_property
     def _dynamics(self) -> tuple[Any, ...]:
-        model, later = self.model, self._clock[1:-1]
-        weather = model.weather(self.stretch, self.step + 1, self.stages - 1)
+        model, later = self._model, self._clock[1:-1]
+        weather = model.weather(self._stretch, self.step + 1, self.stages - 1)
         foreseen = model.price.foreseen(self._clock[0], later)
         prices = eesim.checked(model.price, foreseen, later.shape, "foreseen prices")
         return weather, np.ascontiguousarray(prices), *model.tables, model.step_h, model.discount
@@ -155,7 +155,7 @@ class HouseLookahead(eesim.Lookahead):
     @cached_property
     def _first_move(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """From the true state: the outdoor buckets' chances, and each action's indoor split."""
-        model = self.model
+        model = self._model
         after = model.building.indoor_after(
             self.indoor_c, self.outdoor_c, model.heat_kw, model.step_h
         )
@@ -174,5 +174,5 @@ class HouseLookahead(eesim.Lookahead):
         outdoor, lower, share = self._first_move
         ahead = (outdoor @ values.reshape(len(outdoor), -1)).reshape(values.shape[1:])
         reached = ahead[lower] + share[:, None] * (ahead[lower + 1] - ahead[lower])
-        costs = self.price_per_kwh * self.model.energy_kwh
-        return np.asarray(self.model.discount * reached - costs[:, None])
+        costs = self.price_per_kwh * self._model.energy_kwh
+        return np.asarray(self._model.discount * reached - costs[:, None])
