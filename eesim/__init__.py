@@ -16,8 +16,17 @@ from eesim.concepts.states import States
 from eesim.concepts.timeline import Phase, Process, Timeline
 from eesim.concepts.user import Cost, Delay, QueryKind, Response, Utility
 from eesim.concepts.view import View
-from eesim.concepts.world import Lookahead, Outcome, Plan, Step, World, best_action
-from eesim.errors import InputError, PluginError
+from eesim.concepts.world import (
+    Lookahead,
+    Outcome,
+    Plan,
+    Step,
+    Valuation,
+    World,
+    best_action,
+    tied_best,
+)
+from eesim.errors import InputError, PluginError, suggest
 from eesim.registry.hooks import hookimpl
 from eesim.simulation.run import Run
 
@@ -62,6 +71,7 @@ __all__ = [
     "Timeline",
     "Timing",
     "Utility",
+    "Valuation",
     "View",
     "Weather",
     "WhatIf",
@@ -76,4 +86,6 @@ __all__ = [
     "named",
     "run",
     "start",
+    "suggest",
+    "tied_best",
 ]

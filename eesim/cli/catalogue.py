@@ -37,9 +37,12 @@ def print_list(registry: Registry) -> None:
 def print_description(name: str, registry: Registry) -> None:
     """Everything of that name: `constant` is a weather, a cost and a response."""
     scenarios = bundled_scenarios()
-    found = {
-        family: entries[name] for family, entries in registry.families.items() if name in entries
-    }
+    found = [
+        (family, full, entry)
+        for family, entries in registry.families.items()
+        for full, entry in entries.items()
+        if name in (full, full.partition("/")[2])
+    ]
     if name == "scenario":
         print("scenario", *_options(Stage), "\n[agents.NAME]", *_options(Agent), sep="\n")
     elif name in scenarios:
@@ -51,8 +54,8 @@ def print_description(name: str, registry: Registry) -> None:
             *(kind for kinds in registry.families.values() for kind in kinds),
         ]
         raise InputError(f"Nothing is called '{name}'. {suggest(name, known)}")
-    for family, entry in found.items():
-        print(f"{family} {name}, from {entry.plugin}")
+    for family, full, entry in found:
+        print(f"{family} {full}, from {entry.plugin}")
         if family == "preset":
             print(textwrap.indent(tomli_w.dumps(entry.value), "  "))
         else:

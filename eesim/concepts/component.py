@@ -49,6 +49,8 @@ class Context:
     log: Callable[[str, float], None]
     """Record a named number in the `metrics` table."""
     world: WorldInfo
+    states: States | None = None
+    """Every state, if the world has a list of them. Not yet known to the world's own parts."""
     true_utility: Callable[[States], np.ndarray] | None = None
     """Given only to a `privileged` component."""
 

@@ -57,10 +57,12 @@ class WorldInfo:
     timing: Timing
     features: tuple[Feature, ...]
     actions: tuple[str, ...]
-    """In order of preference between equally good actions. The first does nothing."""
+    """In order of preference between equally good actions. `idle` takes the first."""
     discount_per_h: float = 1.0
     headline: str = "total_reward"
     """The column of `runs` that agents are judged on."""
+    query_kinds: tuple[str, ...] | None = None
+    """The only kinds of query that can be asked here. None allows any."""
     step_columns: tuple[Column, ...] = ()
     run_columns: tuple[Column, ...] = ()
 

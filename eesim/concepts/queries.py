@@ -48,6 +48,10 @@ class Query:
         """What is `a` worth?"""
         return cls("value", States.stack([a]), [1])
 
+    def take(self, index: int) -> "Query":
+        """One query of a batch."""
+        return Query(self.kind, self.states.take(index), self.weights[index])
+
     @property
     def shape(self) -> tuple[int, ...]:
         """The batch's shape: () for one query."""

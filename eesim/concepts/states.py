@@ -60,7 +60,13 @@ class States:
 
     def take(self, index: Any) -> "States":
         """The states at a NumPy index into `shape`."""
-        return States({k: np.broadcast_to(v, self.shape)[index] for k, v in self.items()})
+        shape = self.shape
+        return States(
+            {
+                k: (v if v.shape == shape else np.broadcast_to(v, shape))[index]
+                for k, v in self.items()
+            }
+        )
 
     def matrix(self, names: Sequence[str]) -> np.ndarray:
         """The named features as floats, with shape (*shape, len(names))."""

@@ -41,7 +41,9 @@ class Response(Component):
     def __call__(self, query: Query, past: Experience) -> np.ndarray:
         """The noise's standard deviation for each query of a batch. It must change nothing."""
 
-    def perceive(self, truth: float, noise_sd: float, rng: np.random.Generator) -> float:
+    def perceive(
+        self, query: Query, truth: float, noise_sd: float, rng: np.random.Generator
+    ) -> float:
         """The noisy sum behind one answer."""
         return truth + noise_sd * rng.standard_normal()
 

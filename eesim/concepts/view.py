@@ -1,7 +1,6 @@
 """Everything that an agent may look at when it decides."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -17,20 +16,26 @@ from eesim.concepts.world import Lookahead
 from eesim.errors import PluginError
 
 
-@dataclass(frozen=True, eq=False)
 class View:
     """The agent's position at one decision. Its methods check what the plugins behind them give."""
 
-    step: int
-    world: WorldInfo
-    past: Experience
-    belief: Belief | None
-    open_queries: tuple[Query, ...]
-    """Asked, and neither answered nor expired."""
-    _lookahead: Lookahead | None = field(repr=False)
-    _cost: Cost = field(repr=False)
-    _response: Response = field(repr=False)
-    _cuts: Callable[[str], tuple[float, ...]] = field(repr=False)
+    def __init__(
+        self,
+        *,
+        step: int,
+        world: WorldInfo,
+        past: Experience,
+        belief: Belief | None,
+        lookahead: Lookahead | None,
+        open_queries: tuple[Query, ...],
+        cost: Cost,
+        response: Response,
+        cuts: Callable[[str], tuple[float, ...]],
+    ) -> None:
+        """`cost` and `response` are those that the agent assumes. `cuts` gives a query kind's."""
+        self.step, self.world, self.past, self.belief = step, world, past, belief
+        self.open_queries = open_queries
+        self._lookahead, self._cost, self._response, self._cuts = lookahead, cost, response, cuts
 
     @property
     def time_h(self) -> float:
@@ -60,6 +65,12 @@ class View:
         """The belief's expected utilities, with the states' shape."""
         belief = self._belief()
         return checked(belief, belief.expected(states), states.shape, "expected utilities")
+
+    def ranks(self, states: States) -> np.ndarray | None:
+        """The belief's scores for breaking ties in `expected`, if it has any."""
+        belief = self._belief()
+        ranks = belief.ranks(states)
+        return None if ranks is None else checked(belief, ranks, states.shape, "ranks")
 
     def preview(
         self, query: Query, states: States, samples: int, rng: np.random.Generator

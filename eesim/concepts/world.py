@@ -13,6 +13,8 @@ from eesim.concepts.queries import Query
 from eesim.concepts.states import States
 from eesim.concepts.timeline import Process, Timeline
 
+Valuation = Callable[[States], np.ndarray]
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -50,6 +52,10 @@ class Lookahead(ABC):
         """`action_values(tables @ blend)`. A lookahead may find it without building the batch."""
         return self.action_values(tables @ blend)
 
+    def menu(self) -> Query | None:
+        """Every query that could be asked now, as a batch, if there is such a list."""
+        return None
+
     @abstractmethod
     def best_plan(self, rewards: np.ndarray) -> Plan:
         """The plan that is optimal under one table of rewards."""
@@ -65,8 +71,13 @@ class Lookahead(ABC):
 
 def best_action(values: np.ndarray) -> int:
     """The index of the highest value; the earliest among those that differ only by rounding."""
+    return int(np.argmax(tied_best(values)))
+
+
+def tied_best(values: np.ndarray) -> np.ndarray:
+    """Which values are the highest, but for rounding."""
     top = values.max()
-    return int(np.argmax(values >= top - 1e-12 * abs(top)))
+    return np.asarray(values >= top - 1e-12 * abs(top))
 
 
 @dataclass(frozen=True)
@@ -96,10 +107,19 @@ class World(Component):
     """The states, the actions and how one leads to the other."""
 
     family: ClassVar[str] = "world"
+    user_defaults: ClassVar[Mapping[str, object]] = {}
+    """What a scenario's `[user]` table starts from in this world."""
 
     @abstractmethod
     def describe(self, timing: Timing) -> WorldInfo:
         """Called before `setup`. Its features and columns must not depend on drawn options."""
+
+    def all_states(self) -> States | None:
+        """Every state, along one axis, if there is such a list. Called after `setup`.
+
+        It may have features that `describe` does not name. Only the user's utility sees those.
+        """
+        return None
 
     def processes(self, timeline: Timeline) -> Iterable[Process]:
         """The processes that move the world on, in `Phase.FEED` and `Phase.WORLD`."""
@@ -120,8 +140,12 @@ class World(Component):
     def act(self, action: str) -> None:
         """Put an action in force for the step that starts now."""
 
+    def assess(self, believed: Valuation | None, utility: Valuation) -> Mapping[str, object]:
+        """Any `step_columns` that judge the agent's belief, if it has one, as it acts."""
+        return {}
+
     @abstractmethod
-    def settle(self, step: Step, utility: Callable[[States], np.ndarray]) -> Outcome:
+    def settle(self, step: Step, utility: Valuation) -> Outcome:
         """Say what the step that ends now was worth to a user with this true utility."""
 
     def totals(self) -> Mapping[str, object]:

@@ -53,9 +53,11 @@ class Registry:
     def families(self) -> Mapping[str, Mapping[str, Entry]]:
         return self._entries
 
-    @property
-    def presets(self) -> dict[str, Preset]:
-        return {name: entry.value for name, entry in self._entries["preset"].items()}
+    def presets(self, world: str) -> dict[str, Preset]:
+        """The presets for a kind of world. One named `WORLD/NAME` is NAME there, and only there."""
+        every = {name: entry.value for name, entry in self._entries["preset"].items()}
+        own = {k.partition("/")[2]: v for k, v in every.items() if k.startswith(f"{world}/")}
+        return {name: preset for name, preset in every.items() if "/" not in name} | own
 
     def find(self, family: str, name: str) -> Entry:
         entries = self._entries[family]

@@ -37,3 +37,9 @@ def item_type(annotation: Any) -> Any:
     return (
         next(iter(items.values())) if get_origin(bare) in (list, tuple) and len(items) == 1 else Any
     )
+
+
+def can_be_unset(annotation: Any) -> bool:
+    """Whether `false` means None for the option, which TOML has no other way to say."""
+    members = get_args(annotation) if get_origin(annotation) in (Union, UnionType) else ()
+    return NoneType in members and bool not in members

@@ -8,14 +8,15 @@ from typing import Any, Literal
 
 from eesim.concepts.component import Component, Options
 from eesim.errors import suggest
+from eesim.registry.hooks import Preset
 from eesim.registry.registry import Registry
-from eesim.scenario.annotations import entry_type, table_class
+from eesim.scenario.annotations import can_be_unset, entry_type, table_class
 from eesim.scenario.keys import Key, Source, agent_tables, by_key
 from eesim.scenario.settings import Leaf, Settings
 from eesim.scenario.values import atoms, parse_value
-from eesim.simulation.cast import Agent, Stage
+from eesim.simulation.cast import Agent, Stage, User
 
-STUDY_KEYS = ("extends", "plugins", "variants", "sweep")
+STUDY_KEYS = ("extends", "plugins", "variants", "sweep", "data_source")
 """Top-level keys that shape the whole study, and are dealt with before merging."""
 
 
@@ -25,7 +26,7 @@ class Layer:
 
     given: dict[str, list[Any]]
     source: Source
-    role: Literal["file", "set", "variant", "sweep"] = "file"
+    role: Literal["file", "--agents", "set", "variant", "sweep"] = "file"
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,9 @@ def merge(layers: Sequence[Layer], registry: Registry) -> tuple[Settings, list[O
     """The settings that some layers come to, and what the overrides among them named."""
     merger = _Merger(registry, layers)
     merger.start(Stage, (), layers[0].source)
-    # Agents come second, because their assumptions start from the user as it finally stands.
-    for lay in (merger.stage, merger.agents):
+    # The user starts from the world's defaults, and an agent's assumptions from the user. So each
+    # of the three is settled through all the layers before the next is begun.
+    for lay in (merger.world, merger.stage, merger.agents):
         for position, layer in enumerate(layers):
             merger.position = position
             lay(layer)
@@ -56,8 +58,15 @@ class _Merger:
         self.position = 0
         self._registry, self._layers = registry, layers
 
+    def world(self, layer: Layer) -> None:
+        if "world" in layer.given:
+            self._fields(Stage, (), {"world": layer.given["world"]}, layer.source)
+
     def stage(self, layer: Layer) -> None:
-        given = {k: v for k, v in layer.given.items() if k not in ("agents", *STUDY_KEYS)}
+        if self.position == 0:
+            world = self._registry.find("world", self.settings.get(("world", "kind"))).value
+            self._apply(("user",), User, [world.user_defaults], replace(layer.source))
+        given = {k: v for k, v in layer.given.items() if k not in ("world", "agents", *STUDY_KEYS)}
         if "hours" in given and "steps" in given:
             raise layer.source.error(("steps",), "Give the length as hours or as steps, not both.")
         if "hours" in given or "steps" in given:
@@ -68,6 +77,8 @@ class _Merger:
         source = layer.source
         for name, values in agent_tables(layer.given.get("agents", []), source).items():
             key, listed = ("agents", name), self.settings.names(("agents",))
+            if layer.role == "--agents" and name not in self._presets():
+                continue
             if values[-1] is False and name in listed:
                 self.settings.remove(key)
                 continue
@@ -81,8 +92,8 @@ class _Merger:
     def _may_add(self, name: str, given: Container[str], layer: Layer, listed: list[str]) -> bool:
         """On the command line, a name that is nearly a listed agent's is more likely a slip."""
         if layer.role != "set":
-            return layer.role == "file"
-        deliberate = "preset" in given or name in self._registry.presets
+            return layer.role in ("file", "--agents")
+        deliberate = "preset" in given or name in self._presets()
         return deliberate or not get_close_matches(name, listed, cutoff=0.8)
 
     def start(self, cls: type[Options], key: Key, source: Source) -> None:
@@ -95,7 +106,7 @@ class _Merger:
                     self._apply((*key, name), field.annotation, [value], default)
 
     def _agent(self, key: Key, given: dict[str, list[Any]], source: Source) -> None:
-        presets, current = self._registry.presets, self.settings.get((*key, "preset"))
+        presets, current = self._presets(), self.settings.get((*key, "preset"))
         usual = current if current is not None else key[-1] in presets and key[-1]
         preset = source.one((*key, "preset"), given.get("preset", [usual]))
         if preset != current or current is None:
@@ -104,12 +115,16 @@ class _Merger:
             for model in ("cost", "response"):
                 self._inherit((*key, "assumes", model))
             if preset is not False:
-                with source.locating((*key, "preset")):
-                    table = self._registry.find("preset", str(preset)).value
+                if not isinstance(preset, str) or preset not in presets:
+                    hint = suggest(str(preset), presets)
+                    raise source.error((*key, "preset"), f"There is no preset '{preset}'. {hint}")
                 origin = replace(source, label=f"{source.label}, preset {preset}")
-                self._fields(Agent, key, by_key([table], key, origin), origin)
+                self._fields(Agent, key, by_key([presets[preset]], key, origin), origin)
             self.settings.leaves[(*key, "preset")] = Leaf(preset, source, self.position)
         self._fields(Agent, key, given, source)
+
+    def _presets(self) -> dict[str, Preset]:
+        return self._registry.presets(self.settings.get(("world", "kind")))
 
     def _inherit(self, key: Key) -> None:
         """Start one of an agent's assumptions as a copy of the user's model."""
@@ -118,7 +133,9 @@ class _Merger:
 
     def _apply(self, key: Key, annotation: Any, given: list[Any], source: Source) -> None:
         cls, entries = table_class(annotation), entry_type(annotation)
-        if cls is not None and issubclass(cls, Component):
+        if given[-1] is False and can_be_unset(annotation):
+            self.settings.remove(key)
+        elif cls is not None and issubclass(cls, Component):
             self._component(cls.family, key, given, source)
         elif cls is not None:
             if not self.settings.under(key):

@@ -63,10 +63,8 @@ def resolve(request: Request, warn: Callable[[str], None]) -> Scenario:
     for message in registry.broken:
         warn(message)
 
-    presets: dict[str, Any] = {
-        name: {} for name in request.agents or () if name in registry.presets
-    }
-    asked_for = Layer({"agents": [presets]}, Source("--agents", Path.cwd()))
+    wanted: dict[str, Any] = {name: {} for name in request.agents or ()}
+    asked_for = Layer({"agents": [wanted]}, Source("--agents", Path.cwd()), "--agents")
     layers = [*(layer for _, layer in files), asked_for, command]
     variants = []
     for name, more in expand_variants(layers, request.variants):
@@ -76,6 +74,9 @@ def resolve(request: Request, warn: Callable[[str], None]) -> Scenario:
         keys = tuple(override.key for override in overrides)
         variants.append(Variant(name, _keep_agents(settings, request.agents), keys))
     _check_names(variants, files[-1][1].source)
+    _check_files(
+        variants, [text for layer in layers for text in layer.given.get("data_source", [])]
+    )
     return Scenario(path.stem, tuple(file for file, _ in files), registry, tuple(variants))
 
 
@@ -131,6 +132,26 @@ def _keep_agents(settings: Settings, names: Sequence[str] | None) -> Settings:
             raise InputError(f"--agents: There is no agent or preset '{name}'. {hint}")
         kept |= settings.under(("agents", name))
     return Settings(kept)
+
+
+def _check_files(variants: Sequence[Variant], data_source: Sequence[Any]) -> None:
+    """Name all the missing files at once, and where the scenario says they come from."""
+    missing = {
+        file.path: (variant.settings.source(key), key)
+        for variant in variants
+        for key, file in variant.settings.files()
+        if not file.path.is_file()
+    }
+    if missing:
+        (first, (source, key)), *others = missing.items()
+        names = [path.name if path.parent == first.parent else str(path) for path, _ in others]
+        sentences = [
+            f"There is no file {first}" + f", nor {', '.join(names)}" * bool(names) + ".",
+            "A path in a scenario is relative to that file, or to --data; one on the command "
+            "line, to the working folder.",
+            *(" ".join(str(text).split()) for text in data_source[-1:]),
+        ]
+        raise source.error(key, " ".join(sentences))
 
 
 def _check_names(variants: Sequence[Variant], source: Source) -> None:

@@ -14,11 +14,11 @@ from eesim.concepts.world import World
 class User(Options):
     """The simulated person."""
 
-    utility: Utility = named("bell")
-    """What they want."""
-    cost: Cost = named("experiential")
+    utility: Utility
+    """What they want. The world may have defaults for this and the next two."""
+    cost: Cost = named("constant")
     """What being asked costs them."""
-    response: Response = named("experiential")
+    response: Response = named("constant")
     """How noisy their answers are."""
     delay: Delay = named("fixed")
     """How long they take to answer."""

@@ -84,7 +84,7 @@ class Person:
         response, past = self._user.response, self.past()
         noise_sd = response(record.query, past)
         record.noise_sd = float(checked(response, noise_sd, (), "a noise_sd", negative=False))
-        felt = response.perceive(record.truth, record.noise_sd, self._noise)
+        felt = response.perceive(record.query, record.truth, record.noise_sd, self._noise)
         felt = float(checked(response, felt, (), "an answer"))
         record.answer = float(np.searchsorted(cuts, felt)) if cuts else felt
         record.status, record.answered_h = "answered", past.time_h

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from eesim.concepts.blame import checked, label
-from eesim.concepts.component import Component, Context, components
+from eesim.concepts.component import Component
 from eesim.concepts.events import Event
 from eesim.concepts.queries import Answer, Proposal, Query
 from eesim.concepts.randomness import stream
@@ -15,6 +15,7 @@ from eesim.concepts.world import Lookahead, Step
 from eesim.errors import PluginError, suggest
 from eesim.simulation.books import Books, MetricRecord, QueryRecord, StepRecord
 from eesim.simulation.cast import Agent, Stage
+from eesim.simulation.contexts import set_up
 from eesim.simulation.kinds import QueryKinds
 from eesim.simulation.person import Person
 
@@ -41,8 +42,7 @@ class Run:
         self._view: View | None = None
         self._lookahead: Lookahead | None = None
 
-        for path, component in [*components(stage, ""), *components(agent, "agent")]:
-            component.setup(self._context(path, component))
+        set_up(stage, agent, self.info, self._stream, self._log, self._person.utility)
         for process in (*self._world.processes(self._timeline), self._person.live()):
             self._timeline.start(process)
         self._timeline.run_until(self._timeline.at(0, Phase.AGENT))
@@ -64,15 +64,15 @@ class Run:
             self._lookahead = self._lookahead or self._world.lookahead()
             assumes = self._agent.assumes
             self._view = View(
-                self.step,
-                self.info,
-                self._person.past(),
-                self._agent.belief,
-                tuple(record.query for record in self._open),
-                self._lookahead,
-                assumes.cost,
-                assumes.response,
-                self._kinds.cuts,
+                step=self.step,
+                world=self.info,
+                past=self._person.past(),
+                belief=self._agent.belief,
+                lookahead=self._lookahead,
+                open_queries=tuple(record.query for record in self._open),
+                cost=assumes.cost,
+                response=assumes.response,
+                cuts=self._kinds.cuts,
             )
         return self._view
 
@@ -146,6 +146,8 @@ class Run:
     def _acting(self, action: str, policy_value: float | None) -> Process:
         view, timing, world = self.view, self.info.timing, self._world
         end_h = timing.start_h(self.step + 1)
+        believed = None if view.belief is None else view.expected
+        assessed = world.assess(believed, self._person.utility)
         world.act(action)
         self._announce(Event(view.time_h, "acted", action=action))
         yield self._timeline.at(end_h, Phase.AGENT)
@@ -162,7 +164,7 @@ class Run:
                 action_cost=float(money[1]),
                 query_cost=math.fsum(record.cost for record in self._asked),
                 policy_value=policy_value,
-                columns=outcome.columns,
+                columns={**assessed, **outcome.columns},
             )
         )
         self._asked, self._view, self._lookahead = [], None, None
@@ -213,6 +215,8 @@ class Run:
         if query.kind not in self._stage.user.queries:
             hint = suggest(query.kind, self._stage.user.queries)
             return f"a query of the unknown kind '{query.kind}'. {hint}"
+        if query.kind not in (allowed := self.info.query_kinds or [query.kind]):
+            return f"a '{query.kind}' query, and this world allows only: {', '.join(allowed)}."
         names = self.info.feature_names
         if missing := [name for name in names if name not in query.states]:
             return f"a query whose states lack {', '.join(missing)}."
@@ -223,14 +227,5 @@ class Run:
     def _stream(self, name: str) -> np.random.Generator:
         return stream(self._stage.seed, self._replication, name)
 
-    def _context(self, path: str, component: Component) -> Context:
-        timeline, metrics = self._timeline, self.books.metrics
-
-        def log(name: str, value: float) -> None:
-            number = checked(component, value, (), f"the metric '{name}'")
-            metrics.append(MetricRecord(timeline.time_h, str(name), float(number)))
-
-        truth = self._person.utility if type(component).privileged else None
-        # The agent's copy of a user's model must come out the same, even if it draws in `setup`.
-        rng = self._stream(path.replace("agent.assumes.", "user."))
-        return Context(rng, log, self.info, truth)
+    def _log(self, name: str, value: float) -> None:
+        self.books.metrics.append(MetricRecord(self._timeline.time_h, name, value))

@@ -33,9 +33,7 @@ def check_parts(
 
 def _unmet(component: Component, need: str, belief: Belief | None, registry: Registry) -> str:
     if need not in ("belief", "preview"):
-        return (
-            f"The {label(component)} needs '{need}', which neither the world nor a belief offers."
-        )
+        return f"The {label(component)} needs '{need}', which no other part here offers."
     able = [
         name
         for name, entry in registry.families["belief"].items()

@@ -76,18 +76,11 @@ class Study:
 
 def _check(variant: Variant, scenario: Scenario) -> CheckedVariant:
     settings, registry = variant.settings, scenario.registry
-    for key, file in settings.files():
-        if not file.path.is_file():
-            raise settings.source(key).error(
-                key,
-                f"There is no file {file.path}. A path in a scenario is relative to that file, or "
-                "to --data; one on the command line, to the working folder.",
-            )
     builder = Builder(settings, registry, 0)
     stage = builder.stage()
     with settings.source(("world",)).locating(("world",)), blaming(label(stage.world)):
         world = stage.world.describe(stage.timing)
-    offered = stage.world.offers()
+    offered = tuple(offer for _, part in components(stage, "") for offer in part.offers())
     check_parts(stage, (), None, offered, world, settings, registry)
     for name in variant.agents:
         agent = builder.agent(name)

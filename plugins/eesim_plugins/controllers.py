@@ -13,10 +13,17 @@ class Planner(eesim.Controller):
     needs: ClassVar[tuple[str, ...]] = ("belief", "lookahead")
 
     def act(self, view: eesim.View) -> str:
-        return view.world.actions[eesim.best_action(view.action_values)]
+        return view.world.actions[self._best(view)]
 
     def plan(self, view: eesim.View) -> eesim.Plan:
-        return view.lookahead.best_plan(view.rewards)
+        return eesim.Plan(self._best(view), view.lookahead.best_plan(view.rewards).later)
+
+    def _best(self, view: eesim.View) -> int:
+        tied = eesim.tied_best(view.action_values)
+        ranks = view.ranks(view.lookahead.states) if tied.sum() > 1 else None
+        if ranks is None:
+            return int(tied.argmax())
+        return eesim.best_action(np.where(tied, view.lookahead.action_values(ranks), -np.inf))
 
 
 class Idle(eesim.Controller):

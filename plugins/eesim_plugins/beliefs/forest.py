@@ -26,6 +26,10 @@ class Forest(eesim.Belief):
     def prepare(cls) -> None:
         importlib.import_module("sklearn.ensemble")
 
+    def check(self, world: eesim.WorldInfo) -> None:
+        if "difference" not in (world.query_kinds or ["difference"]):
+            raise eesim.InputError("It learns from differences, which this world does not allow.")
+
     def setup(self, context: eesim.Context) -> None:
         self._names = tuple(context.world.scales({})) or context.world.feature_names
         self._rng = context.rng

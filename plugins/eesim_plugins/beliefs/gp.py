@@ -46,6 +46,8 @@ class GaussianProcess(eesim.Belief):
         importlib.import_module("scipy.spatial.distance")
 
     def check(self, world: eesim.WorldInfo) -> None:
+        if world.query_kinds == ("trial",):
+            raise eesim.InputError("It learns from numbers, and this world answers 1 or 0.")
         if not world.scales(self.scales):
             raise eesim.InputError("No feature of this world has a scale. Give some in scales.")
 

@@ -6,12 +6,14 @@ from pydantic import Field
 
 import eesim
 from eesim_plugins.policies.candidate import candidate_query
+from eesim_plugins.policies.information import expected_gain
 
 
 class Evoi(eesim.Policy):
     """Asks the candidate query if its sampled myopic EVOI exceeds its cost.
 
-    Perrault and Boutilier's Definition 1, with their scaling to the run's length.
+    Perrault and Boutilier's Definition 1, with their scaling to the run's length. Where the world
+    has a menu of queries, it weighs them all, unscaled, and proposes the best.
     """
 
     needs: ClassVar[tuple[str, ...]] = ("belief", "preview", "lookahead")
@@ -30,19 +32,25 @@ class Evoi(eesim.Policy):
         self._scale = ratio if self.scale_to_run else 1.0
 
     def ask(self, view: eesim.View) -> eesim.Proposal | None:
-        query = candidate_query(view, self._rng)
-        if query is None:
+        menu = view.lookahead.menu()
+        if menu is None:
+            queries = [candidate_query(view, self._rng)]
+        else:
+            queries = [menu.take(index) for index in range(menu.shape[0])]
+        weighed = [
+            (query, self.evoi(query, view), float(view.cost(query)))
+            for query in queries
+            if query is not None and query not in view.open_queries
+        ]
+        if not weighed:
             return None
-        evoi = self.evoi(query, view)
-        return eesim.Proposal(query, evoi, declined=evoi <= float(view.cost(query)))
+        query, evoi, cost = max(weighed, key=lambda each: each[1] - each[2])
+        return eesim.Proposal(query, evoi, declined=evoi <= cost)
 
     def evoi(self, query: eesim.Query, view: eesim.View) -> float:
-        """The mean value of the best plan after an answer, less that of the best plan now."""
         lookahead = view.lookahead.over(self.horizon_h)
-        preview = view.preview(query, lookahead.states, self.samples, self._rng)
-        assert preview.blend is not None
-        values = lookahead.blended_values(preview.rewards, preview.blend).max(axis=0)
-        return self._scale * float(preview.probabilities @ (values[1:] - values[0]))
+        scale = self._scale if lookahead.menu() is None else 1.0
+        return scale * expected_gain(query, view, lookahead, self.samples, self._rng)
 
 
 def _discounted_hours(discount: float, hours: float) -> float:

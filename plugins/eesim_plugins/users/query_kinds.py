@@ -9,3 +9,11 @@ class Difference(eesim.QueryKind):
 
 class Value(eesim.QueryKind):
     """What is one state worth? The answer is money per hour."""
+
+
+class Trial(eesim.QueryKind):
+    """Does one alternative succeed this time? The answer is 1 or 0."""
+
+    def cuts(self) -> tuple[float, ...]:
+        """The chance of success, plus uniform noise of width 1, passes this with that chance."""
+        return (0.5,)

@@ -1,8 +1,9 @@
 """The house as a world."""
 
 import importlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime, timedelta
+from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -44,6 +45,12 @@ RUN_COLUMNS = (
 
 class House(eesim.World):
     """A house with one thermal mass, heated or cooled at five rates."""
+
+    user_defaults: ClassVar[Mapping[str, object]] = {
+        "utility": "bell",
+        "cost": "experiential",
+        "response": "experiential",
+    }
 
     start: Start = Field(default="random", validate_default=True)
     """"random", a date and time on the local clock, or `{ months = [12, 1, 2] }`."""
@@ -173,9 +180,7 @@ class House(eesim.World):
         self._interior.heat_kw = ACTIONS[action] * self.capacity_kw
         self._step_began = self._clock(), self._feed.reading
 
-    def settle(
-        self, step: eesim.Step, utility: Callable[[eesim.States], np.ndarray]
-    ) -> eesim.Outcome:
+    def settle(self, step: eesim.Step, utility: eesim.Valuation) -> eesim.Outcome:
         (clock, reading), (energy_kwh, bill) = self._step_began, self._interior.read_meter()
         indoor_c, offset_h = float(step.state["indoor_c"]), self._series.utc_offset_h
         self._step += 1

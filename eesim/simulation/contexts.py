@@ -1,0 +1,40 @@
+"""Setting up a run's components, each with only what it may know."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from eesim.concepts.blame import checked
+from eesim.concepts.component import Component, Context, components
+from eesim.concepts.description import WorldInfo
+from eesim.concepts.states import States
+from eesim.concepts.world import Valuation
+from eesim.simulation.cast import Agent, Stage
+
+
+def set_up(
+    stage: Stage,
+    agent: Agent,
+    info: WorldInfo,
+    stream: Callable[[str], np.random.Generator],
+    record: Callable[[str, float], None],
+    utility: Valuation,
+) -> None:
+    """The world first, then the user and the observers, then the agent."""
+
+    def introduce(path: str, component: Component, states: States | None) -> None:
+        def log(name: str, value: float) -> None:
+            record(str(name), float(checked(component, value, (), f"the metric '{name}'")))
+
+        # The agent's copy of a user's model must come out the same, even if it draws in `setup`.
+        rng = stream(path.replace("agent.assumes.", "user."))
+        truth = utility if type(component).privileged else None
+        component.setup(Context(rng, log, info, states, truth))
+
+    for path, component in components(stage.world, "world"):
+        introduce(path, component, None)
+    whole = stage.world.all_states()
+    public = whole and States({name: whole[name] for name in info.feature_names})
+    for path, table in {"user": stage.user, "observers": stage.observers, "agent": agent}.items():
+        for inner, component in components(table, path):
+            introduce(inner, component, whole if component is stage.user.utility else public)

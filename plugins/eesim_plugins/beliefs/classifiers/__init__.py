@@ -1,0 +1,1 @@
+"""Bayesian linear classification: a Gaussian over weights, and a link."""

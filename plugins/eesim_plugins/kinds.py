@@ -1,0 +1,157 @@
+"""The names under which the bundled models are registered."""
+
+from typing import Any
+
+import eesim
+from eesim_plugins.beliefs.classifiers.beliefs import (
+    BatchLaplace,
+    DiagLaplace,
+    FullAdf,
+    FullLaplace,
+)
+from eesim_plugins.beliefs.forest import Forest
+from eesim_plugins.beliefs.gp import GaussianProcess
+from eesim_plugins.beliefs.lookup_tables import CorrelatedTable, LookupTable
+from eesim_plugins.beliefs.oracle import Oracle
+from eesim_plugins.controllers import Idle, Planner
+from eesim_plugins.policies.baselines import Disc, Ei, Greedy, MostUncertain, Random, Thompson, Ucb
+from eesim_plugins.policies.evoi import Evoi
+from eesim_plugins.policies.fixed import Always, Never
+from eesim_plugins.policies.knowledge_gradient import GuardedKg, Kg, OnlineKg
+from eesim_plugins.prices import Flat
+from eesim_plugins.users.costs import ConstantCost, ExperientialCost
+from eesim_plugins.users.delays import Fixed, Lognormal
+from eesim_plugins.users.measurements import Measurement, TrueMean
+from eesim_plugins.users.query_kinds import Difference, Trial, Value
+from eesim_plugins.users.responses import ConstantResponse, ExperientialResponse
+from eesim_plugins.users.utilities import Bell
+from eesim_plugins.weather.austin import Austin
+from eesim_plugins.weather.constant import Constant
+from eesim_plugins.weather.files import File
+from eesim_plugins.weather.forecasts import Climate, Perfect
+from eesim_plugins.worlds.alternatives.alternatives import Alternatives
+from eesim_plugins.worlds.house.house import House
+
+Kinds = dict[str, type[eesim.Component]]
+
+
+@eesim.hookimpl
+def eesim_worlds() -> Kinds:
+    return {"house": House, "alternatives": Alternatives}
+
+
+@eesim.hookimpl
+def eesim_weather() -> Kinds:
+    return {"austin": Austin, "constant": Constant, "file": File}
+
+
+@eesim.hookimpl
+def eesim_forecasts() -> Kinds:
+    return {"climate": Climate, "perfect": Perfect}
+
+
+@eesim.hookimpl
+def eesim_prices() -> Kinds:
+    return {"flat": Flat}
+
+
+@eesim.hookimpl
+def eesim_utilities() -> Kinds:
+    return {"bell": Bell, "true_mean": TrueMean}
+
+
+@eesim.hookimpl
+def eesim_costs() -> Kinds:
+    return {"experiential": ExperientialCost, "constant": ConstantCost}
+
+
+@eesim.hookimpl
+def eesim_responses() -> Kinds:
+    return {
+        "experiential": ExperientialResponse,
+        "constant": ConstantResponse,
+        "measurement": Measurement,
+    }
+
+
+@eesim.hookimpl
+def eesim_delays() -> Kinds:
+    return {"fixed": Fixed, "lognormal": Lognormal}
+
+
+@eesim.hookimpl
+def eesim_query_kinds() -> Kinds:
+    return {"difference": Difference, "value": Value, "trial": Trial}
+
+
+@eesim.hookimpl
+def eesim_beliefs() -> Kinds:
+    return {
+        "gp": GaussianProcess,
+        "forest": Forest,
+        "oracle": Oracle,
+        "diag_laplace": DiagLaplace,
+        "full_laplace": FullLaplace,
+        "full_adf": FullAdf,
+        "batch_laplace": BatchLaplace,
+        "lookup_table": LookupTable,
+        "correlated_table": CorrelatedTable,
+    }
+
+
+@eesim.hookimpl
+def eesim_policies() -> Kinds:
+    return {
+        "never": Never,
+        "always": Always,
+        "evoi": Evoi,
+        "kg": Kg,
+        "guarded_kg": GuardedKg,
+        "online_kg": OnlineKg,
+        "random": Random,
+        "most_uncertain": MostUncertain,
+        "disc": Disc,
+        "ei": Ei,
+        "thompson": Thompson,
+        "ucb": Ucb,
+        "greedy": Greedy,
+    }
+
+
+@eesim.hookimpl
+def eesim_controllers() -> Kinds:
+    return {"planner": Planner, "idle": Idle}
+
+
+@eesim.hookimpl
+def eesim_presets() -> dict[str, dict[str, Any]]:
+    return _experiential_presets() | {
+        f"alternatives/{k}": v for k, v in _measuring_presets().items()
+    }
+
+
+def _experiential_presets() -> dict[str, dict[str, Any]]:
+    """Perrault and Boutilier's seven strategies. Their NULL is `idle`."""
+    limited = {"kind": "always", "limit": 200}
+    return {
+        "omni": {"belief": "oracle"},
+        "idle": {"controller": "idle"},
+        "gp_always": {"belief": "gp", "policy": "always"},
+        "gp_always_limit": {"belief": "gp", "policy": limited},
+        "gp_evoi": {"belief": "gp", "policy": "evoi"},
+        "rf_always": {"belief": "forest", "policy": "always"},
+        "rf_always_limit": {"belief": "forest", "policy": limited},
+    }
+
+
+def _measuring_presets() -> dict[str, dict[str, Any]]:
+    """Wang, Wang and Powell's policies with their update, then ours."""
+    baselines = ("random", "most_uncertain", "disc", "ei", "thompson", "ucb", "greedy")
+    papers = {"kg": "kg", "kg_online": "online_kg"} | {name: name for name in baselines}
+    knowing = {"kind": "greedy", "only_online": True, "repeat_open": True}
+    return {name: {"belief": "diag_laplace", "policy": kind} for name, kind in papers.items()} | {
+        "recommended": {"belief": "full_adf", "policy": "guarded_kg"},
+        "lookup_kg": {"belief": "lookup_table", "policy": "kg"},
+        "lookup_kg_online": {"belief": "lookup_table", "policy": "online_kg"},
+        "omni": {"belief": "oracle", "policy": knowing},
+    }

@@ -1,0 +1,115 @@
+"""A table of text cells that knows where each came from."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+import eesim
+
+ColumnName = int | str
+"""A header's text, or a position: 1 is the first column, and -1 the last."""
+
+MISSING = ("", "?", "NA", "N/A", "#N/A", "NaN", "null")
+
+NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    origin: str
+    header: Sequence[str] | None
+    rows: Sequence[Sequence[str]]
+    places: Sequence[str]
+    """Where each row stands, such as "line 7"."""
+    missing: Sequence[str] = MISSING
+    decimal: str | None = None
+    semicolons: bool = False
+    """It comes from where a dot may group thousands."""
+
+    @property
+    def width(self) -> int:
+        return len(self.header or (self.rows[0] if self.rows else ()))
+
+    def title(self, column: int) -> str:
+        return self.header[column] if self.header else f"column_{column + 1}"
+
+    def find(self, name: ColumnName) -> int:
+        """A column's index. Case and spaces at the ends do not matter."""
+        if isinstance(name, int):
+            if not 1 <= abs(name) <= self.width:
+                raise self.error(
+                    f"It has no column {name}. They count from 1 to {self.width}, or back from -1."
+                )
+            return name - 1 if name > 0 else self.width + name
+        titles = [self.title(column) for column in range(self.width)]
+        found = [i for i, title in enumerate(titles) if title.casefold() == name.strip().casefold()]
+        if len(found) > 1:
+            raise self.error(f"Several columns are called '{name}'. Give a position instead.")
+        if not found:
+            hint = (
+                eesim.suggest(name, titles) if self.header else "It has no header: give a position."
+            )
+            raise self.error(f"It has no column '{name}'. {hint}")
+        return found[0]
+
+    def texts(self, column: int) -> list[str | None]:
+        """A column's cells, with None for each gap."""
+        marks = {"", *(mark.strip().casefold() for mark in self.missing)}
+        return [None if row[column].casefold() in marks else row[column] for row in self.rows]
+
+    def numbers(self, column: int, mend: str = "") -> np.ndarray:
+        """A column's numbers, with NaN for each gap. `mend` ends the message about a text cell."""
+        cells = self.texts(column)
+        self._refuse_ambiguous(column, cells)
+        values = np.full(len(cells), np.nan)
+        for row, cell in enumerate(cells):
+            if cell is not None:
+                number = self.number(cell)
+                if number is None:
+                    raise self.error(f"{cell!r} is not a number. {mend}".strip(), column, row)
+                values[row] = number
+        return values
+
+    def number(self, cell: str) -> float | None:
+        mark = self.decimal or self._seen_decimal or "."
+        if not NUMBER.fullmatch(cell) or {".": ",", ",": "."}[mark] in cell:
+            return None
+        number = float(cell.replace(",", "."))
+        return number if math.isfinite(number) else None
+
+    def error(
+        self, problem: str, column: int | None = None, row: int | None = None
+    ) -> eesim.InputError:
+        where = [self.origin] + ([] if row is None else [self.places[row]])
+        if column is not None:
+            named = f" ({self.header[column]})" if self.header and self.header[column] else ""
+            where.append(f"column {column + 1}{named}")
+        return eesim.InputError(f"{', '.join(where)}: {problem}")
+
+    @cached_property
+    def _seen_decimal(self) -> str | None:
+        """The decimal mark in the first number that could not be grouping thousands."""
+        for row in self.rows:
+            for cell in row:
+                if NUMBER.fullmatch(cell) and not _THOUSANDS.fullmatch(cell):
+                    for mark in ".,":
+                        if mark in cell:
+                            return mark
+        return None
+
+    def _refuse_ambiguous(self, column: int, cells: Sequence[str | None]) -> None:
+        if self.decimal or self._seen_decimal:
+            return
+        for row, cell in enumerate(cells):
+            if cell and _THOUSANDS.fullmatch(cell) and ("," in cell or self.semicolons):
+                raise self.error(
+                    f"{cell!r} could have a decimal mark or a thousands separator. For the first, "
+                    f'set decimal = "{cell[-4]}". For the second, save the file without them.',
+                    column,
+                    row,
+                )
