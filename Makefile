@@ -17,6 +17,7 @@ lint: .venv/.lint
 
 bench: .venv/.base
 	$(BIN)/python benchmarks/step_speed.py
+	$(BIN)/python benchmarks/kg_memory.py
 
 .venv/.base: pyproject.toml
 	$(PYTHON) -m venv .venv

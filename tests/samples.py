@@ -7,11 +7,13 @@ from pathlib import Path
 import numpy as np
 
 import eesim
+from eesim_plugins import Experiment
 
 TESTS = Path(__file__).parent
 PLAIN = TESTS / "plain.toml"
 PROBES = TESTS / "probes.py"
 EXAMPLES = TESTS.parent / "docs" / "examples"
+OUTSIDE = TESTS.parents[1] / "shared"  # other people's data: tests that use it skip without it
 
 _runs = itertools.count()
 
@@ -79,3 +81,19 @@ def epw_text(temperatures, year=2017, per_hour=1, stitched=False, last_minute=0)
         fields = [*stamp, last_minute if minute == 60 else minute, "?9?9", temperature, *[0] * 28]
         lines.append(",".join(map(str, fields)) + "\n")
     return EPW_HEADER.format(per_hour=per_hour) + "".join(lines)
+
+
+def among(rows, belief, policy=None, **options):
+    """An experiment on exactly these rows: no scaling, and no intercept."""
+    table = np.asarray(rows, float)
+    return Experiment(
+        table, belief=belief, policy=policy, standardise=False, intercept=False, **options
+    )
+
+
+def trials(agents, overrides=None, **options):
+    """A small study of the alternatives world."""
+    small = {"replications": 1, "steps": 8, "world.generator.count": 12}
+    if any(key.startswith("world.table") for key in overrides or ()):
+        small = {"replications": 1, "steps": 8, "world.generator": False}
+    return study(agents, small | (overrides or {}), "kg-demo", **options)

@@ -74,6 +74,10 @@ class Component(Options):
     def setup(self, context: Context) -> None:
         """Get ready for one run. Components among the options have been set up already."""
 
+    def requires(self) -> tuple[str, ...]:
+        """`needs`, unless it depends on the options."""
+        return self.needs
+
     def offers(self) -> tuple[str, ...]:
         """What this component gives to those that name it in `needs`."""
         return ()

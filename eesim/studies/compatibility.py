@@ -24,7 +24,7 @@ def check_parts(
     for path, component in components(parts, ""):
         where = (*key, *path.split("."))
         source = settings.source(where)
-        for need in component.needs:
+        for need in component.requires():
             if need not in available:
                 raise source.error(where, _unmet(component, need, belief, registry))
         with source.locating(where), blaming(label(component)):

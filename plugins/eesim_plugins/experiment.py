@@ -58,7 +58,7 @@ class Experiment:
         rows = to_rows(_read(table, "table", columns), columns)
         rows = rows.with_intercept() if intercept else rows
         self.belief = copy.deepcopy(belief) if belief else FullAdf()
-        self._policy = copy.deepcopy(policy) if policy else GuardedKg()
+        self.policy = copy.deepcopy(policy) if policy else GuardedKg()
         self._cost, self._response = ConstantCost(per_query=cost), Measurement(noise_sd=noise_sd)
         self._binary = self.belief.learns_categories
         if not self._binary and noise_sd is None:
@@ -69,6 +69,10 @@ class Experiment:
         self._choice = Choice(rows.states(), kind, value, online=False)
         self._world = eesim.WorldInfo(
             eesim.Timing(budget, 1), rows.described(), rows.names, query_kinds=(kind,)
+        )
+        self._memory, self._first = (
+            eesim.Memory(self._world.feature_names),
+            self._choice.states.take(0),
         )
         self._named = columns.name is not None
         self._told: list[tuple[int, float]] = []
@@ -84,8 +88,8 @@ class Experiment:
             "real outcomes",
             *self.belief.offers(),
         }
-        for part in (self.belief, self._policy, self._response):
-            if unmet := set(part.needs) - offered:
+        for part in (self.belief, self.policy, self._response):
+            if unmet := set(part.requires()) - offered:
                 raise eesim.InputError(
                     f"The {eesim.label(part)} needs '{min(unmet)}', which this belief lacks."
                 )
@@ -104,7 +108,7 @@ class Experiment:
 
         It stays open until you `tell` its result, so asking again gives another to try meanwhile.
         """
-        proposal = self._policy.ask(self._view())
+        proposal = self.policy.ask(self.view())
         if proposal is None or proposal.declined:
             return None
         self._open.append(int(proposal.query.states["alternative"][0]))
@@ -124,7 +128,7 @@ class Experiment:
 
     def recommend(self) -> Name:
         """The alternative with the highest expected result."""
-        return self._name(self._row(Planner().act(self._view())))
+        return self._name(self._row(Planner().act(self.view())))
 
     def estimates(self) -> "pd.Series[float]":
         """Each alternative's chance of success, or expected value."""
@@ -132,7 +136,7 @@ class Experiment:
 
         names = [self._name(row) for row in range(len(self._world.actions))]
         return pd.Series(
-            self._view().rewards.copy(), pd.Index(names, name="alternative"), name="expected"
+            self.view().rewards.copy(), pd.Index(names, name="alternative"), name="expected"
         )
 
     def results(self) -> "pd.DataFrame":
@@ -144,22 +148,13 @@ class Experiment:
             [(self._name(row), result) for row, result in rows], columns=["alternative", "result"]
         )
 
-    def _learn(self, row: int, result: float) -> None:
-        query, view = self._choice.menu().take(row), self._view()
-        self.belief.update(
-            eesim.Answer(query, result, cuts=self._cuts(query.kind)), float(view.noise_sd(query))
-        )
-        self._told.append((row, result))
-
-    def _view(self) -> eesim.View:
+    def view(self) -> eesim.View:
+        """What the policy is shown."""
         asked = len(self._told) + len(self._open)
-        memory = eesim.Memory(self._world.feature_names)
-        for hour in range(asked):
-            memory.remember_query(hour)
         return eesim.View(
             step=min(asked, self._world.timing.steps - 1),
             world=self._world,
-            past=memory.recall(self._choice.states.take(0), asked),
+            past=self._memory.recall(self._first, asked),
             belief=self.belief,
             lookahead=self._choice,
             open_queries=tuple(self._choice.menu().take(row) for row in self._open),
@@ -167,6 +162,12 @@ class Experiment:
             response=self._response,
             cuts=self._cuts,
         )
+
+    def _learn(self, row: int, result: float) -> None:
+        query, past = self._choice.menu().take(row), self._memory.recall(self._first, 0)
+        answer = eesim.Answer(query, result, cuts=self._cuts(query.kind))
+        self.belief.update(answer, float(self._response(query, past)))
+        self._told.append((row, result))
 
     def _cuts(self, kind: str) -> tuple[float, ...]:
         return Trial().cuts() if self._binary else ()

@@ -117,3 +117,10 @@ def test_everything_listed_can_be_described(cli):
     assert "minutes = 0.0  (float, at least 0)" in cli("describe", "fixed").stdout
     assert "user.delay" in cli("describe", "scenario").stdout
     assert "[agents.omni]" in cli("describe", "quickstart").stdout
+
+
+@pytest.mark.parametrize(("name", "runs"), [("kg-demo", 90), ("kg-synthetic", 5400)])
+def test_each_bundled_kg_scenario_checks(cli, name, runs):
+    result = cli("check", name)
+    assert result.exit_code == 0
+    assert f"{name}: {runs} runs" in result.stdout

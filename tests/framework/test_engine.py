@@ -161,7 +161,7 @@ def test_a_belief_is_never_handed_a_category_as_if_it_were_a_number():
 def test_the_bundled_agents_work_in_a_world_that_is_not_a_house():
     overrides = {
         "world": "corridor",
-        "user": {"utility": "near_three", "cost": "constant", "response.fixed_sd": 0.01},
+        "user": {"utility": "near_three", "cost": "constant", "response.noise_sd": 0.01},
         "agents.gp_evoi.policy": {"samples": 100, "scale_to_run": False},
         "steps": 6,
     }

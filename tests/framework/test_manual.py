@@ -11,7 +11,8 @@ def blocks(page, language):
 
 
 def test_the_python_examples_run(write, python):
-    pages = ("scenarios.md", "traces.md", "plugins.md")
+    write("recipes.csv", blocks("alternatives.md", "csv")[0])
+    pages = ("scenarios.md", "traces.md", "plugins.md", "alternatives.md")
     script = write(
         "manual.py", "\n".join(code for page in pages for code in blocks(page, "python"))
     )

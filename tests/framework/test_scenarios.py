@@ -133,6 +133,9 @@ def test_paths_start_from_their_own_file_or_data_or_the_working_folder(write, tm
     write("a/base.toml", f"extends = '{PLAIN}'\n{weather}")
     child = write("b/child.toml", "extends = '../a/base.toml'")
 
+    for name in ("a/w.epw", "b/w.epw", "w.epw"):
+        write(name, "")
+
     def path(**request):
         return built(child, **request)["default"].world.weather.path
 

@@ -7,9 +7,9 @@ import pytest
 
 import eesim
 from eesim_plugins.weather.files import File
-from samples import TESTS, epw_text, study
+from samples import OUTSIDE, epw_text, study
 
-REAL = TESTS.parents[1] / "shared" / "data" / "weather"
+REAL = OUTSIDE / "data" / "weather"
 TEMPERATURES = np.random.default_rng(0).uniform(-20, 40, 8760).round(1).tolist()
 
 

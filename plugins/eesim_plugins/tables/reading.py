@@ -38,7 +38,7 @@ def parse_table(content: bytes, origin: str, form: Format) -> Table:
     text = content.decode("utf-8-sig", errors="backslashreplace")
     if "\0" in text:
         raise eesim.InputError(f"{origin}: It is not UTF-8 text. Save it as CSV, in UTF-8.")
-    lines = list(io.StringIO(text, newline=None))
+    lines = list(io.StringIO(text.replace("\N{MINUS SIGN}", "-"), newline=None))
     lines[: form.skip_lines] = ["\n"] * min(form.skip_lines, len(lines))
     try:
         separator = form.separator or _separator(lines)

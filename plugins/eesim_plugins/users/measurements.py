@@ -35,6 +35,10 @@ class TrueMean(eesim.Utility):
     def prepare(cls) -> None:
         importlib.import_module("scipy.special")
 
+    def requires(self) -> tuple[str, ...]:
+        stated = self.weights is not None or self.weight_sd is not None
+        return self.needs + ("alternatives with no true_mean column",) * stated
+
     def check(self, world: eesim.WorldInfo) -> None:
         count = len(world.scales({}))
         if self.weights is not None and (len(self.weights) != count or self.weight_sd is not None):
@@ -46,8 +50,6 @@ class TrueMean(eesim.Utility):
         states, link = context.states, LINKS[self.link]
         assert states is not None
         if TRUE_MEAN in states:
-            if self.weights is not None or self.weight_sd is not None:
-                raise eesim.InputError("The table gives the true means, so no weights are used.")
             self._means = states[TRUE_MEAN]
             return
         rows = states.matrix(list(context.world.scales({})))

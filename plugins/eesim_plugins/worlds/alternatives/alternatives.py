@@ -60,7 +60,9 @@ class Alternatives(eesim.World):
         )
 
     def offers(self) -> tuple[str, ...]:
-        return "lookahead", "alternatives", f"{self.outcomes} outcomes"
+        drawn = self.table is None or self.table.true_mean is None
+        offered = ("lookahead", "alternatives", f"{self.outcomes} outcomes")
+        return offered + ("alternatives with no true_mean column",) * drawn
 
     def setup(self, context: eesim.Context) -> None:
         self._drawn = self._rows(context.rng)

@@ -1,5 +1,6 @@
 """Turning a user's table into rows of features."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -154,12 +155,15 @@ def _features(table: Table, column: int, categorical: bool) -> Iterator[tuple[st
         mend = "Mend it, or put the column in name, drop or categories, or the text in missing."
         yield table.title(column), table.numbers(column, mend)
         return
-    cells = _whole_texts(table, column)
-    for value in dict.fromkeys(cell.casefold() for cell in cells):
-        yield (
-            f"{table.title(column)}_{value}",
-            np.array([float(c.casefold() == value) for c in cells]),
-        )
+    cells = [unicodedata.normalize("NFKC", cell) for cell in _whole_texts(table, column)]
+    spellings: dict[str, str] = {}
+    for row, cell in enumerate(cells):
+        earlier = spellings.setdefault(" ".join(cell.casefold().rstrip(".").split()), cell)
+        if cell != earlier:
+            problem = f"{cell!r} may or may not be {earlier!r}. Spell them alike, or further apart."
+            raise table.error(problem, column, row)
+    for value in spellings.values():
+        yield f"{table.title(column)}_{value}", np.array([float(cell == value) for cell in cells])
 
 
 def _names(table: Table, name: ColumnName | None) -> tuple[str, ...]:
@@ -171,6 +175,9 @@ def _names(table: Table, name: ColumnName | None) -> tuple[str, ...]:
         if each in seen:
             raise table.error(f"Two alternatives are called {each!r}. Rename one.", column, row)
         seen.add(each)
+    if names[-1].casefold().rstrip(":") in ("total", "totals", "sum", "average", "mean"):
+        problem = f"{names[-1]!r} looks like a summary of the rows. Remove it, or rename it."
+        raise table.error(problem, column, len(names) - 1)
     return tuple(names)
 
 
