@@ -4,7 +4,14 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-MEASURES = ("total_reward", "discounted_reward", "n_queries", "query_cost", "action_cost")
+MEASURES = (
+    "total_reward",
+    "discounted_reward",
+    "n_queries",
+    "n_answers",
+    "query_cost",
+    "action_cost",
+)
 
 
 def summarise(runs: pd.DataFrame, headlines: Sequence[str] = ()) -> pd.DataFrame:

@@ -33,6 +33,9 @@ def _as_cell_text(name: str) -> str:
 
 def _print_tables(summary: "pd.DataFrame") -> None:
     measures = [name.removesuffix("_se") for name in summary.columns if name.endswith("_se")]
+    for repeat, original in {"n_answers": "n_queries", "discounted_reward": "total_reward"}.items():
+        if summary[repeat].equals(summary[original]):
+            measures.remove(repeat)
     counts = ["runs", "failed"] if summary["failed"].any() else ["runs"]
     for variant, rows in summary.groupby("variant", sort=False):
         columns = [["agent", *rows["agent"]], *([name, *map(str, rows[name])] for name in counts)]

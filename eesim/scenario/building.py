@@ -30,7 +30,9 @@ class Builder:
         tree = as_tree(self._settings.drawn(self._replication))
         tree.pop("agents", None)
         if "hours" not in tree and "steps" not in tree:
-            raise self._error(("hours",), "The run has no length. Add one, such as hours = 1000.")
+            raise self._error(
+                ("hours",), "The run has no length. Add one, such as hours = 1000 or steps = 30."
+            )
         kinds = tree["user"].setdefault("queries", {})
         for name, entry in self._registry.families["query kind"].items():
             if not any(field.is_required() for field in entry.value.model_fields.values()):

@@ -134,6 +134,8 @@ class _Merger:
     def _apply(self, key: Key, annotation: Any, given: list[Any], source: Source) -> None:
         cls, entries = table_class(annotation), entry_type(annotation)
         if given[-1] is False and can_be_unset(annotation):
+            if key[0] == "agents" and key[2] == "assumes":
+                raise source.error(key, "An assumption cannot be unset. Give it a value.")
             self.settings.remove(key)
         elif cls is not None and issubclass(cls, Component):
             self._component(cls.family, key, given, source)

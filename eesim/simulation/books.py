@@ -75,6 +75,10 @@ class Books:
         return sum(query.requested and query.status != "declined" for query in self.queries)
 
     @property
+    def n_answers(self) -> int:
+        return sum(query.requested and query.status == "answered" for query in self.queries)
+
+    @property
     def query_cost(self) -> float:
         return math.fsum(step.query_cost for step in self.steps)
 

@@ -1,10 +1,12 @@
 """Refusing parts that cannot work together, before anything runs."""
 
+from typing import Any
+
 from eesim.concepts.belief import Belief
 from eesim.concepts.blame import label
 from eesim.concepts.component import Component, components
 from eesim.concepts.description import WorldInfo
-from eesim.errors import blaming
+from eesim.errors import blaming, suggest
 from eesim.registry.registry import Registry
 from eesim.scenario.keys import Key
 from eesim.scenario.settings import Settings
@@ -26,18 +28,31 @@ def check_parts(
         source = settings.source(where)
         for need in component.requires():
             if need not in available:
-                raise source.error(where, _unmet(component, need, belief, registry))
+                problem = _unmet(component, need, belief, available, registry)
+                if belief is None and key[:1] == ("agents",):
+                    presets = registry.presets(settings.get(("world", "kind")))
+                    problem += f" Or start from a preset. {suggest(key[1], presets)}"
+                raise source.error(where, problem)
         with source.locating(where), blaming(label(component)):
             component.check(world)
 
 
-def _unmet(component: Component, need: str, belief: Belief | None, registry: Registry) -> str:
+def _unmet(
+    component: Component, need: str, belief: Belief | None, available: set[str], registry: Registry
+) -> str:
+    def fitting(family: str) -> dict[str, Any]:
+        kinds = {name: entry.value for name, entry in registry.families[family].items()}
+        return {name: cls for name, cls in kinds.items() if available.issuperset(cls.needs)}
+
     if need not in ("belief", "preview"):
-        return f"The {label(component)} needs '{need}', which no other part here offers."
+        family = type(component).family
+        others = [name for name, cls in fitting(family).items() if cls is not type(component)]
+        hint = f" Kinds of {family} that may fit: {', '.join(others)}." * bool(others)
+        return f"The {label(component)} needs '{need}', which no other part here offers.{hint}"
     able = [
         name
-        for name, entry in registry.families["belief"].items()
-        if need == "belief" or entry.value.preview is not Belief.preview
+        for name, cls in fitting("belief").items()
+        if need == "belief" or cls.preview is not Belief.preview
     ]
     if belief is None:
         problem = f"The {label(component)} needs a belief, and this agent has none."

@@ -24,6 +24,7 @@ TOTALS = (
     Column("total_reward", "float", "The sum of the steps' rewards."),
     Column("discounted_reward", "float", "The same, each discounted from its step's start."),
     Column("n_queries", "int", "Queries asked."),
+    Column("n_answers", "int", "How many of them were answered before the run's end."),
     Column("query_cost", "float", "What they cost."),
     Column("action_cost", "float", "What the actions cost."),
 )

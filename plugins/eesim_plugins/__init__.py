@@ -13,7 +13,7 @@ from eesim_plugins.beliefs.classifiers.beliefs import (
 from eesim_plugins.beliefs.classifiers.links import Link
 from eesim_plugins.beliefs.classifiers.posteriors import Posterior
 from eesim_plugins.beliefs.lookup_tables import CorrelatedTable, LookupTable
-from eesim_plugins.experiment import Experiment
+from eesim_plugins.experiments.experiment import Experiment
 from eesim_plugins.policies.baselines import Disc, Ei, Greedy, MostUncertain, Random, Thompson, Ucb
 from eesim_plugins.policies.knowledge_gradient import GuardedKg, Kg, OnlineKg
 from eesim_plugins.policies.measuring import Measuring

@@ -148,7 +148,7 @@ def _measuring_presets() -> dict[str, dict[str, Any]]:
     """Wang, Wang and Powell's policies with their update, then ours."""
     baselines = ("random", "most_uncertain", "disc", "ei", "thompson", "ucb", "greedy")
     papers = {"kg": "kg", "kg_online": "online_kg"} | {name: name for name in baselines}
-    knowing = {"kind": "greedy", "only_online": True, "repeat_open": True}
+    knowing = {"kind": "greedy", "only_online": True}
     return {name: {"belief": "diag_laplace", "policy": kind} for name, kind in papers.items()} | {
         "recommended": {"belief": "full_adf", "policy": "guarded_kg"},
         "lookup_kg": {"belief": "lookup_table", "policy": "kg"},

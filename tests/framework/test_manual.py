@@ -47,6 +47,11 @@ def test_the_scenario_examples_check(write, cli):
     assert cli("check", EXAMPLES / "mine.toml").exit_code == 0
 
 
+def test_the_example_of_a_table_checks(write, cli):
+    write("trials.csv", "id,heat,outcome\n1,160,good\n2,180,bad\n3,200,good\n")
+    assert cli("check", write("a.toml", blocks("alternatives.md", "toml")[0])).exit_code == 0
+
+
 def test_every_column_is_documented():
     results, page = eesim.run(PLAIN, jobs=1), (DOCS / "traces.md").read_text()
     columns = {*results.runs, *results.steps(), *results.queries(), *results.metrics()}

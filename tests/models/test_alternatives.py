@@ -69,7 +69,9 @@ def test_trials_succeed_at_their_true_rates(known):
 
 def test_real_outcomes_are_paired_and_have_their_noise(known):
     real = {"world.outcomes": "real", "user.response.noise_sd": [1, 2, 3, 4], "steps": 300}
-    agents = {"agents.random.belief": "correlated_table"}
+    prior = {"prior_mean": 0, "prior_sd": 1}
+    agents = {f"agents.{name}.belief": prior for name in ("lookup_kg", "lookup_kg_online")}
+    agents["agents.random.belief"] = {"kind": "correlated_table", **prior}
     queries = trials(["random", "lookup_kg", "lookup_kg_online"], known | real | agents).queries()
     queries["k"] = queries.groupby(["run_id", "a_alternative"]).cumcount()
     assert (queries.groupby(["a_alternative", "k"]).answer.nunique() == 1).all()
@@ -160,6 +162,7 @@ def test_only_the_utility_sees_the_labels_or_true_means(known, write):
     overrides = known | {"world.generator": False, "agents.kg.policy": "peek"}
     run = eesim.start("kg-demo", "kg", overrides=overrides, plugins=[plugin])
     assert [metric.name for metric in run.books.metrics] == ["alternative", "intercept", "heat"]
+    assert run.view.lookahead.states.names == run.view.state.names == run.info.feature_names
     with pytest.raises(eesim.PluginError, match="allows only: trial"):
         run.play()
 
@@ -204,10 +207,15 @@ def test_a_belief_with_only_a_preview_works_with_kg(write):
 @pytest.mark.parametrize(
     ("overrides", "message"),
     [
-        ({"agents.kg.belief": "lookup_table"}, "needs 'real outcomes'"),
+        ({"agents.kg.belief": "lookup_table"}, "prior_mean: It is required"),
+        (
+            {"agents.kg.belief": {"kind": "lookup_table", "prior_mean": 0, "prior_sd": 1}},
+            "needs 'real outcomes'",
+        ),
+        ({"agents.kg.assumes.response.noise_sd": False}, "cannot be unset"),
         ({"agents.kg.belief": "gp"}, "learns from numbers"),
         ({"agents.kg.policy": "always"}, "differences"),
-        ({"world.outcomes": "real"}, "needs 'binary outcomes'"),
+        ({"world.outcomes": "real"}, "needs 'binary outcomes'.*lookup_table"),
         ({"user.response": "constant"}, "needs 'measurements'"),
         ({"user.response.noise_sd": 1}, "no such noise"),
         ({"user.utility.weights": [1]}, "needs 3 numbers"),
@@ -256,5 +264,22 @@ def test_the_uci_sets_have_their_published_sizes_and_classes():
     published = {"sonar": (208, 60, 111), "glass": (214, 9, 163), "blood": (748, 4, 178)}
     published |= {"haberman": (306, 3, 225), "wpbc": (198, 32, 47), "relax": (182, 12, 130)}
     for name, (rows, features, positive) in published.items():
-        note = f"{positive} of its labels are positive; {rows} alternatives with {features + 1} features"
+        note = f"{positive} of its labels are positive; {rows} alternatives with {features + 1} f"
         assert note in results.manifest.notes[name][0]
+
+
+def test_online_a_late_result_does_not_keep_a_policy_from_the_best(known):
+    late = {"world.objective": "online", "user.delay.minutes": 200, "steps": 60}
+    runs = trials(["kg_online", "thompson", "random"], known | late).runs.set_index("agent")
+    assert (
+        runs.cumulative_regret[["kg_online", "thompson"]] < runs.cumulative_regret.random / 2
+    ).all()
+    assert list(runs.n_answers) == [57] * 3
+
+
+def test_online_kg_counts_the_measurements_left_when_a_step_has_several():
+    def measured(steps, per_step):
+        overrides = {"steps": steps, "agents.kg_online.policy.max_per_step": per_step}
+        return list(trials(["kg_online"], overrides | {"replications": 4}).queries().a_alternative)
+
+    assert measured(2, 6) == measured(12, 1)

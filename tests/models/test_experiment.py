@@ -1,8 +1,9 @@
+import numpy as np
 import pandas as pd
 import pytest
 
 import eesim
-from eesim_plugins import Ei, Experiment, LookupTable
+from eesim_plugins import Ei, Experiment, LookupTable, OnlineKg
 from samples import trials
 
 RECIPES = (
@@ -58,13 +59,83 @@ def test_mistakes_are_refused_and_teach_nothing(write):
         with pytest.raises(eesim.InputError, match="True or False"):
             lab.tell("crisp", result)
     assert lab.results().empty
-    with pytest.raises(eesim.InputError, match="line 3, column 1.*no alternative 'burnt'"):
+    with pytest.raises(eesim.InputError, match=r"line 3, column 1.*no alternative 'burnt'"):
         Experiment(
             table, name="recipe", past=write("p.csv", "alternative,result\nsoft,1\nburnt,0\n")
         )
     with pytest.raises(eesim.InputError, match="need a noise_sd"):
-        Experiment(table, name="recipe", belief=LookupTable())
+        Experiment(table, name="recipe", belief=LookupTable(prior_mean=0, prior_sd=1))
     with pytest.raises(eesim.InputError, match="needs 'classifier'"):
-        Experiment(table, name="recipe", belief=LookupTable(), noise_sd=1, policy=Ei())
+        Experiment(
+            table,
+            name="recipe",
+            belief=LookupTable(prior_mean=0, prior_sd=1),
+            noise_sd=1,
+            policy=Ei(),
+        )
     with pytest.raises(eesim.InputError, match="cannot be read"):
         Experiment("absent.csv")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"nmae": "recipe"}, "Did you mean 'name'"),
+        ({"gaps": "mean"}, "gaps: .*'median'"),
+        ({"cost": -1}, "at least 0"),
+        ({"policy": "kg"}, "instances"),
+        ({"policy": OnlineKg()}, "needs a budget"),
+        ({"policy": Ei(), "cost": 1}, "Only the KG policies"),
+        ({"past": {"soft": 1}}, "past: It must be"),
+    ],
+)
+def test_bad_arguments_are_explained(write, options, message):
+    with pytest.raises(eesim.InputError, match=message):
+        Experiment(write("r.csv", RECIPES), drop="recipe", **options)
+
+
+def test_a_result_or_a_saved_index_is_never_a_feature(write):
+    frame = pd.read_csv(write("r.csv", RECIPES))
+    with pytest.raises(eesim.InputError, match="not a feature"):
+        Experiment(frame.assign(Result=[1, 0, 1, 0, 0]), name="recipe")
+    frame.to_csv("indexed.csv")
+    with pytest.raises(eesim.InputError, match="no name"):
+        Experiment(pd.read_csv("indexed.csv"), name="recipe")
+    assert Experiment(frame.assign(lid=frame.heat > 170), name="recipe").features == (
+        "heat",
+        "minutes",
+        "lid",
+    )
+
+
+def test_what_is_asked_for_can_be_looked_up_in_the_frame(write):
+    frame = pd.read_csv(write("r.csv", RECIPES))
+    for table in (frame.set_index("recipe"), frame.drop(columns="recipe").iloc[[4, 2, 3]]):
+        assert list(Experiment(table).estimates().index) == list(table.index)
+    assert Experiment(frame.assign(recipe=range(101, 106)), name="recipe").ask() in range(101, 106)
+
+
+def test_the_budget_counts_open_measurements_until_they_are_cancelled(write):
+    past = write("p.csv", "alternative,result\nsoft,1\nslow,N/A\n")
+    lab = Experiment(write("r.csv", RECIPES), name="recipe", past=past, budget=2)
+    asked = lab.ask()
+    assert lab.ask() is None
+    lab.cancel(asked)
+    assert lab.ask() == asked
+
+
+def test_past_results_follow_the_tables_decimal_mark_or_their_own(write):
+    table, belief = write("r.csv", RECIPES), LookupTable(prior_mean=0, prior_sd=1)
+    for text in ("recipe;result\nsoft;1,250\n", "alternative,result\nsoft,1.250\n"):
+        options = {"belief": belief, "noise_sd": 1, "decimal": ",", "past": write("p.csv", text)}
+        assert list(Experiment(table, name="recipe", **options).results().result) == [1.25]
+
+
+def test_a_belief_taken_from_another_experiment_starts_afresh():
+    first, second = np.random.default_rng(0).normal(size=(2, 20, 3))
+    used = Experiment(first)
+    used.ask()
+    reused, fresh = Experiment(second, belief=used.belief), Experiment(second)
+    np.testing.assert_array_equal(
+        reused.policy.gains(reused.view()), fresh.policy.gains(fresh.view())
+    )

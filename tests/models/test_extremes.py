@@ -53,7 +53,9 @@ def test_lookup_tables_stay_sound_on_awkward_rows(kind, noise_sd):
         rng = np.random.default_rng(seed)
         rows = awkward_rows(rng)
         lab = among(
-            rows, kind(prior_sd=rng.choice([0, 1, 1e6], len(rows)).tolist()), noise_sd=noise_sd
+            rows,
+            kind(prior_mean=0, prior_sd=rng.choice([0, 1, 1e6], len(rows)).tolist()),
+            noise_sd=noise_sd,
         )
         for _ in range(3):
             assert_sound(lab, GENERAL)
@@ -76,7 +78,7 @@ def test_ten_thousand_equal_outcomes(kind, link, scale):
 
 @pytest.mark.parametrize("kind", TABLES)
 def test_ten_thousand_equal_measurements(kind):
-    lab = among([[1, 0.5], [1, 0.5], [-1, 0.3]], kind(), noise_sd=0.5)
+    lab = among([[1, 0.5], [1, 0.5], [-1, 0.3]], kind(prior_mean=0, prior_sd=1), noise_sd=0.5)
     for _ in range(10_000):
         lab.tell(0, 2.0)
     assert_sound(lab, GENERAL)

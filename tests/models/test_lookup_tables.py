@@ -63,3 +63,12 @@ def test_the_online_score_weighs_the_gradient_by_the_measurements_left():
         lab = among(np.eye(2), belief, OnlineKg(), noise_sd=1.0, budget=budget)
         np.testing.assert_allclose(lab.policy.scores(lab.view()), [1, budget * gradient])
         assert lab.ask() == choice
+
+
+@pytest.mark.parametrize("kind", [LookupTable, CorrelatedTable])
+@pytest.mark.parametrize(("prior_sd", "noise_sd"), [(1e6, 0.1), (1e7, 1), (1e4, 1e-3)])
+def test_under_a_diffuse_prior_the_estimate_is_the_mean_of_the_results(kind, prior_sd, noise_sd):
+    lab = among(np.eye(2), kind(prior_mean=0, prior_sd=prior_sd), noise_sd=noise_sd)
+    for result in [10] + [20] * 9:
+        lab.tell(0, result)
+    assert lab.estimates()[0] == pytest.approx(19, rel=1e-3)

@@ -49,7 +49,7 @@ def test_a_table_as_people_save_it_reads_the_same(read, text, encoding):
 
 
 def test_features_are_standardised_and_constant_ones_left_out(read):
-    rows = read("a,b,c\n1,5,10\n2,5,10\n3,5,40\n", standardise=True)
+    rows = read("a,b,c\n1,5.000000000000001,10\n2,5,10\n3,5,40\n", standardise=True)
     assert rows.features == ("a", "c")
     np.testing.assert_allclose(
         rows.matrix.T, [np.array([-1, 0, 1]) * 1.5**0.5, np.array([-1, -1, 2]) / 2**0.5]
@@ -111,6 +111,14 @@ def test_the_options_for_names_gaps_categories_and_classes(read):
         ("n,x\na,1\na,2\n", {"name": "n"}, "line 3.*Two alternatives"),
         ("x,gas\n1,CO\n2,Co\n", {"categories": "gas"}, "line 3.*'Co' may or may not be 'CO'"),
         ("n,x\na,1\nb,2\nTotal,3\n", {"name": "n"}, "line 4.*summary"),
+        ('x,note\n1,ok\n2,"burnt\n3,ok\n4,ok\n', {"drop": "note"}, "line 3: A quote"),
+        ('x,note\n1,ok\n2,"\n3,"\n4,ok\n', {"drop": "note"}, "line 3: A quote"),
+        ("id,x\n1,1\n# 2,900\n3,3\n", {"drop": "id"}, "line 3.*comments = true or false"),
+        ("0,1\n160,20\n180,25\n", {}, "header = true or false"),
+        ("sample,400,450\na,0.1,0.2\nb,0.3,0.5\n", {"name": 1}, "header = true or false"),
+        ("red,small\nblue,large\nblue,medium\n", {"categories": [1, 2]}, "header = true or false"),
+        ("v;cost\n1.1;1.200\n1.2;950\n", {"name": "v"}, "thousands"),
+        ("x\n1.5\n-999.0\n", {"missing": ["-999"]}, "line 3.*missing"),
         (CLEAN, {"label": "okk"}, "Did you mean 'ok'"),
         (CLEAN, {"drop": [0]}, "count from 1"),
         (CLEAN, {"label": 3, "drop": "ok"}, "Two options"),
@@ -126,6 +134,10 @@ def test_what_is_wrong_or_ambiguous_is_named(read, text, options, message):
 
 def test_options_settle_what_is_ambiguous(read):
     assert read("a;b\n1,250;5\n2,500;6\n", decimal=",").matrix.tolist() == [[1.25, 5], [2.5, 6]]
+    assert read("s,400,450\na,0.1,0.2\nb,0.3,0.5\n", name="s").features == ("400", "450")
+    assert read("n,x\na,1\n#b,2\n", name="n", comments=False).names == ("a", "#b")
+    assert read("n,x\na,1\n#b,2\n", name="n", comments=True).names == ("a",)
+    assert len(read('x,note\n1,"two\nlines"\n2,ok\n', drop="note").matrix) == 2
     assert len(read("0,1,2\n4,5,6\n", header=False).matrix) == 2
     assert read("Trials\n1,2\n3,4\n", skip_lines=1).matrix.tolist() == [[1, 2], [3, 4]]
     assert read("x\n1,5\n2,5\n", separator=";").matrix.tolist() == [[1.5], [2.5]]

@@ -11,18 +11,18 @@ from eesim_plugins.beliefs.kernel_sums import kernel
 from eesim_plugins.beliefs.scored import Scored, blocks
 from eesim_plugins.worlds.alternatives.rows import INTERCEPT, indices
 
-_KNOWN = 1e-13
-"""A variance under this share of its prior is rounding error."""
-
 
 class LookupTable(Scored):
     """Each alternative's value is independent of the others."""
 
     needs: ClassVar[tuple[str, ...]] = ("alternatives", "real outcomes")
 
-    prior_mean: float | list[float] = 0.0
-    """One for all alternatives, or one for each."""
-    prior_sd: NonNegativeFloat | list[NonNegativeFloat] = 1.0
+    least_noise: ClassVar[float] = 0.0
+    """As a share of `prior_sd`."""
+
+    prior_mean: float | list[float]
+    """One for all alternatives, or one for each. There is no default: no scale suits all data."""
+    prior_sd: NonNegativeFloat | list[NonNegativeFloat]
     """One for all alternatives, or one for each."""
 
     @classmethod
@@ -46,7 +46,9 @@ class LookupTable(Scored):
         row = int(indices(answer.query.states)[0])
         slopes, sd = self._slopes(row, noise_sd)
         if sd > 0:
-            remaining = self._variance[row] * (noise_sd / sd) ** 2  # without cancellation
+            remaining = (
+                self._variance[row] * self._noise(noise_sd)[row] / sd**2
+            )  # without cancellation
             self._mean = self._mean + slopes * (answer.value - self._mean[row]) / sd
             self._variance = np.maximum(self._variance - slopes**2, 0)
             self._variance[row] = remaining
@@ -88,20 +90,26 @@ class LookupTable(Scored):
     def _learned(self, slopes: np.ndarray) -> None:
         """The covariance has lost the outer product of `slopes`."""
 
+    def _noise(self, noise_sd: np.ndarray | float) -> np.ndarray:
+        """Each measurement's noise variance."""
+        return np.asarray(np.maximum(noise_sd, self.least_noise * self._sd) ** 2)
+
     def _per_sd(self, noise_sd: np.ndarray | float) -> np.ndarray:
         """One over each measurement's standard deviation; 0 where it can tell nothing."""
-        total = self._variance + np.square(noise_sd)
-        unknown = (self._variance > 0) & (total > _KNOWN * self._sd**2)
-        return np.asarray(unknown / np.sqrt(np.where(unknown, total, 1)))
+        unknown = self._variance > 0
+        total = np.where(unknown, self._variance + self._noise(noise_sd), 1)
+        return np.asarray(unknown / np.sqrt(total))
 
     def _slopes(self, row: int, noise_sd: float) -> tuple[np.ndarray, float]:
         """How far each mean moves per standard deviation of one measurement; and that deviation."""
         slopes = self._covariances(slice(row, row + 1))[0] * self._per_sd(noise_sd)[row]
-        return slopes, float(np.sqrt(self._variance[row] + noise_sd**2))
+        return slopes, float(np.sqrt(self._variance[row] + self._noise(noise_sd)[row]))
 
 
 class CorrelatedTable(LookupTable):
     """Alternatives with similar features have similar values, so a measurement tells of many."""
+
+    least_noise: ClassVar[float] = 1e-6  # below it, the covariances would be rounding error
 
     lengthscale: float = Field(default=1.0, gt=0)
     """Of the squared exponential correlation between two alternatives' features."""

@@ -40,7 +40,9 @@ class Kg(Measuring):
 
     def ask(self, view: eesim.View) -> eesim.Proposal:
         menu, gains = choice_in(view).menu(), self.gains(view)
-        costs = view.cost(menu)
+        costs, awaited = view.cost(menu), self.awaited(view)
+        if self.repeat_open is None and not awaited.all():  # the open one will bring that gain
+            gains = np.where(awaited, np.minimum(gains, 0), gains)
         net = self._worth(gains, view) - costs
         row = self.pick(net, view)
         if net[row] <= 0 and not costs[row]:

@@ -16,8 +16,9 @@ class Measuring(eesim.Policy):
 
     needs: ClassVar[tuple[str, ...]] = ("alternatives",)
 
-    repeat_open: bool = False
-    """Measure an alternative whose last result is still to come, even if there are others."""
+    repeat_open: bool | None = None
+    """Measure an alternative whose last result is still to come, even if there are others.
+    Unset: only with the online objective, where measuring the best again is what earns."""
 
     def setup(self, context: eesim.Context) -> None:
         self.rng = context.rng
@@ -29,14 +30,22 @@ class Measuring(eesim.Policy):
     def ask(self, view: eesim.View) -> eesim.Proposal | None:
         return eesim.Proposal(choice_in(view).menu().take(self.pick(self.scores(view), view)))
 
-    def pick(self, scores: np.ndarray, view: eesim.View) -> int:
-        allowed = np.ones(len(view.world.actions), bool)
-        scores = eesim.checked(self, scores, allowed.shape, "scores")
-        for query in () if self.repeat_open else view.open_queries:
+    def awaited(self, view: eesim.View) -> np.ndarray:
+        """Which alternatives have a result still to come, or the same features as one that has."""
+        awaited = np.zeros(len(view.world.actions), bool)
+        for query in view.open_queries:
             row = int(indices(query.states)[0])
-            allowed[view.belief.alike(row) if isinstance(view.belief, Scored) else row] = False
-        if allowed.any():
-            scores = np.where(allowed, scores, -np.inf)
+            awaited[view.belief.alike(row) if isinstance(view.belief, Scored) else row] = True
+        return awaited
+
+    def pick(self, scores: np.ndarray, view: eesim.View) -> int:
+        awaited = self.awaited(view)
+        if np.shape(scores) != awaited.shape:
+            raise eesim.PluginError(f"The {eesim.label(self)} must give {len(awaited)} scores.")
+        scores = eesim.checked(self, scores, awaited.shape, "scores")
+        repeats = choice_in(view).online if self.repeat_open is None else self.repeat_open
+        if not repeats and not awaited.all():
+            scores = np.where(awaited, -np.inf, scores)
         tied = np.flatnonzero(eesim.tied_best(scores))
         return int(tied[self.rng.integers(len(tied))])
 

@@ -4,15 +4,17 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, Literal
 
 from pydantic import Field
 
 import eesim
+from eesim_plugins.tables.header import is_header
 from eesim_plugins.tables.table import MISSING, NUMBER, Table
 
 _SEPARATORS = ("\t", ";", ",", " ")
+_SPACES = " \t\N{NO-BREAK SPACE}"
 _SAMPLE = 200
 
 Rows = list[tuple[int, list[str]]]
@@ -29,12 +31,15 @@ class Format(eesim.Options):
     decimal: Literal[".", ","] | None = None
     """Unset: as the file's numbers show."""
     skip_lines: int = Field(default=0, ge=0)
-    """Lines to ignore at the top. Titles above a header, and lines that start with #, need none."""
+    """Lines to ignore at the top. Titles above a header need none."""
+    comments: bool | None = None
+    """Lines that start with # are comments. Unset: they are, unless they look like rows."""
     missing: list[str] = list(MISSING)
     """What marks a gap, in any case. An empty cell always does."""
 
 
-def parse_table(content: bytes, origin: str, form: Format) -> Table:
+def parse_table(content: bytes, origin: str, form: Format, titles: Collection[str] = ()) -> Table:
+    """`titles` are the names by which the caller will ask for columns."""
     text = content.decode("utf-8-sig", errors="backslashreplace")
     if "\0" in text:
         raise eesim.InputError(f"{origin}: It is not UTF-8 text. Save it as CSV, in UTF-8.")
@@ -45,9 +50,16 @@ def parse_table(content: bytes, origin: str, form: Format) -> Table:
         rows = _split(lines, separator)
     except csv.Error as error:
         raise eesim.InputError(f"{origin}: It cannot be split into cells: {error}.") from None
-    rows, titled = _rectangle(rows, origin)
+    rows, titled = _rectangle(rows, separator, form.comments, origin)
     cells = [row for _, row in rows]
-    has_header = _has_header(cells, form, origin) if form.header is None else form.header
+    has_header = form.header
+    if has_header is None:
+        has_header = is_header(cells[:_SAMPLE], form.missing, titles)
+    if has_header is None:
+        raise eesim.InputError(
+            f"{origin}: Its first row, which starts {cells[0][:4]}, could be a header or data. "
+            "Set header = true or false."
+        )
     if titled and not has_header:
         raise eesim.InputError(
             f"{origin}, line {titled}: It does not fit the rows below it, which have "
@@ -68,7 +80,12 @@ def frame_table(data: Any, origin: str, form: Format) -> Table:
     """A table from anything that pandas can make a frame of. Its index is ignored."""
     import pandas as pd
 
-    frame = pd.DataFrame(data)
+    try:
+        frame = pd.DataFrame(data)
+    except (TypeError, ValueError):
+        raise eesim.InputError(
+            f"{origin}: It must be a file, a frame or a table of rows."
+        ) from None
     cells = frame.astype(object).where(frame.notna(), "").map(lambda value: str(value).strip())
     named = not isinstance(frame.columns, pd.RangeIndex)
     header = [str(name) for name in frame.columns] if named else None
@@ -83,7 +100,7 @@ def _split(lines: Sequence[str], separator: str) -> Rows:
     if separator == " ":
         lines = [re.sub(r"[ \t]+", " ", line.strip()) + "\n" for line in lines]
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ")
-    rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+    rows = [(reader.line_num, [cell.strip(_SPACES) for cell in row]) for row in reader]
     return [(line, row) for line, row in rows if any(row)]
 
 
@@ -96,13 +113,22 @@ def _separator(lines: Sequence[str]) -> str:
     return ";"  # one column, in which a comma would be a decimal mark
 
 
-def _rectangle(rows: Rows, origin: str) -> tuple[Rows, int]:
+def _rectangle(rows: Rows, separator: str, comments: bool | None, origin: str) -> tuple[Rows, int]:
     """Rows of one width, and the last line of any title above them."""
     width = Counter(len(row) for _, row in reversed(rows)).most_common(1)[0][0] if rows else 0
+    for line, row in rows:
+        inner = [part for cell in row for part in cell.splitlines()[1:]]
+        if any(part.count(separator) >= max(1, width - 1) for part in inner):
+            raise eesim.InputError(
+                f"{origin}, line {line - len(inner)}: A quote opens a cell that takes in the rows "
+                "below. Remove it, or close it."
+            )
     rows = [
         (line, row)
         for line, row in rows
-        if not row[0].startswith("#") or (len(row) == width and any(row[1:]))
+        if not row[0].startswith("#")
+        or comments is False
+        or (comments is None and len(row) == width)
     ]
     if not rows:
         raise eesim.InputError(f"{origin}: It is empty.")
@@ -113,6 +139,11 @@ def _rectangle(rows: Rows, origin: str) -> tuple[Rows, int]:
     while len(rows) > 1 and _is_title(rows[0][1], filled):
         titled = rows.pop(0)[0]
     for line, row in rows:
+        if comments is None and row[0].startswith("#") and line != rows[0][0]:
+            raise eesim.InputError(
+                f"{origin}, line {line}: It could be a comment or a row. "
+                "Set comments = true or false."
+            )
         if len(row) < filled or any(row[filled:]):
             raise eesim.InputError(
                 f"{origin}, line {line}: It has {len(row)} cells, and most lines have {width}."
@@ -123,31 +154,3 @@ def _rectangle(rows: Rows, origin: str) -> tuple[Rows, int]:
 def _is_title(row: list[str], width: int) -> bool:
     alone = width > 1 and not any(row[1:])
     return (alone or len(row) < width) and not NUMBER.fullmatch(row[0])
-
-
-def _has_header(cells: list[list[str]], form: Format, origin: str) -> bool:
-    marks = {"", *(mark.casefold() for mark in form.missing)}
-    above_numbers, recurs = [], False
-    for first, *rest in zip(*cells[:_SAMPLE], strict=True):
-        present = [cell for cell in rest if cell.casefold() not in marks]
-        if 2 * sum(bool(NUMBER.fullmatch(cell)) for cell in present) > len(present):
-            above_numbers += [first] * (first.casefold() not in marks)
-        else:
-            recurs |= first in present
-    numeric = [bool(NUMBER.fullmatch(cell)) for cell in above_numbers]
-    # pandas heads a frame that has no names with 0, 1, 2, ...
-    stated = [cell for cell in cells[0] if cell]
-    counting = len(stated) > 1 and stated == [str(n) for n in range(len(stated))]
-    counting &= len(stated) > 2 or any("." in cell for row in cells[:_SAMPLE] for cell in row)
-    if len(cells) == 1:
-        return not any(NUMBER.fullmatch(cell) for cell in cells[0])
-    if numeric and not any(numeric):
-        return True
-    if numeric and all(numeric) and not counting:
-        return False
-    if not numeric and not recurs:
-        return True
-    raise eesim.InputError(
-        f"{origin}: Its first row, which starts {cells[0][:4]}, could be a header or data. "
-        "Set header = true or false."
-    )

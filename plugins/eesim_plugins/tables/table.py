@@ -16,6 +16,7 @@ ColumnName = int | str
 MISSING = ("", "?", "NA", "N/A", "#N/A", "NaN", "null")
 
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
+_TRUTH = {"true": 1.0, "false": 0.0}
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -52,7 +53,9 @@ class Table:
             raise self.error(f"Several columns are called '{name}'. Give a position instead.")
         if not found:
             hint = (
-                eesim.suggest(name, titles) if self.header else "It has no header: give a position."
+                eesim.suggest(name, titles)
+                if self.header
+                else "Give a position; or if its first row is a header, set header = true."
             )
             raise self.error(f"It has no column '{name}'. {hint}")
         return found[0]
@@ -60,11 +63,18 @@ class Table:
     def texts(self, column: int) -> list[str | None]:
         """A column's cells, with None for each gap."""
         marks = {"", *(mark.strip().casefold() for mark in self.missing)}
-        return [None if row[column].casefold() in marks else row[column] for row in self.rows]
+        values = {float(mark) for mark in marks if NUMBER.fullmatch(mark) and "," not in mark}
+        cells = (row[column] for row in self.rows)
+        return [
+            None if cell.casefold() in marks or (values and self.number(cell) in values) else cell
+            for cell in cells
+        ]
 
     def numbers(self, column: int, mend: str = "") -> np.ndarray:
         """A column's numbers, with NaN for each gap. `mend` ends the message about a text cell."""
         cells = self.texts(column)
+        if {cell.casefold() for cell in cells if cell} <= _TRUTH.keys():
+            return np.array([_TRUTH[cell.casefold()] if cell else np.nan for cell in cells])
         self._refuse_ambiguous(column, cells)
         values = np.full(len(cells), np.nan)
         for row, cell in enumerate(cells):
@@ -103,7 +113,9 @@ class Table:
         return None
 
     def _refuse_ambiguous(self, column: int, cells: Sequence[str | None]) -> None:
-        if self.decimal or self._seen_decimal:
+        # Dots in another column, which may hold version numbers or dates, settle nothing.
+        dotted = any(cell and "." in cell and not _THOUSANDS.fullmatch(cell) for cell in cells)
+        if self.decimal or self._seen_decimal == "," or dotted:
             return
         for row, cell in enumerate(cells):
             if cell and _THOUSANDS.fullmatch(cell) and ("," in cell or self.semicolons):

@@ -24,8 +24,8 @@ class TrueMean(eesim.Utility):
 
     needs: ClassVar[tuple[str, ...]] = ("alternatives",)
 
-    link: Literal["logistic", "probit"] = "logistic"
-    """From a score to a chance."""
+    link: Literal["logistic", "probit"] | None = None
+    """From a score to a chance. Unset: logistic."""
     weight_sd: float | None = Field(default=None, ge=0)
     """The spread of each weight. Unset: 1 round zero, and 1 / sqrt(features) round a fit."""
     weights: list[float] | None = None
@@ -36,18 +36,20 @@ class TrueMean(eesim.Utility):
         importlib.import_module("scipy.special")
 
     def requires(self) -> tuple[str, ...]:
-        stated = self.weights is not None or self.weight_sd is not None
+        stated = (self.link, self.weights, self.weight_sd) != (None, None, None)
         return self.needs + ("alternatives with no true_mean column",) * stated
 
     def check(self, world: eesim.WorldInfo) -> None:
         count = len(world.scales({}))
+        if self.link is not None and world.query_kinds != ("trial",):
+            raise eesim.InputError("Real outcomes have no link.")
         if self.weights is not None and (len(self.weights) != count or self.weight_sd is not None):
             raise eesim.InputError(
                 f"weights needs {count} numbers, one per feature, and no weight_sd."
             )
 
     def setup(self, context: eesim.Context) -> None:
-        states, link = context.states, LINKS[self.link]
+        states, link = context.states, LINKS[self.link or "logistic"]
         assert states is not None
         if TRUE_MEAN in states:
             self._means = states[TRUE_MEAN]
@@ -94,7 +96,7 @@ class Measurement(eesim.Response):
         usual = _UNIFORM_SD if context.world.query_kinds == ("trial",) else 1.0
         count = len(context.world.actions)
         self._sd = np.full(count, usual if self.noise_sd is None else self.noise_sd)
-        self._key = int(context.rng.integers(2**63))
+        self._key: int | None = None
         self._streams: dict[int, np.random.Generator] = {}
 
     def __call__(self, query: eesim.Query, past: eesim.Experience) -> np.ndarray:
@@ -106,6 +108,8 @@ class Measurement(eesim.Response):
         self, query: eesim.Query, truth: float, noise_sd: float, rng: np.random.Generator
     ) -> float:
         row = int(indices(query.states)[0])
+        if self._key is None:  # from the user's own stream: the agent's copy must not have it
+            self._key = int(rng.integers(2**63))
         if row not in self._streams:
             self._streams[row] = np.random.default_rng([self._key, row])
         u = max(self._streams[row].random(), 2.0**-53)

@@ -46,6 +46,7 @@ class Classifier(Scored):
         assert context.states is not None
         self.rows = context.states.matrix(list(context.world.scales({})))
         self.posterior = self.prior(self.make_link(), self.rows.shape[1])
+        vars(self).pop("_distinct", None)
         self.outcomes: list[tuple[int, float]] = []
         self._ranks = self.posterior.ranks(self.rows)
 

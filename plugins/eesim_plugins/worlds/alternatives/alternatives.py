@@ -87,6 +87,14 @@ class Alternatives(eesim.World):
                 f"{len(rows.names)} alternatives with {len(rows.features)} features: {features}",
             ]
         )
+        if rows.true_means is not None:
+            yield "truth: the table's true_mean column"
+        elif rows.labels is not None:
+            yield "truth: weights round a fit to the labels"
+        else:
+            yield "truth: made-up weights" + ", as no column is a label or true_mean" * bool(
+                self.table
+            )
 
     def all_states(self) -> eesim.States:
         return self._drawn.states_with_secrets()

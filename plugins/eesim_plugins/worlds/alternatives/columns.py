@@ -33,6 +33,11 @@ class Columns(Format):
     standardise: bool = True
     """Centre each feature, divide it by its standard deviation, and leave out constant ones."""
 
+    def titles(self) -> list[str]:
+        """The headers that the options name."""
+        given = [getattr(self, option, None) for option in ("name", "label", "true_mean")]
+        return [name for name in (*given, *self.drop, *self.categories) if isinstance(name, str)]
+
 
 class TableFile(Columns):
     """Alternatives from a file, one to a row."""
@@ -55,7 +60,7 @@ class TableFile(Columns):
 @lru_cache(maxsize=16)
 def _read(content: bytes, options_json: str) -> Rows:
     options = TableFile.model_validate_json(options_json)
-    table = parse_table(content, options.path.name, options)
+    table = parse_table(content, options.path.name, options, options.titles())
     if options.label is not None and options.true_mean is not None:
         raise table.error("Give label or true_mean, not both. The other column can go in drop.")
     if options.label is None and (options.positive or options.negative):
@@ -93,8 +98,9 @@ def to_rows(table: Table, options: Columns, outcome: Sequence[ColumnName] = ()) 
         if column in others:
             continue
         for title, values in _features(table, column, column in categories):
-            if not title or title.casefold() in taken:
-                problem = f"The name '{title}' is taken" if title else "It has no name"
+            unnamed = not title or title.startswith("Unnamed: ")  # as pandas reads a saved index
+            if unnamed or title.casefold() in taken:
+                problem = "It has no name" if unnamed else f"The name '{title}' is taken"
                 raise table.error(f"{problem}. Rename it, or put it in name or drop.", column)
             gaps = np.isnan(values)
             if options.gaps == "refuse" or gaps.all():
@@ -105,7 +111,7 @@ def to_rows(table: Table, options: Columns, outcome: Sequence[ColumnName] = ()) 
             taken.add(title.casefold())
             filled += int(gaps.sum())
 
-    constant = [title for title, values in features.items() if not np.ptp(values)]
+    constant = [k for k, v in features.items() if np.ptp(v) <= 1e-13 * np.abs(v).max()]
     if options.standardise:
         features = {k: (v - v.mean()) / v.std() for k, v in features.items() if k not in constant}
     notes = [

@@ -1,0 +1,1 @@
+"""The beliefs and policies for alternatives, driving real experiments."""
