@@ -9,6 +9,8 @@ from eesim.concepts.states import States
 
 _HOUR = np.timedelta64(1, "h")
 _DAY = np.timedelta64(1, "D")
+_MONTH = np.timedelta64(1, "M")
+_YEAR = np.timedelta64(1, "Y")
 
 
 def calendar(times: np.ndarray) -> States:
@@ -55,7 +57,7 @@ class Series:
     def end(self) -> np.datetime64:
         """When it runs out or repeats. The last reading lasts as long as the one before."""
         last: np.datetime64 = self.times[-1]
-        next_year = (last.astype("datetime64[Y]") + 1).astype(last.dtype)
+        next_year = (last.astype("datetime64[Y]") + _YEAR).astype(last.dtype)
         end: np.datetime64 = next_year if self.repeats else last + np.diff(self.times[-2:]).sum()
         return end
 
@@ -81,6 +83,6 @@ class Series:
         first, last = self.times[[0, -1]].astype("datetime64[Y]")
         origin = first.astype("datetime64[M]")
         months = times.astype("datetime64[M]")
-        folded = origin + (months - origin).astype(int) % (12 * ((last - first).astype(int) + 1))
+        folded = origin + (months - origin) % (last - first + _YEAR)
         moved = folded + (times - months)
-        return np.asarray(np.where(moved >= folded + 1, moved - _DAY, moved))
+        return np.asarray(np.where(moved >= folded + _MONTH, moved - _DAY, moved))

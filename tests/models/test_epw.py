@@ -106,6 +106,7 @@ def test_a_gap_at_a_typical_years_start_is_filled_from_its_end(read):
         ),
         (epw_text([10, 11, 12]).replace("1,1,1,0", "1,1,0,0"), "line 9: The hour 0"),
         (epw_text(TEMPERATURES[:5000], stitched=True), "cut short"),
+        (epw_text([10, 11]).replace("2017,1,1,2,", "2017,2,30,2,"), "line 10: The day 30"),
         (epw_text([]), "no records"),
         ("time,temperature\n2018-01-01,4\n", "not an EPW file"),
         ("", "not an EPW file"),

@@ -94,7 +94,7 @@ class Given(eesim.Weather):
     ],
 )
 def test_a_plugins_weather_that_would_mislead_is_refused(hours, value, repeats, message):
-    source, times = Given(), np.datetime64("2018-01-01T00") + np.array(hours)
+    source, times = Given(), np.datetime64("2018-01-01T00") + np.array(hours, "timedelta64[h]")
     source.given = eesim.Series(times, np.full(len(times), value), repeats)
     with pytest.raises(eesim.PluginError, match=message):
         checked_series(source)

@@ -34,7 +34,7 @@ def parse_epw(text: str, typical: bool | None) -> eesim.Series:
     pace = np.diff(times).min()
     if typical:
         year = times[0].astype("datetime64[Y]")
-        length = (year + 1).astype(times.dtype) - year
+        length = (year + np.timedelta64(1, "Y")).astype(times.dtype) - year
         if times[-1] + pace - times[0] != length:
             raise eesim.InputError(
                 f"A typical year must run from 1 January to 31 December, and this one ends at line "
@@ -115,8 +115,8 @@ def _times(records: pd.DataFrame, typical: bool) -> np.ndarray:
     if typical:
         year = np.full_like(year, 2020 if ((month == 2) & (day == 29)).any() else 2018)
     months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
-    dates = months.astype("datetime64[D]") + (day - 1)
-    _refuse(records["day"], dates >= months + 1, "does not exist in that month")
+    dates = months.astype("datetime64[D]") + (day - 1).astype("timedelta64[D]")
+    _refuse(records["day"], dates.astype(months.dtype) != months, "does not exist in that month")
     hours = dates + (hour - 1).astype("timedelta64[h]")
     closes_hour = np.append(hours[1:] != hours[:-1], True)
     minute = np.where((minute == 0) & closes_hour, 60, minute)
