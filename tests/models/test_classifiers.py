@@ -196,7 +196,7 @@ def test_the_truth_from_labels_is_a_penalised_fit_with_a_perturbation(write):
             for _, rows in queries.groupby("replication")
         ]
     )
-    fit = LogisticRegression(C=1, fit_intercept=False, tol=1e-10).fit(scaled, labels).coef_[0]
+    fit = LogisticRegression(fit_intercept=False, tol=1e-10).fit(scaled, labels).coef_[0]
     exact = trials(["random"], {"world.table": table, "user.utility.weight_sd": 0}).queries()
     np.testing.assert_allclose(
         stats.logistic.ppf(exact.truth), scaled[exact.a_alternative.astype(int)] @ fit, atol=1e-5
