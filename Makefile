@@ -5,6 +5,7 @@ BIN := .venv/bin
 
 demo: .venv/.base
 	$(BIN)/eesim run quickstart --out output/demo --rerun all
+	$(BIN)/eesim report output/demo
 
 test: .venv/.test
 	$(BIN)/pytest -q

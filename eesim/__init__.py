@@ -1,12 +1,11 @@
 """A simulator for agents that learn what a person wants by asking, when asking costs something."""
 
-from eesim.analysis.results import Results
 from eesim.api import load, run, start
 from eesim.concepts.agent import Controller, Policy
 from eesim.concepts.belief import Belief, Preview, WhatIf
 from eesim.concepts.blame import checked, label
 from eesim.concepts.component import Component, Context, Options, named
-from eesim.concepts.description import Column, Feature, Timing, WorldInfo
+from eesim.concepts.description import Column, Display, Feature, Timing, WorldInfo
 from eesim.concepts.events import Event, Observer
 from eesim.concepts.experience import Experience, Memory
 from eesim.concepts.feeds import Forecast, Price, Schedule, Weather
@@ -28,6 +27,7 @@ from eesim.concepts.world import (
 )
 from eesim.errors import InputError, PluginError, suggest
 from eesim.registry.hooks import hookimpl
+from eesim.results import Results
 from eesim.simulation.run import Run
 
 __version__ = "0.1.0"
@@ -41,6 +41,7 @@ __all__ = [
     "Controller",
     "Cost",
     "Delay",
+    "Display",
     "Event",
     "Experience",
     "Feature",

@@ -7,8 +7,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, Literal
 
-from eesim.analysis.results import Results
 from eesim.errors import InputError, suggest
+from eesim.results import Results
 from eesim.scenario.building import Builder
 from eesim.scenario.scenario import Request, resolve
 from eesim.simulation.run import Run
@@ -46,9 +46,12 @@ def run(
     return results
 
 
-def load(folder: PathLike) -> Results:
-    """Open a results folder."""
-    return Results(Path(folder))
+def load(
+    folder: PathLike, *, agents: Sequence[str] | None = None, variants: Sequence[str] | None = None
+) -> Results:
+    """Open a results folder, or only some of its agents and variants."""
+    _require_lists(agents=agents, variants=variants)
+    return Results(Path(folder), agents, variants)
 
 
 def start(
@@ -79,10 +82,7 @@ def _study(
     plugins: Plugins,
     data: PathLike | None,
 ) -> Study:
-    for name, value in {"agents": agents, "variants": variants, "plugins": plugins}.items():
-        if isinstance(value, str | os.PathLike | ModuleType):
-            listed = value.split(",") if isinstance(value, str) else [value]
-            raise InputError(f"{name} must be a list, such as {listed}.")
+    _require_lists(agents=agents, variants=variants, plugins=plugins)
     request = Request(
         os.fspath(scenario),
         list((overrides or {}).items()),
@@ -93,6 +93,13 @@ def _study(
     )
     resolved = resolve(request, lambda message: warnings.warn(message, stacklevel=6))
     return Study(resolved)
+
+
+def _require_lists(**given: object) -> None:
+    for name, value in given.items():
+        if isinstance(value, str | os.PathLike | ModuleType):
+            listed = value.split(",") if isinstance(value, str) else [value]
+            raise InputError(f"{name} must be a list, such as {listed}.")
 
 
 def _plugin_source(plugin: PathLike | ModuleType) -> Path | str:

@@ -5,6 +5,8 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 import eesim
 from eesim_plugins import Experiment
@@ -97,3 +99,21 @@ def trials(agents, overrides=None, **options):
     if any(key.startswith("world.table") for key in overrides or ()):
         small = {"replications": 1, "steps": 8, "world.generator": False}
     return study(agents, small | (overrides or {}), "kg-demo", **options)
+
+
+def scripted(totals, overrides=None):
+    """A study whose total rewards are given, by agent or by (variant, agent). NaN is a failure."""
+    cells = {key if isinstance(key, tuple) else ("default", key): v for key, v in totals.items()}
+    overrides = {
+        "hours": 1,
+        "replications": max(map(len, cells.values())),
+        "agents": {agent: {"preset": "idle"} for _, agent in cells},
+        "variants": {variant: {} for variant, _ in cells},
+    } | (overrides or {})
+    folder = study(list(overrides["agents"]), overrides).folder
+    part = folder / "runs" / "part-000001.parquet"
+    schema, runs = pq.read_schema(part), pq.read_table(part).to_pandas()
+    runs["total_reward"] = [cells[r.variant, r.agent][r.replication] for r in runs.itertuples()]
+    runs.loc[runs.total_reward.isna(), ["status", "error"]] = "failed", "Oops: scripted"
+    pq.write_table(pa.Table.from_pandas(runs, schema, preserve_index=False), part)
+    return eesim.load(folder)

@@ -1,39 +1,48 @@
-"""Means and standard errors, per variant and agent."""
+"""Means with intervals, per variant and agent."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
+import numpy as np
 import pandas as pd
 
-MEASURES = (
-    "total_reward",
-    "discounted_reward",
-    "n_queries",
-    "n_answers",
-    "query_cost",
-    "action_cost",
-)
+from eesim.analysis.cohorts import Cohort
+from eesim.analysis.intervals import estimate
 
 
-def summarise(runs: pd.DataFrame, headlines: Sequence[str] = ()) -> pd.DataFrame:
-    """One row per variant and agent: how many `runs` completed and `failed`, and each measure.
-
-    A measure's mean has its own name, and its standard error that name with `_se`. Failed runs
-    have no figures, so they count in neither. One run gives no standard error.
-    """
-    ok = runs["status"] == "ok"
-    groups = runs.assign(runs=ok, failed=~ok).groupby(["variant", "agent"], sort=False)
-    table = groups[["runs", "failed"]].sum()
-    for measure in dict.fromkeys([*headlines, *MEASURES]):
-        table[measure] = groups[measure].mean()
-        table[f"{measure}_se"] = groups[measure].sem()
-    return table.reset_index()
+def summarise(cohorts: Iterable[Cohort]) -> pd.DataFrame:
+    """One row per variant and agent, best first. `Results.summary` describes the columns."""
+    return pd.concat(map(summary_of, cohorts), ignore_index=True)
 
 
-def unevenly_completed(runs: pd.DataFrame) -> list[str]:
-    """The variants whose agents' means are not over the same replications."""
-    ok = runs[runs["status"] == "ok"]
-    return [
-        str(variant)
-        for variant, rows in ok.groupby("variant", sort=False)
-        if len(rows) != rows["agent"].nunique() * rows["replication"].nunique()
-    ]
+def summary_of(cohort: Cohort) -> pd.DataFrame:
+    agents = list(dict.fromkeys([*cohort.ranks, *cohort.info.agents]))
+    failed = cohort.failed["agent"].value_counts()
+    compared = [len(cohort.shared) * (agent in cohort.agents) for agent in agents]
+    counts = {
+        "variant": cohort.variant,
+        "agent": agents,
+        "rank": pd.array([cohort.ranks.get(agent) for agent in agents], "Int64"),
+        "runs": [len(cohort.completed.get(agent, ())) for agent in agents],
+        "failed": [failed.get(agent, 0) for agent in agents],
+        "compared": compared,
+        "left_out": [cohort.info.replications - count for count in compared],
+    }
+    figures = {}
+    for name in cohort.measures:
+        found = estimate(cohort.values(name))
+        figures[name] = found.mean
+        figures |= {f"{name}_{part}": getattr(found, part) for part in ("se", "low", "high")}
+    measured = pd.DataFrame(figures, cohort.agents).assign(worst_run=_worst_runs(cohort))
+    return pd.DataFrame(counts).join(measured, on="agent")
+
+
+def _worst_runs(cohort: Cohort) -> "pd.Series[str]":
+    """Where each agent fell furthest behind the replication's mean, or if alone, did worst."""
+    merits, agents = cohort.merits(), cohort.agents
+    if not agents:
+        return pd.Series([], [], "string")
+    known = np.isfinite(merits).all(axis=0)
+    if known.sum() > 1:
+        merits = merits - merits[:, known].mean(axis=1, keepdims=True)
+    worst = cohort.run_ids[merits.argmin(axis=0), np.arange(len(agents))]
+    return pd.Series(worst, agents, "string")

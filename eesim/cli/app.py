@@ -1,20 +1,22 @@
 """The commands."""
 
+import math
 import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from enum import StrEnum
 from pathlib import Path
+from shlex import quote
 from typing import Annotated
 
 import typer
 
-from eesim.analysis.results import Results
 from eesim.cli import arguments as arg
-from eesim.cli import catalogue, checking, summaries
+from eesim.cli import catalogue, checking
 from eesim.errors import InputError
 from eesim.registry.registry import Registry
+from eesim.results import Results
 from eesim.scenario.scenario import Request, resolve
 from eesim.studies.plan import Study
 
@@ -48,6 +50,7 @@ def run(
 ) -> None:
     """Run a study, store its traces and print its summary."""
     with _exit_status():
+        from eesim.cli.summaries import Against, print_summary
         from eesim.studies.runner import run_study
 
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # keep what has finished
@@ -55,8 +58,8 @@ def run(
             study = _study(scenario, sets, agents, variants, plugins, data)
             folder = run_study(study, out, jobs, fail_fast, rerun, show_progress=True)
         results = Results(folder)
-        summaries.print_summary(results, Format.TABLE)
-        _tell(f"The results are in {folder}")
+        print_summary(results, Format.TABLE, Against())
+        _tell(f"The results are in {folder}. For figures: eesim report {quote(str(folder))}")
         if (results.runs["status"] == "failed").any():
             raise typer.Exit(1)
 
@@ -83,12 +86,52 @@ def check(
 
 @app.command()
 def summary(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.")],
+    folder: arg.Folder,
+    baseline: arg.Baseline = None,
+    baseline_variant: arg.BaselineVariant = None,
+    measure: arg.Measure = None,
+    agents: arg.Agents = None,
+    variants: arg.Variants = None,
     form: Annotated[Format, typer.Option("--format", help="How to print it.")] = Format.TABLE,
 ) -> None:
-    """Print the mean and standard error of each measure, per variant and agent."""
+    """Say who won, with means, intervals and paired differences for each variant."""
     with _exit_status():
-        summaries.print_summary(Results(folder), form)
+        from eesim.cli.summaries import Against, print_summary
+
+        results = _results(folder, agents, variants)
+        print_summary(results, form, Against(baseline, baseline_variant, measure))
+
+
+@app.command()
+def report(folder: arg.Folder, agents: arg.Agents = None, variants: arg.Variants = None) -> None:
+    """Write DIR/report.html, which opens offline, and its figures in DIR/figures/."""
+    with _exit_status():
+        print(folder / _results(folder, agents, variants).report().name)
+
+
+@app.command()
+def replay(
+    folder: arg.Folder,
+    run_id: arg.RunId,
+    from_h: arg.FromHour = 0.0,
+    to_h: arg.ToHour = math.inf,
+    save: arg.Save = False,
+) -> None:
+    """Run one run again, tell it event by event, and check it against its trace.
+
+    This runs the plugin files that the folder holds.
+    """
+    with _exit_status():
+        with redirect_stdout(sys.stderr):
+            replayed = Results(folder).replay(run_id, beliefs_every_steps=None if save else 0)
+        print(replayed.story(from_h, to_h), *filter(None, [replayed.error]), sep="\n")
+        print(replayed.verdict, flush=True)
+        if save and replayed.matches:
+            _tell(f"Its beliefs, events and figures are in {replayed.save(from_h, to_h)}")
+        elif save:
+            _tell("Nothing is saved: the files would not be of the stored run.")
+        if replayed.error or not replayed.matches:
+            raise typer.Exit(1)
 
 
 @app.command("list")
@@ -119,6 +162,10 @@ def _study(
     overrides = [arg.parse_override(text) for text in sets or ()]
     names = arg.parse_names(agents), arg.parse_names(variants)
     return Study(resolve(Request(scenario, overrides, *names, plugins or (), data), _tell))
+
+
+def _results(folder: Path, agents: list[str] | None, variants: list[str] | None) -> Results:
+    return Results(folder, arg.parse_names(agents), arg.parse_names(variants))
 
 
 def _registry(plugins: list[Path] | None) -> Registry:

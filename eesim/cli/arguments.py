@@ -1,5 +1,6 @@
 """The options that commands share, and how their text is read."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any
@@ -22,10 +23,8 @@ Sets = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="Override a dotted key with a TOML value."),
 ]
-Agents = Annotated[
-    list[str] | None, Option(metavar="A,B", help="Run only these agents or presets.")
-]
-Variants = Annotated[list[str] | None, Option(metavar="A,B", help="Run only these variants.")]
+Agents = Annotated[list[str] | None, Option(metavar="A,B", help="Take only these agents.")]
+Variants = Annotated[list[str] | None, Option(metavar="A,B", help="Take only these variants.")]
 Plugins = Annotated[
     list[Path] | None, Option("--plugin", metavar="FILE.py", help="Load a plugin file.")
 ]
@@ -34,6 +33,25 @@ Data = Annotated[
 ]
 FailFast = Annotated[bool, Option("--fail-fast", help="Stop at the first run that fails.")]
 Rerun = Annotated[str | None, Option(metavar="all", help="Replace the results in the folder.")]
+
+Folder = Annotated[Path, Argument(metavar="DIR", help="A results folder.")]
+Baseline = Annotated[
+    str | None, Option(metavar="AGENT", help="Compare the other agents with this one.")
+]
+BaselineVariant = Annotated[
+    str | None, Option(metavar="VARIANT", help="Compare each agent with itself in this variant.")
+]
+Measure = Annotated[
+    str | None, Option(metavar="NAME", help="What to compare.", show_default="the headline")
+]
+RunId = Annotated[str, Argument(help="From the report or `runs`; or AGENT-REPLICATION.")]
+FromHour = Annotated[float, Option("--from", metavar="HOUR", help="Tell it from this hour.")]
+ToHour = Annotated[
+    float, Option("--to", metavar="HOUR", help="Tell it up to this hour.", show_default="the end")
+]
+Save = Annotated[
+    bool, Option("--save", help="Write its beliefs, events and figures to DIR/replays/RUN_ID/.")
+]
 
 
 def parse_override(text: str) -> tuple[str, Any]:
@@ -53,4 +71,7 @@ def parse_override(text: str) -> tuple[str, Any]:
 
 
 def parse_names(texts: list[str] | None) -> list[str] | None:
-    return [name.strip() for text in texts for name in text.split(",")] if texts else None
+    """A comma before `key=value` is part of a swept variant's name."""
+    if not texts:
+        return None
+    return [name.strip() for text in texts for name in re.split(r",(?![^,=]+=)", text)]

@@ -18,15 +18,15 @@ def check_study(
 
     check_options(jobs, rerun)
     print(f"{study.scenario.name}: {len(study)} runs")
-    for checked in study.variants:
-        timing = checked.world.timing
-        print(f"\n{checked.variant.name}")
+    for name, info in study.variants.items():
+        timing = info.world.timing
+        print(f"\n{name}")
         print(
-            f"  {checked.replications} replications of {timing.hours:g} h, "
+            f"  {info.replications} replications of {timing.hours:g} h, "
             f"in {timing.steps} steps of {timing.step_h * 60:g} min"
         )
-        print(f"  agents: {', '.join(checked.variant.agents)}")
-        for note in checked.notes:
+        print(f"  agents: {', '.join(info.agents)}")
+        for note in info.notes:
             print(f"  {note}")
 
     executor, passed = Executor(study.scenario.registry), True

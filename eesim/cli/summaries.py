@@ -1,83 +1,115 @@
 """Printing a study's summary."""
 
 import json
-import math
 import sys
-from typing import TYPE_CHECKING
+import textwrap
+from dataclasses import dataclass
 
-from eesim.analysis.results import Results
+import pandas as pd
 
-if TYPE_CHECKING:
-    import pandas as pd
+from eesim.analysis.comparisons import from_leader
+from eesim.analysis.summary import summary_of
+from eesim.analysis.tables import Table, differences_table, means_table
+from eesim.errors import InputError
+from eesim.results import Results
 
-
-def print_summary(results: Results, form: str) -> None:
-    """The figures go to stdout, and any caveats to stderr."""
-    summary = results.summary()
-    if form == "csv":
-        names = {name: summary[name].map(_as_cell_text) for name in ("variant", "agent")}
-        summary.assign(**names).to_csv(sys.stdout, index=False, lineterminator="\n")
-    elif form == "json":
-        rows = summary.astype(object).where(summary.notna(), None).to_dict("records")
-        print(json.dumps(rows, indent=2))
-    else:
-        _print_tables(summary)
-    sys.stdout.flush()
-    _print_caveats(results)
+_WIDTH = 100
 
 
-def _as_cell_text(name: str) -> str:
-    """A spreadsheet takes a cell that starts with one of these characters for a formula."""
-    return f"'{name}" if name.startswith(("=", "+", "-", "@", "\t", "\r")) else name
+@dataclass(frozen=True)
+class Against:
+    """What to compare with, and on which measure."""
 
+    baseline: str | None = None
+    variant: str | None = None
+    measure: str | None = None
 
-def _print_tables(summary: "pd.DataFrame") -> None:
-    measures = [name.removesuffix("_se") for name in summary.columns if name.endswith("_se")]
-    for repeat, original in {"n_answers": "n_queries", "discounted_reward": "total_reward"}.items():
-        if summary[repeat].equals(summary[original]):
-            measures.remove(repeat)
-    counts = ["runs", "failed"] if summary["failed"].any() else ["runs"]
-    for variant, rows in summary.groupby("variant", sort=False):
-        columns = [["agent", *rows["agent"]], *([name, *map(str, rows[name])] for name in counts)]
-        columns += [[name, *_cells(rows[name], rows[f"{name}_se"])] for name in measures]
-        widths = [max(map(len, column)) for column in columns]
-        print(f"{variant}: mean +/- standard error")
-        for name, *cells in zip(*columns, strict=True):
-            print(name.ljust(widths[0]), *map(str.rjust, cells, widths[1:]), sep="  ")
-        print()
-
-
-def _cells(means: "pd.Series[float]", errors: "pd.Series[float]") -> list[str]:
-    """One column, with enough decimals for four digits of its largest mean, and at least one."""
-    largest = means.abs().max()
-    decimals = min(6, max(1, 3 - math.floor(math.log10(largest)))) if largest > 0 else 1
-    spreads = ["" if math.isnan(error) else f"{error:.{decimals}f}" for error in errors]
-    width = max(map(len, spreads))
-    return [
-        "-" if math.isnan(mean) else f"{mean:.{decimals}f}" + (spread and f" +/- {spread:>{width}}")
-        for mean, spread in zip(means, spreads, strict=True)
-    ]
-
-
-def _print_caveats(results: Results) -> None:
-    from eesim.analysis.summary import unevenly_completed
-
-    runs, planned = results.runs, results.manifest.planned_runs
-    failed = runs[runs["status"] == "failed"]
-    lines = []
-    if len(runs) < planned:
-        lines.append(f"The study is not complete: it has {len(runs)} of its {planned} runs.")
-    for agent, rows in failed.groupby("agent", sort=False):
-        first = rows.iloc[0]
-        lines.append(
-            f"{agent} failed in {len(rows)} of its runs. The first is {first['run_id']}: "
-            f"{first['error'].strip().splitlines()[-1]}"
+    def differences(self, results: Results) -> pd.DataFrame | None:
+        if self.baseline is None and self.variant is None:
+            return None
+        return results.compare(
+            baseline=self.baseline, baseline_variant=self.variant, measure=self.measure
         )
-    if len(failed):
-        lines.append("The column `error` in `runs` has each traceback.")
-    lines += [
-        f"In {variant}, the agents' means are over different replications. Do not compare them."
-        for variant in unevenly_completed(runs)
-    ]
-    for line in lines:
-        print(line, file=sys.stderr)
+
+
+def print_summary(results: Results, form: str, against: Against) -> None:
+    """The figures go to stdout, and any caveats to stderr."""
+    differences = against.differences(results)
+    if form == "table":
+        _print_tables(results, differences, against)
+    elif differences is None and against.measure:
+        raise InputError(f"In {form}, --measure needs --baseline or --baseline-variant.")
+    else:
+        _print_rows(results.summary(), differences, form)
+    sys.stdout.flush()
+    findings = results.analysis.findings
+    for variant, finding in findings.items():
+        for caveat in finding.caveats:
+            print(f"{variant}: " * (len(findings) > 1) + caveat, file=sys.stderr)
+    if differences is not None and differences.empty:
+        print("There is nothing to compare with that baseline.", file=sys.stderr)
+
+
+def _print_rows(rows: pd.DataFrame, differences: pd.DataFrame | None, form: str) -> None:
+    if differences is not None:
+        counts = ["compared", "left_out", "wins", "ties", "losses"]
+        differences = differences.astype(dict.fromkeys(counts, "Int64"))
+        rows = rows.merge(differences, "left", ["variant", "agent"], suffixes=("", "_pairs"))
+    if form == "json":
+        print(
+            json.dumps(rows.astype(object).where(rows.notna(), None).to_dict("records"), indent=2)
+        )
+    else:
+        texts = rows.columns[~rows.dtypes.map(pd.api.types.is_numeric_dtype)]
+        rows = rows.assign(**{name: rows[name].map(_as_cell_text) for name in texts})
+        rows.rename(columns=_as_cell_text).to_csv(sys.stdout, index=False, lineterminator="\n")
+
+
+def _as_cell_text(value: object) -> object:
+    """A spreadsheet takes a cell that starts with one of these characters for a formula."""
+    risky = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{value}" if risky else value
+
+
+def _print_tables(results: Results, differences: pd.DataFrame | None, against: Against) -> None:
+    analysis, blocks = results.analysis, []
+    for variant, cohort in analysis.cohorts.items():
+        blocks.append(f"{variant}\n{_wrapped(analysis.findings[variant].sentence)}")
+        if cohort.agents:
+            blocks += _blocks(means_table(cohort, summary_of(cohort)))
+        if differences is None:
+            rows, family = from_leader(cohort, against.measure), "all pairs of agents"
+        else:
+            rows, family = differences[differences["variant"] == variant], "these comparisons"
+        if len(rows) and against.variant is None:
+            blocks += _blocks(differences_table(rows, cohort.measure(against.measure), family))
+    if differences is not None and against.variant is not None:
+        measure = analysis.cohort(against.variant).measure(against.measure)
+        for _, rows in differences.groupby("baseline", sort=False):
+            blocks += _blocks(differences_table(rows, measure, "these comparisons"))
+    print("\n\n".join(blocks))
+
+
+def _blocks(table: Table) -> list[str]:
+    """The table, in as many parts as it takes to fit the width. Each repeats the first column."""
+    names, *columns = (_aligned(heading, cells) for heading, cells in table.columns.items())
+    names = [name.strip().ljust(len(name)) for name in names]
+    parts = [names]
+    for column in columns:
+        if parts[-1] is not names and len(parts[-1][0]) + 2 + len(column[0]) > _WIDTH:
+            parts.append(names)
+        parts[-1] = [f"{line}  {cell}" for line, cell in zip(parts[-1], column, strict=True)]
+    first, *rest = ("\n".join(lines) for lines in parts)
+    return [f"{_wrapped(table.caption)}\n{first}", *rest]
+
+
+def _aligned(heading: str, cells: list[str]) -> list[str]:
+    """To the right, with the margins under each other. Any terminal can show +/-."""
+    halves = [cell.partition(" ± ") for cell in cells]
+    width = max(len(margin) for _, _, margin in halves)
+    lines = [heading, *(mean + (sign and f" +/- {rest:>{width}}") for mean, sign, rest in halves)]
+    return [line.rjust(max(map(len, lines))) for line in lines]
+
+
+def _wrapped(sentence: str) -> str:
+    return textwrap.fill(sentence.replace("±", "+/-"), _WIDTH, break_on_hyphens=False)

@@ -56,6 +56,10 @@ class Belief(Component):
     def update(self, answer: Answer, noise_sd: float) -> None:
         """Learn from one answer. `noise_sd` is what the agent assumes, which may be wrong."""
 
+    def spread(self, states: States) -> np.ndarray | None:
+        """The standard deviation of each state's utility, for the `beliefs` table. Optional."""
+        return None
+
     def ranks(self, states: States) -> np.ndarray | None:
         """Scores in the order of `expected`, where that rounds to ties, as chances near 1 do."""
         return None

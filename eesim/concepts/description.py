@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from eesim.errors import InputError, suggest
@@ -19,6 +19,9 @@ class Feature:
     """The difference that counts as a distance of 1. None leaves it out of distances."""
     period: float | None = None
     """The value wraps round after this much, as the hour does after 24."""
+    unit: str = ""
+    label: str = ""
+    """What figures and sentences call it, if not its name."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,40 @@ class Column:
     name: str
     type: ColumnType
     meaning: str
+    unit: str = ""
+    better: Literal["higher", "lower"] | None = None
+    """Which way is good. A column of `steps` that says so is drawn over time."""
+    label: str = ""
+    """What figures and sentences call it, if not its name with spaces."""
+
+    @property
+    def words(self) -> str:
+        return self.label or self.name.replace("_", " ")
+
+
+@dataclass(frozen=True)
+class Display:
+    """How figures, the report and replay show a world. It is stored with the results."""
+
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """The world's words for standard columns, as "bill" is the house's for `action_cost`."""
+    utility: str = "utility (money per hour)"
+    """What a belief estimates, with its unit."""
+    counts_steps: bool = False
+    """Hours mean little here, so curves go by steps."""
+    context: str | None = None
+    """A column of `steps` whose changes are marked in figures."""
+    timeline: tuple[tuple[str, ...], ...] | None = None
+    """The columns of `steps` in each panel of a run's timeline. `("action",)` is a panel too.
+
+    None gives one to each float, the reward and the action.
+    """
+    naming: tuple[str, ...] | None = None
+    """The features that tell a reader which state is meant. None gives them all."""
+    probe_axis: str | None = None
+    """The feature along which the world's `probe` runs."""
+    plane: tuple[str, str] | None = None
+    """Two features that place every state on a map."""
 
 
 @dataclass(frozen=True)
@@ -60,11 +97,12 @@ class WorldInfo:
     """In order of preference between equally good actions. `idle` takes the first."""
     discount_per_h: float = 1.0
     headline: str = "total_reward"
-    """The column of `runs` that agents are judged on."""
+    """The column of `runs` that agents are ranked on. It must say which way is `better`."""
     query_kinds: tuple[str, ...] | None = None
     """The only kinds of query that can be asked here. None allows any."""
     step_columns: tuple[Column, ...] = ()
     run_columns: tuple[Column, ...] = ()
+    display: Display = field(default_factory=Display)
 
     @property
     def feature_names(self) -> tuple[str, ...]:

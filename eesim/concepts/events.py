@@ -8,17 +8,21 @@ from eesim.concepts.component import Component
 from eesim.concepts.queries import Answer, Query
 from eesim.concepts.states import States
 
+EventName = Literal["experienced", "declined", "asked", "answered", "expired", "acted"]
+
 
 @dataclass(frozen=True)
 class Event:
     """Something that happened. The fields that do not apply to its `name` are None."""
 
     time_h: float
-    name: Literal["experienced", "declined", "asked", "answered", "expired", "acted"]
+    name: EventName
     state: States | None = None
     query: Query | None = None
     answer: Answer | None = None
     action: str | None = None
+    query_id: int | None = None
+    """As in the `queries` table."""
 
 
 class Observer(Component):

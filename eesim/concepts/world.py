@@ -129,6 +129,10 @@ class World(Component):
     def state(self) -> States:
         """The state at this instant, which may lie within a step."""
 
+    def probe(self) -> States:
+        """The states, along one axis, at which the belief is recorded beside the truth."""
+        return self.all_states() or States.stack([self.state()])
+
     def lookahead(self) -> Lookahead | None:
         """What the agent foresees at the start of this step. Only agents that plan need it."""
         return None

@@ -58,7 +58,8 @@ def find_plugins(sources: Sequence[PluginSource]) -> Iterator[Plugin]:
 
 
 def _import_file(file: PluginFile) -> ModuleType:
-    name = f"eesim_plugin_{hashlib.sha256(bytes(file.path)).hexdigest()[:12]}"
+    # Named for its code, so that a copy's errors read the same.
+    name = f"eesim_plugin_{hashlib.sha256(file.code).hexdigest()[:12]}"
     module = sys.modules[name] = ModuleType(name)
     module.__file__ = str(file.path)
     # Tracebacks and the options' docstrings must come from this code, whatever is on disk by now.

@@ -34,7 +34,7 @@ def read_layers(
 ) -> list[tuple[Path, Layer]]:
     """A file's settings, after those of the files that it extends."""
     source = Source(_label(path), data or path.parent)
-    given = by_key([_read(path, source)], (), source)
+    given = by_key([read_table(path, source)], (), source)
     earlier = []
     if "extends" in given:
         parent = given.pop("extends")[-1]
@@ -54,7 +54,7 @@ def _label(path: Path) -> str:
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
-def _read(path: Path, source: Source) -> dict[str, Any]:
+def read_table(path: Path, source: Source) -> dict[str, Any]:
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:

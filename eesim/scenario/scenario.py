@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -71,8 +71,13 @@ def resolve(request: Request, warn: Callable[[str], None]) -> Scenario:
         with in_variant(name):
             settings, overrides = merge([*layers, *more], registry)
         _refuse_masked(overrides, settings, name)
+        _check_reference(settings, registry)
         keys = tuple(override.key for override in overrides)
-        variants.append(Variant(name, _keep_agents(settings, request.agents), keys))
+        variants.append(Variant(name, settings, keys))
+    if request.agents is not None:
+        variants = list(_keep_agents(variants, request.agents))
+        if not variants:
+            raise InputError("--agents: Name at least one.")
     _check_names(variants, files[-1][1].source)
     _check_files(
         variants, [text for layer in layers for text in layer.given.get("data_source", [])]
@@ -121,17 +126,28 @@ def _refuse_masked(overrides: Sequence[Override], settings: Settings, variant: s
             raise override.layer.source.error(override.key, f"{problem} {mend}")
 
 
-def _keep_agents(settings: Settings, names: Sequence[str] | None) -> Settings:
-    if names is None:
-        return settings
-    known = settings.names(("agents",))
-    kept = {key: leaf for key, leaf in settings.leaves.items() if key[0] != "agents"}
+def _check_reference(settings: Settings, registry: Registry) -> None:
+    """It need not be run, as after `--agents`. But a slip must not pass for that."""
+    key, agents = ("reference",), settings.names(("agents",))
+    name, presets = settings.get(key), registry.presets(settings.get(("world", "kind")))
+    if isinstance(name, str) and name not in agents and name not in presets:
+        problem = f"There is no agent '{name}'. {suggest(name, agents)} `false` unsets it."
+        raise settings.source(key).error(key, problem)
+
+
+def _keep_agents(variants: Sequence[Variant], names: Sequence[str]) -> Iterator[Variant]:
+    """A variant may have removed some of them, or all."""
+    known = dict.fromkeys(name for variant in variants for name in variant.agents)
     for name in names:
         if name not in known:
             hint = suggest(name, known)
             raise InputError(f"--agents: There is no agent or preset '{name}'. {hint}")
-        kept |= settings.under(("agents", name))
-    return Settings(kept)
+    for variant in variants:
+        kept = {key: leaf for key, leaf in variant.settings.leaves.items() if key[0] != "agents"}
+        for name in names:
+            kept |= variant.settings.under(("agents", name))
+        if (narrowed := replace(variant, settings=Settings(kept))).agents:
+            yield narrowed
 
 
 def _check_files(variants: Sequence[Variant], data_source: Sequence[Any]) -> None:

@@ -39,12 +39,15 @@ def to_toml(scenario: Scenario, copies: Mapping[Path, str]) -> str:
 
 
 def _spell(settings: Settings, copies: Mapping[Path, str]) -> dict[Key, Any]:
+    unrun = settings.get(("reference",)) not in settings.names(("agents",))
     return {
         key: convert(
             leaf.value, lambda draw: {draw.form: list(draw.parameters)}, lambda f: copies[f.path]
         )
         for key, leaf in settings.leaves.items()
-        if not leaf.inherited and (key[0], *key[2:]) != ("agents", "preset")
+        if not leaf.inherited
+        and (key[0], *key[2:]) != ("agents", "preset")
+        and not (unrun and key == ("reference",))
     }
 
 

@@ -5,7 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from eesim.concepts.queries import Query
+import numpy as np
+
+from eesim.concepts.events import Event, EventName
+from eesim.concepts.queries import Answer, Query
+from eesim.concepts.states import States
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,12 +49,37 @@ class QueryRecord:
     def kind(self) -> str:
         return self.query.kind
 
+    def event(self, name: EventName, time_h: float, answer: Answer | None = None) -> Event:
+        return Event(time_h, name, query=self.query, answer=answer, query_id=self.query_id)
+
 
 @dataclass(frozen=True, slots=True)
 class MetricRecord:
     time_h: float
     name: str
     value: float
+
+
+@dataclass(frozen=True, slots=True)
+class EventRecord:
+    event_id: int
+    step: int
+    time_h: float
+    event: str
+    query_id: int | None
+    action: str | None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Snapshot:
+    """The belief beside the truth. Each array has an entry for each of `states`."""
+
+    step: int
+    time_h: float
+    states: States
+    mean: np.ndarray
+    spread: np.ndarray | None
+    truth: np.ndarray
 
 
 @dataclass
@@ -61,6 +90,8 @@ class Books:
     steps: list[StepRecord] = field(default_factory=list)
     queries: list[QueryRecord] = field(default_factory=list)
     metrics: list[MetricRecord] = field(default_factory=list)
+    events: list[EventRecord] = field(default_factory=list)
+    beliefs: list[Snapshot] = field(default_factory=list)
 
     @property
     def total_reward(self) -> float:

@@ -48,6 +48,17 @@ class Agent(Options):
     """The `cost` and `response` that it plans with, where they differ from the user's."""
 
 
+class Record(Options):
+    """The tables that are written only on request. `eesim replay` makes them for any one run."""
+
+    beliefs_every_steps: int = Field(default=0, ge=0)
+    """How often the belief is recorded beside the truth, and at the last step too; 0 for never."""
+    events: bool = False
+    """Record every event."""
+    replications: int | None = Field(default=None, ge=1)
+    """Record only in this many replications, from the first."""
+
+
 class Stage(Options):
     """All that the agents of one replication have in common."""
 
@@ -63,6 +74,10 @@ class Stage(Options):
     """The time from one action to the next."""
     policy_value_every_steps: int = Field(default=10, ge=0)
     """How often `policy_value` is recorded; 0 for never."""
+    record: Record = Record()
+    """More to put in the traces."""
+    reference: str | None = None
+    """The agent that regret is measured against. Unset: the first that knows the true utility."""
     world: World = named("house")
     """Where the agent acts."""
     user: User = Field(default={})  # type: ignore[assignment]

@@ -75,10 +75,10 @@ class Person:
         yield self._timeline.at(record.asked_h + open_h, Phase.ANSWER)
         if open_h < wait_h:
             record.status = "expired"
-            self._announce(Event(self._timeline.time_h, "expired", query=record.query))
+            self._announce(record.event("expired", self._timeline.time_h))
         else:
             answer = self._answer(record, cuts)
-            self._announce(Event(answer.answered_h, "answered", query=record.query, answer=answer))
+            self._announce(record.event("answered", answer.answered_h, answer))
 
     def _answer(self, record: QueryRecord, cuts: tuple[float, ...]) -> Answer:
         response, past = self._user.response, self.past()

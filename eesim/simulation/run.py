@@ -18,6 +18,7 @@ from eesim.simulation.cast import Agent, Stage
 from eesim.simulation.contexts import set_up
 from eesim.simulation.kinds import QueryKinds
 from eesim.simulation.person import Person
+from eesim.simulation.recorder import Recorder
 
 
 class Run:
@@ -36,6 +37,7 @@ class Run:
         self._person = Person(
             stage.user, self._world, self.info, self._timeline, self._stream, self._announce
         )
+        self._recorder = Recorder(stage, self.info, replication, self.books, self._person.utility)
         self._kinds = QueryKinds(stage.user.queries, agent.belief)
         self._open: list[QueryRecord] = []
         self._asked: list[QueryRecord] = []  # in this step
@@ -134,13 +136,13 @@ class Run:
         )
         self.books.queries.append(record)
         if proposal.declined:
-            self._announce(Event(view.time_h, "declined", query=query))
+            self._announce(record.event("declined", view.time_h))
             return
         self._timeline.start(self._person.receive(record, cuts))
         self._open.append(record)
         self._asked.append(record)
         self._view = None
-        self._announce(Event(view.time_h, "asked", query=query))
+        self._announce(record.event("asked", view.time_h))
         yield self._timeline.at(view.time_h, Phase.AGENT)  # an answer due now comes first
 
     def _acting(self, action: str, policy_value: float | None) -> Process:
@@ -148,6 +150,7 @@ class Run:
         end_h = timing.start_h(self.step + 1)
         believed = None if view.belief is None else view.expected
         assessed = world.assess(believed, self._person.utility)
+        self._recorder.look_at(view)
         world.act(action)
         self._announce(Event(view.time_h, "acted", action=action))
         yield self._timeline.at(end_h, Phase.AGENT)
@@ -170,6 +173,7 @@ class Run:
         self._asked, self._view, self._lookahead = [], None, None
 
     def _announce(self, event: Event) -> None:
+        self._recorder.hear(event)
         if event.name in ("answered", "expired"):
             self._open = [record for record in self._open if record.status == "pending"]
         if event.answer is not None:

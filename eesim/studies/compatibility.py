@@ -6,10 +6,32 @@ from eesim.concepts.belief import Belief
 from eesim.concepts.blame import label
 from eesim.concepts.component import Component, components
 from eesim.concepts.description import WorldInfo
-from eesim.errors import blaming, suggest
+from eesim.errors import InputError, blaming, suggest
 from eesim.registry.registry import Registry
 from eesim.scenario.keys import Key
 from eesim.scenario.settings import Settings
+from eesim.traces.schema import STEP, TOTALS
+
+
+def check_description(world: WorldInfo) -> None:
+    """Refuse now what would only fail, or rank the wrong way, once the study is over."""
+    display = world.display
+    ranked = [c.name for c in (*TOTALS, *world.run_columns) if c.better in ("higher", "lower")]
+    if world.headline not in ranked:
+        raise InputError(
+            f"Its headline '{world.headline}' must be a column of runs with better='higher' or "
+            f"'lower'. {suggest(world.headline, ranked)}"
+        )
+    numbers = [c.name for c in (*STEP, *world.step_columns) if c.type in ("float", "int", "bool")]
+    drawn = [
+        name for panel in display.timeline or () if tuple(panel) != ("action",) for name in panel
+    ]
+    columns = [display.context, *drawn, *(c.name for c in world.step_columns if c.better)]
+    features = [display.probe_axis, *(display.naming or ()), *(display.plane or ())]
+    for names, known in ((columns, numbers), (features, world.feature_names)):
+        for name in names:
+            if name is not None and name not in known:
+                raise InputError(f"'{name}' cannot be drawn. {suggest(name, known)}")
 
 
 def check_parts(

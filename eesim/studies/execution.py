@@ -3,6 +3,7 @@
 import importlib
 import time
 import traceback
+from collections.abc import Callable
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
@@ -10,6 +11,7 @@ from threadpoolctl import ThreadpoolController
 from eesim.concepts.component import components
 from eesim.registry.registry import Registry
 from eesim.scenario.building import Builder
+from eesim.simulation.books import Books
 from eesim.simulation.run import Run
 from eesim.studies.plan import Job
 from eesim.studies.setting_columns import setting_values
@@ -26,21 +28,28 @@ class Executor:
         importlib.import_module("scipy.linalg")  # its BLAS can be limited only once it is loaded
         self._threads = ThreadpoolController()
 
-    def execute(self, job: Job, steps: int | None = None) -> Trace:
-        """A job's trace, which tells of any error. `steps` cuts the run short."""
-        try:
-            return self._play(job, steps)
-        except (Exception, SystemExit):
-            return failure(job, traceback.format_exc())
+    def execute(self, job: Job, steps: int | None = None, unfinished: bool = False) -> Trace:
+        """A job's trace, which tells of any error.
 
-    def _play(self, job: Job, steps: int | None) -> Trace:
+        `steps` cuts the run short. With `unfinished`, a run that fails keeps its rows so far.
+        """
+        started: list[Run] = []
+        try:
+            return self._play(job, steps, started.append)
+        except (Exception, SystemExit):
+            books = started[0].books if started and unfinished else None
+            return failure(job, traceback.format_exc(), books)
+
+    def _play(self, job: Job, steps: int | None, on_start: Callable[[Run], None]) -> Trace:
         builder = Builder(job.variant.settings, self._registry, job.replication)
         stage, agent = builder.stage(), builder.agent(job.agent)
         parts = [part for table in (stage, agent) for _, part in components(table, "")]
         self._prepare({type(part) for part in parts})
         started = time.perf_counter()
         with self._threads.limit(limits=1):
-            books = Run(stage, agent, job.replication).play(steps)
+            run = Run(stage, agent, job.replication)
+            on_start(run)
+            books = run.play(steps)
         seen_by_agent = [*components(stage.world, ""), *components(agent, "")]
         row = {
             **stage.world.totals(),
@@ -50,7 +59,7 @@ class Executor:
             "privileged": any(type(part).privileged for _, part in seen_by_agent),
             "wall_seconds": time.perf_counter() - started,
         }
-        return to_trace(job.schema, row, books.steps, books.queries, books.metrics)
+        return to_trace(job.schema, row, books)
 
     def _prepare(self, classes: set[Any]) -> None:
         if new := classes - self._prepared:
@@ -60,9 +69,10 @@ class Executor:
             self._threads = ThreadpoolController()
 
 
-def failure(job: Job, error: str) -> Trace:
+def failure(job: Job, error: str, books: Books | None = None) -> Trace:
     """A failed run has a row in `runs` alone, so that no average takes in half a run."""
-    return to_trace(job.schema, {**_identity(job), "status": "failed", "error": error})
+    row = {**_identity(job), "status": "failed", "error": error}
+    return to_trace(job.schema, row, books or Books(1.0))
 
 
 def _identity(job: Job) -> dict[str, Any]:

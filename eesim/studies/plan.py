@@ -16,9 +16,10 @@ from eesim.scenario.building import Builder
 from eesim.scenario.keys import Key
 from eesim.scenario.scenario import Scenario, Variant, in_variant
 from eesim.simulation.cast import Stage
-from eesim.studies.compatibility import check_parts
+from eesim.studies.compatibility import check_description, check_parts
 from eesim.studies.setting_columns import setting_columns
-from eesim.traces.schema import Schema
+from eesim.traces.manifest import VariantInfo
+from eesim.traces.schema import Schema, schema_of
 
 
 @dataclass(frozen=True)
@@ -39,28 +40,28 @@ class Job:
         return f"{agent}-{self.replication}-{hashlib.sha256(names).hexdigest()[:10]}"
 
 
-@dataclass(frozen=True)
-class CheckedVariant:
-    variant: Variant
-    replications: int
-    world: WorldInfo
-    notes: tuple[str, ...]
-
-
 class Study:
     """A scenario that has passed every check that needs no run."""
 
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
-        self.variants: list[CheckedVariant] = []
+        self.variants: dict[str, VariantInfo] = {}
         for variant in scenario.variants:
             with in_variant(variant.name):
-                self.variants.append(_check(variant, scenario))
+                self.variants[variant.name] = _check(variant, scenario)
         self._columns = setting_columns(scenario.variants)
-        self.schema = Schema.of([v.world for v in self.variants], list(self._columns.values()))
+        self.schema = schema_of(
+            [info.world for info in self.variants.values()],
+            list(self._columns.values()),
+            [
+                table
+                for table, option in {"beliefs": "beliefs_every_steps", "events": "events"}.items()
+                if any(variant.settings.get(("record", option)) for variant in scenario.variants)
+            ],
+        )
 
     def __len__(self) -> int:
-        return sum(v.replications * len(v.variant.agents) for v in self.variants)
+        return sum(info.replications * len(info.agents) for info in self.variants.values())
 
     def jobs(self, copies: Mapping[Path, Path] | None = None) -> Iterator[Job]:
         """Replication by replication, so that a study cut short still compares its agents."""
@@ -68,27 +69,39 @@ class Study:
             replace(each, settings=each.settings.reading_from(copies)) if copies else each
             for each in self.scenario.variants
         ]
-        for replication in range(max(checked.replications for checked in self.variants)):
-            for checked, variant in zip(self.variants, variants, strict=True):
-                for agent in variant.agents if replication < checked.replications else ():
+        for replication in range(max(info.replications for info in self.variants.values())):
+            for variant in variants:
+                info = self.variants[variant.name]
+                for agent in info.agents if replication < info.replications else ():
                     yield Job(variant, agent, replication, self.schema, self._columns)
 
 
-def _check(variant: Variant, scenario: Scenario) -> CheckedVariant:
+def _check(variant: Variant, scenario: Scenario) -> VariantInfo:
     settings, registry = variant.settings, scenario.registry
     builder = Builder(settings, registry, 0)
     stage = builder.stage()
     with settings.source(("world",)).locating(("world",)), blaming(label(stage.world)):
         world = stage.world.describe(stage.timing)
+        check_description(world)
     offered = tuple(offer for _, part in components(stage, "") for offer in part.offers())
     check_parts(stage, (), None, offered, world, settings, registry)
+    knowing = []
     for name in variant.agents:
         agent = builder.agent(name)
         check_parts(agent, ("agents", name), agent.belief, offered, world, settings, registry)
+        knowing += [name] * any(type(part).privileged for _, part in components(agent, ""))
     for replication in range(1, stage.replications if settings.draws() else 1):
         drawn = Builder(settings, registry, replication).stage()
         check_parts(drawn, (), None, offered, world, settings, registry)
-    return CheckedVariant(variant, stage.replications, world, _try_world(stage, world, variant))
+    return VariantInfo(
+        replications=stage.replications,
+        agents=tuple(variant.agents),
+        knowing=tuple(knowing),
+        reference=stage.reference or next(iter(knowing), None),
+        policy_value_every_steps=stage.policy_value_every_steps,
+        world=world,
+        notes=_try_world(stage, world, variant),
+    )
 
 
 def _try_world(stage: Stage, world: WorldInfo, variant: Variant) -> tuple[str, ...]:

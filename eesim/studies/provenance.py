@@ -7,10 +7,14 @@ from pathlib import Path
 
 from eesim.scenario.writing import to_toml
 from eesim.studies.plan import Study
-from eesim.traces.folder import INPUTS, SCENARIO
+from eesim.traces.layout import INPUTS, SCENARIO
 from eesim.traces.manifest import Manifest
 
 _PACKAGES = ("eesim", "numba", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy", "simpy")
+
+
+def package_versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
 
 
 def input_files(study: Study) -> list[Path]:
@@ -34,12 +38,10 @@ def provenance(study: Study) -> tuple[Manifest, dict[str, bytes], dict[Path, str
     files[SCENARIO] = to_toml(study.scenario, copies).encode()
     manifest = Manifest(
         scenario=study.scenario.name,
-        planned_runs=len(study),
-        headlines={checked.variant.name: checked.world.headline for checked in study.variants},
-        notes={checked.variant.name: list(checked.notes) for checked in study.variants},
+        variants=study.variants,
         inputs=inputs,
-        packages={"python": platform.python_version()}
-        | {name: version(name) for name in _PACKAGES},
+        packages=package_versions(),
         plugins=study.scenario.registry.versions,
+        modules=[each for each in study.scenario.registry.sources if isinstance(each, str)],
     )
     return manifest, files, copies

@@ -30,7 +30,7 @@ def run_study(
     writer = FolderWriter(folder, study.schema, manifest, files)
     # Runs read the copies, so a file that is edited meanwhile cannot mix two sets of data.
     queue = study.jobs({path: folder.resolve() / copy for path, copy in copies.items()})
-    notes = dict.fromkeys(note for checked in study.variants for note in checked.notes)
+    notes = dict.fromkeys(note for info in study.variants.values() for note in info.notes)
     with progress_bar(len(study), show_progress, list(notes)) as on_finish:
         _store(_traces(study, queue, jobs or _cores()), writer, fail_fast, on_finish)
     return folder

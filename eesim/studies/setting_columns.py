@@ -12,12 +12,15 @@ from eesim.scenario.scenario import Variant
 from eesim.scenario.settings import Settings
 from eesim.scenario.values import convert
 
+ABOUT_THE_STUDY = ("replications", "reference", "record")
+"""Top-level keys that change no run's course."""
+
 
 def setting_columns(variants: Sequence[Variant]) -> dict[Key, Column]:
     """A column for each key that any variant draws or overrides, wide enough for all its values."""
     keys = {draw.key for variant in variants for draw in variant.settings.draws()}
     keys |= {key for variant in variants for key in variant.overridden}
-    keys.discard(("replications",))  # how many runs there are is no property of one of them
+    keys = {key for key in keys if key[0] not in ABOUT_THE_STUDY}
     stated = [_stated(variant.settings) for variant in variants]
     return {
         key: Column("_".join(key), _type([each[key] for each in stated if key in each]), join(key))

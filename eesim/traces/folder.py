@@ -10,12 +10,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from eesim.errors import InputError
-from eesim.traces.manifest import MANIFEST, Manifest
+from eesim.traces.layout import INPUTS, MANIFEST, SCENARIO, remove_derived
+from eesim.traces.manifest import Manifest
 from eesim.traces.schema import TABLES, Schema
 from eesim.traces.tables import Trace, arrow_schema
 
-SCENARIO = "scenario.toml"
-INPUTS = "inputs"
 _STAGING = ".staging"  # outside the tables' folders, where any stray file breaks some readers
 
 _ROWS_PER_FILE = 200_000
@@ -57,6 +56,7 @@ class FolderWriter:
         self._part = 0
         self._flushed_at = time.monotonic()
         try:
+            remove_derived(folder)
             for name in (*reversed(TABLES), INPUTS, _STAGING):
                 if (folder / name).exists():
                     shutil.rmtree(folder / name)
@@ -66,11 +66,11 @@ class FolderWriter:
         for name, content in {MANIFEST: manifest.to_json().encode(), **files}.items():
             self._publish(name, content)
         # Some readers fail on a folder with no files, so each table starts with one of no rows.
-        self._write_part({t: arrow_schema(getattr(schema, t)).empty_table() for t in TABLES})
+        self._write_part({name: arrow_schema(each).empty_table() for name, each in schema.items()})
 
     def add(self, trace: Trace) -> None:
         self._waiting.append(trace)
-        self._rows += sum(len(getattr(trace, table)) for table in TABLES)
+        self._rows += sum(map(len, trace.tables.values()))
         if self._rows >= _ROWS_PER_FILE or time.monotonic() > self._flushed_at + _SECONDS_PER_FILE:
             self._flush()
 
@@ -80,7 +80,10 @@ class FolderWriter:
 
     def _flush(self) -> None:
         if self._waiting:
-            tables = {t: pa.concat_tables(getattr(run, t) for run in self._waiting) for t in TABLES}
+            tables = {
+                name: pa.concat_tables(run.tables[name] for run in self._waiting)
+                for name in self._waiting[0].tables
+            }
             self._write_part({name: table for name, table in tables.items() if len(table)})
 
     def _write_part(self, tables: Mapping[str, pa.Table]) -> None:

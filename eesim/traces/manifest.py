@@ -4,25 +4,41 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from pydantic import TypeAdapter
+
+from eesim.concepts.description import WorldInfo
 from eesim.errors import InputError
+from eesim.traces.layout import MANIFEST
 from eesim.traces.schema import FORMAT_VERSION
 
-MANIFEST = "study.json"
+
+@dataclass(frozen=True)
+class VariantInfo:
+    """What analysis needs to know of a variant, so that it needs none of the plugins."""
+
+    replications: int
+    agents: tuple[str, ...]
+    knowing: tuple[str, ...]
+    """The agents with a privileged part of their own. They are yardsticks, and not contenders."""
+    reference: str | None
+    """It may be an agent that was not run."""
+    policy_value_every_steps: int
+    world: WorldInfo
+    notes: tuple[str, ...]
+    """What the world told of its data, as `eesim check` prints it."""
 
 
 @dataclass(frozen=True)
 class Manifest:
     scenario: str
-    planned_runs: int
-    headlines: dict[str, str]
-    """For each variant, the column of `runs` that agents are judged on."""
-    notes: dict[str, list[str]]
-    """For each variant, what its world told of its data, as `eesim check` prints it."""
+    variants: dict[str, VariantInfo]
     inputs: list[dict[str, str]]
     """For each scenario, plugin and data file: its `copy` in the folder, and its `sha256`."""
     packages: dict[str, str]
     plugins: dict[str, str]
     """The version of each installed plugin."""
+    modules: list[str]
+    """Plugins that were given as importable modules, and so have no copy."""
     eesim_format: int = FORMAT_VERSION
 
     def to_json(self) -> str:
@@ -37,7 +53,7 @@ class Manifest:
                     f"{folder} has trace format {stored['eesim_format']}, and this eesim reads up "
                     f"to {FORMAT_VERSION}. Upgrade eesim."
                 )
-            return cls(**stored)
+            return TypeAdapter(cls).validate_python(stored)
         except (OSError, ValueError, KeyError, TypeError):
             raise InputError(
                 f"{folder} is not an eesim results folder: it has no readable {MANIFEST}."

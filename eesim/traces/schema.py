@@ -1,12 +1,14 @@
-"""The columns of the four tables."""
+"""The columns of the tables."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 from eesim.concepts.description import Column, WorldInfo
 from eesim.errors import InputError
 
 FORMAT_VERSION = 1
+
+MONEY = "money"
+UTILITY = "money/h"
 
 IDENTITY = (
     Column("run_id", "text", "Made from the three names that follow."),
@@ -15,28 +17,37 @@ IDENTITY = (
     Column("replication", "int", "From 0."),
 )
 RUN = (
-    Column("status", "text", "`ok` or `failed`."),
+    Column("status", "text", "`ok` or `failed`. A failed run has no figures, and no other rows."),
     Column("error", "text", "A failed run's traceback."),
     Column("privileged", "bool", "The agent could see the true utility or the future."),
-    Column("wall_seconds", "float", "Time taken, without importing and compiling."),
+    Column("wall_seconds", "float", "Time taken, without importing and compiling.", "s"),
 )
 TOTALS = (
-    Column("total_reward", "float", "The sum of the steps' rewards."),
-    Column("discounted_reward", "float", "The same, each discounted from its step's start."),
-    Column("n_queries", "int", "Queries asked."),
-    Column("n_answers", "int", "How many of them were answered before the run's end."),
-    Column("query_cost", "float", "What they cost."),
-    Column("action_cost", "float", "What the actions cost."),
+    Column("total_reward", "float", "The sum of the steps' rewards.", MONEY, "higher"),
+    Column("discounted_reward", "float", "Each discounted from its step's start.", MONEY, "higher"),
+    Column("n_queries", "int", "Queries asked.", "", "lower", "queries"),
+    Column("n_answers", "int", "Those answered before the run's end.", label="answers"),
+    Column("query_cost", "float", "What the queries cost.", MONEY, "lower"),
+    Column("action_cost", "float", "What the actions cost.", MONEY, "lower"),
+)
+WHEN = (
+    Column("step", "int", "From 0."),
+    Column("time_h", "float", "From the run's start to the step's.", "h"),
 )
 STEP = (
-    Column("step", "int", "From 0."),
-    Column("time_h", "float", "Hours from the run's start to the step's."),
+    *WHEN,
     Column("action", "text", "The action's name."),
-    Column("utility", "float", "Money, for the whole step."),
-    Column("action_cost", "float", "Money, for the whole step."),
-    Column("query_cost", "float", "Money, for the queries asked in the step."),
-    Column("reward", "float", "Utility less all costs."),
-    Column("policy_value", "float", "The controller's plan, valued by the true utility."),
+    Column("utility", "float", "For the whole step.", MONEY),
+    Column("action_cost", "float", "For the whole step.", MONEY),
+    Column("query_cost", "float", "For the queries asked in the step.", MONEY),
+    Column("reward", "float", "Utility less all costs.", MONEY),
+    Column(
+        "policy_value",
+        "float",
+        "The controller's plan over the lookahead, valued by the true utility. Null between "
+        "recordings, and for a controller with no plan.",
+        MONEY,
+    ),
 )
 QUERY = (
     Column("query_id", "int", "From 0 in each run."),
@@ -44,57 +55,72 @@ QUERY = (
     Column("kind", "text", "Such as `difference` or `value`."),
     Column("requested", "bool", "The agent proposed it."),
     Column("status", "text", "`declined`, `answered`, `expired` or `pending`, at the run's end."),
-    Column("asked_h", "float", "Hours from the run's start."),
-    Column("answered_h", "float", "Null unless answered."),
-    Column("evoi", "float", "The policy's estimate, if it made one."),
-    Column("expected_cost", "float", "The cost that the agent assumed."),
-    Column("cost", "float", "The cost charged: 0 if declined."),
-    Column("noise_sd", "float", "The true noise in the answer. Null unless answered."),
-    Column("truth", "float", "The weighted sum of true utilities."),
-    Column("answer", "float", "A number, or a category counted from 0."),
+    Column("asked_h", "float", "From the run's start.", "h"),
+    Column("answered_h", "float", "From the run's start. Null unless answered.", "h"),
+    Column("evoi", "float", "The policy's estimate of its value, if it made one.", MONEY),
+    Column("expected_cost", "float", "The cost that the agent assumed.", MONEY),
+    Column("cost", "float", "The cost charged: 0 if declined.", MONEY),
+    Column("noise_sd", "float", "The true noise in the answer. Null unless answered.", UTILITY),
+    Column("truth", "float", "The weighted sum of true utilities.", UTILITY),
+    Column("answer", "float", "A number, or a category from 0. Null unless answered.", UTILITY),
 )
 TERMS = Column("terms", "text", "Every weight and state as JSON, unless the sum is a - b or a.")
 METRIC = (
-    Column("time_h", "float", "Hours from the run's start."),
+    Column("time_h", "float", "From the run's start.", "h"),
     Column("name", "text", "As given to `context.log`."),
     Column("value", "float", "As given to `context.log`."),
 )
+BELIEF = (
+    Column("mean", "float", "The expected utility, as the agent acts in that step.", UTILITY),
+    Column("spread", "float", "Its standard deviation, if the belief gives one.", UTILITY),
+    Column("truth", "float", "The true utility.", UTILITY),
+)
+EVENT = (
+    Column("event_id", "int", "From 0 in each run, in the order of happening."),
+    Column("step", "int", "The step that it fell in."),
+    Column("time_h", "float", "From the run's start.", "h"),
+    Column("event", "text", "`experienced`, `declined`, `asked`, `answered`, `expired`, `acted`."),
+    Column("query_id", "int", "The row of `queries` that it concerns, if any."),
+    Column("action", "text", "The action's name, for `acted`."),
+)
 
-
-@dataclass(frozen=True)
-class Schema:
-    """A study's columns. They follow from the scenario, never from what happens in a run."""
-
-    runs: tuple[Column, ...]
-    steps: tuple[Column, ...]
-    queries: tuple[Column, ...]
-    metrics: tuple[Column, ...]
-
-    @classmethod
-    def of(cls, worlds: Sequence[WorldInfo], settings: Sequence[Column]) -> "Schema":
-        features = [
-            Column(f"{side}_{name}", "float", f"The {ordinal} state's {name}.")
-            for side, ordinal in (("a", "first"), ("b", "second"))
-            for world in worlds
-            for name in world.feature_names
-        ]
-        return cls(
-            runs=_table(RUN, TOTALS, *(world.run_columns for world in worlds), settings),
-            steps=_table(STEP, *(world.step_columns for world in worlds)),
-            queries=_table(QUERY, features, [TERMS]),
-            metrics=_table(METRIC),
-        )
-
-
-TABLES = ("steps", "queries", "metrics", "runs")
+ON_REQUEST = ("beliefs", "events")
+TABLES = ("steps", "queries", "metrics", *ON_REQUEST, "runs")
 """In the order of writing: a run's row in `runs` says that its other rows are there."""
+
+Schema = dict[str, tuple[Column, ...]]
+"""A study's tables and columns. They follow from the scenario, never from what happens."""
+
+
+def schema_of(
+    worlds: Sequence[WorldInfo], settings: Sequence[Column], requested: Sequence[str]
+) -> Schema:
+    def features(prefix: str, whose: str) -> list[Column]:
+        return [
+            Column(f"{prefix}_{each.name}", "float", f"{whose} {each.name}.", each.unit)
+            for world in worlds
+            for each in world.features
+        ]
+
+    queried = features("a", "The first state's") + features("b", "The second state's")
+    groups: dict[str, list[Iterable[Column]]] = {
+        "steps": [STEP, *(world.step_columns for world in worlds)],
+        "queries": [QUERY, queried, [TERMS]],
+        "metrics": [METRIC],
+        "beliefs": [WHEN, BELIEF, features("state", "The state's")],
+        "events": [EVENT],
+        "runs": [RUN, TOTALS, *(world.run_columns for world in worlds), settings],
+    }
+    wanted = [name for name in TABLES if name not in ON_REQUEST or name in requested]
+    return {name: _table(*groups[name]) for name in wanted}
 
 
 def _table(*groups: Iterable[Column]) -> tuple[Column, ...]:
     columns = {column.name: column for column in IDENTITY}
     for group in groups:
         for column in group:
-            if columns.setdefault(column.name, column) != column:
+            first = columns.setdefault(column.name, column)
+            if first.type != column.type or first.meaning != column.meaning:
                 raise InputError(
                     f"Two things would share the trace column '{column.name}'. Rename one of them."
                 )

@@ -1,14 +1,17 @@
 """A run's books as Arrow tables."""
 
 import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from eesim.concepts.description import Column
 from eesim.concepts.queries import Query
+from eesim.simulation.books import Books, Snapshot
 from eesim.traces import schema as columns
 from eesim.traces.schema import Schema
 
@@ -24,16 +27,13 @@ _TYPES = {
 
 @dataclass(frozen=True)
 class Trace:
-    """The rows of one run in each table."""
+    """The rows of one run in each table of its study."""
 
-    runs: pa.Table
-    steps: pa.Table
-    queries: pa.Table
-    metrics: pa.Table
+    tables: Mapping[str, pa.Table]
 
     @property
     def error(self) -> str | None:
-        error: str | None = self.runs["error"][0].as_py()
+        error: str | None = self.tables["runs"]["error"][0].as_py()
         return error
 
 
@@ -41,35 +41,48 @@ def arrow_schema(table: Sequence[Column]) -> pa.Schema:
     return pa.schema([(column.name, _TYPES[column.type]) for column in table])
 
 
-def to_trace(
-    schema: Schema,
-    run: Mapping[str, Any],
-    steps: Sequence[Any] = (),
-    queries: Sequence[Any] = (),
-    metrics: Sequence[Any] = (),
-) -> Trace:
-    """Tables from a run's row and its records, whose attributes are named as the columns are."""
+def to_trace(schema: Schema, run: Mapping[str, Any], books: Books) -> Trace:
+    """Tables from a run's row and its books."""
+    values = {
+        "runs": {name: [value] for name, value in run.items()},
+        "steps": _by_column(columns.STEP, books.steps, [step.columns for step in books.steps]),
+        "queries": _by_column(
+            columns.QUERY, books.queries, [_terms(record.query) for record in books.queries]
+        ),
+        "metrics": _by_column(columns.METRIC, books.metrics),
+        "beliefs": _snapshots(books.beliefs),
+        "events": _by_column(columns.EVENT, books.events),
+    }
     identity = {column.name: run[column.name] for column in columns.IDENTITY}
+    return Trace({name: _table(layout, identity, values[name]) for name, layout in schema.items()})
 
-    def table(
-        layout: Sequence[Column],
-        fixed: Sequence[Column],
-        records: Sequence[Any],
-        extras: Sequence[Mapping[str, object]],
-    ) -> pa.Table:
-        values = {name: [value] * len(records) for name, value in identity.items()}
-        values |= {c.name: [getattr(record, c.name) for record in records] for c in fixed}
-        values |= {
-            c.name: [row.get(c.name) for row in extras] for c in layout if c.name not in values
-        }
-        return pa.Table.from_pydict(values, arrow_schema(layout))
 
-    return Trace(
-        runs=pa.Table.from_pylist([dict(run)], arrow_schema(schema.runs)),
-        steps=table(schema.steps, columns.STEP, steps, [step.columns for step in steps]),
-        queries=table(schema.queries, columns.QUERY, queries, [_terms(q.query) for q in queries]),
-        metrics=table(schema.metrics, columns.METRIC, metrics, ()),
-    )
+def _table(
+    layout: Sequence[Column], identity: Mapping[str, object], values: Mapping[str, Any]
+) -> pa.Table:
+    """A column with no values, as another variant's world may have, is null."""
+    count = len(next(iter(values.values()), ()))
+    filled = {c.name: values.get(c.name) or [identity.get(c.name)] * count for c in layout}
+    return pa.Table.from_pydict(filled, arrow_schema(layout))
+
+
+def _by_column(
+    fixed: Sequence[Column], records: Sequence[Any], extras: Sequence[Mapping[str, object]] = ()
+) -> dict[str, list[Any]]:
+    """The records' attributes are named as the `fixed` columns are."""
+    values = {c.name: [getattr(record, c.name) for record in records] for c in fixed}
+    names = set().union(*extras) - values.keys() - {column.name for column in columns.IDENTITY}
+    return values | {name: [row.get(name) for row in extras] for name in names}
+
+
+def _snapshots(snapshots: Sequence[Snapshot]) -> dict[str, list[Any]]:
+    values: dict[str, list[Any]] = defaultdict(list)
+    for snapshot in snapshots:
+        row = {c.name: getattr(snapshot, c.name) for c in (*columns.WHEN, *columns.BELIEF)}
+        row |= {f"state_{name}": value.astype(float) for name, value in snapshot.states.items()}
+        for name, value in row.items():
+            values[name] += np.broadcast_to(value, snapshot.truth.shape).tolist()
+    return values
 
 
 def _terms(query: Query) -> dict[str, object]:

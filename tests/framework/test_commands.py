@@ -1,14 +1,10 @@
-import csv
-import io
-import json
-import statistics
 from pathlib import Path
 
 import pytest
 
 from eesim.cli.arguments import parse_override
 from eesim.registry.registry import Registry
-from samples import PLAIN, PROBES, study
+from samples import PLAIN, PROBES
 
 
 def test_run_prints_the_summary_to_stdout_and_all_else_to_stderr(cli):
@@ -21,27 +17,6 @@ def test_run_prints_the_summary_to_stdout_and_all_else_to_stderr(cli):
     assert "1/1 runs" in result.stderr
 
 
-def test_the_summary_is_the_mean_and_standard_error_within_each_variant(cli):
-    overrides = {"replications": 4, "world.indoor_c": {"uniform": [10, 25]}, "sweep.seed": [1, 2]}
-    results = study(["idle", "omni"], overrides)
-    rows = json.loads(cli("summary", results.folder, "--format", "json").stdout)
-    assert len(rows) == 4
-    for row in rows:
-        rewards = results.steps(variant=row["variant"], agent=row["agent"])
-        totals = rewards.groupby("run_id").reward.sum().tolist()
-        assert row["total_reward"] == pytest.approx(statistics.mean(totals))
-        assert row["total_reward_se"] == pytest.approx(statistics.stdev(totals) / 2)
-        assert f"{row['total_reward']:.2f} +/- " in cli("summary", results.folder).stdout
-
-
-def test_one_replication_has_no_standard_error(cli):
-    folder = study().folder
-    assert (
-        json.loads(cli("summary", folder, "--format", "json").stdout)[0]["total_reward_se"] is None
-    )
-    assert "+/-" not in cli("summary", folder).stdout.splitlines()[2]
-
-
 def test_failures_are_counted_and_explained(cli):
     flaky = "agents.flaky.controller={kind='faulty', how='raise', chance=0.5}"
     result = cli(
@@ -50,15 +25,7 @@ def test_failures_are_counted_and_explained(cli):
     assert result.exit_code == 1
     assert "failed" in result.stdout
     assert "trouble in paradise" in result.stderr
-    assert "different replications" in result.stderr
-
-
-def test_names_stay_text(cli):
-    names = ["=1+1", "[red]<b>$x_1", "a,b"]
-    folder = study(names, {"agents": {name: {"preset": "idle"} for name in names}}).folder
-    rows = csv.DictReader(io.StringIO(cli("summary", folder, "--format", "csv").stdout))
-    assert [row["agent"] for row in rows] == ["'=1+1", *names[1:]]
-    assert names[1] in cli("summary", folder).stdout
+    assert "Left out:" in result.stderr
 
 
 @pytest.mark.parametrize(
@@ -76,7 +43,8 @@ def test_set_takes_toml_or_a_bare_word(text, value):
 
 
 @pytest.mark.parametrize(
-    ("name", "runs"), [("quickstart", 40), ("paper-1000", 210), ("paper-1500", 210)]
+    ("name", "runs"),
+    [("quickstart", 40), ("paper-1000", 210), ("paper-1500", 210), ("paper-rotating", 300)],
 )
 def test_each_bundled_scenario_checks(cli, name, runs):
     result = cli("check", name)

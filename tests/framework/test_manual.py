@@ -1,7 +1,11 @@
 import re
+import runpy
+
+import pyarrow.parquet as pq
+import pytest
 
 import eesim
-from samples import EXAMPLES, PLAIN, study
+from samples import EXAMPLES, study, trials
 
 DOCS = EXAMPLES.parent
 
@@ -12,12 +16,25 @@ def blocks(page, language):
 
 def test_the_python_examples_run(write, python):
     write("recipes.csv", blocks("alternatives.md", "csv")[0])
-    pages = ("scenarios.md", "traces.md", "plugins.md", "alternatives.md")
+    pages = ("scenarios.md", "analysis.md", "traces.md", "plugins.md", "alternatives.md")
     script = write(
         "manual.py", "\n".join(code for page in pages for code in blocks(page, "python"))
     )
     done = python(script)
     assert done.returncode == 0, done.stderr
+
+
+def test_the_recipes_give_what_they_say():
+    overrides = {"hours": 24, "replications": 2, "user.delay.no_answer_chance": 0.5}
+    results = eesim.run("quickstart", out="output/try", jobs=1, overrides=overrides)
+    found, runs = {}, results.runs.set_index("run_id")
+    exec("\n".join(blocks("traces.md", "python")), found)
+    gain = results.compare("omni", "idle").difference[0]
+    assert found["gains"].loc["default", "omni"] == pytest.approx(gain)
+    assert found["by_hour"]["energy_kwh"].sum() == pytest.approx(runs.energy_kwh.sum() / 2)
+    answered = results.queries(status="answered").groupby("run_id").cost.sum()
+    wasted = runs.query_cost.sub(answered, fill_value=0)
+    assert dict(found["wasted"].to_numpy()) == pytest.approx(wasted.to_dict())
 
 
 def test_the_example_cost_does_what_it_says(write):
@@ -52,8 +69,15 @@ def test_the_example_of_a_table_checks(write, cli):
     assert cli("check", write("a.toml", blocks("alternatives.md", "toml")[0])).exit_code == 0
 
 
-def test_every_column_is_documented():
-    results, page = eesim.run(PLAIN, jobs=1), (DOCS / "traces.md").read_text()
-    columns = {*results.runs, *results.steps(), *results.queries(), *results.metrics()}
-    named = {re.sub(r"^([ab])_.*", r"\1_<feature>", column) for column in columns}
-    assert [column for column in named if f"`{column}`" not in page] == []
+def test_the_page_of_columns_is_current_and_has_every_column():
+    page = (DOCS / "columns.md").read_text(encoding="utf-8")
+    assert page == runpy.run_path(DOCS / "make_columns.py")["page"]()
+    record = {"record": {"events": True, "beliefs_every_steps": 5}}
+    for results in (study(["omni"], record), trials(["kg"], record)):
+        tables = [path for path in results.folder.iterdir() if any(path.glob("*.parquet"))]
+        assert len(tables) == 6
+        for table in tables:
+            section = page.partition("## ")[0] + page.split(f"## {table.name}\n")[1].split("## ")[0]
+            for field in pq.read_table(table).schema:
+                setting = field.name.startswith(("record_", "world_", "steps"))
+                assert setting or f"| `{field.name}` | {field.type} |" in section

@@ -1,5 +1,7 @@
 """Results stored by a released version open whole. Never regenerate the folders in stored/."""
 
+import shutil
+
 import pytest
 
 import eesim
@@ -7,7 +9,10 @@ from samples import TESTS
 
 
 def test_format_1_opens_whole():
-    results = eesim.load(TESTS / "stored" / "format-1")
-    tables = (results.runs, results.steps(), results.queries(), results.metrics())
-    assert [table.shape for table in tables] == [(2, 19), (6, 21), (3, 30), (0, 7)]
-    assert list(results.summary().total_reward) == pytest.approx([2.505272, 2.865540])
+    results = eesim.load(shutil.copytree(TESTS / "stored" / "format-1", "copy"))
+    tables = [results.steps, results.queries, results.metrics, results.beliefs, results.events]
+    shapes = [results.runs.shape, *(table().shape for table in tables)]
+    assert shapes == [(2, 18), (6, 22), (3, 30), (0, 7), (154, 15), (16, 10)]
+    totals = results.summary().set_index("agent").total_reward.to_dict()
+    assert totals == pytest.approx({"gp_evoi": 2.505272, "idle": 2.865540})
+    assert results.report().exists()

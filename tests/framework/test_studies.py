@@ -181,7 +181,7 @@ def test_a_write_that_breaks_leaves_no_partial_file_and_no_half_stored_run(monke
     results = eesim.load("output/plain")
     assert results.runs.empty
     assert results.steps().empty
-    assert results.summary().empty
+    assert results.summary().total_reward.isna().all()
 
 
 def flaky(how):
@@ -295,4 +295,4 @@ def test_files_edited_during_a_study_do_not_reach_its_runs(write, jobs):
     results = study(overrides=overrides, jobs=jobs)
     assert list(results.steps().query("step < 11").outdoor_c) == [5] * 33
     assert "class Edits" in next(results.folder.glob("inputs/*/edits.py")).read_text()
-    assert "window included" in " ".join(results.manifest.notes["default"])
+    assert "window included" in " ".join(results.manifest.variants["default"].notes)

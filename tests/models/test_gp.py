@@ -78,6 +78,14 @@ def test_the_mean_equals_a_dense_refit_after_every_answer(options):
         np.testing.assert_allclose(belief.expected(states), expected, atol=1e-9)
 
 
+def test_the_spread_equals_a_dense_refits():
+    rng = np.random.default_rng(0)
+    answers, states = awkward_answers(rng), house_states(rng, 9)
+    variances = np.diag(dense(answers, states, variance=2.0)[1]())
+    assert taught(answers, variance=2.0).spread(states) == pytest.approx(variances**0.5)
+    assert taught([], variance=4.0).spread(states) == pytest.approx(2)
+
+
 def test_any_arrangement_of_states_gives_the_same_mean():
     rng = np.random.default_rng(1)
     answers = awkward_answers(rng)

@@ -96,6 +96,24 @@ def test_contexts_jump_in_the_calendar_and_carry_the_indoor_temperature():
         np.testing.assert_allclose(np.diff(steps.indoor_c), drift[:-1])
 
 
+def test_contexts_in_turns_are_the_same_hours_in_another_order():
+    contexts = [{"start": "2018-01-10", "hours": 5}, {"start": "2018-07-10", "hours": 7}]
+    world = {"weather": "austin", "start": "random", "contexts": contexts}
+    whole, turns = (
+        study(overrides={"world": world | more}).steps() for more in ({}, {"turn_h": 2})
+    )
+    assert list(turns.context) == [0, 0, 1, 1, 0, 0, 1, 1, 0, 1, 1, 1]
+    lived = ["time", "outdoor_c"]
+    assert turns.sort_values("time", ignore_index=True)[lived].equals(whole[lived])
+
+
+def test_the_ideal_is_eq_8s_or_null_where_there_is_none():
+    steps = study(overrides={"world.weather": "austin"}).steps()
+    assert list(steps.ideal_c) == pytest.approx(list(20 + 0.2 * (steps.outdoor_c - 20)), abs=0.051)
+    for utility in ({"height": 0}, {"preferred_c": 70}):
+        assert study(overrides={"user.utility": utility}).steps().ideal_c.isna().all()
+
+
 def test_the_planner_does_not_foresee_a_change_of_context():
     contexts = [{"start": "2018-01-10", "hours": 2}, {"start": "2018-07-10", "hours": 10}]
     run = start(overrides={"world.contexts": contexts, "world.start": "random"})

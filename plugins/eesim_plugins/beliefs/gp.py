@@ -65,6 +65,15 @@ class GaussianProcess(eesim.Belief):
             return np.zeros(states.shape)
         return np.asarray(self._bumps.sum(states, self._weights[None])[0])
 
+    def spread(self, states: eesim.States) -> np.ndarray:
+        against = kernel(self._bumps.locate(states), self._bumps.points) * self._sign
+        rows = (
+            self._solve(self.variance * np.bincount(self._answer_of, each), transposed=False)
+            for each in against
+        )
+        left = self.variance - np.array([row @ row for row in rows])
+        return np.asarray(np.sqrt(left.clip(0)).reshape(states.shape))
+
     def update(self, answer: eesim.Answer, noise_sd: float) -> None:
         if not np.any(answer.query.weights):
             return

@@ -42,6 +42,9 @@ class LookupTable(Scored):
     def expected(self, states: eesim.States) -> np.ndarray:
         return np.asarray(self._mean[indices(states)])
 
+    def spread(self, states: eesim.States) -> np.ndarray:
+        return np.asarray(np.sqrt(self._variance[indices(states)]))
+
     def update(self, answer: eesim.Answer, noise_sd: float) -> None:
         row = int(indices(answer.query.states)[0])
         slopes, sd = self._slopes(row, noise_sd)

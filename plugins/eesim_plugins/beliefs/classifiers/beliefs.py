@@ -15,6 +15,8 @@ from eesim_plugins.beliefs.classifiers.steps import laplace_step, moment_step
 from eesim_plugins.beliefs.scored import Scored
 from eesim_plugins.worlds.alternatives.rows import INTERCEPT, indices
 
+_QUANTILES = 500
+
 
 class Classifier(Scored):
     """A Gaussian belief about the weights. For an update of your own, write `prior`."""
@@ -55,6 +57,14 @@ class Classifier(Scored):
 
     def expected(self, states: eesim.States) -> np.ndarray:
         return self.posterior.link.probability(self.ranks(states))
+
+    def spread(self, states: eesim.States) -> np.ndarray:
+        """Of the chance, over evenly spaced quantiles of each alternative's score."""
+        from scipy.special import ndtri
+
+        mean, variance = (moment[indices(states)][..., None] for moment in self.score_moments())
+        scores = mean + np.sqrt(variance) * ndtri((np.arange(_QUANTILES) + 0.5) / _QUANTILES)
+        return np.asarray(self.posterior.link.probability(scores).std(axis=-1))
 
     def update(self, answer: eesim.Answer, noise_sd: float) -> None:
         row, y = int(indices(answer.query.states)[0]), 2 * answer.value - 1

@@ -9,16 +9,21 @@ from pydantic import Field
 import eesim
 from eesim_plugins.worlds.alternatives.choice import Choice
 from eesim_plugins.worlds.alternatives.columns import TableFile
-from eesim_plugins.worlds.alternatives.rows import Generator, Rows, indices
+from eesim_plugins.worlds.alternatives.rows import INDEX, INTERCEPT, Generator, Rows, indices
 
 QUERY_KINDS = {"binary": "trial", "real": "value"}
 
-MEASURES = (
-    eesim.Column("recommended", "int", "The alternative's row, from 0."),
-    eesim.Column("opportunity_cost", "float", "The best true mean, less the recommendation's."),
-    eesim.Column("cumulative_regret", "float", "The same, summed over the measurements so far."),
-    eesim.Column("class_distribution_error", "float", "The mean of |believed - true mean|."),
-)
+
+def _columns(unit: str, summed_unit: str) -> tuple[eesim.Column, ...]:
+    measures = (
+        ("opportunity_cost", "The best true mean, less the recommendation's.", unit),
+        ("cumulative_regret", "The best true mean less each measured one's, so far.", summed_unit),
+        ("class_distribution_error", "The mean over the alternatives of |belief - truth|.", unit),
+    )
+    return (
+        eesim.Column("recommended", "int", "The alternative's row, from 0."),
+        *(eesim.Column(name, "float", meaning, unit, "lower") for name, meaning, unit in measures),
+    )
 
 
 class Alternatives(eesim.World):
@@ -48,15 +53,25 @@ class Alternatives(eesim.World):
     """Money per unit of true mean."""
 
     def describe(self, timing: eesim.Timing) -> eesim.WorldInfo:
-        rows = self._rows(None)
+        rows, binary = self._rows(None), self.outcomes == "binary"
+        columns = _columns(*(("probability", "successes") if binary else ["measured units"] * 2))
+        axes = [name for name in rows.features if name != INTERCEPT]
         return eesim.WorldInfo(
             timing,
             rows.described(),
             rows.names,
             headline="cumulative_regret" if self.objective == "online" else "opportunity_cost",
             query_kinds=(QUERY_KINDS[self.outcomes],),
-            step_columns=MEASURES,
-            run_columns=MEASURES,
+            step_columns=columns,
+            run_columns=columns,
+            display=eesim.Display(
+                labels={"n_queries": "measurements", "n_answers": "results"},
+                utility="chance of success" if binary else "value (measured units)",
+                counts_steps=True,
+                timeline=(("opportunity_cost",), ("class_distribution_error",), ("action",)),
+                naming=(INDEX,),
+                plane=(axes[0], axes[1]) if len(axes) == 2 else None,
+            ),
         )
 
     def offers(self) -> tuple[str, ...]:

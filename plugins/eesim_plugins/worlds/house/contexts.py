@@ -1,6 +1,7 @@
 """Where on the calendar a run takes place."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time
@@ -65,6 +66,7 @@ class Stretch:
     start: np.datetime64
     from_h: float
     to_h: float
+    context: int = 0
 
     @property
     def end(self) -> np.datetime64:
@@ -95,7 +97,7 @@ def place(
         else:
             begin = np.datetime64(start, "ms")
         from_h = stretches[-1].to_h if stretches else 0.0
-        stretch = Stretch(begin, from_h, from_h + hours)
+        stretch = Stretch(begin, from_h, from_h + hours, len(stretches))
         if not weather.repeats and not weather.start <= begin <= stretch.end <= weather.end:
             raise eesim.InputError(
                 f"{_covers(weather)}, but {hours:g} h from {minutes(begin)} are needed. "
@@ -103,6 +105,17 @@ def place(
             )
         stretches.append(stretch)
     return stretches
+
+
+def in_turns(whole: Sequence[Stretch], turn_h: float) -> Iterator[Stretch]:
+    """The same hours of the calendar, lived a turn of each context at a time."""
+    now_h = 0.0
+    for turn in range(math.ceil(max(each.to_h - each.from_h for each in whole) / turn_h)):
+        for each in whole:
+            from_h = each.from_h + turn * turn_h
+            if (hours := min(turn_h, each.to_h - from_h)) > 1e-9:
+                yield Stretch(each.clock(from_h), now_h, now_h + hours, each.context)
+                now_h += hours
 
 
 def _draw_start(

@@ -13,7 +13,8 @@ _MINUTE, _HOUR, _MONTH = (np.timedelta64(n * 60_000, "ms") for n in (1, 60, 30 *
 
 @dataclass(frozen=True, slots=True)
 class Reading:
-    context: int
+    stretch: int
+    """Its position in the run."""
     outdoor_c: float
     price_per_kwh: float
     until_h: float
@@ -25,8 +26,8 @@ class Feed:
     ) -> None:
         self._readings = (
             reading
-            for context, stretch in enumerate(stretches)
-            for reading in _readings(context, stretch, weather, price)
+            for position, stretch in enumerate(stretches)
+            for reading in _readings(position, stretch, weather, price)
         )
         self.reading = next(self._readings)
 
@@ -37,7 +38,7 @@ class Feed:
 
 
 def _readings(
-    context: int, stretch: Stretch, weather: eesim.Series, price: eesim.Price
+    position: int, stretch: Stretch, weather: eesim.Series, price: eesim.Price
 ) -> Iterator[Reading]:
     """A reading wherever the weather has one or the price changes, a month at a time."""
     for start in np.arange(stretch.start, stretch.end, _MONTH):
@@ -51,4 +52,4 @@ def _readings(
             until_h[-1] = stretch.to_h
         in_force = prices[(times - minutes[0]) // _MINUTE]
         for values in zip(weather.at(times), in_force, until_h, strict=True):
-            yield Reading(context, *map(float, values))
+            yield Reading(position, *map(float, values))

@@ -2,6 +2,7 @@
 
 import importlib
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import ClassVar
 
@@ -11,36 +12,15 @@ from pydantic import Field
 import eesim
 from eesim_plugins.worlds.house import climate
 from eesim_plugins.worlds.house.buckets import Planning
-from eesim_plugins.worlds.house.contexts import Context, InMonths, Start, Stretch, place
+from eesim_plugins.worlds.house.contexts import Context, InMonths, Start, in_turns, place
+from eesim_plugins.worlds.house.description import DISPLAY, FEATURES, RUN_COLUMNS, STEP_COLUMNS
 from eesim_plugins.worlds.house.feed import Feed
 from eesim_plugins.worlds.house.interior import Interior
 from eesim_plugins.worlds.house.lookahead import HouseLookahead, HouseModel
 from eesim_plugins.worlds.house.thermal import ACTIONS, Building
 
-FEATURES = (
-    eesim.Feature("time_h"),
-    eesim.Feature("hour", scale=24, period=24),
-    eesim.Feature("day", scale=365, period=365),
-    eesim.Feature("weekday", period=7),
-    eesim.Feature("outdoor_c", scale=40),
-    eesim.Feature("indoor_c", scale=40),
-)
-STEP_COLUMNS = (
-    eesim.Column("time", "time", "The local clock at the step's start."),
-    eesim.Column("time_utc", "utc_time", "The same in UTC. Null if the weather has no zone."),
-    eesim.Column("context", "int", "The position in `world.contexts`, from 0."),
-    eesim.Column("indoor_c", "float", "At the step's start."),
-    eesim.Column("outdoor_c", "float", "At the step's start."),
-    eesim.Column("price_per_kwh", "float", "At the step's start."),
-    eesim.Column("heat_kw", "float", "Heat delivered; negative when cooling."),
-    eesim.Column("energy_kwh", "float", "Electricity used."),
-    eesim.Column("override_cost", "float", "0: this person never touches the thermostat."),
-)
-RUN_COLUMNS = (
-    eesim.Column("start_time", "time", "The local clock at the run's start."),
-    eesim.Column("energy_kwh", "float", "Electricity used."),
-    eesim.Column("hours_off_grid", "float", "Hours that began beyond the planning grid."),
-)
+_IDEAL_K = 0.1
+_PROBE_K = 0.5
 
 
 class House(eesim.World):
@@ -56,6 +36,8 @@ class House(eesim.World):
     """"random", a date and time on the local clock, or `{ months = [12, 1, 2] }`."""
     contexts: list[Context] = []
     """Stretches of the calendar to live through in turn, in place of `start`."""
+    turn_h: float | None = Field(default=None, ge=0.001)
+    """Go round the contexts in turns of this length, each going on from where it was left."""
     ua_kw_per_k: float = Field(default=0.25, gt=0)
     """Heat lost per degree of difference from outdoors."""
     c_kwh_per_k: float = Field(default=4.0, gt=0)
@@ -92,6 +74,7 @@ class House(eesim.World):
             self.discount_per_h,
             step_columns=STEP_COLUMNS,
             run_columns=RUN_COLUMNS,
+            display=DISPLAY,
         )
 
     def check(self, world: eesim.WorldInfo) -> None:
@@ -99,6 +82,8 @@ class House(eesim.World):
             raise eesim.InputError(
                 "Give start or contexts, not both. Each context has its own start."
             )
+        if self.turn_h is not None and not self.contexts:
+            raise eesim.InputError("turn_h needs contexts to go round.")
         covered, hours = sum(context.hours for context in self.contexts), world.timing.hours
         if self.contexts and covered < hours - 1e-9:
             raise eesim.InputError(
@@ -114,8 +99,8 @@ class House(eesim.World):
         ]
         placed = place(wanted, self._series, context.rng)
         self._stretches = [
-            Stretch(each.start, each.from_h, min(each.to_h, timing.hours))
-            for each in placed
+            replace(each, to_h=min(each.to_h, timing.hours))
+            for each in (placed if self.turn_h is None else in_turns(placed, self.turn_h))
             if each.from_h < timing.hours - 1e-9
         ]
         if self.climate is None:
@@ -133,6 +118,7 @@ class House(eesim.World):
             centres[-1] + self.planning.bucket_k / 2,
         )
         self._model = HouseModel(self._building, centres, self.forecast, self.price, context.world)
+        self._tried_c = np.arange(centres[0], centres[-1] + _IDEAL_K / 2, _IDEAL_K)
         self._step = 0
         self._energy_kwh = self._hours_off_grid = 0.0
 
@@ -164,11 +150,15 @@ class House(eesim.World):
             indoor_c=self._interior.indoor_c,
         )
 
+    def probe(self) -> eesim.States:
+        """The present state, at every indoor temperature of the planning grid."""
+        return self.state().replace(indoor_c=self._tried_c[:: round(_PROBE_K / _IDEAL_K)])
+
     def lookahead(self) -> HouseLookahead:
         reading = self._feed.reading
         return HouseLookahead(
             self._model,
-            self._stretches[reading.context],
+            self._stretches[reading.stretch],
             self._step,
             reading.outdoor_c,
             self._interior.indoor_c,
@@ -191,9 +181,10 @@ class House(eesim.World):
         columns = {
             "time": clock,
             "time_utc": utc,
-            "context": reading.context,
+            "context": self._stretches[reading.stretch].context,
             "indoor_c": indoor_c,
             "outdoor_c": reading.outdoor_c,
+            "ideal_c": self._ideal_c(step.state, utility),
             "price_per_kwh": reading.price_per_kwh,
             "heat_kw": self._interior.heat_kw,
             "energy_kwh": energy_kwh,
@@ -208,8 +199,16 @@ class House(eesim.World):
             "hours_off_grid": self._hours_off_grid,
         }
 
+    def _ideal_c(self, state: eesim.States, utility: eesim.Valuation) -> float | None:
+        """The middle one, if several temperatures are equally good."""
+        comfort = utility(state.replace(indoor_c=self._tried_c))
+        best = np.flatnonzero(comfort == comfort.max())
+        if best[0] == 0 or best[-1] == len(comfort) - 1:
+            return None
+        return round(float(self._tried_c[best[len(best) // 2]]), 6)
+
     def _clock(self) -> datetime:
         clock: datetime = (
-            self._stretches[self._feed.reading.context].clock(self._timeline.time_h).item()
+            self._stretches[self._feed.reading.stretch].clock(self._timeline.time_h).item()
         )
         return clock

@@ -1,0 +1,82 @@
+"""Time `eesim report` on ten million steps, and measure its peak memory.
+
+Simulating them would take hours, so each folder repeats the rows of a small real study, under new
+replication numbers or further along in time. A report does the same work on either.
+"""
+
+import json
+import math
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from measured import measure
+
+import eesim
+
+STEPS = 10_000_000
+ROWS_PER_FILE = 200_000
+SWEEP = {"world.price.per_kwh": [0.05, 0.1, 0.2, 0.3], "world.cop": [2.0, 3.0, 4.0]}
+CASES = {
+    "house": ("quickstart", {"hours": 1000}, 1),
+    "house, 12 variants": ("quickstart", {"hours": 100, "sweep": SWEEP}, 1),
+    "house, long runs": ("quickstart", {"hours": 1000}, 1000),
+    "alternatives": ("kg-synthetic", {}, 1),
+}
+
+
+def replaced(table: pa.Table, **columns: pa.Array) -> pa.Table:
+    for name, values in columns.items():
+        table = table.set_column(table.schema.get_field_index(name), name, values)
+    return table
+
+
+def tiled(table: pa.Table, copies: np.ndarray, laps: int, steps: int) -> pa.Table:
+    """Copy c is lap c % laps of a run, in the pair of replications c // laps."""
+    whole, copy = pa.concat_tables([table] * len(copies)), np.repeat(copies, len(table))
+    replication = pc.add(whole["replication"], 2 * (copy // laps))
+    ids = pc.binary_join_element_wise(whole["run_id"], pc.cast(replication, pa.string()), "-")
+    later = {
+        name: pc.add(whole[name], copy % laps * steps)
+        for name in {"step", "time_h", "asked_h", "answered_h"} & set(whole.schema.names)
+    }
+    return replaced(whole, replication=replication, run_id=ids, **later)
+
+
+def inflate(folder: Path, laps: int) -> tuple[int, int]:
+    """Grow a study of two replications. Gives its numbers of runs and steps."""
+    manifest = json.loads((folder / "study.json").read_text())
+    tables = {name: pq.read_table(folder / name) for name in ("runs", "steps", "queries")}
+    steps = len(tables["steps"]) // len(tables["runs"])
+    copies = math.ceil(STEPS / len(tables["steps"]))
+    per_file = max(1, ROWS_PER_FILE // len(tables["steps"]))
+    for name, table in tables.items():
+        for part in (folder / name).iterdir():
+            part.unlink()
+        for first in range(0, copies, per_file):
+            wanted = np.arange(first, min(copies, first + per_file))
+            if len(wanted := wanted[wanted % laps == 0] if name == "runs" else wanted):
+                rows = tiled(table, wanted, laps, steps)
+                pq.write_table(rows, folder / name / f"part-{first:06}.parquet", compression="zstd")
+    for variant in manifest["variants"].values():
+        variant["replications"] = 2 * copies // laps
+        variant["world"]["timing"]["hours"] *= laps
+    (folder / "study.json").write_text(json.dumps(manifest))
+    return len(tables["runs"]) * copies // laps, len(tables["steps"]) * copies
+
+
+def main() -> None:
+    for name, (scenario, overrides, laps) in CASES.items():
+        with tempfile.TemporaryDirectory() as folder:
+            overrides = overrides | {"replications": 2, "record.beliefs_every_steps": 0}
+            eesim.run(scenario, out=folder, overrides=overrides, progress=False)
+            runs, steps = inflate(Path(folder), laps)
+            seconds, megabytes = measure("report", folder)
+            print(f"{name}: {runs:,} runs, {steps:,} steps: {seconds:.0f} s, {megabytes:.0f} MB")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,40 @@
+"""Numbers as a reader wants them."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+
+
+def formatter(values: Iterable[float], margins: Iterable[float] = ()) -> Callable[[float], str]:
+    """One precision for a column: two digits of its least margin, and three to five of its most."""
+    sizes = [abs(float(value)) for value in values if math.isfinite(value)]
+    largest = max(sizes, default=0.0)
+    least = min((margin for margin in margins if margin > 0), default=0.0)
+    size = math.floor(math.log10(largest or least or 100))
+    wanted = 1 - math.floor(math.log10(least)) if least else 3 - size
+    decimals = max(0, 2 - size, min(wanted, 4 - size))
+    if not least and all(each.is_integer() for each in sizes):
+        decimals = 0
+    form = f"z.{decimals}f" if decimals <= 7 and size < 10 else "z.3g"
+
+    def write(value: float) -> str:
+        if math.isnan(value):
+            return "-"
+        # A figure that is not zero must not be shown as zero.
+        text = format(value, form)
+        return text if float(text) or not value else format(value, ".1g")
+
+    return write
+
+
+def p_text(p_value: float) -> str:
+    if math.isnan(p_value):
+        return "-"
+    return "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join([", ".join(names[:-1]), names[-1]] if len(names) > 1 else names)

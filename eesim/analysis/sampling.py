@@ -1,0 +1,114 @@
+"""Reducing any number of steps to a few points per run, in one pass and bounded memory."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from eesim.analysis.cohorts import Cohort
+from eesim.traces.reading import Stored
+
+_MOST_POINTS, _LEAST_POINTS = 200, 10
+_MOST_CELLS = 2_000_000
+"""Runs x points, for each column."""
+
+SUMMED = ("reward", "query_cost")
+
+
+class Samples:
+    """The compared runs' steps, cut into blocks of equal length.
+
+    A column in `SUMMED` has each block's sum, and a world's own its value at each block's last
+    step. `policy_value` has as many of its recordings as there is room for, evenly spaced.
+    """
+
+    def __init__(self, stored: Stored, cohorts: Sequence[Cohort]) -> None:
+        self._cohorts = {cohort.variant: cohort for cohort in cohorts}
+        sizes = [cohort.run_ids.size for cohort in cohorts]
+        self._first = dict(zip(self._cohorts, np.cumsum([0, *sizes]).tolist(), strict=False))
+        self._points = min(_MOST_POINTS, max(_LEAST_POINTS, _MOST_CELLS // max(1, sum(sizes))))
+        self._variant = np.repeat(np.arange(len(cohorts)), sizes)
+        self._steps = np.repeat([c.info.world.timing.steps for c in cohorts], sizes)
+        self._block = np.repeat([self._block_of(c) for c in cohorts], sizes)
+        self._stride = np.repeat([self._stride_of(c) for c in cohorts], sizes)
+
+        worlds = [cohort.info.world for cohort in cohorts]
+        own = {c.name for world in worlds for c in world.step_columns if c.better}
+        shape = (sum(sizes), max(len(self.last_steps(cohort)) for cohort in cohorts))
+        self._values = {name: np.full(shape, np.nan) for name in ("policy_value", *own)}
+        self._values |= {name: np.zeros(shape) for name in SUMMED}
+        self._peaks = {name: np.full(shape[0], np.nan) for name in ("reward", "policy_value")}
+        self._contexts = {
+            name: np.full(shape[0], np.nan) for w in worlds if (name := w.display.context)
+        }
+        self._changes: Counter[tuple[str, int, int]] = Counter()
+
+        run_ids = pd.Series(np.concatenate([cohort.run_ids.ravel() for cohort in cohorts]))
+        columns = list({"step", *self._values, *self._contexts})
+        for runs, batch in stored.stream("steps", columns, run_ids):
+            if len(runs):
+                self._take_in(runs, batch["step"].astype(np.int64), batch)
+
+    def last_steps(self, cohort: Cohort) -> np.ndarray:
+        """Of each block."""
+        steps, block = cohort.info.world.timing.steps, self._block_of(cohort)
+        return np.minimum(np.arange(block, steps + block, block), steps) - 1
+
+    def policy_value_steps(self, cohort: Cohort) -> np.ndarray:
+        return np.arange(0, cohort.info.world.timing.steps, self._stride_of(cohort))
+
+    def values(self, cohort: Cohort, column: str) -> np.ndarray:
+        """Shape (replications, agents, points)."""
+        steps = self.policy_value_steps if column == "policy_value" else self.last_steps
+        return self._of(cohort, self._values[column])[..., : len(steps(cohort))]
+
+    def peaks(self, cohort: Cohort, column: str) -> np.ndarray:
+        """The highest `reward` or `policy_value` of any step: shape (replications, agents)."""
+        return self._of(cohort, self._peaks[column])
+
+    def context_changes(self, cohort: Cohort) -> list[int]:
+        """The steps at which every run is in a new context."""
+        own = cohort.info.world.display.context, list(self._cohorts).index(cohort.variant)
+        return sorted(
+            step
+            for (column, variant, step), runs in self._changes.items()
+            if (column, variant) == own and runs == cohort.run_ids.size
+        )
+
+    def _take_in(self, runs: np.ndarray, steps: np.ndarray, batch: dict[str, np.ndarray]) -> None:
+        block, stride = self._block[runs], self._stride[runs]
+        ends = (steps % block == block - 1) | (steps == self._steps[runs] - 1)
+        for name, values in self._values.items():
+            if name in SUMMED:
+                np.add.at(values.ravel(), runs * values.shape[1] + steps // block, batch[name])
+            else:
+                kept, per = (
+                    (steps % stride == 0, stride) if name == "policy_value" else (ends, block)
+                )
+                values[runs[kept], steps[kept] // per[kept]] = batch[name][kept]
+        for name, peaks in self._peaks.items():
+            np.fmax.at(peaks, runs, batch[name])
+        # A run's rows are in order, but may be spread over batches.
+        starts = np.append(True, runs[1:] != runs[:-1])
+        for name, latest in self._contexts.items():
+            now = batch[name]
+            changed = np.abs(now - np.where(starts, latest[runs], np.roll(now, 1))) > 0
+            latest[runs] = now
+            where = zip(self._variant[runs[changed]].tolist(), steps[changed].tolist(), strict=True)
+            self._changes.update((name, variant, step) for variant, step in where)
+
+    def _of(self, cohort: Cohort, array: np.ndarray) -> np.ndarray:
+        first, ids = self._first[cohort.variant], cohort.run_ids
+        return array[first : first + ids.size].reshape(*ids.shape, *array.shape[1:])
+
+    def _block_of(self, cohort: Cohort) -> int:
+        """A round number of steps, so that a change at a round step falls between two blocks."""
+        least = math.ceil(cohort.info.world.timing.steps / self._points)
+        decade: int = 10 ** math.floor(math.log10(least))
+        return next(decade * times for times in (1, 2, 5, 10) if decade * times >= least)
+
+    def _stride_of(self, cohort: Cohort) -> int:
+        every = cohort.info.policy_value_every_steps or 1
+        return every * math.ceil(self._block_of(cohort) / every)

@@ -1,0 +1,32 @@
+"""A results folder under analysis. It keeps what is costly to work out."""
+
+from functools import cached_property
+
+from eesim.analysis.cohorts import Cohort, cohorts_of
+from eesim.analysis.curves import Curve, curve
+from eesim.analysis.findings import Finding, finding_of
+from eesim.analysis.sampling import Samples
+from eesim.traces.reading import Stored
+
+
+class Analysis:
+    def __init__(self, stored: Stored) -> None:
+        self.stored = stored
+
+    @cached_property
+    def cohorts(self) -> dict[str, Cohort]:
+        return cohorts_of(self.stored)
+
+    @cached_property
+    def findings(self) -> dict[str, Finding]:
+        return {name: finding_of(cohort) for name, cohort in self.cohorts.items()}
+
+    def cohort(self, variant: str | None) -> Cohort:
+        return self.cohorts[self.stored.variant(variant)]
+
+    def curve(self, name: str, variant: str | None, normalise: bool) -> Curve:
+        return curve(self.cohort(variant), self._samples, name, normalise)
+
+    @cached_property
+    def _samples(self) -> Samples:
+        return Samples(self.stored, list(self.cohorts.values()))

@@ -1,0 +1,48 @@
+"""The summary, laid out along a swept key."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+import pandas as pd
+
+from eesim.analysis.cohorts import Cohort
+from eesim.analysis.summary import summarise
+from eesim.errors import InputError, suggest
+
+NAMED = "variant"
+"""The key under which the named variants count as one more axis."""
+_BEFORE_KEY = r",(?=[^,=]+=)"
+
+
+def point_of(variant: str) -> dict[str, str]:
+    """What a variant's name says. A repeated study has only the names, and no `[sweep]`."""
+    name, *swept = re.split(_BEFORE_KEY, variant)
+    return {NAMED: name} | dict(each.split("=", 1) for each in swept)
+
+
+def spoken(variant: str) -> str:
+    """A variant's name for a title, where lines break at spaces."""
+    return re.sub(_BEFORE_KEY, ", ", variant.removeprefix("default,"))
+
+
+def swept_keys(variants: Iterable[str]) -> list[str]:
+    """The keys that take more than one value."""
+    points = pd.DataFrame(map(point_of, variants))
+    return [str(key) for key in points if points[key].nunique() > 1]
+
+
+def along(cohorts: Mapping[str, Cohort], key: str) -> pd.DataFrame:
+    """The summary, with each variant's `value` of the key, and in `held` its other keys' values."""
+    keys = swept_keys(cohorts)
+    if key not in keys:
+        raise InputError(f"The study does not sweep '{key}'. {suggest(key, keys)}")
+    points = {name: point for name in cohorts if key in (point := point_of(name))}
+    held = {
+        name: ", ".join(f"{k}={point[k]}" for k in keys if k != key and k in point)
+        for name, point in points.items()
+    }
+    summary = summarise(cohorts[name] for name in points)
+    values = summary["variant"].map({name: point[key] for name, point in points.items()})
+    numbers = pd.to_numeric(values, errors="coerce")
+    numeric = key not in (NAMED, "seed") and numbers.notna().all()
+    return summary.assign(value=numbers if numeric else values, held=summary["variant"].map(held))

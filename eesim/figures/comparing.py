@@ -1,0 +1,123 @@
+"""Figures of the runs' totals: differences, sweeps, and reward against asking."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from eesim.analysis.cohorts import Cohort
+from eesim.analysis.intervals import estimate
+from eesim.analysis.measures import with_unit
+from eesim.analysis.tables import comparison_name
+from eesim.concepts.description import Column
+from eesim.figures.over_time import averaging, titled
+from eesim.figures.sheet import Palette, finish, label_grid, panels, text
+
+_MOST_DOTS = 200
+"""For each agent."""
+
+
+def draw_differences(
+    differences: pd.DataFrame, measure: Column, title: str, palette: Palette
+) -> Figure:
+    """Each row takes the colour of the agent that sets it apart from the others."""
+    side = (
+        "baseline"
+        if differences["agent"].nunique() < differences["baseline"].nunique()
+        else "agent"
+    )
+    labels = [text(comparison_name(row), 26, 4) for _, row in differences.iterrows()]
+    lines = max(len(label.splitlines()) for label in labels)
+    figure, (axes,) = panels(height=0.9 + len(labels) * (0.14 + 0.16 * lines))
+    for place, (_, row) in enumerate(differences.iterrows()):
+        margin = row["difference_high"] - row["difference"]
+        axes.errorbar(row["difference"], place, xerr=margin, capsize=3, **palette.point(row[side]))
+    axes.axvline(0, color="black", linewidth=0.8)
+    axes.set_yticks(range(len(labels)), labels)
+    axes.set_ylim(len(labels) - 0.4, -0.6)
+    axes.locator_params(axis="x", nbins=5, steps=[1, 2, 5, 10])
+    axes.set_xlabel(text(f"difference in {with_unit(measure)}", 34))
+    counts = differences["compared"].unique()
+    note = (
+        f"Paired over {'/'.join(map(str, counts))} replications. Bars are 95% intervals, not "
+        "corrected for the number of comparisons."
+        if counts.max() > 1
+        else "One replication, so no interval."
+    )
+    return finish(figure, title, note + _way(measure))
+
+
+def draw_sweep(swept: pd.DataFrame, key: str, measure: Column, palette: Palette) -> Figure:
+    """A panel for each combination of the other keys."""
+    groups = dict(list(swept.groupby("held", sort=False)))
+    numeric = pd.api.types.is_numeric_dtype(swept["value"])
+    columns = 2 if numeric else 1
+    figure, grid = panels(len(groups), columns, 3.0 if len(groups) == 1 else 2.5, sharey=True)
+    legend: dict[str, Artist] = {}
+    for axes, (held, rows) in zip(grid, groups.items(), strict=True):
+        draw = _lines if numeric else _categories
+        legend |= draw(axes, rows, measure.name, palette)
+        axes.set_title(text(str(held), 60 // min(columns, len(grid)), 5), size=9)
+    label_grid(grid, columns, key, with_unit(measure))
+    least, most = int(swept["compared"].min()), int(swept["compared"].max())
+    note = (
+        f"Means of {least}{f' to {most}' * (most > least)} replications, with 95% intervals."
+        if most > 1
+        else "One replication, so no interval."
+    )
+    title = f"{measure.words[:1].upper()}{measure.words[1:]} by {key}"
+    return finish(figure, title, note + _way(measure), legend)
+
+
+def draw_asking(cohort: Cohort, measure: Column, palette: Palette) -> Figure:
+    figure, (axes,) = panels()
+    asked, earned = cohort.values("n_queries"), cohort.values(measure.name)
+    x, y, legend = estimate(asked), estimate(earned), dict[str, Artist]()
+    for i, agent in enumerate(cohort.agents):
+        look = palette.point(agent)
+        dots = asked[:_MOST_DOTS, i], earned[:_MOST_DOTS, i]
+        axes.scatter(*dots, s=7, color=look["color"], alpha=0.3, linewidths=0)
+        margins = {"xerr": x.high[i] - x.mean[i], "yerr": y.high[i] - y.mean[i]}
+        bars = axes.errorbar(x.mean[i], y.mean[i], capsize=3, linestyle="", **margins, **look)
+        legend[agent] = bars.lines[0]
+    queries = cohort.measures["n_queries"].words
+    label_grid([axes], 1, f"{queries} asked in a run", with_unit(measure))
+    first = f", of the first {_MOST_DOTS} replications" * (len(asked) > _MOST_DOTS)
+    note = f"{averaging(cohort, len(asked), 'bars')} Faint dots are single runs{first}."
+    return finish(figure, titled(f"{measure.words} against {queries}", cohort), note, legend)
+
+
+def _lines(axes: Axes, swept: pd.DataFrame, name: str, palette: Palette) -> dict[str, Artist]:
+    legend: dict[str, Artist] = {}
+    for agent, rows in swept.sort_values("value", kind="stable").groupby("agent", sort=False):
+        look = palette.line(str(agent)) | palette.point(str(agent))
+        (legend[str(agent)],) = axes.plot(rows["value"], rows[name], **look)
+        bounds = rows[f"{name}_low"], rows[f"{name}_high"]
+        axes.fill_between(rows["value"], *bounds, color=look["color"], alpha=0.16, linewidth=0)
+    if 0 < 50 * swept["value"].min() < swept["value"].max():
+        axes.set_xscale("log")
+    return legend
+
+
+def _categories(axes: Axes, swept: pd.DataFrame, name: str, palette: Palette) -> dict[str, Artist]:
+    legend: dict[str, Artist] = {}
+    places = {value: place for place, value in enumerate(swept["value"].unique())}
+    agents = swept["agent"].unique()
+    shifts = (np.arange(len(agents)) - (len(agents) - 1) / 2) * 0.7 / len(agents)
+    for agent, shift in zip(agents, shifts, strict=True):
+        rows = swept[swept["agent"] == agent]
+        x, margins = rows["value"].map(places) + shift, rows[f"{name}_high"] - rows[name]
+        bars = axes.errorbar(x, rows[name], margins, linestyle="", **palette.point(agent))
+        legend[agent] = bars.lines[0]
+    if len(places) <= 6:
+        axes.set_xticks(range(len(places)), [text(v, 54 // len(places), 4) for v in places])
+    else:
+        axes.set_xticks(range(len(places)), [text(v, 14, 1) for v in places], rotation=90)
+    axes.set_xlim(-0.5, len(places) - 0.5)
+    axes.grid(False, axis="x")
+    return legend
+
+
+def _way(measure: Column) -> str:
+    return f" {measure.better.title()} {measure.words} is better." if measure.better else ""

@@ -1,0 +1,1 @@
+"""Running one stored run again."""

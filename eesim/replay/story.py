@@ -1,0 +1,113 @@
+"""A run's events, in words."""
+
+from collections.abc import Hashable, Iterator, Mapping
+from typing import Any
+
+import pandas as pd
+
+from eesim.analysis.one_run import OneRun, Window
+from eesim.concepts.description import Feature, WorldInfo
+
+Row = Mapping[Hashable, Any]
+
+
+def tell(run: OneRun, events: pd.DataFrame, window: Window) -> Iterator[str]:
+    """A line for each event in the window."""
+    window.check(run.world.timing)
+    events = events[window.holds(events["time_h"])]
+    steps = _rows(run.steps, "step", events)
+    queries = _rows(run.queries, "query_id", events)
+    for event in events.to_dict("records"):
+        step = steps.get(event["step"])  # a run that failed has none for its last
+        match event["event"]:
+            case "experienced":
+                words = f"Step {event['step']} begins{_situation(run.world, step)}."
+            case "acted":
+                words = f"The agent chooses {event['action']}.{_earnings(run.world, step)}"
+            case name:
+                words = _about_query(run.world, name, queries[event["query_id"]])
+        yield f"hour {event['time_h']:8.2f}  {words}"
+
+
+def _rows(table: pd.DataFrame, key: str, events: pd.DataFrame) -> dict[int, Row]:
+    return {row[key]: row for row in table[table[key].isin(events[key])].to_dict("records")}
+
+
+def _situation(world: WorldInfo, step: Row | None) -> str:
+    if step is None:
+        return ""
+    clocks = [step[c.name] for c in world.step_columns if c.type == "time"]
+    when = "".join(f" on {clock:%a %d %b %Y, %H:%M}" for clock in clocks[:1] if pd.notna(clock))
+    state = [
+        _quantity(column.words, step[column.name], column.unit)
+        for column in world.step_columns
+        if column.name in world.feature_names
+    ]
+    return when + f": {', '.join(state)}" * bool(state)
+
+
+def _earnings(world: WorldInfo, step: Row | None) -> str:
+    if step is None:
+        return ""
+    costs = {"action_cost": "action cost", "query_cost": "query cost"}
+    parts = [
+        _quantity(world.display.labels.get(name, words), step[name])
+        for name, words in costs.items()
+        if step[name]
+    ]
+    parts = [_quantity("utility", step["utility"]), *parts] if parts else []
+    drawn = {name for panel in world.display.timeline or () for name in panel}
+    own = [
+        _quantity(column.words, step[column.name], column.unit * (not column.better))
+        for column in world.step_columns
+        if column.name not in world.feature_names and pd.notna(step[column.name])
+        if column.name in drawn or world.display.timeline is None
+    ]
+    reward = _quantity("Reward", step["reward"]) + f" ({', '.join(parts)})" * bool(parts)
+    return f" {'; '.join([reward, *own])}."
+
+
+def _about_query(world: WorldInfo, event: str, query: Row) -> str:
+    name = f"query {query['query_id']}"
+    if event == "expired":
+        return f"Unanswered, {name} expires."
+    if event == "answered":
+        minutes = 60 * (query["answered_h"] - query["asked_h"])
+        return (
+            f"The user answers {name}{f' after {minutes:.0f} min' * (minutes > 0)}: "
+            f"{query['answer']:.4g}. The truth is {query['truth']:.4g}."
+        )
+    hopes: list[str] = [] if pd.isna(query["evoi"]) else [f"to be worth {query['evoi']:.4g}"]
+    if event == "declined":
+        verb, charge = "declines", ""
+        hopes.append(f"to cost {query['expected_cost']:.4g}")
+    else:
+        verb, charge = "asks", f" It costs {query['cost']:.4g}." if query["cost"] else ""
+    expects = f" It expects it {' and '.join(hopes)}." if hopes else ""
+    return f"The agent {verb} {name}, {_subject(world, query)}.{expects}{charge}"
+
+
+def _subject(world: WorldInfo, query: Row) -> str:
+    naming = world.display.naming or world.feature_names
+    features = [feature for feature in world.features if feature.name in naming]
+
+    def state(side: str, among: list[Feature]) -> str:
+        return ", ".join(
+            _quantity(f.label or f.name, query[f"{side}_{f.name}"], f.unit) for f in among
+        )
+
+    if pd.notna(query["terms"]):
+        return f"a {query['kind']} of a weighted sum: {query['terms']}"
+    if pd.isna(query[f"b_{features[0].name}"]):
+        return f"a {query['kind']} of {state('a', features)}"
+    apart = [f for f in world.features if query[f"a_{f.name}"] != query[f"b_{f.name}"]]
+    apart = [f for f in apart if f in features] or apart or features
+    shared = [feature for feature in features if feature not in apart]
+    both = f", at {state('a', shared)}" * bool(shared)
+    return f"a {query['kind']}: {state('a', apart)} against {state('b', apart)}{both}"
+
+
+def _quantity(words: str, value: object, unit: str = "") -> str:
+    if isinstance(value, float):
+        value = f"{value:z.0f}" if value.is_integer() else f"{value:z.4g}"
+    return f"{words} {value} {unit}".rstrip()

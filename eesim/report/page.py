@@ -1,0 +1,151 @@
+"""Writing the report and its figures."""
+
+import base64
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+
+import jinja2
+import pandas as pd
+
+from eesim.analysis.cohorts import Cohort
+from eesim.analysis.findings import Finding, last_line, overall
+from eesim.analysis.measures import with_unit
+from eesim.analysis.study import Analysis
+from eesim.analysis.summary import summary_of
+from eesim.analysis.tables import Table, differences_table, means_table, with_margins
+from eesim.errors import InputError
+from eesim.figures.catalogue import Figures
+from eesim.figures.sheet import render
+from eesim.report.plates import MOST_VARIANTS, Plate, study_plates, variant_plates
+from eesim.traces.layout import CAPTIONS, FIGURES, REPORT, SCENARIO, remove_report
+
+_MOST_FAILURES = 50
+
+
+@dataclass(frozen=True)
+class _Picture:
+    stem: str
+    caption: str
+    files: dict[str, bytes]
+
+    @property
+    def address(self) -> str:
+        return "data:image/svg+xml;base64," + base64.b64encode(self.files["svg"]).decode()
+
+
+@dataclass(frozen=True)
+class _Section:
+    cohort: Cohort
+    finding: Finding
+    summary: pd.DataFrame
+    pictures: list[_Picture]
+
+    @property
+    def tables(self) -> Iterator[Table]:
+        if self.cohort.agents:
+            yield means_table(self.cohort, self.summary)
+        if len(self.finding.leads):
+            yield differences_table(self.finding.leads, self.cohort.headline, "all pairs of agents")
+
+    @property
+    def worst_runs(self) -> list[tuple[str, str]]:
+        rows = self.summary.dropna(subset="worst_run")
+        return list(zip(rows["agent"], rows["worst_run"], strict=True))
+
+
+@dataclass(frozen=True)
+class _Failure:
+    """The runs of one agent in one variant that ended in the same words."""
+
+    variant: str
+    agent: str
+    message: str
+    count: int
+    run_id: str
+    traceback: str
+
+
+def write_report(analysis: Analysis, figures: Figures) -> Path:
+    stored = analysis.stored
+    sections = [
+        _Section(
+            cohort,
+            analysis.findings[cohort.variant],
+            summary_of(cohort),
+            _drawn(variant_plates(analysis, figures, cohort) if place < MOST_VARIANTS else ()),
+        )
+        for place, cohort in enumerate(analysis.cohorts.values())
+    ]
+    plates, skipped_keys = study_plates(analysis, figures)
+    across, failures = _drawn(plates), _failures(stored.runs)
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    template = environment.from_string((files(__package__) / "page.html").read_text("utf-8"))
+    try:
+        page = template.render(
+            manifest=stored.manifest,
+            lead=overall([section.finding for section in sections]),
+            selected=stored.variants != stored.manifest.variants,
+            overview=_overview(sections),
+            sections=sections,
+            across=across,
+            skipped_keys=skipped_keys,
+            most_variants=MOST_VARIANTS,
+            failures=failures[:_MOST_FAILURES],
+            failed=sum(failure.count for failure in failures),
+            more_failures=sum(failure.count for failure in failures[_MOST_FAILURES:]),
+            scenario=(stored.folder / SCENARIO).read_text("utf-8"),
+        )
+        _store(stored.folder, page, [*across, *(p for each in sections for p in each.pictures)])
+    except OSError as error:
+        raise InputError(f"Cannot make the report: {error.filename}: {error.strerror}.") from None
+    return stored.folder / REPORT
+
+
+def _drawn(plates: Iterable[Plate]) -> list[_Picture]:
+    return [_Picture(plate.stem, plate.caption, render(plate.draw())) for plate in plates]
+
+
+def _overview(sections: list[_Section]) -> Table:
+    """Each variant's headline, for every agent."""
+    rows = []
+    for section in sections:
+        cohort, summary, name = section.cohort, section.summary, section.cohort.headline.name
+        cells = with_margins(summary[name], summary[f"{name}_high"] - summary[name])
+        found = dict(zip(summary["agent"], cells, strict=True))
+        rows.append({agent: found[agent] for agent in cohort.info.agents})
+    headlines = {with_unit(section.cohort.headline) for section in sections}
+    # The spaces keep these headings apart from agents of the same names.
+    columns = {" variant": [section.cohort.variant for section in sections]}
+    if len(headlines) > 1:
+        columns[" measure"] = [with_unit(section.cohort.headline) for section in sections]
+    columns[" winner"] = [section.finding.winner or "no clear one" for section in sections]
+    for agent in dict.fromkeys(agent for row in rows for agent in row):
+        columns[agent] = [row.get(agent, "-") for row in rows]
+    what = f"Mean {headlines.pop()}" if len(headlines) == 1 else "Means"
+    return Table(f"{what}; after ± is half the 95% interval.", columns)
+
+
+def _failures(runs: pd.DataFrame) -> list[_Failure]:
+    failed = runs[runs["status"] == "failed"]
+    failed = failed.assign(message=failed["error"].map(last_line))
+    groups = failed.groupby(["variant", "agent", "message"], sort=False)
+    found = groups.agg(
+        count=("run_id", "size"), run_id=("run_id", "first"), traceback=("error", "first")
+    )
+    return [_Failure(*row) for row in found.reset_index().itertuples(index=False)]
+
+
+def _store(folder: Path, page: str, pictures: list[_Picture]) -> None:
+    remove_report(folder)
+    (folder / FIGURES).mkdir(exist_ok=True)
+    captions = {picture.stem: picture.caption for picture in pictures}
+    (folder / FIGURES / CAPTIONS).write_text(json.dumps(captions, indent=2) + "\n", "utf-8")
+    for picture in pictures:
+        for form, content in picture.files.items():
+            (folder / FIGURES / f"{picture.stem}.{form}").write_bytes(content)
+    (folder / REPORT).write_text(page, "utf-8")

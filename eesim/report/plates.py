@@ -1,0 +1,102 @@
+"""Which figures a report shows, and what it says under each."""
+
+import hashlib
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from eesim.analysis.cohorts import Cohort
+from eesim.analysis.curves import STANDARD, curves_of
+from eesim.analysis.measures import REGRETS
+from eesim.analysis.study import Analysis
+from eesim.analysis.sweeps import along, swept_keys
+from eesim.figures.catalogue import Figures
+
+MOST_VARIANTS = 9
+"""That get figures of their own."""
+MOST_PANELS = 16
+_TIMELINE_STEPS = 120
+
+_CAPTIONS = {
+    "reward_accrued": "The reward earned so far, net of all costs.",
+    "reward_per_hour": "The rate at which it is earned: where an agent pays for asking, and gains.",
+    "policy_value": "What each agent's present plan is really worth. It shows what the agent has "
+    "learned, whatever that cost.",
+    "query_cost": "What the asking has cost so far.",
+}
+
+
+@dataclass(frozen=True)
+class Plate:
+    stem: str
+    """Of its files."""
+    caption: str
+    draw: Callable[[], Figure]
+
+
+def study_plates(analysis: Analysis, figures: Figures) -> tuple[list[Plate], list[str]]:
+    """The figures across variants, and the swept keys that would need too many panels."""
+    plates, skipped = [], []
+    cohorts = analysis.cohorts.values()
+    measures = {cohort.headline.name: cohort.headline for cohort in cohorts if cohort.ranks}
+    if list(measures) == ["total_reward"] and any(cohort.reference for cohort in cohorts):
+        measures["regret"] = REGRETS["total_reward"]
+    for key in swept_keys(analysis.cohorts):
+        if along(analysis.cohorts, key)["held"].nunique() > MOST_PANELS:
+            skipped.append(key)
+            continue
+        for name, measure in measures.items():
+            caption = f"Each agent's {measure.words}, by {key}."
+            plates.append(
+                Plate(_stem(f"{name}-by", key), caption, partial(figures.sweep, key, name))
+            )
+    return plates, skipped
+
+
+def variant_plates(analysis: Analysis, figures: Figures, cohort: Cohort) -> Iterator[Plate]:
+    if not cohort.ranks:
+        return
+    variant, world = cohort.variant, cohort.info.world
+
+    def plate(name: str, caption: str, draw: Callable[..., Figure], *given: object) -> Plate:
+        stem = _stem(name) if len(analysis.stored.manifest.variants) == 1 else _stem(name, variant)
+        return Plate(stem, caption, partial(draw, *given))
+
+    if len(cohort.ranks) > 1:
+        caption = "The best contender less each other agent, within each replication."
+        yield plate("differences", caption, figures.differences, variant)
+    # Where agents are judged on a measure of the world's own, its curves tell the story.
+    own_headline = world.headline in (column.name for column in world.run_columns)
+    for name, column in curves_of(cohort).items():
+        if own_headline and column in STANDARD and name != "query_cost":
+            continue
+        if analysis.curve(name, variant, True).frame["mean"].any() or name == world.headline:
+            yield plate(name, _CAPTIONS.get(name, column.meaning), figures.curve, name, variant)
+    asked = cohort.values("n_queries")
+    if np.ptp(asked) > 0:
+        yield plate("asking", "Whether asking more earns more.", figures.asking, variant)
+
+    askers = [agent for agent in cohort.contenders if asked[0, cohort.agents.index(agent)]]
+    ids = dict(zip(cohort.agents, cohort.run_ids[0], strict=True))
+    example = ids[next(iter(askers), cohort.contenders[0])]
+    if world.display.plane and askers:
+        runs = [run_id for agent, run_id in ids.items() if agent in askers][:MOST_PANELS]
+        yield plate("samples", "What each agent chose to ask about.", figures.samples, runs)
+    to_h = world.timing.start_h(_TIMELINE_STEPS)
+    yield plate("timeline", f"The start of one run, {example}.", figures.timeline, example, 0, to_h)
+    stored = analysis.stored
+    if stored.has("beliefs") and len(stored.read("beliefs", "step", {"run_id": example}, range(1))):
+        yield plate("belief", "What that run's agent believed.", figures.belief, example)
+        if world.display.plane:
+            yield plate("error_map", "Where that belief was wrong.", figures.error_map, example)
+
+
+def _stem(*parts: str) -> str:
+    """Safe on any file system. A hash keeps apart the names that had to be changed."""
+    name = "-".join(parts)
+    safe = re.sub(r"[^a-z0-9_-]+", "_", name.lower())[:80]
+    return safe if safe == name else f"{safe}-{hashlib.sha256(name.encode()).hexdigest()[:6]}"

@@ -1,0 +1,147 @@
+"""A results folder, opened: the way in to its tables, statistics, figures, report and replays."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from eesim.errors import InputError
+from eesim.traces.manifest import Manifest
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from eesim.analysis.study import Analysis
+    from eesim.figures.catalogue import Figures
+    from eesim.replay.replay import Replay
+
+Filter = str | int | Sequence[str] | Sequence[int]
+Names = Sequence[str] | None
+
+
+class Results:
+    """A study's results, or those of some of its `agents` and `variants`.
+
+    The tables are pandas frames. Those that are methods take filters, as `column=value` or
+    `column=[values]`, and read only the rows that pass them.
+    """
+
+    def __init__(self, folder: Path, agents: Names = None, variants: Names = None) -> None:
+        from eesim.traces.reading import Stored
+
+        self.folder = folder.absolute()
+        self.manifest = Manifest.read(folder)
+        self._stored = Stored(self.folder, self.manifest, agents, variants)
+
+    def __repr__(self) -> str:
+        return f"Results({str(self.folder)!r})"
+
+    @cached_property
+    def runs(self) -> "pd.DataFrame":
+        return self._stored.runs.copy()
+
+    def steps(self, columns: Names = None, **filters: Filter) -> "pd.DataFrame":
+        return self._stored.read("steps", columns, filters)
+
+    def queries(self, columns: Names = None, **filters: Filter) -> "pd.DataFrame":
+        return self._stored.read("queries", columns, filters)
+
+    def metrics(self, columns: Names = None, **filters: Filter) -> "pd.DataFrame":
+        return self._stored.read("metrics", columns, filters)
+
+    def beliefs(self, columns: Names = None, **filters: Filter) -> "pd.DataFrame":
+        return self._stored.read("beliefs", columns, filters)
+
+    def events(self, columns: Names = None, **filters: Filter) -> "pd.DataFrame":
+        return self._stored.read("events", columns, filters)
+
+    def summary(self) -> "pd.DataFrame":
+        """A row per variant and agent, in order of `rank` on the world's headline measure.
+
+        Of its `runs` that completed, the means take the `compared` replications, which every agent
+        completed; the rest are `left_out`. A measure's mean has its own name. That name with `_se`
+        is its standard error, and with `_low` and `_high` its 95% interval. `worst_run` is where
+        the agent fell furthest behind the others.
+        """
+        from eesim.analysis.summary import summarise
+
+        return summarise(self.analysis.cohorts.values())
+
+    def compare(
+        self,
+        agent: str | None = None,
+        baseline: str | None = None,
+        *,
+        baseline_variant: str | None = None,
+        measure: str | None = None,
+    ) -> "pd.DataFrame":
+        """Paired differences in a measure, by default the headline.
+
+        With two agents, the first less the second, in each variant. With only `baseline` or
+        `baseline_variant`, all the rest less that. With nothing, every two agents in each variant.
+        """
+        from eesim.analysis import comparisons
+
+        cohorts = self.analysis.cohorts
+        if agent is not None:
+            if baseline is None or baseline_variant is not None:
+                raise InputError(
+                    "Give two agents; or no agent, and a baseline or baseline_variant."
+                )
+            return comparisons.between(cohorts, agent, baseline, measure)
+        if baseline is None and baseline_variant is None:
+            return comparisons.all_pairs(cohorts, measure)
+        return comparisons.against(cohorts, baseline, baseline_variant, measure)
+
+    def findings(self) -> "pd.DataFrame":
+        """A row per variant: the clear `winner` if any, the `sentence` and the `caveats`."""
+        import pandas as pd
+
+        return pd.DataFrame(
+            [
+                (variant, each.winner, each.sentence, " ".join(each.caveats))
+                for variant, each in self.analysis.findings.items()
+            ],
+            columns=["variant", "winner", "sentence", "caveats"],
+        )
+
+    def curve(
+        self, name: str, variant: str | None = None, *, normalise: bool = True
+    ) -> "pd.DataFrame":
+        """Each agent's `mean`, `low` and `high` after so many `steps`, at `time_h`, in `unit`.
+
+        The names are `reward_accrued`, `reward_per_hour`, `policy_value`, `query_cost`, and the
+        world's own, such as `opportunity_cost`. The first three are normalised where they can be.
+        """
+        return self.analysis.curve(name, variant, normalise).frame
+
+    def sweep(self, key: str) -> "pd.DataFrame":
+        """The summary, with each variant's `value` of a swept key, and the others it `held`."""
+        from eesim.analysis.sweeps import along
+
+        return along(self.analysis.cohorts, key)
+
+    @cached_property
+    def figures(self) -> "Figures":
+        from eesim.figures.catalogue import Figures
+
+        return Figures(self.analysis)
+
+    def report(self) -> Path:
+        """Write `report.html` and `figures/` in the folder, and give the page's path."""
+        from eesim.report.page import write_report
+
+        return write_report(self.analysis, self.figures)
+
+    def replay(self, run_id: str, *, beliefs_every_steps: int | None = None) -> "Replay":
+        """Run one run again, in this process. That runs the folder's plugin files."""
+        from eesim.replay.replay import Replay
+
+        return Replay(self._stored, run_id, beliefs_every_steps)
+
+    @cached_property
+    def analysis(self) -> "Analysis":
+        """What the commands print from. It is not part of the stable interface."""
+        from eesim.analysis.study import Analysis
+
+        return Analysis(self._stored)

@@ -1,0 +1,49 @@
+"""The house's features and trace columns, and how they are shown."""
+
+from eesim import Column, Display, Feature
+
+FEATURES = (
+    Feature("time_h", unit="h"),
+    Feature("hour", scale=24, period=24),
+    Feature("day", scale=365, period=365),
+    Feature("weekday", period=7),
+    Feature("outdoor_c", scale=40, unit="°C", label="outdoor"),
+    Feature("indoor_c", scale=40, unit="°C", label="indoor"),
+)
+STEP_COLUMNS = (
+    Column("time", "time", "The local clock at the step's start."),
+    Column("time_utc", "utc_time", "The same in UTC. Null if the zone is unknown."),
+    Column("context", "int", "The position in `world.contexts`, from 0."),
+    Column("indoor_c", "float", "At the step's start.", "°C", label="indoor"),
+    Column("outdoor_c", "float", "At the step's start.", "°C", label="outdoor"),
+    Column(
+        "ideal_c",
+        "float",
+        "The indoor temperature that the user would then like best, to 0.1 K. Null if it is "
+        "beyond the planning grid, or they do not care.",
+        "°C",
+        label="ideal",
+    ),
+    Column("price_per_kwh", "float", "At the step's start.", "money/kWh", label="price"),
+    Column("heat_kw", "float", "Heat delivered; negative when cooling.", "kW", label="heating"),
+    Column("energy_kwh", "float", "Electricity used.", "kWh", label="energy"),
+    Column("override_cost", "float", "0: this person never touches the thermostat.", "money"),
+)
+RUN_COLUMNS = (
+    Column("start_time", "time", "The local clock at the run's start."),
+    Column("energy_kwh", "float", "Electricity used.", "kWh", "lower", "energy"),
+    Column(
+        "hours_off_grid",
+        "float",
+        "Time in steps that began beyond the planning grid.",
+        "h",
+        label="beyond the grid",
+    ),
+)
+DISPLAY = Display(
+    labels={"action_cost": "bill"},
+    context="context",
+    timeline=(("outdoor_c", "indoor_c", "ideal_c"), ("price_per_kwh",), ("heat_kw",)),
+    naming=("hour", "outdoor_c", "indoor_c"),
+    probe_axis="indoor_c",
+)

@@ -1,0 +1,270 @@
+import csv
+import io
+import json
+import math
+import statistics
+
+import numpy as np
+import pytest
+from scipy.integrate import quad
+
+import eesim
+from eesim.analysis.intervals import estimate, holm, paired
+from eesim.analysis.numbers import formatter
+from samples import PLAIN, PROBES, scripted, study, trials
+
+NAN = math.nan
+# Student's (1908) extra hours of sleep under two drugs, and the paired test as textbooks give it.
+DRUG_1 = [0.7, -1.6, -0.2, -1.2, -0.1, 3.4, 3.7, 0.8, 0.0, 2.0]
+DRUG_2 = [1.9, 0.8, 1.1, 0.1, -0.1, 4.4, 5.5, 1.6, 4.6, 3.4]
+T_9 = 2.262157  # the 97.5th percentile, from tables
+
+
+def two_tails(differences):
+    """The t-test's p-value, by integrating the density."""
+    n = len(differences)
+    t, df = abs(statistics.mean(differences)) / statistics.stdev(differences) * n**0.5, n - 1
+    scale = math.gamma(n / 2) / math.gamma(df / 2) / math.sqrt(df * math.pi)
+    return 2 * quad(lambda x: scale * (1 + x * x / df) ** (-n / 2), t, math.inf)[0]
+
+
+def test_students_own_example():
+    results = scripted({"one": DRUG_1, "two": DRUG_2})
+    (row,) = results.compare("two", "one").itertuples()
+    assert (row.difference, row.difference_low, row.difference_high) == pytest.approx(
+        (1.58, 0.7001142, 2.4598858)
+    )
+    assert row.p_value == row.p_holm == pytest.approx(0.00283289)
+    assert (row.wins, row.ties, row.losses, row.win_rate) == (9, 1, 0, 0.95)
+    best = results.summary().iloc[0]
+    half = T_9 * statistics.stdev(DRUG_2) / 10**0.5
+    assert (best.agent, best["rank"]) == ("two", 1)
+    assert (best.total_reward_low, best.total_reward_high) == pytest.approx(
+        (2.33 - half, 2.33 + half)
+    )
+    assert results.findings().winner[0] == "two"
+    assert (
+        "by 1.58 (95% interval 0.70 to 2.46; corrected p 0.003)" in results.findings().sentence[0]
+    )
+
+
+def test_holms_correction_by_hand():
+    # Sorted: 4 x .005, 3 x .01, 2 x .03, and .04, which may not fall under the one before.
+    assert holm(np.array([0.01, 0.04, 0.03, 0.005])) == pytest.approx([0.03, 0.06, 0.06, 0.02])
+    assert list(holm(np.array([0.6, 0.7]))) == [1, 1]
+
+
+def test_a_baseline_makes_one_family_in_each_variant_and_variants_are_never_pooled():
+    rng = np.random.default_rng(0)
+    totals = {(v, a): rng.normal(i, 1, 6) for v in "xy" for i, a in enumerate("abc")}
+    table = scripted(totals).compare(baseline="a").set_index(["variant", "agent"])
+    for variant in "xy":
+        raw = {agent: two_tails(totals[variant, agent] - totals[variant, "a"]) for agent in "bc"}
+        small, large = sorted(raw, key=raw.get)
+        assert table.p_value[variant].to_dict() == pytest.approx(raw)
+        assert table.p_holm[variant, small] == pytest.approx(2 * raw[small])
+        assert table.p_holm[variant, large] == pytest.approx(max(raw[large], 2 * raw[small]))
+
+
+def test_a_baseline_variant_pairs_each_agent_with_itself(cli):
+    totals = {("x", "a"): DRUG_1, ("y", "a"): DRUG_2, ("x", "b"): DRUG_2, ("y", "b"): DRUG_2}
+    folder = scripted(totals).folder
+    rows = json.loads(cli("summary", folder, "--baseline-variant", "x", "--format", "json").stdout)
+    found = {(row["variant"], row["agent"]): row["difference"] for row in rows}
+    assert found == {
+        ("x", "a"): None,
+        ("x", "b"): None,
+        ("y", "a"): pytest.approx(1.58),
+        ("y", "b"): 0,
+    }
+    assert "a in y - x" in cli("summary", folder, "--baseline-variant", "x").stdout
+    both = eesim.load(folder).compare(baseline="a", baseline_variant="x")
+    assert list(both.difference) == pytest.approx([1.58] * 3)
+
+
+@pytest.mark.parametrize("replications", [3, 30])
+def test_with_no_true_difference_intervals_cover_at_the_stated_rate(replications):
+    rng, trials = np.random.default_rng(1), 20_000
+    people = rng.lognormal(5, 1, (replications, trials))
+    first, second = (people + rng.normal(0, sd, people.shape) for sd in (1, 3))
+    test = paired(first, second)
+    covered = (test.difference.low < 0) & (test.difference.high > 0)
+    assert covered.mean() == pytest.approx(0.95, abs=0.005)  # three standard errors
+    assert ((test.p_value < 0.05) == ~covered).all()
+    own = estimate(first - people + 7)
+    assert ((own.low < 7) & (own.high > 7)).mean() == pytest.approx(0.95, abs=0.005)
+
+
+def test_the_lead_of_a_winner_picked_from_many_is_corrected_over_all_pairs():
+    rng = np.random.default_rng(3)
+    totals = {name: rng.normal(0, 1, 10) for name in "abcd"} | {"e": rng.normal(1.5, 1, 10)}
+    results = scripted(totals)
+    pairs = results.compare().query("agent == 'e'")
+    assert len(results.compare()) == 10
+    assert pairs.p_value.max() < 0.05 < pairs.p_holm.max()
+    assert results.findings().winner.isna().all()
+
+
+def test_identical_agents_differ_by_exactly_nothing(cli):
+    overrides = {
+        "replications": 3,
+        "world.indoor_c": {"uniform": [10, 25]},
+        "agents.twin": "gp_evoi",
+    }
+    results = study(["gp_evoi", "twin"], overrides)
+    pair = results.compare("twin", "gp_evoi")
+    assert not pair.isna().any(axis=None)
+    (row,) = pair.itertuples()
+    assert (row.difference, row.difference_low, row.difference_high) == (0, 0, 0)
+    assert (row.ties, row.win_rate, row.p_holm) == (3, 0.5, 1)
+    assert list(results.summary()["rank"]) == [1, 1]
+    assert results.findings().winner.isna().all()
+    assert "There is no winner" in cli("summary", results.folder).stdout
+
+
+def test_rounding_makes_no_winner():
+    results = scripted(
+        {"a": [0.3 * n for n in range(1, 9)], "b": [0.1 * 3 * n for n in range(1, 9)]}
+    )
+    assert results.compare("a", "b").ties[0] == 8
+
+
+@pytest.mark.parametrize(("count", "p_value"), [(2, 0.5), (8, 1 / 128)])
+def test_a_constant_difference_gets_the_sign_test(count, p_value):
+    results = scripted({"a": 0.1 * np.arange(count) + 1, "b": 0.1 * np.arange(count)})
+    assert results.compare("a", "b").p_value[0] == pytest.approx(p_value)
+
+
+def test_only_replications_that_all_completed_are_compared(cli):
+    results = scripted(
+        {"a": [1, 2, 100, 5], "b": [2, 4, NAN, 9], "c": [0, 0, 0, 1], "d": [NAN] * 4}
+    )
+    summary = results.summary().set_index("agent")
+    assert summary.total_reward.dropna().to_dict() == pytest.approx(
+        {"b": 5, "a": 8 / 3, "c": 1 / 3}
+    )
+    assert list(summary.left_out) == [1, 1, 1, 4]
+    assert list(summary.failed) == [1, 0, 0, 4]
+    assert results.compare("a", "c").compared[0] == 4
+    assert set(results.compare(baseline="c").left_out) == {1}
+    caveats = cli("summary", results.folder).stderr
+    assert "Left out: 1 of 4 replications" in caveats
+    assert "d completed no run" in caveats
+    assert eesim.load(results.folder, agents=["a", "c"]).summary().total_reward[0] == 27
+
+
+def test_agents_with_no_replication_in_common_are_not_ranked(cli):
+    results = scripted({"a": [1, NAN], "b": [NAN, 2]})
+    assert results.summary().total_reward.isna().all()
+    assert results.compare("a", "b").compared[0] == 0
+    assert "cannot be compared" in cli("summary", results.folder, "--baseline", "a").stdout
+
+
+def test_one_replication_has_no_interval_and_no_winner(cli):
+    results = scripted({"a": [1.0], "b": [2.0]})
+    printed = cli("summary", results.folder)
+    assert "no interval" in printed.stderr
+    assert "may be luck" in printed.stdout
+    assert "+/-" not in printed.stdout
+    best = json.loads(cli("summary", results.folder, "--baseline", "a", "--format", "json").stdout)[
+        0
+    ]
+    assert [best[k] for k in ("difference", "total_reward_low", "p_holm")] == [1, None, None]
+
+
+def test_regret_is_paired_with_the_reference(cli):
+    results = scripted({"a": [1, 5, 2], "b": [2, 9, 2]}, {"reference": "b"})
+    summary = results.summary().set_index("agent")
+    assert summary.regret.to_dict() == pytest.approx({"a": 5 / 3, "b": 0})
+    assert summary.regret_se["a"] == pytest.approx(statistics.stdev([1, 4, 0]) / 3**0.5)
+    assert summary.worst_run["a"].startswith("a-1-")
+    assert results.compare("a", "b", measure="regret").losses[0] == 2
+    assert "no regret" in cli("summary", results.folder, "--agents", "a").stderr
+
+
+def test_an_agent_that_knows_the_truth_is_the_reference_and_no_contender():
+    overrides = {"replications": 8, "world.indoor_c": {"uniform": [15, 18]}}
+    results = study(["omni", "idle", "asker"], overrides)
+    assert results.summary().set_index("agent").regret["omni"] == 0
+    assert results.summary().agent[0] == "omni"
+    assert results.findings().winner[0] != "omni"
+    assert "leaves aside omni" in results.findings().sentence[0]
+
+
+def test_a_reference_that_was_not_run_is_told_and_a_mistyped_one_refused(cli):
+    results = study(["idle"], {"agents.best": "omni", "reference": "best"})
+    assert "regret" not in results.summary()
+    assert "the reference agent, best, has no runs" in results.findings().caveats[0]
+    assert cli("check", results.folder / "scenario.toml").exit_code == 0
+    assert "Did you mean 'idle'" in cli("check", PLAIN, "--set", "reference=idel").stderr
+
+
+@pytest.mark.parametrize(
+    ("objective", "headline"), [("offline", "opportunity_cost"), ("online", "cumulative_regret")]
+)
+def test_alternatives_rank_on_their_own_headline_where_less_is_better(objective, headline):
+    results = trials(
+        ["random", "omni"], {"replications": 5, "steps": 2, "world.objective": objective}
+    )
+    assert list(results.summary().agent) == ["omni", "random"]
+    (row,) = results.compare("omni", "random").itertuples()
+    assert (row.measure, row.losses) == (headline, 0)
+    assert row.difference < 0 < row.wins
+
+
+def test_a_headline_with_no_direction_is_refused(cli, write):
+    plugin = PROBES.read_text().replace(
+        "step_columns=columns", "headline='x', run_columns=(eesim.Column('x', 'float', ''),)"
+    )
+    sets = ("--set", "world=corridor", "--set", "user.utility=near_three")
+    result = cli("check", PLAIN, "--plugin", write("p.py", plugin), *sets)
+    assert result.exit_code == 2
+    assert "better='higher'" in result.stderr
+
+
+def test_the_summary_has_the_worlds_measures():
+    overrides = {"replications": 3, "world.indoor_c": {"uniform": [10, 25]}}
+    results = study(["omni"], overrides)
+    energy = results.steps().groupby("run_id").energy_kwh.sum()
+    assert results.summary().energy_kwh[0] == pytest.approx(energy.mean())
+    assert results.summary().action_cost[0] == pytest.approx(0.11 * energy.mean())
+
+
+def test_names_stay_text_in_a_spreadsheet(cli):
+    names = ["=1+1", "@x", "[red]<b>$x_1", "a,b"]
+    folder = scripted({("-v", name): [-i] for i, name in enumerate(names)}).folder
+    printed = cli("summary", folder, "--format", "csv", "--baseline", "=1+1").stdout
+    rows = list(csv.DictReader(io.StringIO(printed)))
+    assert [row["agent"] for row in rows] == ["'=1+1", "'@x", *names[2:]]
+    assert [rows[1][k] for k in ("variant", "baseline", "difference")] == ["'-v", "'=1+1", "-1.0"]
+    assert names[2] in cli("summary", folder).stdout
+
+
+@pytest.mark.parametrize(
+    ("option", "value", "message"),
+    [
+        ("--baseline", "idel", "Did you mean 'idle'"),
+        ("--baseline-variant", "defualt", "Did you mean 'default'"),
+        ("--measure", "energy", "Did you mean 'energy_kwh'"),
+        ("--measure", "regret", "needs a reference"),
+        ("--agents", "nobody", "Choose from: idle"),
+    ],
+)
+def test_a_mistyped_name_is_bad_input(cli, option, value, message):
+    result = cli("summary", study().folder, option, value)
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert message in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("values", "margins", "written"),
+    [
+        ([1198.62, 443.94], [300, 170], ["1199", "444"]),
+        ([0.00512, 0.0223], [0.0021, 0.014], ["0.0051", "0.0223"]),
+        ([30, 0], [0, 0], ["30", "0"]),
+        ([500.2, 0.004], [20], ["500", "0.004"]),
+        ([3e-12, NAN], [], ["3e-12", "-"]),
+    ],
+)
+def test_numbers_keep_the_digits_that_matter(values, margins, written):
+    assert list(map(formatter(values, margins), values)) == written

@@ -1,0 +1,22 @@
+"""The spreads that beliefs about alternatives record, against closed forms and quadrature."""
+
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.special import expit
+
+from samples import trials
+
+
+def test_a_classifiers_spread_is_that_of_the_chance():
+    prior = trials(["kg"], {"agents.kg.policy": "never"}).beliefs(step=0)
+    for row in prior.head(3).itertuples():
+        score = stats.norm(0, np.linalg.norm([1, row.state_x1, row.state_x2]))
+        variance = score.expect(lambda f: (expit(f) - 0.5) ** 2)
+        assert row.spread == pytest.approx(variance**0.5, rel=1e-3)
+
+
+def test_a_lookup_tables_spread_shrinks_only_where_it_has_measured():
+    prior = {"agents.lookup_kg.belief": {"prior_mean": 0, "prior_sd": 2}, "world.outcomes": "real"}
+    spreads = trials(["lookup_kg"], prior).beliefs(step=0).spread
+    assert sorted(spreads) == pytest.approx([(1 / 4 + 1) ** -0.5] + [2] * 11)
