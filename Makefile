@@ -8,7 +8,7 @@ demo: .venv/.base
 	$(BIN)/eesim report output/demo
 
 test: .venv/.test
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/.lint
 	$(BIN)/ruff check .

@@ -32,7 +32,7 @@ Every table starts with these:
 """
 SETTINGS = """\
 After those comes each drawn, swept or overridden key but `replications`, `reference` and `record`,
-with underscores for dots, such as `world_ua_kw_per_k`. It is null in a variant that has no such key.
+with underscores for dots, such as `world_ua_kw_per_k`. It is null in a variant without it.
 """
 
 

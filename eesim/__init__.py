@@ -8,7 +8,7 @@ from eesim.concepts.component import Component, Context, Options, named
 from eesim.concepts.description import Column, Display, Feature, Timing, WorldInfo
 from eesim.concepts.events import Event, Observer
 from eesim.concepts.experience import Experience, Memory
-from eesim.concepts.feeds import Forecast, Price, Schedule, Weather
+from eesim.concepts.feeds import Forecast, Price, RecordedPrice, Schedule, Weather
 from eesim.concepts.queries import Answer, Proposal, Query
 from eesim.concepts.series import Series, calendar
 from eesim.concepts.states import States
@@ -25,6 +25,7 @@ from eesim.concepts.world import (
     best_action,
     tied_best,
 )
+from eesim.concepts.zones import Zone
 from eesim.errors import InputError, PluginError, suggest
 from eesim.registry.hooks import hookimpl
 from eesim.results import Results
@@ -62,6 +63,7 @@ __all__ = [
     "Proposal",
     "Query",
     "QueryKind",
+    "RecordedPrice",
     "Response",
     "Results",
     "Run",
@@ -78,6 +80,7 @@ __all__ = [
     "WhatIf",
     "World",
     "WorldInfo",
+    "Zone",
     "best_action",
     "calendar",
     "checked",

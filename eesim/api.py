@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import ModuleType
-from typing import Any, Literal
+from typing import Any
 
 from eesim.errors import InputError, suggest
 from eesim.results import Results
@@ -29,18 +29,27 @@ def run(
     plugins: Plugins = (),
     data: PathLike | None = None,
     fail_fast: bool = False,
-    rerun: Literal["all"] | None = None,
+    rerun: str | None = None,
+    prune: bool = False,
+    scheduler: Any = None,
+    client: Any = None,
     progress: bool = True,
 ) -> Results:
     """Run a study, as `eesim run` does. `plugins` are files or importable modules.
 
+    `scheduler` is a dask scheduler's address, and `client` a dask client, which is left open.
     Bad input raises `InputError` before any run starts. Failed runs are recorded, and warned of.
     """
-    from eesim.studies.runner import run_study
+    from eesim.studies.resuming import Redo
+    from eesim.studies.runner import How, run_study
 
+    if scheduler is not None and client is not None:
+        raise InputError("Give a scheduler's address or a client, not both.")
+    cluster = scheduler if client is None else client
+    folder = None if out is None else Path(out)
+    how = How(folder, jobs, cluster, fail_fast, Redo(rerun, prune), progress)
     study = _study(scenario, overrides, agents, variants, plugins, data)
-    folder = run_study(study, None if out is None else Path(out), jobs, fail_fast, rerun, progress)
-    results = Results(folder)
+    results = Results(run_study(study, how))
     if failed := int((results.runs["status"] == "failed").sum()):
         warnings.warn(f"{failed} of the runs failed: see results.runs.error.", stacklevel=2)
     return results

@@ -116,7 +116,7 @@ class Results:
         return self.analysis.curve(name, variant, normalise).frame
 
     def sweep(self, key: str) -> "pd.DataFrame":
-        """The summary, with each variant's `value` of a swept key, and the others it `held`."""
+        """The summary, with each variant's value of the key as `swept`, and the others `held`."""
         from eesim.analysis.sweeps import along
 
         return along(self.analysis.cohorts, key)

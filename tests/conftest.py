@@ -13,6 +13,12 @@ def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture(autouse=True)
+def parts_by_size_alone(monkeypatch):
+    """So that how a study is split among files does not depend on the machine's speed."""
+    monkeypatch.setattr("eesim.traces.appending._SECONDS_PER_PART", (1e9, 1e9))
+
+
 @pytest.fixture
 def write(tmp_path):
     """Write a file in the working folder, and give its path."""

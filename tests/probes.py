@@ -2,6 +2,9 @@
 
 import os
 import sys
+import time
+from contextlib import suppress
+from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
@@ -214,6 +217,20 @@ class Threads(eesim.Controller):
         return "off"
 
 
+class Held(eesim.Controller):
+    """Waits for as long as a file called `hold` exists. The first to wait says who it is."""
+
+    folder: str = "."
+
+    def act(self, view):
+        hold, holding = Path(self.folder, "hold"), Path(self.folder, "holding")
+        while hold.exists():
+            with suppress(FileExistsError), holding.open("x") as file:
+                file.write(str(os.getpid()))
+            time.sleep(0.05)
+        return "off"
+
+
 class Mornings(eesim.Schedule):
     until_h: float = 12.0
 
@@ -315,7 +332,7 @@ def eesim_policies():
 
 @eesim.hookimpl
 def eesim_controllers():
-    return {"cycle": Cycle, "faulty": FaultyController, "threads": Threads}
+    return {"cycle": Cycle, "faulty": FaultyController, "threads": Threads, "held": Held}
 
 
 @eesim.hookimpl

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -117,3 +118,33 @@ def scripted(totals, overrides=None):
     runs.loc[runs.total_reward.isna(), ["status", "error"]] = "failed", "Oops: scripted"
     pq.write_table(pa.Table.from_pandas(runs, schema, preserve_index=False), part)
     return eesim.load(folder)
+
+
+def raw_tables(folder):
+    """Each table as any Parquet reader finds it, in the order of its runs' ids."""
+    paths = sorted(path for path in Path(folder).iterdir() if any(path.glob("part-*.parquet")))
+    return {
+        path.name: pd.read_parquet(path).sort_values("run_id", kind="stable", ignore_index=True)
+        for path in paths
+    }
+
+
+def assert_same_results(one, other):
+    first, second = raw_tables(one.folder), raw_tables(other.folder)
+    assert first.keys() == second.keys()
+    for name in first:
+        frames = (
+            each[name].drop(columns="wall_seconds", errors="ignore") for each in (first, second)
+        )
+        pd.testing.assert_frame_equal(*frames, check_exact=True)
+    assert one.steps().equals(other.steps())
+
+
+def assert_readable(folder):
+    """It opens, no run is doubled, and each run that `runs` lists has all its steps."""
+    results, tables = eesim.load(folder), raw_tables(folder)
+    runs = tables["runs"].set_index("run_id")
+    assert runs.index.is_unique
+    rewards = results.steps().groupby("run_id").reward.sum()
+    done = runs.total_reward[runs.status == "ok"]
+    assert np.allclose(rewards.reindex(done.index), done)

@@ -89,6 +89,11 @@ class Cohort:
             raise InputError(f"There is no measure '{name}' in {self.variant}. {hint}")
         return self.measures[name] if name else self.headline
 
+    def has(self, measure: Column) -> bool:
+        """Whether it has a measure that is like this one, and not only its namesake."""
+        own = self.measures.get(measure.name)
+        return own is not None and (own.unit, own.better) == (measure.unit, measure.better)
+
     def values(self, measure: str) -> np.ndarray:
         """Shape (shared replications, agents)."""
         return self._matrix(measure, float)
@@ -111,7 +116,7 @@ class Cohort:
         ranks = pd.Series(self.merits().mean(axis=0), self.agents).rank(
             method="min", ascending=False
         )
-        return {str(k): int(v) for k, v in ranks.dropna().sort_values(kind="stable").items()}
+        return {str(k): int(v) for k, v in ranks.sort_values(kind="stable").items()}
 
     @property
     def contenders(self) -> list[str]:

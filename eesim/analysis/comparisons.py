@@ -29,7 +29,7 @@ def between(cohorts: Cohorts, agent: str, baseline: str, measure: str | None) ->
     return _joined(
         [
             _family(cohorts, [((variant, agent), (variant, baseline))], cohort.measure(measure))
-            for variant, cohort in cohorts.items()
+            for variant, cohort in having(cohorts, measure).items()
             if {agent, baseline} <= set(cohort.info.agents)
         ]
     )
@@ -38,7 +38,7 @@ def between(cohorts: Cohorts, agent: str, baseline: str, measure: str | None) ->
 def all_pairs(cohorts: Cohorts, measure: str | None) -> pd.DataFrame:
     """Every two agents in each variant, the better ranked first. Each variant is a family."""
     families = []
-    for variant, cohort in cohorts.items():
+    for variant, cohort in having(cohorts, measure).items():
         cells = [(variant, agent) for agent in cohort.ranks]
         families.append(_family(cohorts, list(combinations(cells, 2)), cohort.measure(measure)))
     return _joined(families)
@@ -68,17 +68,28 @@ def against(
             {baseline_variant: cohorts[baseline_variant]} if baseline_variant else cohorts, baseline
         )
     families: dict[Cell, list[tuple[Cell, Cell]]] = defaultdict(list)
-    for variant, cohort in cohorts.items():
+    for variant, cohort in having(cohorts, measure).items():
+        if baseline_variant and not cohort.has(cohorts[baseline_variant].measure(measure)):
+            continue
         for agent in dict.fromkeys([*cohort.ranks, *cohort.info.agents]):
             base = baseline_variant or variant, baseline or agent
             if base != (variant, agent) and base[1] in cohorts[base[0]].info.agents:
                 families[base].append(((variant, agent), base))
-    return _joined(
-        [
-            _family(cohorts, pairs, cohorts[variant].measure(measure))
-            for (variant, _), pairs in families.items()
-        ]
-    )
+    tables = []
+    for (variant, _), pairs in families.items():
+        # Variants have their own numbers of replications, so there each pair takes all it has.
+        groups = [[pair] for pair in pairs] if baseline_variant else [pairs]
+        column = cohorts[variant].measure(measure)
+        table = _joined([_family(cohorts, group, column) for group in groups])
+        tables.append(table.assign(p_holm=holm(table["p_value"].to_numpy(float))))
+    return _joined(tables)
+
+
+def having(cohorts: Cohorts, measure: str | None) -> Cohorts:
+    """The variants that have the measure. It is an error if none has."""
+    found = {k: v for k, v in cohorts.items() if measure is None or measure in v.measures}
+    next(iter((found or cohorts).values())).measure(measure)
+    return found
 
 
 def _family(cohorts: Cohorts, pairs: Sequence[tuple[Cell, Cell]], measure: Column) -> pd.DataFrame:

@@ -48,6 +48,7 @@ def curve(cohort: Cohort, samples: Samples, name: str, normalise: bool) -> Curve
     if name not in known:
         raise InputError(f"There is no curve '{name}'. {suggest(name, known)}")
     steps, values, peaks = _points(cohort, samples, name)
+    values = np.where(np.isfinite(values), values, np.nan)
     unit, scaling = known[name].unit, ""
     if normalise and peaks is not None and cohort.agents:
         shares, scaling = _shares(cohort, values, peaks)
@@ -67,8 +68,13 @@ def curve(cohort: Cohort, samples: Samples, name: str, normalise: bool) -> Curve
             "compared": len(values),
         }
     )
+    known_points = np.isfinite(values)
+    if (known_points.any(axis=0) & ~known_points.all(axis=0)).any():
+        scaling += " Points at which some runs have no value are left out."
     frame = frame.dropna(subset="mean").reset_index(drop=True)
-    return Curve(known[name], unit, frame, len(values), scaling, samples.context_changes(cohort))
+    return Curve(
+        known[name], unit, frame, len(values), scaling.strip(), samples.context_changes(cohort)
+    )
 
 
 def _points(

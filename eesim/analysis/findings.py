@@ -38,6 +38,8 @@ def finding_of(cohort: Cohort) -> Finding:
         sentence += f" That leaves aside {listed(aside)}, with knowledge that no real agent has."
     ranks = [cohort.ranks[agent] for agent in cohort.contenders[:2]]
     leader = cohort.contenders[0] if len(set(ranks)) == 2 else None
+    if cohort.ranks and set(cohort.ranks) <= set(cohort.info.knowing):
+        sentence += " Every agent here has knowledge that no real one has."
     return Finding(leader, winner, sentence, list(_caveats(cohort)), leads)
 
 
@@ -61,8 +63,6 @@ def _sentence(cohort: Cohort, rivals: pd.DataFrame, unclear: pd.DataFrame) -> st
         return "No run was completed, so there is no result."
     if not count:
         return "The agents completed no replication in common, so they cannot be compared."
-    if not cohort.contenders:
-        return f"No agent has a value of {words} in every run, so they cannot be ranked."
     leader = cohort.contenders[0]
     own = estimate(cohort.values(cohort.headline.name)[:, cohort.agents.index(leader)])
     write = formatter([float(own.mean)], [float(own.high - own.mean)])
@@ -115,7 +115,7 @@ def _caveats(cohort: Cohort) -> Iterator[str]:
         first = rows.iloc[0]
         yield (
             f"{agent} failed in {len(rows)} of its runs. The first is {first['run_id']}: "
-            f"{last_line(first['error'])}"
+            f"{gist(first['error'])}"
         )
     if cohort.completed and (absent := [a for a in info.agents if a not in cohort.completed]):
         yield f"{listed(absent)} completed no run, and cannot be compared."
@@ -131,10 +131,13 @@ def _caveats(cohort: Cohort) -> Iterator[str]:
     if len(cohort.shared) == 1:
         yield "With one replication there is no interval, and no test."
     if cohort.agents and info.reference is not None and cohort.reference is None:
-        yield f"There is no regret: the reference agent, {info.reference}, has no runs here."
+        yield f"There is no regret: the reference agent, {info.reference}, is not among these runs."
     if len(cohort.shared) > 1 and not np.ptp(cohort.values("total_reward"), axis=0).any():
         yield "Every replication gave the same rewards, so the intervals say nothing of chance."
 
 
-def last_line(error: str) -> str:
-    return error.strip().splitlines()[-1]
+def gist(error: str) -> str:
+    """The first line of a traceback's last exception."""
+    after_frames = error.strip().rpartition('\n  File "')[2].splitlines()
+    unindented = [line for line in after_frames[1:] if line[:1].strip()]
+    return unindented[0] if unindented and '  File "' in error else after_frames[0]

@@ -60,7 +60,7 @@ def paired(first: np.ndarray, second: np.ndarray) -> Paired:
 
 def holm(p_values: np.ndarray) -> np.ndarray:
     """Holm's step-down correction, over one family of tests."""
-    order = np.argsort(p_values)
-    adjusted = np.empty_like(p_values)
+    order = np.argsort(p_values)[: np.isfinite(p_values).sum()]  # NaN is no test, and sorts last
+    adjusted = np.full_like(p_values, np.nan)
     adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
     return np.asarray(adjusted.clip(max=1.0))

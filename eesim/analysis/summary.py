@@ -41,8 +41,7 @@ def _worst_runs(cohort: Cohort) -> "pd.Series[str]":
     merits, agents = cohort.merits(), cohort.agents
     if not agents:
         return pd.Series([], [], "string")
-    known = np.isfinite(merits).all(axis=0)
-    if known.sum() > 1:
-        merits = merits - merits[:, known].mean(axis=1, keepdims=True)
+    if len(agents) > 1:
+        merits = merits - merits.mean(axis=1, keepdims=True)
     worst = cohort.run_ids[merits.argmin(axis=0), np.arange(len(agents))]
     return pd.Series(worst, agents, "string")

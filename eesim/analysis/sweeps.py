@@ -32,7 +32,7 @@ def swept_keys(variants: Iterable[str]) -> list[str]:
 
 
 def along(cohorts: Mapping[str, Cohort], key: str) -> pd.DataFrame:
-    """The summary, with each variant's `value` of the key, and in `held` its other keys' values."""
+    """The summary, with each variant's value of the key as `swept`, and its others as `held`."""
     keys = swept_keys(cohorts)
     if key not in keys:
         raise InputError(f"The study does not sweep '{key}'. {suggest(key, keys)}")
@@ -44,5 +44,6 @@ def along(cohorts: Mapping[str, Cohort], key: str) -> pd.DataFrame:
     summary = summarise(cohorts[name] for name in points)
     values = summary["variant"].map({name: point[key] for name, point in points.items()})
     numbers = pd.to_numeric(values, errors="coerce")
-    numeric = key not in (NAMED, "seed") and numbers.notna().all()
-    return summary.assign(value=numbers if numeric else values, held=summary["variant"].map(held))
+    numeric = key not in (NAMED, "seed") and numbers.count() == len(values)
+    numeric = numeric and numbers.nunique() == values.nunique()
+    return summary.assign(swept=numbers if numeric else values, held=summary["variant"].map(held))

@@ -13,7 +13,7 @@ from typing import Annotated
 import typer
 
 from eesim.cli import arguments as arg
-from eesim.cli import catalogue, checking
+from eesim.cli import catalogue
 from eesim.errors import InputError
 from eesim.registry.registry import Registry
 from eesim.results import Results
@@ -47,16 +47,20 @@ def run(
     data: arg.Data = None,
     fail_fast: arg.FailFast = False,
     rerun: arg.Rerun = None,
+    prune: arg.Prune = False,
+    scheduler: arg.Scheduler = None,
 ) -> None:
-    """Run a study, store its traces and print its summary."""
+    """Run a study, or what its folder lacks of it, and print its summary."""
     with _exit_status():
         from eesim.cli.summaries import Against, print_summary
-        from eesim.studies.runner import run_study
+        from eesim.studies.resuming import Redo
+        from eesim.studies.runner import How, run_study
 
+        how = How(out, jobs, scheduler, fail_fast, Redo(rerun, prune))
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # keep what has finished
         with redirect_stdout(sys.stderr):  # whatever plugins print is not a result
             study = _study(scenario, sets, agents, variants, plugins, data)
-            folder = run_study(study, out, jobs, fail_fast, rerun, show_progress=True)
+            folder = run_study(study, how)
         results = Results(folder)
         print_summary(results, Format.TABLE, Against())
         _tell(f"The results are in {folder}. For figures: eesim report {quote(str(folder))}")
@@ -76,11 +80,17 @@ def check(
     data: arg.Data = None,
     fail_fast: arg.FailFast = False,
     rerun: arg.Rerun = None,
+    prune: arg.Prune = False,
+    scheduler: arg.Scheduler = None,
 ) -> None:
     """Validate a scenario, read its files, try a few steps and say what would run."""
     with _exit_status():
-        study = _study(scenario, sets, agents, variants, plugins, data)
-        if not checking.check_study(study, out, jobs, fail_fast, rerun):
+        from eesim.cli.checking import check_study
+        from eesim.studies.resuming import Redo
+        from eesim.studies.runner import How
+
+        how = How(out, jobs, scheduler, fail_fast, Redo(rerun, prune))
+        if not check_study(_study(scenario, sets, agents, variants, plugins, data), how):
             raise typer.Exit(1)
 
 
@@ -187,5 +197,5 @@ def _exit_status() -> Iterator[None]:
         _tell(f"Error: {error}")
         raise typer.Exit(2) from None
     except KeyboardInterrupt:
-        _tell("Interrupted. Any runs that had finished are stored.")
+        _tell("Interrupted. Any runs that had finished are kept, and the same command goes on.")
         raise typer.Exit(130) from None

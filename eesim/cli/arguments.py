@@ -32,7 +32,15 @@ Data = Annotated[
     Path | None, Option(metavar="DIR", help="The folder that the scenario's data paths start from.")
 ]
 FailFast = Annotated[bool, Option("--fail-fast", help="Stop at the first run that fails.")]
-Rerun = Annotated[str | None, Option(metavar="all", help="Replace the results in the folder.")]
+Rerun = Annotated[
+    str | None, Option(metavar="changed|all|AGENT", help="Which stored runs to replace.")
+]
+Prune = Annotated[
+    bool, Option("--prune", help="Delete the stored runs that the scenario no longer has.")
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run on the dask cluster with this scheduler.")
+]
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="A results folder.")]
 Baseline = Annotated[

@@ -1,22 +1,20 @@
 """What `eesim check` tries and prints."""
 
 import sys
-from pathlib import Path
 
 from eesim.errors import InputError
+from eesim.studies.execution import Executor
 from eesim.studies.plan import Study
+from eesim.studies.resuming import Continuation
+from eesim.studies.runner import How
+from eesim.traces.folder import Folder, stored_manifest
 
 _TRIAL_STEPS = 3
 
 
-def check_study(
-    study: Study, out: Path | None, jobs: int | None, fail_fast: bool, rerun: str | None
-) -> bool:
+def check_study(study: Study, how: How) -> bool:
     """Describe the study, and try each agent in each variant. False if a trial fails."""
-    from eesim.studies.execution import Executor
-    from eesim.studies.runner import check_options, destination
-
-    check_options(jobs, rerun)
+    how.redo.agents(study)
     print(f"{study.scenario.name}: {len(study)} runs")
     for name, info in study.variants.items():
         timing = info.world.timing
@@ -27,19 +25,22 @@ def check_study(
         )
         print(f"  agents: {', '.join(info.agents)}")
         for note in info.notes:
-            print(f"  {note}")
+            print(f"  {note}" if len(note) < 98 else "  " + note.replace("; ", "\n    "))
 
     executor, passed = Executor(study.scenario.registry), True
     for job in study.jobs():
-        if job.replication > 0 or (fail_fast and not passed):
+        if job.replication > 0 or (how.fail_fast and not passed):
             break
         if error := executor.execute(job, _TRIAL_STEPS).error:
             print(f"\n{job.agent} failed in {job.variant.name}:\n{error}", file=sys.stderr)
             passed = False
     if passed:
         print(f"\nEvery agent ran its first {_TRIAL_STEPS} steps.")
+    path = how.folder(study)
     try:
-        print(f"The results would go to {destination(study, out, rerun)}")
+        plan = Continuation(study, Folder(path), stored_manifest(path), how.redo)
+        stored = f", which has {plan.stored} already: {plan.to_do} would run" * bool(plan.stored)
+        print(f"The results would go to {path}{stored}")
     except InputError as refusal:
         print(f"Before you run it: {refusal}")
     return passed

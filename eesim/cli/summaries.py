@@ -3,11 +3,13 @@
 import json
 import sys
 import textwrap
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import pandas as pd
 
-from eesim.analysis.comparisons import from_leader
+from eesim.analysis.comparisons import from_leader, having
+from eesim.analysis.measures import with_unit
 from eesim.analysis.summary import summary_of
 from eesim.analysis.tables import Table, differences_table, means_table
 from eesim.errors import InputError
@@ -42,12 +44,28 @@ def print_summary(results: Results, form: str, against: Against) -> None:
     else:
         _print_rows(results.summary(), differences, form)
     sys.stdout.flush()
-    findings = results.analysis.findings
-    for variant, finding in findings.items():
-        for caveat in finding.caveats:
-            print(f"{variant}: " * (len(findings) > 1) + caveat, file=sys.stderr)
+    for caveat in _caveats(results, differences, against):
+        print(caveat, file=sys.stderr)
+
+
+def _caveats(results: Results, differences: pd.DataFrame | None, against: Against) -> Iterator[str]:
+    analysis = results.analysis
+    if analysis.stored.variants != results.manifest.variants:
+        yield "This covers only some of the study's agents or variants."
+    for variant, finding in analysis.findings.items():
+        yield from (
+            f"{variant}: " * (len(analysis.findings) > 1) + each for each in finding.caveats
+        )
+    if against.variant is not None:
+        base = analysis.cohort(against.variant)
+        measure, hours = base.measure(against.measure), base.info.world.timing.hours
+        for variant, cohort in analysis.cohorts.items():
+            if not cohort.has(measure):
+                yield f"{variant} has no {with_unit(measure)} to compare. Try another --measure."
+            elif (own := cohort.info.world.timing.hours) != hours:
+                yield f"A run lasts {own:g} h in {variant}, and {hours:g} h in the baseline."
     if differences is not None and differences.empty:
-        print("There is nothing to compare with that baseline.", file=sys.stderr)
+        yield "There is nothing to compare with that baseline."
 
 
 def _print_rows(rows: pd.DataFrame, differences: pd.DataFrame | None, form: str) -> None:
@@ -73,10 +91,13 @@ def _as_cell_text(value: object) -> object:
 
 def _print_tables(results: Results, differences: pd.DataFrame | None, against: Against) -> None:
     analysis, blocks = results.analysis, []
+    measured = having(analysis.cohorts, against.measure)
     for variant, cohort in analysis.cohorts.items():
         blocks.append(f"{variant}\n{_wrapped(analysis.findings[variant].sentence)}")
         if cohort.agents:
             blocks += _blocks(means_table(cohort, summary_of(cohort)))
+        if variant not in measured:
+            continue
         if differences is None:
             rows, family = from_leader(cohort, against.measure), "all pairs of agents"
         else:

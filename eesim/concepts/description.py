@@ -103,6 +103,8 @@ class WorldInfo:
     step_columns: tuple[Column, ...] = ()
     run_columns: tuple[Column, ...] = ()
     display: Display = field(default_factory=Display)
+    timezone: str | float | None = None
+    """The local clock's, if the scenario gives it."""
 
     @property
     def feature_names(self) -> tuple[str, ...]:

@@ -1,12 +1,18 @@
 """What the user has lived through, which sets how costly and how noisy an answer is."""
 
+import shutil
+import tempfile
+import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import IO
 
 import numpy as np
 
 from eesim.concepts.states import States
+
+_ROWS_IN_MEMORY = 16_384
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,22 +71,43 @@ class Memory:
 
 
 class _Log:
-    """An append-only array."""
+    """An append-only array. A long one moves to a file, and takes memory only where it is read."""
 
     def __init__(self, row_shape: tuple[int, ...]) -> None:
         self._data = np.empty((64, *row_shape))
         self._length = 0
+        self._file: IO[bytes] | None = None
 
     def append(self, row: np.ndarray | float) -> None:
         if self._length == len(self._data):
-            self._data = np.concatenate([self._data, np.empty_like(self._data)])
-        self._data[self._length] = row
+            self._grow()
+        if self._file is None:
+            self._data[self._length] = row
+        else:
+            self._file.write(np.asarray(row, float).tobytes())
         self._length += 1
 
     def view(self) -> np.ndarray:
         view = self._data[: self._length]
         view.flags.writeable = False
         return view
+
+    def _grow(self) -> None:
+        if self._length < _ROWS_IN_MEMORY:
+            self._data = np.concatenate([self._data, np.empty_like(self._data)])
+            return
+        file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        weakref.finalize(self, file.close)
+        if self._file is None:
+            file.write(self._data.tobytes())
+        else:
+            self._file.seek(0)
+            shutil.copyfileobj(self._file, file)
+            self._file.close()
+        shape, used = (2 * self._length, *self._data.shape[1:]), self._data.nbytes
+        file.truncate(2 * used)
+        self._data, self._file = np.asarray(np.memmap(file, float, "r", shape=shape)), file
+        file.seek(used)
 
 
 class _Index:

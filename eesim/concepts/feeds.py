@@ -1,9 +1,10 @@
-"""What comes at a world from outside. Times are datetime64 values on the local clock."""
+"""What comes at a world from outside. Times are datetime64 values."""
 
 from abc import abstractmethod
 from typing import ClassVar
 
 import numpy as np
+from pydantic import Field
 
 from eesim.concepts.component import Component
 from eesim.concepts.series import Series
@@ -21,7 +22,7 @@ class Weather(Component):
 
 
 class Forecast(Component):
-    """The agent's model of how the outdoor temperature moves."""
+    """The agent's model of how the outdoor temperature moves, on the weather's own clock."""
 
     family: ClassVar[str] = "forecast"
 
@@ -40,7 +41,7 @@ class Forecast(Component):
 
 
 class Price(Component):
-    """The price of energy, in money per kWh."""
+    """The price of energy, in money per kWh, by the local clock."""
 
     family: ClassVar[str] = "price"
 
@@ -54,6 +55,21 @@ class Price(Component):
         A tariff that is published in advance returns `self(times)`.
         """
         return self(np.array([now]))
+
+
+class RecordedPrice(Price):
+    """Prices that follow no rule. The agent forecasts those that it does not know yet."""
+
+    known_ahead_h: float = Field(default=0.0, ge=0, le=1e6)
+    """How far ahead the agent sees the real prices."""
+
+    @abstractmethod
+    def series(self) -> Series:
+        """All the prices."""
+
+    def __call__(self, times: np.ndarray) -> np.ndarray:
+        """On the series' own clock. A world that has other clocks lines the series up itself."""
+        return self.series().at(times)
 
 
 class Schedule(Component):

@@ -6,6 +6,7 @@ from numbers import Real
 import numpy as np
 
 from eesim.concepts.states import States
+from eesim.concepts.zones import Zone
 
 _HOUR = np.timedelta64(1, "h")
 _DAY = np.timedelta64(1, "D")
@@ -25,23 +26,27 @@ def calendar(times: np.ndarray) -> States:
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """Readings on the local clock, each of which holds until the next."""
+    """Readings on a clock with no daylight saving, each of which holds until the next."""
 
     times: np.ndarray
     """Increasing datetime64 values."""
     values: np.ndarray
+    """NaN begins a gap, which no run may meet."""
     repeats: bool = False
     """It covers whole calendar years, which stand for all earlier and later ones too."""
     utc_offset_h: float | None = None
+    """Of that clock. With none, the times are taken to be on the local clock."""
     notes: tuple[str, ...] = ()
     """What `eesim check` should tell about it."""
+    zone: Zone | None = None
+    """The local clock where it was recorded, if that has daylight saving or another offset."""
 
     def __post_init__(self) -> None:
         first = next(iter(self.times), None)
         if getattr(first, "tzinfo", None) is not None or isinstance(first, Real):
             raise ValueError(
-                "A Series takes dates and times on the local clock, with no time zone. "
-                "For a pandas index that has one, pass index.tz_localize(None)."
+                "A Series takes dates and times with no time zone. For a pandas index that has "
+                "one, pass index.tz_convert(None), with utc_offset_h=0."
             )
         for name, dtype in {"times": "datetime64[ms]", "values": "float"}.items():
             array = np.array(getattr(self, name), dtype)

@@ -56,14 +56,18 @@ class Figures:
     def sweep(self, key: str, measure: str | None = None) -> Figure:
         """A measure against a swept key. The key `variant` gives the named variants."""
         cohorts = self._analysis.cohorts
-        having = (each for each in cohorts.values() if measure in each.measures)
-        column = next(having, next(iter(cohorts.values()))).measure(measure)
-        swept = sweeps.along(cohorts, key).dropna(subset=column.name)
+        column = next(iter(comparisons.having(cohorts, measure).values())).measure(measure)
+        alike = [name for name, cohort in cohorts.items() if cohort.has(column)]
+        swept = sweeps.along(cohorts, key)
+        swept = swept[swept["variant"].isin(alike)].dropna(subset=column.name)
+        note = " Variants that measure something else are left out." * (len(alike) < len(cohorts))
+        if len({tuple(cohorts[name].shared) for name in swept["variant"].unique()}) > 1:
+            note += " The points rest on different replications, which can look like a trend."
         if swept.empty:
             raise InputError(f"No completed run has any {column.name} to draw.")
         order = {agent: place for place, agent in enumerate(self._stored.all_agents)}
         places = swept["agent"].map(order) + len(order) * swept["variant"].factorize()[0]
-        return comparing.draw_sweep(swept.iloc[places.argsort()], key, column, self.palette)
+        return comparing.draw_sweep(swept.iloc[places.argsort()], key, column, note, self.palette)
 
     def asking(self, variant: str | None = None, measure: str = "total_reward") -> Figure:
         """A measure against the queries asked."""

@@ -48,10 +48,12 @@ def draw_differences(
     return finish(figure, title, note + _way(measure))
 
 
-def draw_sweep(swept: pd.DataFrame, key: str, measure: Column, palette: Palette) -> Figure:
+def draw_sweep(
+    swept: pd.DataFrame, key: str, measure: Column, caveat: str, palette: Palette
+) -> Figure:
     """A panel for each combination of the other keys."""
     groups = dict(list(swept.groupby("held", sort=False)))
-    numeric = pd.api.types.is_numeric_dtype(swept["value"])
+    numeric = pd.api.types.is_numeric_dtype(swept["swept"])
     columns = 2 if numeric else 1
     figure, grid = panels(len(groups), columns, 3.0 if len(groups) == 1 else 2.5, sharey=True)
     legend: dict[str, Artist] = {}
@@ -67,7 +69,7 @@ def draw_sweep(swept: pd.DataFrame, key: str, measure: Column, palette: Palette)
         else "One replication, so no interval."
     )
     title = f"{measure.words[:1].upper()}{measure.words[1:]} by {key}"
-    return finish(figure, title, note + _way(measure), legend)
+    return finish(figure, title, note + _way(measure) + caveat, legend)
 
 
 def draw_asking(cohort: Cohort, measure: Column, palette: Palette) -> Figure:
@@ -90,24 +92,24 @@ def draw_asking(cohort: Cohort, measure: Column, palette: Palette) -> Figure:
 
 def _lines(axes: Axes, swept: pd.DataFrame, name: str, palette: Palette) -> dict[str, Artist]:
     legend: dict[str, Artist] = {}
-    for agent, rows in swept.sort_values("value", kind="stable").groupby("agent", sort=False):
+    for agent, rows in swept.sort_values("swept", kind="stable").groupby("agent", sort=False):
         look = palette.line(str(agent)) | palette.point(str(agent))
-        (legend[str(agent)],) = axes.plot(rows["value"], rows[name], **look)
+        (legend[str(agent)],) = axes.plot(rows["swept"], rows[name], **look)
         bounds = rows[f"{name}_low"], rows[f"{name}_high"]
-        axes.fill_between(rows["value"], *bounds, color=look["color"], alpha=0.16, linewidth=0)
-    if 0 < 50 * swept["value"].min() < swept["value"].max():
+        axes.fill_between(rows["swept"], *bounds, color=look["color"], alpha=0.16, linewidth=0)
+    if 0 < 50 * swept["swept"].min() < swept["swept"].max():
         axes.set_xscale("log")
     return legend
 
 
 def _categories(axes: Axes, swept: pd.DataFrame, name: str, palette: Palette) -> dict[str, Artist]:
     legend: dict[str, Artist] = {}
-    places = {value: place for place, value in enumerate(swept["value"].unique())}
+    places = {value: place for place, value in enumerate(swept["swept"].unique())}
     agents = swept["agent"].unique()
     shifts = (np.arange(len(agents)) - (len(agents) - 1) / 2) * 0.7 / len(agents)
     for agent, shift in zip(agents, shifts, strict=True):
         rows = swept[swept["agent"] == agent]
-        x, margins = rows["value"].map(places) + shift, rows[f"{name}_high"] - rows[name]
+        x, margins = rows["swept"].map(places) + shift, rows[f"{name}_high"] - rows[name]
         bars = axes.errorbar(x, rows[name], margins, linestyle="", **palette.point(agent))
         legend[agent] = bars.lines[0]
     if len(places) <= 6:

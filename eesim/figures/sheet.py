@@ -3,6 +3,7 @@
 import io
 import math
 import textwrap
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -103,7 +104,7 @@ def finish(
 ) -> Figure:
     """Make room for the title and the legend above the axes, and for the note below."""
     title, note = text(title, 52, 4), text(note, 76, 12)
-    labels = [text(name, 52, 1) for name in legend or ()]
+    labels = [text(name, 52 if len(legend or ()) < 7 else 27, 1) for name in legend or ()]
     columns = max(1, min(5, 70 // (max(map(len, labels), default=0) + 7)))
     above = 0.12 + 0.2 * len(title.splitlines())
     top = above + 0.2 * math.ceil(len(labels) / columns) + 0.06 * bool(labels)
@@ -135,9 +136,10 @@ def finish(
 def render(figure: Figure) -> dict[str, bytes]:
     """The figure in each format. Text stays text in the SVG."""
     files, engine = {}, figure.get_layout_engine()
-    if engine is not None:  # once, and not twice for each format
-        engine.execute(figure)
-    with mpl.rc_context(_SAVING):
+    with mpl.rc_context(_SAVING), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the SVG takes the reader's fonts
+        if engine is not None:  # once, and not twice for each format
+            engine.execute(figure)
         figure.set_layout_engine(None)
         for form in FIGURE_FORMATS:
             buffer = io.BytesIO()

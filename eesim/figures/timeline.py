@@ -89,11 +89,11 @@ def _actions(
 
 def _queries(axes: Axes, run: OneRun, window: Window, colour: str) -> None:
     """Each query has a line of its own, from the asking to the answer."""
-    asked = run.asked.assign(number=np.arange(1, len(run.asked) + 1))
+    asked = run.asked.rename(columns={"query_id": "number"})
     until = asked["answered_h"].fillna(asked["asked_h"].where(asked["status"] == "expired"))
     asked = asked.assign(until=until.fillna(window.to_h))
     asked = asked[(asked["asked_h"] < window.to_h) & (asked["until"] >= window.from_h)]
-    axes.set_ylabel("query\n(number)", size=9)
+    axes.set_ylabel("query_id", size=9)
     if asked.empty:
         axes.text(0.5, 0.5, "no queries", transform=axes.transAxes, ha="center", color="#444444")
         axes.set_yticks([])

@@ -24,6 +24,11 @@ class PluginFile:
     path: Path
     code: bytes
 
+    @property
+    def module(self) -> str:
+        """Named for its code, so that a copy's errors read the same."""
+        return f"eesim_plugin_{hashlib.sha256(self.code).hexdigest()[:12]}"
+
     @classmethod
     def read(cls, path: Path) -> "PluginFile":
         try:
@@ -58,9 +63,7 @@ def find_plugins(sources: Sequence[PluginSource]) -> Iterator[Plugin]:
 
 
 def _import_file(file: PluginFile) -> ModuleType:
-    # Named for its code, so that a copy's errors read the same.
-    name = f"eesim_plugin_{hashlib.sha256(file.code).hexdigest()[:12]}"
-    module = sys.modules[name] = ModuleType(name)
+    module = sys.modules[file.module] = ModuleType(file.module)
     module.__file__ = str(file.path)
     # Tracebacks and the options' docstrings must come from this code, whatever is on disk by now.
     lines = io.StringIO(decode_source(file.code)).readlines()

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from eesim.analysis.findings import last_line
+from eesim.analysis.findings import gist
 
 _ROUNDING = 1e-9
 _CLOCKS = {"queries": "asked_h", "metrics": "time_h", "steps": "time_h"}
 """In the order of causes: within a step, the asking comes before the acting."""
+_INCIDENTAL = ["wall_seconds", "fingerprint"]
 _KEYS = {"queries": "query_id", "steps": "step"}
 
 
@@ -39,7 +40,8 @@ def first_difference(
     """Unless `exact`, numbers that differ only in their last digits are equal."""
     outcomes = [_outcome(tables["runs"]) for tables in (stored, replayed)]
     if outcomes != ["ok", "ok"]:  # a failed run has stored nothing but its error
-        same = outcomes[0] == outcomes[1]
+        # A message can hold an address or a path, so one kind of error counts as the same.
+        same = outcomes[0].partition(":")[0] == outcomes[1].partition(":")[0]
         return None if same else Difference("runs", 0, np.inf, "the outcome", *outcomes)
     found = (
         difference
@@ -51,7 +53,7 @@ def first_difference(
 
 def _outcome(runs: pd.DataFrame) -> str:
     error = runs["error"].iloc[0]
-    return "ok" if pd.isna(error) else f'"{last_line(error)}"'
+    return "ok" if pd.isna(error) else f'"{gist(error)}"'
 
 
 def _differences(
@@ -65,11 +67,11 @@ def _differences(
         return float(min(f[_CLOCKS[table]].iloc[row] for f in (stored, replayed) if row < len(f)))
 
     count = min(len(stored), len(replayed))
-    for column in stored.columns.intersection(replayed.columns).drop("wall_seconds", "ignore"):
+    for column in stored.columns.intersection(replayed.columns).drop(_INCIDENTAL, "ignore"):
         old, new = stored[column].iloc[:count], replayed[column].iloc[:count]
         same = (old == new).to_numpy() | (old.isna() & new.isna()).to_numpy()
         if not exact and old.dtype.kind == new.dtype.kind == "f":
-            size = np.abs(old.fillna(0)).to_numpy().max(initial=0)
+            size = np.abs(old[np.isfinite(old)].to_numpy()).max(initial=0)
             same |= np.isclose(old, new, rtol=0, atol=_ROUNDING * size)
         if not same.all():
             row = int(same.argmin())

@@ -25,13 +25,9 @@ class Rebuilt:
         self._source = Source(str(folder / SCENARIO), folder)
         self._table = read_table(folder / SCENARIO, self._source)
         files = [folder / name for name in self._table.get("plugins", ())]
-        try:
-            self.registry = Registry([*files, *manifest.modules])
-        except InputError as error:
-            raise InputError(
-                f"Replay lacks code: {error} The folder has copies of the plugin files, but not "
-                "of what they import."
-            ) from None
+        self._lacking: list[str] = []
+        sources = [source for source in (*files, *manifest.modules) if self._loads(source)]
+        self.registry = Registry(sources)
 
     def job(self, replication: int, record: Mapping[str, Any]) -> Job:
         """`record` takes the place of the scenario's `[record]`."""
@@ -43,6 +39,7 @@ class Rebuilt:
     def changes(self) -> Iterator[str]:
         """How the code and the copies differ from those that the study had."""
         manifest = self._manifest
+        yield from self._lacking
         now = package_versions() | self.registry.versions
         for name, version in (manifest.packages | manifest.plugins).items():
             if name not in now:
@@ -55,6 +52,15 @@ class Rebuilt:
                 yield f"{path} is missing."
             elif hashlib.sha256(path.read_bytes()).hexdigest() != entry["sha256"]:
                 yield f"{path} has been changed."
+
+    def _loads(self, source: Path | str) -> bool:
+        """One that does not may be another agent's, so it is no error until something is missed."""
+        try:
+            Registry([source])
+        except InputError as error:
+            self._lacking.append(f"Replay lacks some code. {str(error).rstrip('.')}.")
+            return False
+        return True
 
     def _job(self, replication: int, record: Mapping[str, Any]) -> Job:
         try:

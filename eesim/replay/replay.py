@@ -75,14 +75,15 @@ class Replay:
         if self.difference:
             found = f"The replay differs from the trace, first {self.difference}."
         elif self.error:
-            found = "The replay fails just as the stored run did."
+            found = "The replay fails with the same kind of error as the stored run."
         else:
             found = "The replay matches the trace, in every step and query."
         return " ".join([found, *self.notes])
 
     def story(self, from_h: float = 0.0, to_h: float = math.inf) -> str:
         """A line for each event."""
-        return "\n".join([self._run.title, *tell(self._run, self.events, Window(from_h, to_h))])
+        lines = list(tell(self._run, self.events, Window(from_h, to_h)))
+        return "\n".join([self._run.title, *(lines or ["Nothing happens in those hours."])])
 
     def figures(self, from_h: float = 0.0, to_h: float = math.inf) -> dict[str, Figure]:
         """Those that apply, of `timeline`, `belief`, `samples` and `error_map`."""
@@ -117,7 +118,7 @@ class Replay:
     def _play(self, replication: int, beliefs_every_steps: int) -> dict[str, pd.DataFrame]:
         record = {"beliefs_every_steps": beliefs_every_steps, "events": True, "replications": False}
         job = self._rebuilt.job(replication, record)
-        self._trace = Executor(self._rebuilt.registry).execute(job, unfinished=True)
+        self._trace = Executor(self._rebuilt.registry).execute(job)
         tables = {name: table.to_pandas() for name, table in self._trace.tables.items()}
         self.error = self._trace.error
         self.difference = first_difference(self._stored, tables, exact=False)

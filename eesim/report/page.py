@@ -11,7 +11,7 @@ import jinja2
 import pandas as pd
 
 from eesim.analysis.cohorts import Cohort
-from eesim.analysis.findings import Finding, last_line, overall
+from eesim.analysis.findings import Finding, gist, overall
 from eesim.analysis.measures import with_unit
 from eesim.analysis.study import Analysis
 from eesim.analysis.summary import summary_of
@@ -132,7 +132,7 @@ def _overview(sections: list[_Section]) -> Table:
 
 def _failures(runs: pd.DataFrame) -> list[_Failure]:
     failed = runs[runs["status"] == "failed"]
-    failed = failed.assign(message=failed["error"].map(last_line))
+    failed = failed.assign(message=failed["error"].map(gist))
     groups = failed.groupby(["variant", "agent", "message"], sort=False)
     found = groups.agg(
         count=("run_id", "size"), run_id=("run_id", "first"), traceback=("error", "first")

@@ -74,7 +74,8 @@ def variant_plates(analysis: Analysis, figures: Figures, cohort: Cohort) -> Iter
     for name, column in curves_of(cohort).items():
         if own_headline and column in STANDARD and name != "query_cost":
             continue
-        if analysis.curve(name, variant, True).frame["mean"].any() or name == world.headline:
+        means = analysis.curve(name, variant, True).frame["mean"]
+        if means.any() or (len(means) and name == world.headline):
             yield plate(name, _CAPTIONS.get(name, column.meaning), figures.curve, name, variant)
     asked = cohort.values("n_queries")
     if np.ptp(asked) > 0:

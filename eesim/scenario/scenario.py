@@ -1,6 +1,6 @@
 """A scenario, resolved: its plugins, and the settings of each variant."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -49,6 +49,10 @@ class Scenario:
     """The scenario file, after those that it extends."""
     registry: Registry
     variants: tuple[Variant, ...]
+    layers: tuple[Layer, ...] = ()
+    """The files' and the command line's."""
+    narrowed: bool = False
+    """It has only the agents or variants that the request named."""
 
 
 def resolve(request: Request, warn: Callable[[str], None]) -> Scenario:
@@ -63,9 +67,8 @@ def resolve(request: Request, warn: Callable[[str], None]) -> Scenario:
     for message in registry.broken:
         warn(message)
 
-    wanted: dict[str, Any] = {name: {} for name in request.agents or ()}
-    asked_for = Layer({"agents": [wanted]}, Source("--agents", Path.cwd()), "--agents")
-    layers = [*(layer for _, layer in files), asked_for, command]
+    given = (*(layer for _, layer in files), command)
+    layers = _with_presets(given, request.agents or ())
     variants = []
     for name, more in expand_variants(layers, request.variants):
         with in_variant(name):
@@ -82,7 +85,37 @@ def resolve(request: Request, warn: Callable[[str], None]) -> Scenario:
     _check_files(
         variants, [text for layer in layers for text in layer.given.get("data_source", [])]
     )
-    return Scenario(path.stem, tuple(file for file, _ in files), registry, tuple(variants))
+    narrowed = request.agents is not None or request.variants is not None
+    paths = tuple(file for file, _ in files)
+    return Scenario(path.stem, paths, registry, tuple(variants), given, narrowed)
+
+
+def with_cells(scenario: Scenario, cells: Mapping[str, tuple[Sequence[str], int]]) -> Scenario:
+    """The same scenario with these variants, each with these agents and replications.
+
+    Those that it does not define are left out.
+    """
+    names = [agent for agents, _ in cells.values() for agent in agents]
+    layers = _with_presets(scenario.layers, names)
+    defined = dict(expand_variants(layers, None))
+    variants: list[Variant] = []
+    for name, (agents, replications) in cells.items():
+        if name in defined:
+            with in_variant(name):
+                settings, overrides = merge([*layers, *defined[name]], scenario.registry)
+            key = ("replications",)
+            settings.leaves[key] = replace(settings.leaves[key], value=replications)
+            variant = Variant(name, settings, tuple(override.key for override in overrides))
+            variants += _keep_agents([variant], [a for a in agents if a in variant.agents])
+    _check_files(variants, [])
+    return replace(scenario, variants=tuple(variants))
+
+
+def _with_presets(layers: Sequence[Layer], agents: Sequence[str]) -> list[Layer]:
+    """Add the agents that are presets, before the command line's layer."""
+    wanted: dict[str, Any] = {name: {} for name in agents}
+    asked_for = Layer({"agents": [wanted]}, Source("--agents", Path.cwd()), "--agents")
+    return [*layers[:-1], asked_for, layers[-1]]
 
 
 @contextmanager

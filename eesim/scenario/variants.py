@@ -1,6 +1,7 @@
 """Named variants, crossed with the points of a sweep."""
 
 import itertools
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -8,6 +9,8 @@ from typing import Any, Literal
 from eesim.errors import InputError, suggest
 from eesim.scenario.keys import Key, Source, agent_tables, by_key, join, nest
 from eesim.scenario.merging import STUDY_KEYS, Layer
+
+MOST_VARIANTS = 10_000
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,11 @@ def expand_variants(
             )
         chosen += found
     axes = _axes(layers)
+    if (count := len(set(chosen or named)) * math.prod(map(len, axes))) > MOST_VARIANTS:
+        raise InputError(
+            f"The variants and the sweep come to {count:,} variants, and the limit is "
+            f"{MOST_VARIANTS:,}. Sweep fewer values, or draw them from a distribution."
+        )
     for name in dict.fromkeys(chosen or named):
         for point in itertools.product(*axes):
             # Outer keys go first, so that a swept kind does not wipe a swept option inside it.

@@ -1,8 +1,8 @@
 """What a run records."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -92,27 +92,57 @@ class Books:
     metrics: list[MetricRecord] = field(default_factory=list)
     events: list[EventRecord] = field(default_factory=list)
     beliefs: list[Snapshot] = field(default_factory=list)
+    _carried: dict[str, tuple[float, float]] = field(default_factory=dict, repr=False)
+    """Each total over the records handed over, and what rounding took from it."""
+
+    def hand_over(self) -> "Books":
+        """Take out the records that can no longer change. The totals still count them."""
+        pending = (i for i, query in enumerate(self.queries) if query.status == "pending")
+        settled = next(pending, len(self.queries))
+        taken = replace(self, queries=self.queries[:settled])
+        for name in _TERMS:
+            terms = taken._terms(name)
+            total = math.fsum(terms)
+            self._carried = self._carried | {name: (total, math.fsum([*terms, -total]))}
+        self.steps, self.metrics, self.events, self.beliefs = [], [], [], []
+        self.queries = self.queries[settled:]
+        return taken
 
     @property
     def total_reward(self) -> float:
-        return math.fsum(step.reward for step in self.steps)
+        return math.fsum(self._terms("total_reward"))
 
     @property
     def discounted_reward(self) -> float:
-        return math.fsum(step.reward * self.discount_per_h**step.time_h for step in self.steps)
+        return math.fsum(self._terms("discounted_reward"))
 
     @property
     def n_queries(self) -> int:
-        return sum(query.requested and query.status != "declined" for query in self.queries)
+        return int(sum(self._terms("n_queries")))
 
     @property
     def n_answers(self) -> int:
-        return sum(query.requested and query.status == "answered" for query in self.queries)
+        return int(sum(self._terms("n_answers")))
 
     @property
     def query_cost(self) -> float:
-        return math.fsum(step.query_cost for step in self.steps)
+        return math.fsum(self._terms("query_cost"))
 
     @property
     def action_cost(self) -> float:
-        return math.fsum(step.action_cost for step in self.steps)
+        return math.fsum(self._terms("action_cost"))
+
+    def _terms(self, total: str) -> list[float]:
+        return [*self._carried.get(total, ()), *_TERMS[total](self)]
+
+
+_TERMS: dict[str, Callable[[Books], Iterable[float]]] = {
+    "total_reward": lambda books: (step.reward for step in books.steps),
+    "discounted_reward": lambda books: (
+        step.reward * books.discount_per_h**step.time_h for step in books.steps
+    ),
+    "n_queries": lambda books: (q.requested and q.status != "declined" for q in books.queries),
+    "n_answers": lambda books: (q.requested and q.status == "answered" for q in books.queries),
+    "query_cost": lambda books: (step.query_cost for step in books.steps),
+    "action_cost": lambda books: (step.action_cost for step in books.steps),
+}

@@ -1,5 +1,7 @@
 """Keeping the records that a scenario's `[record]` asks for."""
 
+import itertools
+
 from eesim.concepts.blame import checked, label
 from eesim.concepts.description import WorldInfo
 from eesim.concepts.events import Event
@@ -18,17 +20,13 @@ class Recorder:
         chosen = stage.record.replications is None or replication < stage.record.replications
         self._wanted = stage.record if chosen else Record()
         self._world, self._info, self._books, self._utility = stage.world, info, books, utility
-        self._step = -1
+        self._step, self._ids = -1, itertools.count()
 
     def hear(self, event: Event) -> None:
         if self._wanted.events:
             self._step += event.name == "experienced"
-            events = self._books.events
-            events.append(
-                EventRecord(
-                    len(events), self._step, event.time_h, event.name, event.query_id, event.action
-                )
-            )
+            what = event.time_h, event.name, event.query_id, event.action
+            self._books.events.append(EventRecord(next(self._ids), self._step, *what))
 
     def look_at(self, view: View) -> None:
         """Record the belief with which the agent is about to act, if it is time to."""

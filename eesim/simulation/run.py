@@ -1,5 +1,6 @@
 """A run, driven by its agent or stepped from outside."""
 
+import itertools
 import math
 
 import numpy as np
@@ -33,6 +34,7 @@ class Run:
         self._world = stage.world
         self.info = self._world.describe(stage.timing)
         self.books = Books(self.info.discount_per_h)
+        self._step, self._query_ids = 0, itertools.count()
         self._timeline = Timeline()
         self._person = Person(
             stage.user, self._world, self.info, self._timeline, self._stream, self._announce
@@ -51,7 +53,7 @@ class Run:
 
     @property
     def step(self) -> int:
-        return len(self.books.steps)
+        return self._step
 
     @property
     def done(self) -> bool:
@@ -125,7 +127,7 @@ class Run:
         query, view = proposal.query, self.view
         cuts = self._kinds.cuts(query.kind)
         record = QueryRecord(
-            query_id=len(self.books.queries),
+            query_id=next(self._query_ids),
             step=self.step,
             query=query,
             status="declined" if proposal.declined else "pending",
@@ -170,6 +172,7 @@ class Run:
                 columns={**assessed, **outcome.columns},
             )
         )
+        self._step += 1
         self._asked, self._view, self._lookahead = [], None, None
 
     def _announce(self, event: Event) -> None:

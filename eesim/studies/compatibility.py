@@ -12,6 +12,8 @@ from eesim.scenario.keys import Key
 from eesim.scenario.settings import Settings
 from eesim.traces.schema import STEP, TOTALS
 
+_SUMMARY = ("rank", "runs", "failed", "compared", "left_out", "worst_run", "swept", "held")
+
 
 def check_description(world: WorldInfo) -> None:
     """Refuse now what would only fail, or rank the wrong way, once the study is over."""
@@ -22,6 +24,11 @@ def check_description(world: WorldInfo) -> None:
             f"Its headline '{world.headline}' must be a column of runs with better='higher' or "
             f"'lower'. {suggest(world.headline, ranked)}"
         )
+    measures = [c.name for c in (*TOTALS, *world.run_columns)] + ["regret", "discounted_regret"]
+    taken = {*_SUMMARY, *(f"{name}_{part}" for name in measures for part in ("se", "low", "high"))}
+    for column in world.run_columns:
+        if column.name in taken:
+            raise InputError(f"The summary has its own column '{column.name}'. Rename the world's.")
     numbers = [c.name for c in (*STEP, *world.step_columns) if c.type in ("float", "int", "bool")]
     drawn = [
         name for panel in display.timeline or () if tuple(panel) != ("action",) for name in panel

@@ -1,14 +1,21 @@
 """Carrying out one job in this process."""
 
 import importlib
+import math
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from numbers import Real
+from pathlib import Path
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
+from eesim.concepts.blame import checked
 from eesim.concepts.component import components
+from eesim.concepts.description import WorldInfo
+from eesim.concepts.world import World
 from eesim.registry.registry import Registry
 from eesim.scenario.building import Builder
 from eesim.simulation.books import Books
@@ -16,7 +23,28 @@ from eesim.simulation.run import Run
 from eesim.studies.plan import Job
 from eesim.studies.setting_columns import setting_values
 from eesim.traces.schema import TOTALS
+from eesim.traces.spool import write_run
 from eesim.traces.tables import Trace, to_trace
+
+_STEPS_PER_PIECE = 2000
+
+
+@dataclass(frozen=True)
+class Finished:
+    position: int
+    completed: bool
+
+
+@dataclass(frozen=True)
+class Task:
+    """A job, its place in the queue, and the file that its rows must end up in."""
+
+    position: int
+    job: Job
+    spooled: Path
+
+    def fail(self, error: str) -> Finished:
+        return Finished(self.position, write_run(self.spooled, [_failure(self.job, error)]))
 
 
 class Executor:
@@ -28,38 +56,39 @@ class Executor:
         importlib.import_module("scipy.linalg")  # its BLAS can be limited only once it is loaded
         self._threads = ThreadpoolController()
 
-    def execute(self, job: Job, steps: int | None = None, unfinished: bool = False) -> Trace:
-        """A job's trace, which tells of any error.
+    def execute(self, job: Job, steps: float = math.inf) -> Trace:
+        """A job's whole trace, up to any failure. `steps` cuts the run short."""
+        return Trace.joined(list(self.pieces(job, steps)))
 
-        `steps` cuts the run short. With `unfinished`, a run that fails keeps its rows so far.
-        """
-        started: list[Run] = []
+    def pieces(self, job: Job, steps: float = math.inf) -> Iterator[Trace]:
+        """The trace, a stretch at a time. The last has the row of `runs`, with any error."""
+        run = None
         try:
-            return self._play(job, steps, started.append)
+            builder = Builder(job.variant.settings, self._registry, job.replication)
+            stage, agent = builder.stage(), builder.agent(job.agent)
+            self._prepare({type(p) for table in (stage, agent) for _, p in components(table, "")})
+            seconds = 0.0
+            while True:
+                started = time.perf_counter()
+                with self._threads.limit(limits=1):
+                    run = run or Run(stage, agent, job.replication)
+                    run.play(int(min(_STEPS_PER_PIECE, steps - run.step)))
+                seconds += time.perf_counter() - started
+                if run.done or run.step >= steps:
+                    break
+                yield to_trace(job.schema, _identity(job), run.books.hand_over())
+            seen_by_agent = [*components(stage.world, ""), *components(agent, "")]
+            row = {
+                **_world_totals(stage.world, run.info),
+                **{column.name: getattr(run.books, column.name) for column in TOTALS},
+                "status": "ok",
+                "privileged": any(type(part).privileged for _, part in seen_by_agent),
+                "wall_seconds": seconds,
+            }
+            last = to_trace(job.schema, _identity(job), run.books, row | _about(job))
         except (Exception, SystemExit):
-            books = started[0].books if started and unfinished else None
-            return failure(job, traceback.format_exc(), books)
-
-    def _play(self, job: Job, steps: int | None, on_start: Callable[[Run], None]) -> Trace:
-        builder = Builder(job.variant.settings, self._registry, job.replication)
-        stage, agent = builder.stage(), builder.agent(job.agent)
-        parts = [part for table in (stage, agent) for _, part in components(table, "")]
-        self._prepare({type(part) for part in parts})
-        started = time.perf_counter()
-        with self._threads.limit(limits=1):
-            run = Run(stage, agent, job.replication)
-            on_start(run)
-            books = run.play(steps)
-        seen_by_agent = [*components(stage.world, ""), *components(agent, "")]
-        row = {
-            **stage.world.totals(),
-            **_identity(job),
-            **{column.name: getattr(books, column.name) for column in TOTALS},
-            "status": "ok",
-            "privileged": any(type(part).privileged for _, part in seen_by_agent),
-            "wall_seconds": time.perf_counter() - started,
-        }
-        return to_trace(job.schema, row, books)
+            last = _failure(job, traceback.format_exc(), run.books if run else None)
+        yield last
 
     def _prepare(self, classes: set[Any]) -> None:
         if new := classes - self._prepared:
@@ -69,10 +98,22 @@ class Executor:
             self._threads = ThreadpoolController()
 
 
-def failure(job: Job, error: str, books: Books | None = None) -> Trace:
-    """A failed run has a row in `runs` alone, so that no average takes in half a run."""
-    row = {**_identity(job), "status": "failed", "error": error}
-    return to_trace(job.schema, row, books or Books(1.0))
+def _world_totals(world: World, info: WorldInfo) -> Mapping[str, object]:
+    """A run that has no headline cannot be ranked, and an infinite measure has no mean."""
+    totals = world.totals()
+    for column in info.run_columns:
+        value = totals.get(column.name)
+        if column.name == info.headline or (isinstance(value, Real) and math.isinf(value)):
+            checked(world, value, (), f"the run's {column.name}")
+    return totals
+
+
+def _failure(job: Job, error: str, books: Books | None = None) -> Trace:
+    row = _about(job) | {"status": "failed", "error": error}
+    try:
+        return to_trace(job.schema, _identity(job), books or Books(1.0), row)
+    except (ValueError, TypeError, OverflowError):  # it was the rows that it failed on
+        return to_trace(job.schema, _identity(job), Books(1.0), row)
 
 
 def _identity(job: Job) -> dict[str, Any]:
@@ -81,5 +122,9 @@ def _identity(job: Job) -> dict[str, Any]:
         "variant": job.variant.name,
         "agent": job.agent,
         "replication": job.replication,
-        **setting_values(job.setting_columns, job.variant.settings, job.replication),
     }
+
+
+def _about(job: Job) -> dict[str, Any]:
+    settings = setting_values(job.setting_columns, job.variant.settings, job.replication)
+    return {**_identity(job), **settings, "fingerprint": job.fingerprint}

@@ -3,9 +3,10 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from eesim.concepts.blame import label
 from eesim.concepts.component import Context, components
@@ -16,10 +17,14 @@ from eesim.scenario.building import Builder
 from eesim.scenario.keys import Key
 from eesim.scenario.scenario import Scenario, Variant, in_variant
 from eesim.simulation.cast import Stage
+from eesim.studies import limits
 from eesim.studies.compatibility import check_description, check_parts
-from eesim.studies.setting_columns import setting_columns
+from eesim.studies.setting_columns import setting_columns, setting_values
 from eesim.traces.manifest import VariantInfo
 from eesim.traces.schema import Schema, schema_of
+
+_MOST_TRIED = 10_000
+"""Replications whose draws are checked ahead. A bad draw in a later one fails that run."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,7 @@ class Job:
     replication: int
     schema: Schema
     setting_columns: dict[Key, Column]
+    fingerprint: str | None = None
 
     @property
     def run_id(self) -> str:
@@ -46,6 +52,7 @@ class Study:
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
         self.variants: dict[str, VariantInfo] = {}
+        _check_size(scenario)
         for variant in scenario.variants:
             with in_variant(variant.name):
                 self.variants[variant.name] = _check(variant, scenario)
@@ -63,7 +70,18 @@ class Study:
     def __len__(self) -> int:
         return sum(info.replications * len(info.agents) for info in self.variants.values())
 
-    def jobs(self, copies: Mapping[Path, Path] | None = None) -> Iterator[Job]:
+    def setting_values(self, variant: str, replication: int) -> dict[str, Any]:
+        """Every setting column of `runs`, with None where the variant lacks the key."""
+        settings = self.scenario.variants[list(self.variants).index(variant)].settings
+        blank = {column.name: None for column in self._columns.values()}
+        return blank | setting_values(self._columns, settings, replication)
+
+    def jobs(
+        self,
+        copies: Mapping[Path, Path] | None = None,
+        needed: Callable[[str, str, int], bool] | None = None,
+        fingerprints: Mapping[tuple[str, str], str] | None = None,
+    ) -> Iterator[Job]:
         """Replication by replication, so that a study cut short still compares its agents."""
         variants = [
             replace(each, settings=each.settings.reading_from(copies)) if copies else each
@@ -73,7 +91,26 @@ class Study:
             for variant in variants:
                 info = self.variants[variant.name]
                 for agent in info.agents if replication < info.replications else ():
-                    yield Job(variant, agent, replication, self.schema, self._columns)
+                    if needed is None or needed(variant.name, agent, replication):
+                        mark = (fingerprints or {}).get((variant.name, agent))
+                        yield Job(variant, agent, replication, self.schema, self._columns, mark)
+
+
+def _check_size(scenario: Scenario) -> None:
+    runs = 0
+    for variant in scenario.variants:
+        settings = variant.settings
+        with in_variant(variant.name):
+            for key, file in settings.files():
+                with settings.source(key).locating(key):
+                    limits.check_file(file.path)
+            stage = Builder(settings, scenario.registry, 0).stage()
+            key = ("steps",) if stage.steps else ("hours",)
+            with settings.source(key).locating(key):
+                limits.check_steps(stage.steps or stage.timing.hours / stage.timing.step_h)
+        runs += stage.replications * len(variant.agents)
+    with settings.source(("replications",)).locating(("replications",)):
+        limits.check_runs(runs)
 
 
 def _check(variant: Variant, scenario: Scenario) -> VariantInfo:
@@ -90,7 +127,7 @@ def _check(variant: Variant, scenario: Scenario) -> VariantInfo:
         agent = builder.agent(name)
         check_parts(agent, ("agents", name), agent.belief, offered, world, settings, registry)
         knowing += [name] * any(type(part).privileged for _, part in components(agent, ""))
-    for replication in range(1, stage.replications if settings.draws() else 1):
+    for replication in range(1, min(stage.replications, _MOST_TRIED) if settings.draws() else 1):
         drawn = Builder(settings, registry, replication).stage()
         check_parts(drawn, (), None, offered, world, settings, registry)
     return VariantInfo(

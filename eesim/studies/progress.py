@@ -8,30 +8,29 @@ from datetime import timedelta
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
-from eesim.traces.tables import Trace
-
 _SECONDS_PER_LINE = 30.0
 
 
 @contextmanager
-def progress_bar(
-    total: int, shown: bool, notes: Sequence[str]
-) -> Iterator[Callable[[Trace], None]]:
-    """Gives the function to call with each finished run. A log file gets a line now and then."""
+def progress_bar(total: int, shown: bool, notes: Sequence[str]) -> Iterator[Callable[[bool], None]]:
+    """Gives a function to tell whether each run completed. A log gets a line now and then."""
     console = Console(stderr=True, quiet=not shown, highlight=False)
     for note in notes:
         console.print(note, markup=False, soft_wrap=True)
     columns = (BarColumn(), MofNCompleteColumn(), TextColumn("runs{task.description}"))
     bar = Progress(
-        *columns, console=console, disable=not console.is_terminal, redirect_stdout=False
+        *columns,
+        console=console,
+        disable=not (console.is_terminal and total),
+        redirect_stdout=False,
     )
     task = bar.add_task("", total=total)
     started = logged = time.monotonic()
     done = failed = 0
 
-    def advance(trace: Trace) -> None:
+    def advance(completed: bool) -> None:
         nonlocal done, failed, logged
-        done, failed, now = done + 1, failed + (trace.error is not None), time.monotonic()
+        done, failed, now = done + 1, failed + (not completed), time.monotonic()
         left = timedelta(seconds=round((now - started) / done * (total - done)))
         status = (f", {failed} failed" if failed else "") + f", {left} left"
         bar.update(task, completed=done, description=status)

@@ -2,12 +2,15 @@
 
 import hashlib
 import platform
+from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
 
+from eesim.errors import InputError
 from eesim.scenario.writing import to_toml
+from eesim.studies.fingerprints import Fingerprints
 from eesim.studies.plan import Study
-from eesim.traces.layout import INPUTS, SCENARIO
+from eesim.traces.layout import INPUTS, MANIFEST, SCENARIO
 from eesim.traces.manifest import Manifest
 
 _PACKAGES = ("eesim", "numba", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy", "simpy")
@@ -17,31 +20,47 @@ def package_versions() -> dict[str, str]:
     return {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
 
 
-def input_files(study: Study) -> list[Path]:
-    """The scenario, plugin and data files."""
-    scenario = study.scenario
-    plugins = [file.path for file in scenario.registry.files]
-    data = [file.path for variant in scenario.variants for _, file in variant.settings.files()]
-    return list(dict.fromkeys([*scenario.files, *plugins, *data]))
+class Provenance:
+    """Each input is read once, so that its copy, its digest and the fingerprints agree."""
+
+    def __init__(self, study: Study, earlier: Manifest | None) -> None:
+        self._scenario = scenario = study.scenario
+        code = {file.path: file.code for file in scenario.registry.files}
+        data = [file.path for variant in scenario.variants for _, file in variant.settings.files()]
+        paths = dict.fromkeys([*scenario.files, *code, *data])
+        self._contents = {path: code.get(path) or _read(path) for path in paths}
+        self.data = {path: self._contents[path] for path in data}
+        digests = {path: hashlib.sha256(each).hexdigest() for path, each in self._contents.items()}
+        self.copies = {path: f"{INPUTS}/{sha[:12]}/{path.name}" for path, sha in digests.items()}
+        self.fingerprints = Fingerprints(scenario, digests)
+
+        packages = package_versions()
+        before = [*earlier.earlier_packages, earlier.packages] if earlier else []
+        self.upgraded = [
+            f"{name} {old} is now {packages.get(name)}"
+            for name, old in (earlier.packages if earlier else {}).items()
+            if packages.get(name) != old
+        ]
+        self.manifest = Manifest(
+            scenario=earlier.scenario if earlier else scenario.name,
+            variants=study.variants,
+            inputs=[{"copy": self.copies[path], "sha256": sha} for path, sha in digests.items()],
+            packages=packages,
+            earlier_packages=[each for each in before if each != packages],
+            plugins=scenario.registry.versions,
+            modules=[each for each in scenario.registry.sources if isinstance(each, str)],
+            ingredients=self.fingerprints.ingredients,
+        )
+
+    def files(self) -> Iterator[tuple[str, bytes]]:
+        """What to store, with the manifest last."""
+        yield from ((self.copies[path], content) for path, content in self._contents.items())
+        yield SCENARIO, to_toml(self._scenario, self.copies).encode()
+        yield MANIFEST, self.manifest.to_json().encode()
 
 
-def provenance(study: Study) -> tuple[Manifest, dict[str, bytes], dict[Path, str]]:
-    """The manifest, the files to store beside it, and where each input's copy is among them."""
-    loaded = {file.path: file.code for file in study.scenario.registry.files}
-    files, copies, inputs = {}, {}, []
-    for path in input_files(study):
-        content = loaded.get(path) or path.read_bytes()
-        digest = hashlib.sha256(content).hexdigest()
-        copies[path] = f"{INPUTS}/{digest[:12]}/{path.name}"
-        files[copies[path]] = content
-        inputs.append({"copy": copies[path], "sha256": digest})
-    files[SCENARIO] = to_toml(study.scenario, copies).encode()
-    manifest = Manifest(
-        scenario=study.scenario.name,
-        variants=study.variants,
-        inputs=inputs,
-        packages=package_versions(),
-        plugins=study.scenario.registry.versions,
-        modules=[each for each in study.scenario.registry.sources if isinstance(each, str)],
-    )
-    return manifest, files, copies
+def _read(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None

@@ -1,91 +1,152 @@
-"""Running a study into a results folder."""
+"""Running a study into a results folder, or the part of it that the folder lacks."""
 
 import os
+import shutil
 from collections.abc import Callable, Generator, Iterable
-from contextlib import closing
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from eesim.errors import InputError
-from eesim.studies.execution import Executor
-from eesim.studies.plan import Job, Study
+from eesim.studies.execution import Executor, Finished, Task
+from eesim.studies.plan import Study
 from eesim.studies.progress import progress_bar
-from eesim.studies.provenance import input_files, provenance
+from eesim.studies.resuming import Continuation, Redo
 from eesim.studies.workers import in_workers
-from eesim.traces.folder import FolderWriter, check_destination
-from eesim.traces.tables import Trace
+from eesim.traces.appending import Appender, new_spool, recover
+from eesim.traces.folder import Folder, stored_manifest
+from eesim.traces.layout import INPUTS, remove_derived
+from eesim.traces.rewriting import fit_to, keep_only
+from eesim.traces.schema import TABLES
+from eesim.traces.spool import FINISHED, write_run
+from eesim.traces.tables import arrow_schema
 
 
-def run_study(
-    study: Study,
-    out: Path | None,
-    jobs: int | None,
-    fail_fast: bool,
-    rerun: str | None,
-    show_progress: bool,
-) -> Path:
-    """Run every job, and return the results folder."""
-    check_options(jobs, rerun)
-    folder = destination(study, out, rerun)
-    manifest, files, copies = provenance(study)
-    writer = FolderWriter(folder, study.schema, manifest, files)
-    # Runs read the copies, so a file that is edited meanwhile cannot mix two sets of data.
-    queue = study.jobs({path: folder.resolve() / copy for path, copy in copies.items()})
-    notes = dict.fromkeys(note for info in study.variants.values() for note in info.notes)
-    with progress_bar(len(study), show_progress, list(notes)) as on_finish:
-        _store(_traces(study, queue, jobs or _cores()), writer, fail_fast, on_finish)
-    return folder
+@dataclass(frozen=True)
+class How:
+    """Where and how to run a study. None of it changes a result."""
+
+    out: Path | None = None
+    jobs: int | None = None
+    scheduler: Any = None
+    """A dask scheduler's address, or a client."""
+    fail_fast: bool = False
+    redo: Redo = field(default_factory=Redo)
+    progress: bool = True
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None and self.jobs < 1:
+            raise InputError(f"--jobs must be at least 1, not {self.jobs}.")
+        if self.jobs is not None and self.scheduler is not None:
+            raise InputError("Give --jobs or --scheduler, not both. A cluster has its own workers.")
+
+    def folder(self, study: Study) -> Path:
+        return self.out or Path("output") / study.scenario.name
 
 
-def check_options(jobs: int | None, rerun: str | None) -> None:
-    if jobs is not None and jobs < 1:
-        raise InputError(f"--jobs must be at least 1, not {jobs}.")
-    if rerun not in (None, "all"):
-        raise InputError(f"--rerun takes 'all', not '{rerun}'.")
+def run_study(study: Study, how: How) -> Path:
+    """Do what is missing, and return the results folder."""
+    path = how.folder(study)
+    how.redo.agents(study)
+    with ExitStack() as stack:
+        client = None
+        if how.scheduler is not None:
+            from eesim.studies.cluster import connected
+
+            client = stack.enter_context(connected(how.scheduler))
+        folder = stack.enter_context(Folder.locked(path))
+        recover(folder)
+        plan = Continuation(study, folder, stored_manifest(path), how.redo)
+        _make_ready(folder, plan)
+        with progress_bar(plan.to_do, how.progress, _notes(plan)) as on_finish:
+            try:
+                _carry_out(plan, folder, how, client, on_finish)
+            except BaseException:
+                with suppress(OSError):  # then they wait in the spool for the next attempt
+                    recover(folder)
+                raise
+            recover(folder)
+    return path
 
 
-def destination(study: Study, out: Path | None, rerun: str | None) -> Path:
-    """The results folder, if it may be written."""
-    folder = out or Path("output") / study.scenario.name
-    check_destination(folder, rerun is not None, input_files(study))
-    return folder
+def _make_ready(folder: Folder, plan: Continuation) -> None:
+    """Runs go before the files that describe them change, so the two never disagree."""
+    study, provenance = plan.study, plan.provenance
+    if plan.afresh or plan.to_do:
+        remove_derived(folder.path)
+    if plan.afresh:
+        for table in reversed(TABLES):
+            if table in study.schema and folder.parts(table):
+                empty = arrow_schema(study.schema[table]).empty_table()
+                folder.replace_table(table, iter([(0, empty)]))
+    elif keep_only(folder, plan.keeps):
+        remove_derived(folder.path)
+    fit_to(folder, study.schema, study.setting_values)
+    for name, content in provenance.files():
+        if not (folder.path / name).is_file() or (folder.path / name).read_bytes() != content:
+            folder.publish(name, content)
+    used = {(folder.path / copy).parent for copy in provenance.copies.values()}
+    used |= {path.parent for path in provenance.copies}
+    for unused in set((folder.path / INPUTS).glob("*/")) - used if plan.afresh else ():
+        shutil.rmtree(unused)
 
 
-def _store(
-    traces: Generator[tuple[int, Trace], None, None],
-    writer: FolderWriter,
-    fail_fast: bool,
-    on_finish: Callable[[Trace], None],
+def _notes(plan: Continuation) -> list[str]:
+    notes = [note for info in plan.study.variants.values() for note in info.notes] * bool(
+        plan.to_do
+    )
+    if plan.stored:
+        notes.append(f"{plan.stored} runs are stored already, and {plan.to_do} are to be done.")
+        if upgraded := plan.provenance.upgraded:
+            notes.append(f"Since they were made, {', '.join(upgraded)}. study.json records both.")
+    return list(dict.fromkeys(notes))
+
+
+def _carry_out(
+    plan: Continuation, folder: Folder, how: How, client: Any, on_finish: Callable[[bool], None]
 ) -> None:
-    """Store the runs in the study's order, whatever order they finish in.
+    """Store the runs in the study's order, whatever order they finish in."""
+    if not plan.to_do:
+        return
+    spool, provenance, registry = new_spool(folder), plan.provenance, plan.study.scenario.registry
 
-    If it is cut short, by `fail_fast` or an interrupt, every run that finished is kept.
-    """
-    early: dict[int, Trace] = {}
-    stored = 0
-    try:
-        with closing(traces):
-            for position, trace in traces:
-                early[position] = trace
-                while stored in early:
-                    stored += 1
-                    writer.add(early.pop(stored - 1))
-                on_finish(trace)
-                if fail_fast and trace.error is not None:
-                    break
-    finally:
-        for position in sorted(early):
-            writer.add(early[position])
-        writer.close()
+    def spooled(position: int) -> Path:
+        return spool / f"{position:08}{FINISHED}"
 
+    # Runs read copies of the data, so a file that is edited meanwhile cannot mix two sets.
+    copies = {path: folder.path / copy for path, copy in provenance.copies.items()}
+    jobs = plan.study.jobs(None if client else copies, plan.needs, provenance.fingerprints.of)
+    tasks = (Task(position, job, spooled(position)) for position, job in enumerate(jobs))
+    if client is not None:
+        from eesim.studies.cluster import Cargo, on_cluster
 
-def _traces(
-    study: Study, queue: Iterable[Job], jobs: int
-) -> Generator[tuple[int, Trace], None, None]:
-    registry = study.scenario.registry
-    if jobs == 1:
-        yield from enumerate(map(Executor(registry).execute, queue))
+        code = provenance.fingerprints.code.installed()
+        finishing = on_cluster(tasks, client, Cargo(registry.sources, provenance.data, code))
+    elif (count := how.jobs or _cores()) == 1:
+        finishing = _here(tasks, Executor(registry))
     else:
-        yield from in_workers(queue, min(jobs, len(study)), registry.sources)
+        finishing = in_workers(tasks, min(count, plan.to_do), registry.sources)
+
+    appender, early, stored = Appender(folder), set(), 0
+    with closing(finishing):
+        for finished in finishing:
+            if finished is not None:
+                early.add(finished.position)
+                on_finish(finished.completed)
+                while stored in early:
+                    early.remove(stored)
+                    appender.add(spooled(stored))
+                    stored += 1
+                if how.fail_fast and not finished.completed:
+                    break
+            appender.commit_if_due()
+    appender.commit()
+
+
+def _here(tasks: Iterable[Task], executor: Executor) -> Generator[Finished | None, None, None]:
+    for task in tasks:
+        yield Finished(task.position, write_run(task.spooled, executor.pieces(task.job)))
 
 
 def _cores() -> int:

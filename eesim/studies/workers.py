@@ -15,34 +15,31 @@ from types import ModuleType
 
 from eesim.registry.loading import PluginSource
 from eesim.registry.registry import Registry
-from eesim.studies.execution import Executor, failure
-from eesim.studies.plan import Job
-from eesim.traces.tables import Trace
-
-_LEAD = 64
-"""How many jobs each worker may get ahead of the oldest unfinished one."""
+from eesim.studies.execution import Executor, Finished, Task
+from eesim.traces.spool import write_run
 
 
 def in_workers(
-    jobs: Iterable[Job], count: int, plugins: Sequence[PluginSource]
-) -> Generator[tuple[int, Trace], None, None]:
-    """Each job's position and trace, as it finishes. Closing the generator stops the workers."""
-    workers = [_Worker(tuple(plugins)) for _ in range(count)]
-    idle, queue = list(workers), enumerate(jobs)
-    busy: dict[Future[Trace], tuple[int, Job, _Worker]] = {}
-    upcoming = next(queue, None)
+    tasks: Iterable[Task], count: int, plugins: Sequence[PluginSource]
+) -> Generator[Finished | None, None, None]:
+    """Each task as it finishes, and None while it waits. Closing it stops the workers."""
+    workers, queue = [_Worker(tuple(plugins)) for _ in range(count)], iter(tasks)
+    busy: dict[Future[bool], tuple[Task, _Worker]] = {}
+
+    def employ(worker: _Worker) -> None:
+        if task := next(queue, None):
+            busy[worker.submit(task)] = task, worker
+
     try:
-        while upcoming or busy:
-            oldest = min((position for position, _, _ in busy.values()), default=None)
-            if upcoming and idle and (oldest is None or upcoming[0] < oldest + _LEAD * count):
-                worker = idle.pop()
-                busy[worker.submit(upcoming[1])] = (*upcoming, worker)
-                upcoming = next(queue, None)
-                continue
-            for future in wait(busy, return_when=FIRST_COMPLETED).done:
-                position, job, worker = busy.pop(future)
-                idle.append(worker)
-                yield position, worker.result(future, job)
+        for worker in workers:
+            employ(worker)
+        while busy:
+            for future in wait(busy, timeout=1, return_when=FIRST_COMPLETED).done:
+                task, worker = busy.pop(future)
+                finished = worker.result(future, task)
+                employ(worker)
+                yield finished
+            yield None
     finally:
         for worker in workers:
             worker.stop()
@@ -55,14 +52,14 @@ class _Worker:
         self._plugins = plugins
         self._pool: ProcessPoolExecutor | None = None
 
-    def submit(self, job: Job) -> Future[Trace]:
+    def submit(self, task: Task) -> Future[bool]:
         try:
-            return self._submit(job)
+            return self._submit(task)
         except BrokenProcessPool:  # it died between two jobs
             self.stop()
-            return self._submit(job)
+            return self._submit(task)
 
-    def _submit(self, job: Job) -> Future[Trace]:
+    def _submit(self, task: Task) -> Future[bool]:
         if self._pool is None:
             context = multiprocessing.get_context("spawn")
             self._pool = ProcessPoolExecutor(1, context, initializer=_follow_parent)
@@ -70,18 +67,20 @@ class _Worker:
         # lets a script call eesim.run without an `if __name__ == "__main__"` guard.
         main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
         try:
-            return self._pool.submit(_execute, job, self._plugins)
+            return self._pool.submit(_execute, task, self._plugins)
         finally:
             sys.modules["__main__"] = main
 
-    def result(self, future: Future[Trace], job: Job) -> Trace:
+    def result(self, future: Future[bool], task: Task) -> Finished:
         try:
-            return future.result()
+            return Finished(task.position, future.result())
         except BrokenProcessPool:
             self.stop()
-            return failure(job, "The worker process died: it crashed, or ran out of memory.")
+            return task.fail("The worker process died: it crashed, or ran out of memory.")
+        except OSError:  # the disk's fault, and not the run's
+            raise
         except Exception:  # outside the run, as when the worker cannot load a plugin
-            return failure(job, traceback.format_exc())
+            return task.fail(traceback.format_exc())
 
     def stop(self) -> None:
         if self._pool is not None:
@@ -109,6 +108,6 @@ def _executor(plugins: tuple[PluginSource, ...]) -> Executor:
     return Executor(Registry(plugins))
 
 
-def _execute(job: Job, plugins: tuple[PluginSource, ...]) -> Trace:
+def _execute(task: Task, plugins: tuple[PluginSource, ...]) -> bool:
     with redirect_stdout(sys.stderr):  # stdout is for results, and is flushed too late here
-        return _executor(plugins).execute(job)
+        return write_run(task.spooled, _executor(plugins).pieces(task.job))

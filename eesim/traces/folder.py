@@ -1,105 +1,123 @@
-"""Writing a results folder, so that each file appears whole or not at all."""
+"""A results folder with one writer, in which each file appears whole or not at all."""
 
 import os
 import shutil
-import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from filelock import FileLock, Timeout
 
 from eesim.errors import InputError
-from eesim.traces.layout import INPUTS, MANIFEST, SCENARIO, remove_derived
+from eesim.traces.layout import MANIFEST, WORKSPACE
 from eesim.traces.manifest import Manifest
-from eesim.traces.schema import TABLES, Schema
-from eesim.traces.tables import Trace, arrow_schema
-
-_STAGING = ".staging"  # outside the tables' folders, where any stray file breaks some readers
-
-_ROWS_PER_FILE = 200_000
-_SECONDS_PER_FILE = 30.0
+from eesim.traces.schema import TABLES
 
 
-def check_destination(folder: Path, replace: bool, inputs: Sequence[Path]) -> None:
-    """Refuse a folder whose contents would be lost, unless they are results to be replaced."""
-    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
-        return
+def stored_manifest(path: Path) -> Manifest | None:
+    """None for a folder with no results yet. One that is not eesim's is refused."""
+    if path.exists() and not path.is_dir():
+        raise InputError(f"{path} is a file. Choose another --out.")
+    if not path.exists() or not any(path.iterdir()):
+        return None
+    if (path / WORKSPACE).is_dir() and not (path / MANIFEST).exists():
+        if any(part.name != _part_name(0) for part in path.glob("runs/*")):
+            raise InputError(f"{path} has runs, but has lost its {MANIFEST}. Choose another --out.")
+        return None  # it was killed as it began
     try:
-        Manifest.read(folder)
-    except InputError:
-        raise InputError(
-            f"{folder} holds something that is not this eesim's results. Choose another --out."
-        ) from None
-    if not replace:
-        raise InputError(
-            f"{folder} already holds results. Choose another --out, or replace them with "
-            "--rerun all."
-        )
-    for path in inputs:
-        if any(path.is_relative_to(folder.resolve() / name) for name in (SCENARIO, INPUTS)):
-            raise InputError(
-                f"Replacing {folder} would delete the input {path}. Choose another --out."
-            )
+        return Manifest.read(path)
+    except InputError as error:
+        raise InputError(f"{error} Choose another --out.") from None
 
 
-class FolderWriter:
-    """Gathers runs, so that short ones share files."""
+class Folder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.workspace = path / WORKSPACE  # a stray file in a table's folder breaks some readers
 
-    def __init__(
-        self, folder: Path, schema: Schema, manifest: Manifest, files: Mapping[str, bytes]
-    ) -> None:
-        """Lay out the folder with empty tables, in place of any results that it holds."""
-        self._folder = folder
-        self._waiting: list[Trace] = []
-        self._rows = 0
-        self._part = 0
-        self._flushed_at = time.monotonic()
+    @classmethod
+    @contextmanager
+    def locked(cls, path: Path) -> Iterator["Folder"]:
+        """The system lifts the lock when its process ends, however that comes about."""
+        stored_manifest(path)
+        folder = cls(path.resolve())
         try:
-            remove_derived(folder)
-            for name in (*reversed(TABLES), INPUTS, _STAGING):
-                if (folder / name).exists():
-                    shutil.rmtree(folder / name)
-            (folder / _STAGING).mkdir(parents=True)
+            folder.workspace.mkdir(parents=True, exist_ok=True)
+            with FileLock(folder.workspace / "lock", blocking=False):
+                folder._finish_swaps()
+                yield folder
+        except Timeout:
+            raise InputError(
+                f"Another eesim is writing to {path}. Wait for it, or choose another --out."
+            ) from None
         except OSError as error:
-            raise InputError(f"Cannot write to {folder}: {error.strerror}.") from None
-        for name, content in {MANIFEST: manifest.to_json().encode(), **files}.items():
-            self._publish(name, content)
-        # Some readers fail on a folder with no files, so each table starts with one of no rows.
-        self._write_part({name: arrow_schema(each).empty_table() for name, each in schema.items()})
+            raise InputError(
+                f"Cannot write to {path}: {error.strerror or error}. Any runs that finished are "
+                "kept, and the same command goes on from them."
+            ) from error
 
-    def add(self, trace: Trace) -> None:
-        self._waiting.append(trace)
-        self._rows += sum(map(len, trace.tables.values()))
-        if self._rows >= _ROWS_PER_FILE or time.monotonic() > self._flushed_at + _SECONDS_PER_FILE:
-            self._flush()
+    def parts(self, table: str) -> dict[int, Path]:
+        """By number. Part 0 has no rows: some readers fail on a folder with no files."""
+        paths = sorted((self.path / table).glob("part-*.parquet"))
+        return {int(path.stem[5:]): path for path in paths if path.stem[5:].isdigit()}
 
-    def close(self) -> None:
-        self._flush()
-        shutil.rmtree(self._folder / _STAGING)
+    def write_part(self, table: str, number: int, rows: pa.Table) -> None:
+        self.publish(f"{table}/{_part_name(number)}", _parquet(rows))
 
-    def _flush(self) -> None:
-        if self._waiting:
-            tables = {
-                name: pa.concat_tables(run.tables[name] for run in self._waiting)
-                for name in self._waiting[0].tables
-            }
-            self._write_part({name: table for name, table in tables.items() if len(table)})
-
-    def _write_part(self, tables: Mapping[str, pa.Table]) -> None:
-        # If this is interrupted, doing it again writes over the same files: no row is doubled.
-        for name, table in tables.items():
-            sink = pa.BufferOutputStream()
-            pq.write_table(table.combine_chunks(), sink, compression="zstd")
-            self._publish(f"{name}/part-{self._part:06}.parquet", sink.getvalue().to_pybytes())
-        self._part, self._waiting, self._rows = self._part + 1, [], 0
-        self._flushed_at = time.monotonic()
-
-    def _publish(self, name: str, content: bytes) -> None:
-        staged, final = self._folder / _STAGING / "file", self._folder / name
-        with staged.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
+    def publish(self, name: str, content: bytes) -> None:
+        staged, final = self.workspace / "file", self.path / name
+        try:
+            _write_through(staged, content)
+        except OSError:
+            staged.unlink(missing_ok=True)
+            raise
         final.parent.mkdir(parents=True, exist_ok=True)
         staged.replace(final)
+
+    def replace_table(self, table: str, parts: Iterator[tuple[int, pa.Table]]) -> None:
+        """Put other parts in place of all that a table has, so that it never has two schemas."""
+        building, ready = (self.workspace / f"{table}.{state}" for state in ("building", "ready"))
+        building.mkdir()
+        try:
+            for number, rows in parts:
+                _write_through(building / _part_name(number), _parquet(rows))
+            building.rename(ready)
+        finally:
+            self._finish_swaps()
+
+    def remove_table(self, table: str) -> None:
+        if (self.path / table).exists():
+            (self.path / table).rename(self.workspace / f"{table}.old")
+            self._finish_swaps()
+
+    def _finish_swaps(self) -> None:
+        for table in TABLES:
+            building, ready, old = (
+                self.workspace / f"{table}.{state}" for state in ("building", "ready", "old")
+            )
+            if ready.exists():
+                if (self.path / table).exists():
+                    (self.path / table).rename(old)
+                ready.rename(self.path / table)
+            for leftover in (building, old):
+                if leftover.exists():
+                    shutil.rmtree(leftover)
+
+
+def _part_name(number: int) -> str:
+    return f"part-{number:06}.parquet"
+
+
+def _parquet(rows: pa.Table) -> bytes:
+    sink = pa.BufferOutputStream()
+    pq.write_table(rows.combine_chunks(), sink, compression="zstd")
+    return bytes(sink.getvalue())
+
+
+def _write_through(path: Path, content: bytes) -> None:
+    with path.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())

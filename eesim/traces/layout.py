@@ -7,6 +7,8 @@ from pathlib import Path
 MANIFEST = "study.json"
 SCENARIO = "scenario.toml"
 INPUTS = "inputs"
+WORKSPACE = ".eesim"
+"""The lock, and files on their way into the tables."""
 
 REPORT = "report.html"
 FIGURES = "figures"

@@ -35,10 +35,14 @@ class Manifest:
     inputs: list[dict[str, str]]
     """For each scenario, plugin and data file: its `copy` in the folder, and its `sha256`."""
     packages: dict[str, str]
+    earlier_packages: list[dict[str, str]]
+    """The versions with which a resumed study was begun, where those were others."""
     plugins: dict[str, str]
     """The version of each installed plugin."""
     modules: list[str]
     """Plugins that were given as importable modules, and so have no copy."""
+    ingredients: dict[str, dict[str, str]]
+    """What went into each half of the runs' fingerprints."""
     eesim_format: int = FORMAT_VERSION
 
     def to_json(self) -> str:

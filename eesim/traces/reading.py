@@ -61,10 +61,10 @@ class Stored:
 
     def row(self, run_id: str) -> "pd.Series[Any]":
         """A run's row. Its id may be cut to AGENT-REPLICATION if that leaves one run."""
-        ids = self.runs["run_id"]
-        rows = self.runs[ids == run_id]
-        if rows.empty:
-            rows = self.runs[ids.str.startswith(f"{run_id}-")]
+        runs, ids = self.runs, self.runs["run_id"]
+        rows, (agent, _, number) = runs[ids == run_id], run_id.rpartition("-")
+        if rows.empty and number.isdecimal():
+            rows = runs[(runs["agent"] == agent) & (runs["replication"] == int(number))]
         if rows.empty:
             like = f", such as {ids.iloc[0]}" if len(ids) else ""
             raise InputError(f"There is no run '{run_id}'. The table `runs` lists them{like}.")
@@ -109,14 +109,18 @@ class Stored:
             except pa.ArrowException:
                 raise InputError(f"The column {name} holds {kind} values, not {given!r}.") from None
             wanted &= ds.field(name).isin(typed)
+        read = columns and list(dict.fromkeys([*columns, "run_id"]))
         try:
-            found = dataset.to_table(columns and list(columns), wanted, fragment_readahead=1)
+            found = dataset.to_table(read, wanted, fragment_readahead=1)
         except (OSError, pa.ArrowException) as error:
             raise self._unreadable(table, error) from None
         frame: pd.DataFrame = found.to_pandas()
         del found
         pa.default_memory_pool().release_unused()
-        return frame
+        order = self._order(frame, table)
+        if (order[1:] < order[:-1]).any():  # as after a study was resumed or extended
+            frame = frame.iloc[order.argsort(kind="stable")].reset_index(drop=True)
+        return frame if columns is None else frame[list(columns)]
 
     def stream(
         self, table: str, columns: Sequence[str], run_ids: "pd.Series[str]"
@@ -133,6 +137,21 @@ class Stored:
                         yield runs[kept], {name: _floats(batch[name])[kept] for name in columns}
             except (OSError, pa.ArrowException) as error:
                 raise self._unreadable(table, error) from None
+
+    def _order(self, frame: pd.DataFrame, table: str) -> np.ndarray:
+        """Each row's run's place in the study: by replication, then variant, then agent."""
+        if table != "runs":
+            codes, ids = frame["run_id"].factorize()
+            return np.asarray(self._run_ids.get_indexer(pd.Index(ids))[codes])
+        cells = [(name, a) for name, info in self.manifest.variants.items() for a in info.agents]
+        own = pd.MultiIndex.from_frame(frame[["variant", "agent"]])
+        places = pd.MultiIndex.from_tuples(cells).get_indexer(own)
+        return np.asarray(frame["replication"] * len(cells) + places)
+
+    @cached_property
+    def _run_ids(self) -> pd.Index:
+        ids: pd.Index = pd.Index(self.runs["run_id"])
+        return ids
 
     def _all_in_runs(self, column: str, values: Sequence[object]) -> bool:
         return set(values) <= set(self.runs[column][self.runs[column].isin(values)].unique())

@@ -21,6 +21,7 @@ RUN = (
     Column("error", "text", "A failed run's traceback."),
     Column("privileged", "bool", "The agent could see the true utility or the future."),
     Column("wall_seconds", "float", "Time taken, without importing and compiling.", "s"),
+    Column("fingerprint", "text", "A digest of its settings, data and code."),
 )
 TOTALS = (
     Column("total_reward", "float", "The sum of the steps' rewards.", MONEY, "higher"),

@@ -27,24 +27,29 @@ _TYPES = {
 
 @dataclass(frozen=True)
 class Trace:
-    """The rows of one run in each table of its study."""
+    """The rows of one run, or of a stretch of it, in each table of its study."""
 
     tables: Mapping[str, pa.Table]
 
     @property
     def error(self) -> str | None:
-        error: str | None = self.tables["runs"]["error"][0].as_py()
-        return error
+        return next(iter(self.tables["runs"]["error"].to_pylist()), None)
+
+    @classmethod
+    def joined(cls, pieces: Sequence["Trace"]) -> "Trace":
+        return cls({t: pa.concat_tables(p.tables[t] for p in pieces) for t in pieces[0].tables})
 
 
 def arrow_schema(table: Sequence[Column]) -> pa.Schema:
     return pa.schema([(column.name, _TYPES[column.type]) for column in table])
 
 
-def to_trace(schema: Schema, run: Mapping[str, Any], books: Books) -> Trace:
-    """Tables from a run's row and its books."""
+def to_trace(
+    schema: Schema, identity: Mapping[str, Any], books: Books, run: Mapping[str, Any] | None = None
+) -> Trace:
+    """Tables from a run's books and, once it has ended, its row."""
     values = {
-        "runs": {name: [value] for name, value in run.items()},
+        "runs": {name: [value] for name, value in (run or {}).items()},
         "steps": _by_column(columns.STEP, books.steps, [step.columns for step in books.steps]),
         "queries": _by_column(
             columns.QUERY, books.queries, [_terms(record.query) for record in books.queries]
@@ -53,7 +58,6 @@ def to_trace(schema: Schema, run: Mapping[str, Any], books: Books) -> Trace:
         "beliefs": _snapshots(books.beliefs),
         "events": _by_column(columns.EVENT, books.events),
     }
-    identity = {column.name: run[column.name] for column in columns.IDENTITY}
     return Trace({name: _table(layout, identity, values[name]) for name, layout in schema.items()})
 
 

@@ -18,7 +18,8 @@ from eesim_plugins.policies.baselines import Disc, Ei, Greedy, MostUncertain, Ra
 from eesim_plugins.policies.evoi import Evoi
 from eesim_plugins.policies.fixed import Always, Never
 from eesim_plugins.policies.knowledge_gradient import GuardedKg, Kg, OnlineKg
-from eesim_plugins.prices import Flat
+from eesim_plugins.prices.files import PriceFile
+from eesim_plugins.prices.flat import Flat
 from eesim_plugins.users.costs import ConstantCost, ExperientialCost
 from eesim_plugins.users.delays import Fixed, Lognormal
 from eesim_plugins.users.measurements import Measurement, TrueMean
@@ -52,7 +53,7 @@ def eesim_forecasts() -> Kinds:
 
 @eesim.hookimpl
 def eesim_prices() -> Kinds:
-    return {"flat": Flat}
+    return {"flat": Flat, "file": PriceFile}
 
 
 @eesim.hookimpl

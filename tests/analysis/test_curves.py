@@ -105,5 +105,5 @@ def test_a_sweep_is_laid_out_by_its_key_also_when_the_study_is_repeated():
     for results in (first, again):
         swept = results.sweep("world.price.per_kwh").query("held == 'world.cop=4'")
         runs = first.runs.query("world_cop == 4")
-        assert list(swept.value) == [0.1, 0.3]
+        assert list(swept.swept) == [0.1, 0.3]
         assert list(swept.total_reward) == list(runs.total_reward)

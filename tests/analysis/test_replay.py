@@ -142,9 +142,18 @@ def test_missing_code_is_named_and_stops_only_the_runs_that_need_it(cli):
 def test_a_module_that_a_plugin_imports_is_named(write, python):
     write("helper_of_mine.py", "")
     write("p.py", "import helper_of_mine" + RESTLESS)
-    python("-m", "eesim", "run", PLAIN, "--plugin", "p.py", "--jobs", 1, "--out", "out", check=True)
-    with pytest.raises(eesim.InputError, match=r"Replay lacks code.*helper_of_mine"):
+    options = [
+        "--plugin",
+        "p.py",
+        "--set",
+        "agents.idle.controller=restless",
+        "--agents",
+        "idle,omni",
+    ]
+    python("-m", "eesim", "run", PLAIN, *options, "--jobs", 1, "--out", "out", check=True)
+    with pytest.raises(eesim.InputError, match=r"Replay lacks.*helper_of_mine"):
         eesim.load("out").replay("idle-0")
+    assert eesim.load("out").replay("omni-0").matches
 
 
 def test_a_failed_run_is_told_up_to_its_failure(cli):
@@ -153,7 +162,7 @@ def test_a_failed_run_is_told_up_to_its_failure(cli):
     printed = cli("replay", results.folder, "asker-0", "--save")
     assert printed.exit_code == 1
     assert printed.stdout.index("answers query 0") < printed.stdout.index("trouble in paradise")
-    assert "fails just as the stored run did" in printed.stdout
+    assert "fails with the same kind of error" in printed.stdout
 
 
 def test_saved_records_equal_those_that_a_study_makes(cli):

@@ -70,7 +70,7 @@ def test_failed_runs_are_told_with_their_tracebacks():
     assert f"Left out: {lost} of 6" in text
     assert f"{6 + lost} failed" in text
     assert "in misbehave" in text
-    assert "the reference agent, broken, has no runs" in text
+    assert "the reference agent, broken, is not among" in text
     assert not re.search(r"\bnan\b", text, re.IGNORECASE)
 
 

@@ -194,7 +194,7 @@ def test_an_agent_that_knows_the_truth_is_the_reference_and_no_contender():
 def test_a_reference_that_was_not_run_is_told_and_a_mistyped_one_refused(cli):
     results = study(["idle"], {"agents.best": "omni", "reference": "best"})
     assert "regret" not in results.summary()
-    assert "the reference agent, best, has no runs" in results.findings().caveats[0]
+    assert "the reference agent, best, is not among" in results.findings().caveats[0]
     assert cli("check", results.folder / "scenario.toml").exit_code == 0
     assert "Did you mean 'idle'" in cli("check", PLAIN, "--set", "reference=idel").stderr
 

@@ -23,7 +23,7 @@ MISTAKES = {
     "replications = 40\nuser.delay.minutes.normal = [1, 1]": ["drawn in replication"],
     "world.weather = { kind = 'file', path = 'no.epw' }": ["world.weather.path", "no file"],
     "world.weather = 'file'": ["world.weather.path", "required"],
-    "world.weather = { kind = 'file', path = 'mine.toml' }": ["not an EPW file"],
+    "world.weather = { kind = 'file', path = 'mine.toml' }": ["no rows with times"],
     "agents.gp_evoi.belief = 'forest'": [
         "agents.gp_evoi.policy",
         "preview",

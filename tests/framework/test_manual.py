@@ -1,6 +1,7 @@
 import re
 import runpy
 
+import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
@@ -62,6 +63,13 @@ def test_the_scenario_examples_check(write, cli):
     assert result.exit_code == 0
     assert "slow,world.price.per_kwh=0.3\n" in result.stdout
     assert cli("check", EXAMPLES / "mine.toml").exit_code == 0
+
+
+def test_the_example_of_weather_and_price_files_checks(write, cli):
+    times = pd.date_range("2023-07-01", periods=400, freq="h")
+    write("austin.csv", pd.DataFrame({"time": times, "temp": 30}).to_csv(index=False))
+    write("prices.csv", pd.DataFrame({"Date": times, "Price": 40, "Zone": "LZ_AEN"}).to_csv())
+    assert cli("check", write("a.toml", blocks("files.md", "toml")[0])).exit_code == 0
 
 
 def test_the_example_of_a_table_checks(write, cli):

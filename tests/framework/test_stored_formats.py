@@ -12,7 +12,7 @@ def test_format_1_opens_whole():
     results = eesim.load(shutil.copytree(TESTS / "stored" / "format-1", "copy"))
     tables = [results.steps, results.queries, results.metrics, results.beliefs, results.events]
     shapes = [results.runs.shape, *(table().shape for table in tables)]
-    assert shapes == [(2, 18), (6, 22), (3, 30), (0, 7), (154, 15), (16, 10)]
+    assert shapes == [(2, 19), (6, 22), (3, 30), (0, 7), (154, 15), (16, 10)]
     totals = results.summary().set_index("agent").total_reward.to_dict()
     assert totals == pytest.approx({"gp_evoi": 2.505272, "idle": 2.865540})
     assert results.report().exists()

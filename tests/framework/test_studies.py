@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import eesim
-from eesim.traces import folder as folder_module
+from eesim.traces import appending
 from eesim.traces.tables import _terms
 from samples import PLAIN, PROBES, epw_text, start, study
 
@@ -111,7 +111,7 @@ def test_a_sum_of_three_states_is_stored_whole():
 
 def test_short_runs_share_files_and_long_studies_split(monkeypatch):
     assert len(list((study(overrides={"replications": 20}).folder / "steps").iterdir())) == 2
-    monkeypatch.setattr(folder_module, "_ROWS_PER_FILE", 50)
+    monkeypatch.setattr(appending, "_RUNS_PER_PART", 4)
     results = study(overrides={"replications": 20})
     assert len(list((results.folder / "steps").iterdir())) == 6
     assert list(results.steps(step=0).replication) == list(range(20))
@@ -128,6 +128,7 @@ def test_the_folder_keeps_its_inputs_with_their_hashes():
         assert entry["sha256"] == hashlib.sha256(original.read_bytes()).hexdigest()
     assert {path.name for path in folder.iterdir()} == {
         *TABLES,
+        ".eesim",
         "inputs",
         "scenario.toml",
         "study.json",
@@ -145,14 +146,8 @@ def test_earlier_results_are_replaced_only_when_asked_and_after_checking(cli):
     assert cli("run", PLAIN, "--jobs", 1).exit_code == 0
     notes = Path("output/plain/notes.txt")
     notes.write_text("mine")
-    assert "already holds results" in cli("run", PLAIN, "--set", "hours=2").stderr
+    assert "no longer match" in cli("run", PLAIN, "--set", "hours=2").stderr
     assert cli("run", PLAIN, "--rerun", "all", "--set", "hours=-2").exit_code == 2
-    assert (
-        cli(
-            "run", "output/plain/scenario.toml", "--out", "output/plain", "--rerun", "all"
-        ).exit_code
-        == 2
-    )
     assert len(eesim.load("output/plain").steps()) == 12
     assert cli("run", PLAIN, "--jobs", 1, "--rerun", "all", "--set", "hours=2").exit_code == 0
     assert len(eesim.load("output/plain").steps()) == 2
@@ -165,23 +160,7 @@ def test_a_folder_that_is_not_ours_is_never_touched(cli, write):
     for out in ("theirs", precious):
         assert cli("run", PLAIN, "--out", out, "--rerun", "all").exit_code == 2
     assert precious.read_text() == "precious"
-
-
-def test_a_write_that_breaks_leaves_no_partial_file_and_no_half_stored_run(monkeypatch):
-    real = Path.replace
-
-    def replace(staged, final):
-        if final.match("runs/part-000001.parquet"):
-            raise OSError("disk full")
-        return real(staged, final)
-
-    monkeypatch.setattr(Path, "replace", replace)
-    with pytest.raises(OSError, match="disk full"):
-        eesim.run(PLAIN, jobs=1)
-    results = eesim.load("output/plain")
-    assert results.runs.empty
-    assert results.steps().empty
-    assert results.summary().total_reward.isna().all()
+    assert sorted(path.name for path in Path("theirs").iterdir()) == ["runs", "study.json"]
 
 
 def flaky(how):

@@ -265,7 +265,7 @@ def test_the_uci_sets_have_their_published_sizes_and_classes():
     published |= {"haberman": (306, 3, 225), "wpbc": (198, 32, 47), "relax": (182, 12, 130)}
     for name, (rows, features, positive) in published.items():
         note = f"{positive} of its labels are positive; {rows} alternatives with {features + 1} f"
-        assert note in results.manifest.notes[name][0]
+        assert note in results.manifest.variants[name].notes[0]
 
 
 def test_online_a_late_result_does_not_keep_a_policy_from_the_best(known):

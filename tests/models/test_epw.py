@@ -86,6 +86,12 @@ def test_short_gaps_are_interpolated_and_counted(read):
     assert "4 missing ones interpolated" in series.notes
 
 
+def test_a_gap_of_over_three_hours_is_left_open(read):
+    series = read(epw_text([9, 10, *[99.9] * 4, 12, 13]))
+    assert np.array_equal(series.values, [9, 10, np.nan, 12, 13], equal_nan=True)
+    assert "long gaps: 1, of 4 h in all, the longest 4 h from 2017-01-01 03:00" in series.notes
+
+
 def test_a_gap_at_a_typical_years_start_is_filled_from_its_end(read):
     series = read(epw_text([99.9, 12, *TEMPERATURES[2:-1], 10], stitched=True))
     assert series.values[:3].tolist() == [10, 11, 12]
@@ -94,7 +100,6 @@ def test_a_gap_at_a_typical_years_start_is_filled_from_its_end(read):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (epw_text([10, *[99.9] * 4, 12]), "Between lines 9 and 14, 4 h have no temperature"),
         (epw_text([10, "warm", 12]), "line 10: The temperature 'warm' is not a number"),
         (epw_text([10, -999, 12]), "line 10: The temperature -999"),
         (epw_text([10, 85, 12]), "line 10: The temperature 85"),

@@ -5,8 +5,9 @@ import pytest
 import eesim
 from eesim_plugins.weather.austin import Austin
 from eesim_plugins.weather.forecasts import Climate
-from eesim_plugins.worlds.house.climate import checked_series, hourly_climate
+from eesim_plugins.worlds.house.climate import hourly_climate
 from eesim_plugins.worlds.house.contexts import Stretch
+from eesim_plugins.worlds.house.sources import checked_series
 from samples import set_up
 
 
@@ -102,5 +103,5 @@ def test_a_plugins_weather_that_would_mislead_is_refused(hours, value, repeats, 
 
 @pytest.mark.parametrize("times", [pd.date_range("2018", periods=2, tz="Etc/GMT+6"), np.arange(2)])
 def test_a_series_refuses_times_that_are_not_a_local_clocks(times):
-    with pytest.raises(ValueError, match="local clock"):
+    with pytest.raises(ValueError, match="no time zone"):
         eesim.Series(times, [1, 2])

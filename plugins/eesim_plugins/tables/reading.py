@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 import eesim
 from eesim_plugins.tables.header import is_header
@@ -19,6 +19,9 @@ _SAMPLE = 200
 
 Rows = list[tuple[int, list[str]]]
 """Line numbers and cells."""
+
+AS_LIST = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
+"""Lets an option take one value in place of a list."""
 
 
 class Format(eesim.Options):
@@ -38,8 +41,8 @@ class Format(eesim.Options):
     """What marks a gap, in any case. An empty cell always does."""
 
 
-def parse_table(content: bytes, origin: str, form: Format, titles: Collection[str] = ()) -> Table:
-    """`titles` are the names by which the caller will ask for columns."""
+def split_text(content: bytes, origin: str, form: Format) -> tuple[Rows, str]:
+    """The rows that hold anything, and the separator."""
     text = content.decode("utf-8-sig", errors="backslashreplace")
     if "\0" in text:
         raise eesim.InputError(f"{origin}: It is not UTF-8 text. Save it as CSV, in UTF-8.")
@@ -47,9 +50,14 @@ def parse_table(content: bytes, origin: str, form: Format, titles: Collection[st
     lines[: form.skip_lines] = ["\n"] * min(form.skip_lines, len(lines))
     try:
         separator = form.separator or _separator(lines)
-        rows = _split(lines, separator)
+        return _split(lines, separator), separator
     except csv.Error as error:
         raise eesim.InputError(f"{origin}: It cannot be split into cells: {error}.") from None
+
+
+def parse_table(content: bytes, origin: str, form: Format, titles: Collection[str] = ()) -> Table:
+    """`titles` are the names by which the caller will ask for columns."""
+    rows, separator = split_text(content, origin, form)
     rows, titled = _rectangle(rows, separator, form.comments, origin)
     cells = [row for _, row in rows]
     has_header = form.header
@@ -95,8 +103,17 @@ def frame_table(data: Any, origin: str, form: Format) -> Table:
     )
 
 
+def refuse_open_quotes(rows: Rows, separator: str, width: int, origin: str) -> None:
+    for line, row in rows:
+        inner = [part for cell in row for part in cell.splitlines()[1:]]
+        if any(part.count(separator) >= max(1, width - 1) for part in inner):
+            raise eesim.InputError(
+                f"{origin}, line {line - len(inner)}: A quote opens a cell that takes in the rows "
+                "below. Remove it, or close it."
+            )
+
+
 def _split(lines: Sequence[str], separator: str) -> Rows:
-    """The rows that hold anything."""
     if separator == " ":
         lines = [re.sub(r"[ \t]+", " ", line.strip()) + "\n" for line in lines]
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ")
@@ -116,13 +133,7 @@ def _separator(lines: Sequence[str]) -> str:
 def _rectangle(rows: Rows, separator: str, comments: bool | None, origin: str) -> tuple[Rows, int]:
     """Rows of one width, and the last line of any title above them."""
     width = Counter(len(row) for _, row in reversed(rows)).most_common(1)[0][0] if rows else 0
-    for line, row in rows:
-        inner = [part for cell in row for part in cell.splitlines()[1:]]
-        if any(part.count(separator) >= max(1, width - 1) for part in inner):
-            raise eesim.InputError(
-                f"{origin}, line {line - len(inner)}: A quote opens a cell that takes in the rows "
-                "below. Remove it, or close it."
-            )
+    refuse_open_quotes(rows, separator, width, origin)
     rows = [
         (line, row)
         for line, row in rows

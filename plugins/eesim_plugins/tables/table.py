@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -35,6 +35,12 @@ class Table:
     @property
     def width(self) -> int:
         return len(self.header or (self.rows[0] if self.rows else ()))
+
+    def only(self, rows: Sequence[int]) -> "Table":
+        """The table with just some of its rows."""
+        return replace(
+            self, rows=[self.rows[i] for i in rows], places=[self.places[i] for i in rows]
+        )
 
     def title(self, column: int) -> str:
         return self.header[column] if self.header else f"column_{column + 1}"

@@ -8,55 +8,40 @@ import numpy as np
 import pandas as pd
 
 import eesim
+from eesim_plugins.records.clocks import Placed, at_offset
+from eesim_plugins.records.filling import to_series
+from eesim_plugins.records.options import RecordFile
+from eesim_plugins.records.record import described, naming
+from eesim_plugins.weather.temperatures import VALID_C
 
 _FIELDS = {"year": 0, "month": 1, "day": 2, "hour": 3, "minute": 4, "temperature": 6}
 _LIMITS = {"year": (0, 9999), "month": (1, 12), "day": (1, 31), "hour": (1, 24), "minute": (0, 60)}
 _MISSING_C = 99.9
-_VALID_C = 70.0
-"""The format allows temperatures strictly within this of zero."""
-_LONGEST_GAP = np.timedelta64(3, "h")
 
 
-def parse_epw(text: str, typical: bool | None) -> eesim.Series:
-    """The dry-bulb temperature, in local standard time. Short gaps are interpolated."""
-    offset_h, records = _records(text)
-    _check_ranges(records)
-    if typical is None:
-        new_year = (records["month"].diff() < 0).astype(int)
-        stitched = (records["year"].diff().fillna(0) != new_year).any()
-        typical = bool(stitched or records["year"].min() < 1000)
-    times = _times(records, typical)
-    known = records["temperature"].lt(_MISSING_C).to_numpy()
-    values, lines = records["temperature"].to_numpy()[known], records.index[known]
-    if len(values) < 2:
-        raise eesim.InputError("It has fewer than two temperatures.")
-
-    pace = np.diff(times).min()
-    if typical:
-        year = times[0].astype("datetime64[Y]")
-        length = (year + np.timedelta64(1, "Y")).astype(times.dtype) - year
-        if times[-1] + pace - times[0] != length:
-            raise eesim.InputError(
-                f"A typical year must run from 1 January to 31 December, and this one ends at line "
-                f"{records.index[-1]}. Is the file cut short?"
-            )
-        # Round the year's end too, for the gaps there.
-        times = np.concatenate(
-            [times[known][-1:] - length, times[known], times[known][:1] + length]
+def parse_epw(text: str, form: RecordFile) -> eesim.Series:
+    """The dry-bulb temperature, in local standard time."""
+    with naming(form.path):
+        offset_h, records = _records(text)
+        _check_ranges(records)
+        typical = form.typical
+        if typical is None:
+            new_year = (records["month"].diff() < 0).astype(int)
+            stitched = (records["year"].diff().fillna(0) != new_year).any()
+            typical = bool(stitched or records["year"].min() < 1000)
+        times = _times(records, typical)
+        given = None if form.timezone is None else eesim.Zone.named(form.timezone)
+    if offset_h is None and given is not None:
+        offset_h = given.offsets_h(times[0])[0]
+    placed = Placed(times, None, None, "times have no zone, and are taken as the house's")
+    if offset_h is not None:
+        placed = at_offset(times, offset_h, given, str(form.path))
+    values = records["temperature"].where(records["temperature"] < _MISSING_C).to_numpy()
+    told = f"{np.isfinite(values).sum()} of {len(values)} rows have a reading"
+    with naming(form.path):
+        return to_series(
+            placed, values, typical, ["EPW dry bulb", f"{told}: {described(values, 'C')}"]
         )
-        values, lines = values[np.r_[-1, : len(values), 0]], lines[np.r_[-1, : len(lines), 0]]
-        regular = year + (times[1] - year) % pace + np.arange(length // pace) * pace
-    else:
-        times = times[known]
-        regular = np.arange(times[0], times[-1] + pace, pace)
-    _check_gaps(times, pace, list(lines), typical)
-
-    filled = np.interp(regular.astype(np.int64), times.astype(np.int64), values)
-    notes = (
-        f"a reading every {pace / np.timedelta64(1, 'm'):g} min",
-        f"{max(0, len(regular) - known.sum())} missing ones interpolated",
-    )
-    return eesim.Series(regular, filled, repeats=typical, utc_offset_h=offset_h, notes=notes)
 
 
 def _records(text: str) -> tuple[float | None, pd.DataFrame]:
@@ -103,10 +88,8 @@ def _check_ranges(records: pd.DataFrame) -> None:
         wrong = ~column.between(low, high) | (column % 1 != 0)
         _refuse(column, wrong.to_numpy(), f"is not a whole number from {low} to {high}")
     column = records["temperature"]
-    wrong = (column.abs() >= _VALID_C) & (column < _MISSING_C)
-    _refuse(
-        column, wrong.to_numpy(), f"is not within {_VALID_C:g} C of zero. A missing one is 99.9"
-    )
+    wrong = (column.abs() >= VALID_C) & (column < _MISSING_C)
+    _refuse(column, wrong.to_numpy(), f"is not within {VALID_C:g} C of zero. A missing one is 99.9")
 
 
 def _times(records: pd.DataFrame, typical: bool) -> np.ndarray:
@@ -125,20 +108,6 @@ def _times(records: pd.DataFrame, typical: bool) -> np.ndarray:
     for wrong in (repeats, np.append(False, times[1:] <= times[:-1])):
         _refuse(records["hour"], wrong, "does not come after the line before")
     return times
-
-
-def _check_gaps(times: np.ndarray, pace: np.timedelta64, lines: list[int], typical: bool) -> None:
-    gaps = np.diff(times) - pace
-    if (gaps > _LONGEST_GAP).any():
-        at = int((gaps > _LONGEST_GAP).argmax())
-        leap_day = not typical and "-02-29" in str(times[at] + gaps[at])
-        raise eesim.InputError(
-            f"Between lines {lines[at]} and {lines[at + 1]}, "
-            f"{gaps[at] / np.timedelta64(1, 'h'):g} h have no temperature. "
-            f"Only gaps of up to {_LONGEST_GAP} are interpolated."
-            + " For a year without its 29 February, set typical = true."
-            * leap_day
-        )
 
 
 def _refuse(column: "pd.Series[float]", wrong: np.ndarray, problem: str) -> None:

@@ -8,13 +8,11 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import BeforeValidator
 
-from eesim_plugins.tables.reading import Format, parse_table
+from eesim_plugins.tables.reading import AS_LIST, Format, parse_table
 from eesim_plugins.tables.table import ColumnName, Table
 from eesim_plugins.worlds.alternatives.rows import INDEX, INTERCEPT, Rows
 
-_AS_LIST = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
 _YES: set[object] = {1.0, "true", "yes", "y", "success"}
 _NO: set[object] = {0.0, -1.0, "false", "no", "n", "failure"}
 
@@ -24,9 +22,9 @@ class Columns(Format):
 
     name: ColumnName | None = None
     """The column that names the alternatives. Unset, they go by their row, from 0."""
-    drop: Annotated[list[ColumnName], _AS_LIST] = []
+    drop: Annotated[list[ColumnName], AS_LIST] = []
     """Columns to ignore, such as an id: by header, or by position from 1 or back from -1."""
-    categories: Annotated[list[ColumnName], _AS_LIST] = []
+    categories: Annotated[list[ColumnName], AS_LIST] = []
     """Columns of text. Each distinct value becomes a feature that is 1 or 0."""
     gaps: Literal["refuse", "median"] = "refuse"
     """What to do with a missing feature. "median" takes its column's."""
@@ -46,9 +44,9 @@ class TableFile(Columns):
     """Separated by commas, semicolons, tabs or spaces."""
     label: ColumnName | None = None
     """A column of two classes. The truth is then a perturbed fit to it."""
-    positive: Annotated[list[str | bool | float], _AS_LIST] = []
+    positive: Annotated[list[str | bool | float], AS_LIST] = []
     """The label's values that mean success. 1 and 0, or yes and no, need none."""
-    negative: Annotated[list[str | bool | float], _AS_LIST] = []
+    negative: Annotated[list[str | bool | float], AS_LIST] = []
     """Those that mean failure, if there are several."""
     true_mean: ColumnName | None = None
     """A column with each alternative's true chance of success, or its true value."""

@@ -11,6 +11,7 @@ import numpy as np
 from pydantic import Field, PlainValidator
 
 import eesim
+from eesim_plugins.worlds.house.coverage import Coverage
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class Context(eesim.Options):
 
 @dataclass(frozen=True)
 class Stretch:
-    """A context, placed on the calendar and in the run."""
+    """A context, placed on the steady clock and in the run."""
 
     start: np.datetime64
     from_h: float
@@ -74,7 +75,7 @@ class Stretch:
         return end
 
     def clock(self, time_h: Any) -> Any:
-        """The local time at some hours since the run's start, were this context to go on."""
+        """The steady time at some hours since the run's start, were this context to go on."""
         return self.start + duration(time_h - self.from_h)
 
 
@@ -83,27 +84,22 @@ def duration(hours: Any) -> Any:
 
 
 def place(
-    contexts: Sequence[tuple[Any, float]], weather: eesim.Series, rng: np.random.Generator
+    contexts: Sequence[tuple[Any, float]], coverage: Coverage, rng: np.random.Generator
 ) -> list[Stretch]:
     """Choose a start for each (start, hours)."""
     stretches: list[Stretch] = []
     for start, hours in contexts:
         if isinstance(start, InMonths):
-            begin = _draw_start(start, hours, weather, rng)
+            begin = _draw_start(start, hours, coverage, rng)
         elif isinstance(start, SameAs):
             if not 0 <= start.context < len(stretches):
                 raise eesim.InputError("same_as must name an earlier context, counting from 0.")
             begin = stretches[start.context].start
         else:
-            begin = np.datetime64(start, "ms")
+            begin = coverage.clock.steady(np.array([start], "datetime64[ms]"))[0]
+        coverage.require(begin, hours)
         from_h = stretches[-1].to_h if stretches else 0.0
-        stretch = Stretch(begin, from_h, from_h + hours, len(stretches))
-        if not weather.repeats and not weather.start <= begin <= stretch.end <= weather.end:
-            raise eesim.InputError(
-                f"{_covers(weather)}, but {hours:g} h from {minutes(begin)} are needed. "
-                "Change start, or shorten the run."
-            )
-        stretches.append(stretch)
+        stretches.append(Stretch(begin, from_h, from_h + hours, len(stretches)))
     return stretches
 
 
@@ -119,32 +115,15 @@ def in_turns(whole: Sequence[Stretch], turn_h: float) -> Iterator[Stretch]:
 
 
 def _draw_start(
-    start: InMonths, hours: float, weather: eesim.Series, rng: np.random.Generator
+    start: InMonths, hours: float, coverage: Coverage, rng: np.random.Generator
 ) -> np.datetime64:
-    # The first that fits from a shuffle of all, so that a longer run mostly keeps its start.
-    candidates = rng.permutation(whole_hours(weather))
-    fits = np.isin(candidates.astype("datetime64[M]").astype(int) % 12 + 1, start.months)
-    if not weather.repeats:
-        fits &= candidates + duration(hours) <= weather.end
+    candidates = coverage.starts()
+    months = coverage.clock.local(candidates).astype("datetime64[M]").astype(int) % 12 + 1
+    fits = np.isin(months, start.months) & coverage.fits(candidates, hours)
     if not fits.any():
-        months = "" if start == InMonths() else f" from a start in the months {list(start.months)}"
-        raise eesim.InputError(f"{_covers(weather)}, which leaves no room for {hours:g} h{months}.")
-    first: np.datetime64 = candidates[fits.argmax()]
+        within = "" if start == InMonths() else f" from a start in the months {list(start.months)}"
+        raise coverage.no_room(f"{hours:g} h{within}")
+    # The first that fits from a shuffle of all, so that a longer run mostly keeps its start.
+    order = rng.permutation(len(candidates))
+    first: np.datetime64 = candidates[order[fits[order].argmax()]]
     return first
-
-
-def whole_hours(weather: eesim.Series) -> np.ndarray:
-    """Every full hour on the clock that a series covers."""
-    hour = np.timedelta64(3_600_000, "ms")
-    hours = np.arange(
-        weather.start.astype("datetime64[h]").astype("datetime64[ms]"), weather.end, hour
-    )
-    return np.asarray(hours[hours >= weather.start])
-
-
-def minutes(moment: np.datetime64) -> str:
-    return str(moment.astype("datetime64[m]")).replace("T", " ")
-
-
-def _covers(weather: eesim.Series) -> str:
-    return f"The weather covers {minutes(weather.start)} to {minutes(weather.end)}"

@@ -7,6 +7,7 @@ import numpy as np
 
 import eesim
 from eesim_plugins.worlds.house.contexts import Stretch
+from eesim_plugins.worlds.house.tariff import Tariff
 
 _MINUTE, _HOUR, _MONTH = (np.timedelta64(n * 60_000, "ms") for n in (1, 60, 30 * 24 * 60))
 
@@ -21,9 +22,7 @@ class Reading:
 
 
 class Feed:
-    def __init__(
-        self, stretches: Sequence[Stretch], weather: eesim.Series, price: eesim.Price
-    ) -> None:
+    def __init__(self, stretches: Sequence[Stretch], weather: eesim.Series, price: Tariff) -> None:
         self._readings = (
             reading
             for position, stretch in enumerate(stretches)
@@ -38,13 +37,13 @@ class Feed:
 
 
 def _readings(
-    position: int, stretch: Stretch, weather: eesim.Series, price: eesim.Price
+    position: int, stretch: Stretch, weather: eesim.Series, price: Tariff
 ) -> Iterator[Reading]:
     """A reading wherever the weather has one or the price changes, a month at a time."""
     for start in np.arange(stretch.start, stretch.end, _MONTH):
         end = min(start + _MONTH, stretch.end)
         minutes = np.arange(start.astype("datetime64[m]").astype(start.dtype), end, _MINUTE)
-        prices = eesim.checked(price, price(minutes), minutes.shape, "prices")
+        prices = price.at(minutes)
         changes = minutes[1:][prices[1:] != prices[:-1]]
         times = np.unique(np.concatenate([[start], weather.times_within(start, end), changes]))
         until_h = stretch.from_h + (np.append(times[1:], end) - stretch.start) / _HOUR

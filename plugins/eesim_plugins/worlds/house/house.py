@@ -2,7 +2,6 @@
 
 import importlib
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import ClassVar
 
@@ -12,15 +11,19 @@ from pydantic import Field
 import eesim
 from eesim_plugins.worlds.house import climate
 from eesim_plugins.worlds.house.buckets import Planning
-from eesim_plugins.worlds.house.contexts import Context, InMonths, Start, in_turns, place
+from eesim_plugins.worlds.house.contexts import Context, InMonths, Start
 from eesim_plugins.worlds.house.description import DISPLAY, FEATURES, RUN_COLUMNS, STEP_COLUMNS
 from eesim_plugins.worlds.house.feed import Feed
 from eesim_plugins.worlds.house.interior import Interior
 from eesim_plugins.worlds.house.lookahead import HouseLookahead, HouseModel
+from eesim_plugins.worlds.house.sources import checked_series
+from eesim_plugins.worlds.house.surroundings import Surroundings
 from eesim_plugins.worlds.house.thermal import ACTIONS, Building
 
 _IDEAL_K = 0.1
 _PROBE_K = 0.5
+_COMFORTABLE_C = (20, 26)
+_MOST_TURNS = 100_000
 
 
 class House(eesim.World):
@@ -38,6 +41,8 @@ class House(eesim.World):
     """Stretches of the calendar to live through in turn, in place of `start`."""
     turn_h: float | None = Field(default=None, ge=0.001)
     """Go round the contexts in turns of this length, each going on from where it was left."""
+    timezone: str | float | None = None
+    """The local clock, such as "America/Chicago" or "-06:00". Unset: the weather's."""
     ua_kw_per_k: float = Field(default=0.25, gt=0)
     """Heat lost per degree of difference from outdoors."""
     c_kwh_per_k: float = Field(default=4.0, gt=0)
@@ -75,6 +80,7 @@ class House(eesim.World):
             step_columns=STEP_COLUMNS,
             run_columns=RUN_COLUMNS,
             display=DISPLAY,
+            timezone=self.timezone,
         )
 
     def check(self, world: eesim.WorldInfo) -> None:
@@ -84,7 +90,11 @@ class House(eesim.World):
             )
         if self.turn_h is not None and not self.contexts:
             raise eesim.InputError("turn_h needs contexts to go round.")
+        if self.timezone is not None:
+            eesim.Zone.named(self.timezone)
         covered, hours = sum(context.hours for context in self.contexts), world.timing.hours
+        if covered > _MOST_TURNS * (self.turn_h or covered):
+            raise eesim.InputError(f"turn_h gives more than {_MOST_TURNS:,} turns. Lengthen it.")
         if self.contexts and covered < hours - 1e-9:
             raise eesim.InputError(
                 f"The contexts last {covered:g} h, and the run {hours:g} h. "
@@ -93,23 +103,20 @@ class House(eesim.World):
 
     def setup(self, context: eesim.Context) -> None:
         self._timing = timing = context.world.timing
-        self._series = climate.checked_series(self.weather)
-        wanted = [(each.start, each.hours) for each in self.contexts] or [
-            (self.start, timing.hours)
-        ]
-        placed = place(wanted, self._series, context.rng)
-        self._stretches = [
-            replace(each, to_h=min(each.to_h, timing.hours))
-            for each in (placed if self.turn_h is None else in_turns(placed, self.turn_h))
-            if each.from_h < timing.hours - 1e-9
-        ]
+        self._outside = outside = Surroundings(self.weather, self.price, self.timezone)
+        wanted = [(each.start, each.hours) for each in self.contexts]
+        self._stretches = outside.stretches(
+            wanted or [(self.start, timing.hours)], self.turn_h, timing.hours, context.rng
+        )
         if self.climate is None:
-            self._known = climate.hourly_climate(self._series, self._stretches)
+            self._known = climate.hourly_climate(outside.weather, self._stretches)
         else:
-            self._known = climate.hourly_climate(climate.checked_series(self.climate))
-        self.forecast.fit(self._series if self.forecast.privileged else self._known)
+            self._other = outside.clock.adopt(checked_series(self.climate))
+            self._known = climate.hourly_climate(self._other)
+        privileged = self.forecast.privileged
+        self.forecast.fit(climate.without_gaps(outside.weather) if privileged else self._known)
 
-        self._feed = Feed(self._stretches, self._series, self.price)
+        self._feed = Feed(self._stretches, outside.weather, outside.tariff)
         self._building = Building(self.ua_kw_per_k, self.c_kwh_per_k, self.capacity_kw, self.cop)
         covered = np.append(self._known.values, [self.indoor_c, self._feed.reading.outdoor_c])
         centres = self.planning.centres(covered.min(), covered.max())
@@ -117,20 +124,28 @@ class House(eesim.World):
             centres[0] - self.planning.bucket_k / 2,
             centres[-1] + self.planning.bucket_k / 2,
         )
-        self._model = HouseModel(self._building, centres, self.forecast, self.price, context.world)
+        self._model = HouseModel(self._building, centres, self.forecast, outside, context.world)
         self._tried_c = np.arange(centres[0], centres[-1] + _IDEAL_K / 2, _IDEAL_K)
         self._step = 0
         self._energy_kwh = self._hours_off_grid = 0.0
 
     def notes(self) -> Iterator[str]:
-        yield f"weather: {climate.describe(self._series)}"
+        yield from self._outside.notes()
+        if self.climate is not None:
+            yield f"climate: {self._outside.describe(self._other, 'C', 1)}"
         fitted = "sees the real future" if self.forecast.privileged else self._known.notes[0]
         yield f"forecast: {fitted}"
-        (low, high), values = self._edges, self._series.values
+        (low, high), values = self._edges, climate.hourly_climate(self._outside.weather).values
         beyond = np.mean((values < low) | (values > high))
         yield (
             f"planning: {len(self._model.centres)} buckets from {low:g} to {high:g} C; "
             f"{beyond:.1%} of the weather lies beyond them"
+        )
+        reach_k, (least, most) = self.capacity_kw / self.ua_kw_per_k, _COMFORTABLE_C
+        cold, hot = (values + reach_k < least).sum(), (values - reach_k > most).sum()
+        yield (
+            f"comfort: at full power, the house could not be kept at {least} to {most} C in "
+            f"{cold + hot} of the weather's {len(values)} hours ({cold} too cold, {hot} too hot)"
         )
 
     def processes(self, timeline: eesim.Timeline) -> Iterable[eesim.Process]:
@@ -139,7 +154,7 @@ class House(eesim.World):
         return self._feed.publish(timeline), self._interior.evolve(self._timing)
 
     def state(self) -> eesim.States:
-        clock = self._clock()
+        clock: datetime = self._outside.clock.local(self._now()).item()
         midnight = clock.replace(hour=0, minute=0, second=0, microsecond=0)
         return eesim.States(
             time_h=self._timeline.time_h,
@@ -168,19 +183,18 @@ class House(eesim.World):
 
     def act(self, action: str) -> None:
         self._interior.heat_kw = ACTIONS[action] * self.capacity_kw
-        self._step_began = self._clock(), self._feed.reading
+        self._step_began = self._now(), self._feed.reading
 
     def settle(self, step: eesim.Step, utility: eesim.Valuation) -> eesim.Outcome:
-        (clock, reading), (energy_kwh, bill) = self._step_began, self._interior.read_meter()
-        indoor_c, offset_h = float(step.state["indoor_c"]), self._series.utc_offset_h
+        (began, reading), (energy_kwh, bill) = self._step_began, self._interior.read_meter()
+        indoor_c, clock = float(step.state["indoor_c"]), self._outside.clock
         self._step += 1
         self._energy_kwh += energy_kwh
         if not all(self._edges[0] <= c <= self._edges[1] for c in (indoor_c, reading.outdoor_c)):
             self._hours_off_grid += step.hours
-        utc = None if offset_h is None else clock.replace(tzinfo=UTC) - timedelta(hours=offset_h)
         columns = {
-            "time": clock,
-            "time_utc": utc,
+            "time": clock.local(began).item(),
+            "time_utc": clock.zone and clock.utc(began).item().replace(tzinfo=UTC),
             "context": self._stretches[reading.stretch].context,
             "indoor_c": indoor_c,
             "outdoor_c": reading.outdoor_c,
@@ -194,7 +208,7 @@ class House(eesim.World):
 
     def totals(self) -> Mapping[str, object]:
         return {
-            "start_time": self._stretches[0].start.item(),
+            "start_time": self._outside.clock.local(np.asarray(self._stretches[0].start)).item(),
             "energy_kwh": self._energy_kwh,
             "hours_off_grid": self._hours_off_grid,
         }
@@ -207,8 +221,6 @@ class House(eesim.World):
             return None
         return round(float(self._tried_c[best[len(best) // 2]]), 6)
 
-    def _clock(self) -> datetime:
-        clock: datetime = (
-            self._stretches[self._feed.reading.stretch].clock(self._timeline.time_h).item()
-        )
-        return clock
+    def _now(self) -> np.ndarray:
+        """On the steady clock."""
+        return np.asarray(self._stretches[self._feed.reading.stretch].clock(self._timeline.time_h))

@@ -9,6 +9,7 @@ import numpy as np
 import eesim
 from eesim_plugins.worlds.house.buckets import split, spread
 from eesim_plugins.worlds.house.contexts import Stretch
+from eesim_plugins.worlds.house.surroundings import Surroundings
 from eesim_plugins.worlds.house.thermal import ACTIONS, Building
 
 _BLOCK = 64
@@ -23,10 +24,11 @@ class HouseModel:
         building: Building,
         centres: np.ndarray,
         forecast: eesim.Forecast,
-        price: eesim.Price,
+        outside: Surroundings,
         world: eesim.WorldInfo,
     ) -> None:
-        self.building, self.centres, self.price = building, centres, price
+        self.building, self.centres = building, centres
+        self.tariff, self.clock = outside.tariff, outside.clock
         self.timing = world.timing
         self.step_h = step_h = world.timing.step_h
         self.discount = world.discount_per_h**step_h
@@ -81,7 +83,7 @@ class HouseLookahead(eesim.Lookahead):
         centres = self._model.centres
         return eesim.States(
             {"time_h": self._times_h[1:, None, None]}
-            | dict(eesim.calendar(self._clock[1:, None, None]).items()),
+            | dict(eesim.calendar(self._model.clock.local(self._clock[1:, None, None])).items()),
             outdoor_c=centres[None, :, None],
             indoor_c=centres[None, None, :],
         )
@@ -146,10 +148,9 @@ class HouseLookahead(eesim.Lookahead):
 
     @cached_property
     def _dynamics(self) -> tuple[Any, ...]:
-        model, later = self._model, self._clock[1:-1]
+        model = self._model
         weather = model.weather(self._stretch, self.step + 1, self.stages - 1)
-        foreseen = model.price.foreseen(self._clock[0], later)
-        prices = eesim.checked(model.price, foreseen, later.shape, "foreseen prices")
+        prices = model.tariff.foreseen(self._clock[:-1])
         return weather, np.ascontiguousarray(prices), *model.tables, model.step_h, model.discount
 
     @cached_property

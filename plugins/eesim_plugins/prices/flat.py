@@ -1,4 +1,4 @@
-"""Prices of electricity."""
+"""A price that never changes."""
 
 import numpy as np
 

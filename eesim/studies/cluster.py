@@ -1,0 +1,189 @@
+"""Carrying out jobs on a dask.distributed cluster, whose workers need only eesim."""
+
+import shutil
+import sys
+import tempfile
+import threading
+import time
+import uuid
+from collections import Counter, deque
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from eesim.errors import InputError
+from eesim.registry.loading import PluginSource
+from eesim.registry.registry import Registry
+from eesim.studies.code import Code
+from eesim.studies.execution import Executor, Finished, Task
+from eesim.studies.plan import Job
+from eesim.traces.spool import write_run
+
+try:
+    import distributed
+except ImportError:
+    raise InputError(
+        'A cluster needs dask. In eesim\'s folder, run: pip install ".[cluster]"'
+    ) from None
+
+_ATTEMPTS = 3
+"""A worker may be lost through no fault of its run. One that takes this many with it has failed."""
+_CONNECT_SECONDS = 10
+_ONE_AT_A_TIME = threading.Lock()  # the limit on BLAS threads holds for a whole process
+
+
+@contextmanager
+def connected(scheduler: Any) -> Iterator[distributed.Client]:
+    """A client of the user's is left open."""
+    if isinstance(scheduler, distributed.Client):
+        yield scheduler
+        return
+    try:
+        client = distributed.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(
+            f"--scheduler: No dask scheduler answers at {scheduler}: {error}"
+        ) from None
+    with client:
+        yield client
+
+
+class Cargo(distributed.WorkerPlugin):  # type: ignore[misc]
+    """The plugin files and the data. dask gives it to each worker once, to late ones too."""
+
+    def __init__(
+        self, plugins: Sequence[PluginSource], data: Mapping[Path, bytes], code: Mapping[str, str]
+    ) -> None:
+        self.name = f"eesim-{uuid.uuid4().hex}"
+        self._plugins, self._data, self._code = plugins, data, code
+
+    def setup(self, worker: Any) -> None:
+        self._folder = Path(tempfile.mkdtemp(dir=worker.local_directory))
+        self._executor: Executor | None = None
+
+    def teardown(self, worker: Any) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    def execute(self, job: Job) -> tuple[bool, bytes]:
+        """Whether the run completed, and its spool file."""
+        with _ONE_AT_A_TIME:
+            self._executor = self._executor or self._unpack()
+            variant = replace(job.variant, settings=job.variant.settings.reading_from(self._copies))
+            spooled = self._folder / "run"
+            completed = write_run(spooled, self._executor.pieces(replace(job, variant=variant)))
+            return completed, spooled.read_bytes()
+
+    def _unpack(self) -> Executor:
+        registry = Registry(self._plugins)
+        here = Code(registry)
+        if others := [piece for piece, sha in self._code.items() if here.digest(piece) != sha]:
+            raise InputError(
+                f"It lacks {', '.join(others)}, or has another version. Install the same."
+            )
+        self._copies = {
+            path: self._folder / str(i) / path.name for i, path in enumerate(self._data)
+        }
+        for path, copy in self._copies.items():
+            copy.parent.mkdir(exist_ok=True)
+            copy.write_bytes(self._data[path])
+        return Executor(registry)
+
+
+def on_cluster(
+    tasks: Iterable[Task], client: distributed.Client, cargo: Cargo
+) -> Generator[Finished | None, None, None]:
+    """As `in_workers`. Each worker has one job at a time, so its death can take no other."""
+    queue, again, deaths = iter(tasks), deque[Task](), Counter[int]()
+    busy: dict[str, tuple[Task, Any]] = {}
+    upcoming, told = next(queue, None), False
+    with _loaded(client, cargo):
+        try:
+            while upcoming or again or busy:
+                workers = _workers(client)
+                if not workers and not told:
+                    print("Waiting for the cluster's workers.", file=sys.stderr)
+                told = not workers
+                for address in workers - busy.keys():
+                    if again:
+                        task = again.popleft()
+                    elif upcoming:
+                        task, upcoming = upcoming, next(queue, None)
+                    else:
+                        break
+                    future = client.submit(
+                        _execute, cargo.name, task.job, workers=address, pure=False
+                    )
+                    busy[address] = task, future
+                _wait([future for _, future in busy.values()])
+                yield None
+                for address, (task, future) in list(busy.items()):
+                    if address in workers and not future.done():
+                        continue
+                    del busy[address]
+                    if finished := _collect(task, future, address):
+                        yield finished
+                    elif deaths[task.position] + 1 < _ATTEMPTS:
+                        deaths[task.position] += 1
+                        again.append(task)
+                    else:
+                        yield task.fail(
+                            f"The worker process died, in each of {_ATTEMPTS} attempts."
+                        )
+        finally:
+            for _, future in busy.values():
+                future.release()
+
+
+@contextmanager
+def _loaded(client: distributed.Client, cargo: Cargo) -> Iterator[None]:
+    try:
+        client.register_plugin(cargo)
+    except Exception as error:
+        raise InputError(
+            f"The cluster cannot take the study. Has it this eesim? {error!r}"
+        ) from None
+    try:
+        yield
+    finally:
+        with suppress(Exception):  # the scheduler may be gone
+            if client.status == "running":
+                client.unregister_worker_plugin(cargo.name)
+
+
+def _workers(client: distributed.Client) -> set[str]:
+    with suppress(OSError):
+        if client.status == "running":
+            return set(client.nthreads())
+    raise InputError(
+        "The scheduler is lost. The runs that finished are kept, and the same command goes on."
+    )
+
+
+def _wait(futures: list[Any]) -> None:
+    """Until one is done, or it is time to look at the workers again. `done` asks no scheduler."""
+    until = time.monotonic() + 0.5
+    while time.monotonic() < until and not any(future.done() for future in futures):
+        time.sleep(0.005)
+
+
+def _collect(task: Task, future: Any, address: str) -> Finished | None:
+    """None if the worker died. The future is let go, or dask would redo it after a later death."""
+    try:
+        completed, content = future.result(timeout=_CONNECT_SECONDS if future.done() else 0.01)
+    except (TimeoutError, distributed.KilledWorker, distributed.client.FutureCancelledError):
+        return None
+    except Exception as error:  # outside the run, so it would befall every run there
+        raise InputError(f"The worker {address} cannot run the study. {error}") from None
+    finally:
+        future.release()
+    partial = task.spooled.with_suffix(".partial")
+    partial.write_bytes(content)
+    partial.replace(task.spooled)
+    return Finished(task.position, completed)
+
+
+def _execute(cargo: str, job: Job) -> tuple[bool, bytes]:
+    found: Cargo = distributed.get_worker().plugins[cargo]
+    return found.execute(job)

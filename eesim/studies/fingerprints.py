@@ -1,0 +1,100 @@
+"""A fingerprint of all that affects a run: its settings, data and code, and eesim's version."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from eesim.concepts.component import components
+from eesim.concepts.user import QueryKind
+from eesim.scenario.building import Builder
+from eesim.scenario.keys import Key, join
+from eesim.scenario.scenario import Scenario, Variant
+from eesim.scenario.values import convert
+from eesim.studies.code import ENGINE, Code
+
+Cell = tuple[str, str]
+"""A variant and an agent."""
+Ingredients = dict[str, str]
+
+_HALF = 12
+_CODE = "code of "
+_MOST_TOLD = 4
+
+
+class Fingerprints:
+    """A fingerprint is two digests: of what a variant's agents share, and of the agent's own.
+
+    `ingredients` has what went into each half, so that a change can be named.
+    """
+
+    def __init__(self, scenario: Scenario, digests: Mapping[Path, str]) -> None:
+        self._digests, self.code = digests, Code(scenario.registry)
+        self.ingredients: dict[str, Ingredients] = {}
+        self.of: dict[Cell, str] = {}
+        for variant in scenario.variants:
+            self._add(variant, Builder(variant.settings, scenario.registry, 0))
+
+    def _add(self, variant: Variant, builder: Builder) -> None:
+        leaves, stage = variant.settings.leaves, builder.stage()
+        kinds = {name: type(kind) for name, kind in stage.user.queries.items()}
+        shared = {type(p) for _, p in components(stage, "") if not isinstance(p, QueryKind)}
+        keys = [key for key in leaves if key[0] not in ("agents", "replications", "reference")]
+        common = self._half(variant, keys, shared) | {"eesim": version("eesim")}
+        common |= {_CODE + name: self.code.digest(name) for name in ENGINE}
+        for agent in variant.agents:
+            classes: set[type] = {type(part) for _, part in components(builder.agent(agent), "")}
+            keys = [key for key in leaves if key[:2] == ("agents", agent) and key[2] != "preset"]
+            keys = [key for key in keys if not leaves[key].inherited]
+            own = self._half(variant, keys, set())
+            # Every run is offered every kind of query. Only one that it names can affect it.
+            spelled = json.dumps([common, own])
+            classes |= {
+                kind
+                for name, kind in kinds.items()
+                if name in spelled or self.code.mentions(classes | shared, name)
+            }
+            own |= {k: v for k, v in self._half(variant, [], classes).items() if k not in common}
+            self.of[variant.name, agent] = self._keep(common) + self._keep(own)
+
+    def _half(self, variant: Variant, keys: list[Key], classes: set[Any]) -> Ingredients:
+        def spelled(value: Any) -> str:
+            plain = convert(
+                value,
+                lambda draw: {draw.form: list(draw.parameters)},
+                lambda file: f"a file with the digest {self._digests[file.path][:16]}",
+            )
+            return json.dumps(plain, default=str, sort_keys=True, ensure_ascii=False)
+
+        settings = {join(key): spelled(variant.settings.get(key)) for key in keys}
+        return settings | {_CODE + name: sha for name, sha in self.code.behind(classes).items()}
+
+    def _keep(self, ingredients: Ingredients) -> str:
+        digest = hashlib.sha256(json.dumps(ingredients, sort_keys=True).encode()).hexdigest()
+        self.ingredients[digest[:_HALF]] = ingredients
+        return digest[:_HALF]
+
+
+def what_changed(old: str, new: str, ingredients: Mapping[str, Ingredients]) -> str:
+    """In words, given the ingredients of both fingerprints."""
+    halves = [(each[:_HALF], each[_HALF:]) for each in (old, new)]
+    if not all(half in ingredients for pair in halves for half in pair):
+        return "what they were made from is not on record"
+    before, now = (ingredients[first] | ingredients[second] for first, second in halves)
+    changes = list(_changes(before, now))
+    more = len(changes) - _MOST_TOLD
+    return "; ".join(changes[:_MOST_TOLD] + [f"and {more} more"] * (more > 0))
+
+
+def _changes(before: Ingredients, now: Ingredients) -> Iterator[str]:
+    for name in before | now:
+        old, new = before.get(name, "unset"), now.get(name, "unset")
+        if old != new and name.startswith(_CODE):
+            what = (
+                "is new" if name not in before else "is gone" if name not in now else "has changed"
+            )
+            yield f"the {name} {what}"
+        elif old != new:
+            yield f"{name} was {old}, and is now {new}"

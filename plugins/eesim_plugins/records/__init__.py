@@ -1,0 +1,1 @@
+"""Readings over time in a file: what weather and price files have in common."""

@@ -1,0 +1,139 @@
+"""A column of readings from a table, with their times settled."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+import eesim
+from eesim_plugins.records.clocks import Placed, place
+from eesim_plugins.records.columns import reading_column, time_columns
+from eesim_plugins.records.filling import pace_of, to_series
+from eesim_plugins.records.layout import read_sheet
+from eesim_plugins.records.options import RecordFile
+from eesim_plugins.records.stamps import read_stamps
+
+_MOST_REPEATS = 0.05
+"""The share of readings that may disagree with another. More suggests two places in one file."""
+
+
+@dataclass(frozen=True)
+class Quantity:
+    name: str
+    fits: Callable[[str], bool | None]
+    """Whether a header names it; None if it could."""
+    tolerance: float
+    """How far apart two readings of one time may be, and still be averaged."""
+
+
+class Record:
+    """The rows that have a time. The caller converts their unit, and asks for the `series`."""
+
+    def __init__(self, content: bytes, form: RecordFile, quantity: Quantity) -> None:
+        self._form, self._quantity = form, quantity
+        sheet = read_sheet(content, form)
+        self._rows, self._times = len(sheet.table.rows), time_columns(sheet.table, form)
+        self.column = reading_column(sheet.table, form, self._times, quantity.name, quantity.fits)
+        timed = np.all([[c is not None for c in sheet.table.texts(i)] for i in self._times], axis=0)
+        for row, cell in enumerate(sheet.table.texts(self.column)):
+            if not timed[row] and any(map(str.isdigit, cell or "")):
+                raise sheet.table.error(f"The {quantity.name} {cell} has no time.", None, row)
+        if timed.sum() < 2:
+            raise sheet.table.error("It has fewer than two rows of readings.")
+        self.table = sheet.table.only(np.flatnonzero(timed).tolist())
+        self.sheet = replace(sheet, table=self.table)
+        self.title = self.table.title(self.column)
+        self.time_titles = [self.table.title(column) for column in self._times]
+        self.stamps = read_stamps(self.table, self._times, form.day_first)
+
+    def numbers(self, plain: Callable[[str], str]) -> np.ndarray:
+        """The readings, with NaN for each gap. `plain` strips what surrounds a cell's number."""
+        column = self.column
+        rows = [[*row[:column], plain(row[column]), *row[column + 1 :]] for row in self.table.rows]
+        return replace(self.table, rows=rows).numbers(
+            column, "If it marks a gap, add it to missing."
+        )
+
+    def place(self, house: str | float | None, ends: bool = False) -> Placed:
+        """With `ends`, each stamp closes its period, and is moved to the period's start."""
+        stamps = self.stamps
+        if ends:
+            stamps = replace(stamps, times=stamps.times - pace_of(stamps.times))
+        return place(stamps, self.sheet, self._times[0], self._form.timezone, house)
+
+    def series(self, placed: Placed, values: np.ndarray, told: str) -> eesim.Series:
+        """`told` describes the values as the file has them."""
+        skipped = np.isnat(placed.times)
+        if (wrong := skipped & np.isfinite(values)).any():
+            row, zone = int(wrong.argmax()), placed.zone.name if placed.zone else ""
+            raise self.table.error(
+                f"Clocks in {zone} skip {_minute(self.stamps.times[row])}, so the times are on "
+                'another clock. Set timezone beside path to that one, such as "UTC" or "-06:00".',
+                None,
+                row,
+            )
+        groups = pd.Series(values)[~skipped].groupby(placed.times[~skipped])
+        found = groups.agg(["mean", "min", "max", "count"])
+        self._refuse_conflicts(found, placed.times)
+        merged = int((found["count"] - 1).clip(lower=0).sum())
+        columns = ", ".join(f"'{title}'" for title in self.time_titles)
+        notes = [
+            f"times from {columns}, and {self._quantity.name} from '{self.title}'",
+            f"{np.isfinite(values).sum()} of {self._rows} rows have a reading: {told}",
+            *[f"{merged} repeated times merged"] * bool(merged),
+        ]
+        placed = replace(placed, times=found.index.to_numpy("datetime64[ms]"))
+        with naming(self.table.origin):
+            return to_series(placed, found["mean"].to_numpy(), self._form.typical, notes)
+
+    def _refuse_conflicts(self, found: pd.DataFrame, times: np.ndarray) -> None:
+        spread = found["max"] - found["min"]
+        many = (spread > 0).sum() > max(2, _MOST_REPEATS * len(found))
+        if not many and not (spread > self._quantity.tolerance).any():
+            return
+        table, moment = self.table, spread.idxmax()
+        rows = np.flatnonzero(times == np.datetime64(str(moment))).tolist()
+        mend = "Remove one, or set timezone if the clock went back then."
+        apart = [i for i in range(table.width) if len({table.rows[r][i] for r in rows}) > 1]
+        kinds = {i: list(dict.fromkeys(row[i] for row in table.rows)) for i in apart}
+        labels = [i for i in apart if i not in (self.column, *self._times) and table.header]
+        if many and labels:
+            label = min(labels, key=lambda i: len(kinds[i]))
+            mend = (
+                f'To take one, set where = {{ "{table.title(label)}" = "{kinds[label][0]}" }}. '
+                f"That column has {', '.join(kinds[label][:12])}."
+            )
+        elif many:
+            mend = "If the time of day is in another column, see time_column."
+        raise table.error(
+            f"It has several readings for {_minute(self.stamps.times[rows[0]])}, "
+            f"here and at {table.places[rows[-1]]}. {mend}",
+            None,
+            rows[0],
+        )
+
+
+def described(values: np.ndarray, unit: str) -> str:
+    """The readings as they stand in the file, before any is merged or filled in."""
+    known = values[np.isfinite(values)]
+    if not len(known):
+        return "none"
+    digits = 3 if np.abs(known).max() > 5 else 5
+    first, mean, low, high = (
+        f"{x:.{digits}f}" for x in (known[0], known.mean(), known.min(), known.max())
+    )
+    return f"first {first}, mean {mean}, from {low} to {high} {unit}"
+
+
+@contextmanager
+def naming(origin: object) -> Iterator[None]:
+    try:
+        yield
+    except eesim.InputError as error:
+        raise eesim.InputError(f"{origin}: {error}") from None
+
+
+def _minute(moment: np.datetime64) -> str:
+    return str(moment.astype("datetime64[m]")).replace("T", " ")

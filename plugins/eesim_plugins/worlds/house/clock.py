@@ -1,0 +1,77 @@
+"""The house's two clocks: a steady one that it runs on, and the local one that it shows."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+import eesim
+
+HOUR = np.timedelta64(3_600_000, "ms")
+
+
+@dataclass(frozen=True, eq=False)
+class Clock:
+    """Steady time is the weather's own, which has no daylight saving. With no zone, both are."""
+
+    zone: eesim.Zone | None = None
+    steady_offset_h: float = 0.0
+
+    @classmethod
+    def choose(
+        cls, timezone: str | float | None, weather: eesim.Series, prices: eesim.Series | None
+    ) -> "Clock":
+        zone = _zone_of(weather) if timezone is None else eesim.Zone.named(timezone)
+        if zone is None and prices is not None:
+            zone = _zone_of(prices)
+            if zone is not None and len(weather.times) > 1:
+                raise eesim.InputError(
+                    f"The prices are in {zone.name} and the weather has no zone, so they cannot be "
+                    "lined up. Set world.timezone."
+                )
+        if zone is None:
+            return cls()
+        offset_h = weather.utc_offset_h
+        return cls(zone, zone.offsets_h(weather.times[0])[0] if offset_h is None else offset_h)
+
+    def utc(self, steady: np.ndarray) -> np.ndarray:
+        return np.asarray(steady - self.steady_offset_h * HOUR)
+
+    def local(self, steady: np.ndarray) -> np.ndarray:
+        return steady if self.zone is None else self.zone.local(self.utc(steady))
+
+    def steady(self, local: np.ndarray) -> np.ndarray:
+        """A time that the clock shows twice is taken as the first."""
+        if self.zone is None:
+            return local
+        first, _ = self.zone.instants(local)
+        if (skipped := np.isnat(first)).any():
+            raise eesim.InputError(f"Clocks in {self.zone.name} skip {minutes(local[skipped][0])}.")
+        return np.asarray(first + self.steady_offset_h * HOUR)
+
+    def tell(self, steady: np.datetime64) -> str:
+        return minutes(self.local(np.array([steady]))[0])
+
+    def adopt(self, series: eesim.Series) -> eesim.Series:
+        """A series on the steady clock. One with no zone is taken to be on the local clock."""
+        own_h, times = series.utc_offset_h, series.times
+        if self.zone is None or own_h == self.steady_offset_h:
+            return series
+        if own_h is None and not series.repeats:
+            return replace(series, times=self.steady(times), utc_offset_h=self.steady_offset_h)
+        if own_h is None:  # a year that stands for all others has no summer time
+            own_h = self.zone.offsets_h(times[0])[0]
+        times = times + (self.steady_offset_h - own_h) * HOUR
+        if series.repeats:
+            times = series.start + (times - series.start) % (series.end - series.start)
+        order = times.argsort()
+        moved = {"times": times[order], "values": series.values[order]}
+        return replace(series, utc_offset_h=self.steady_offset_h, **moved)
+
+
+def _zone_of(series: eesim.Series) -> eesim.Zone | None:
+    offset_h = series.utc_offset_h
+    return series.zone or (None if offset_h is None else eesim.Zone.named(offset_h))
+
+
+def minutes(moment: np.datetime64) -> str:
+    return str(moment.astype("datetime64[m]")).replace("T", " ")
