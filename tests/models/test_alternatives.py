@@ -96,7 +96,7 @@ def test_the_measures_follow_their_definitions(known, objective):
     assert run.opportunity_cost == steps.opportunity_cost.iloc[-1]
     assert run.cumulative_regret == steps.cumulative_regret.iloc[-1]
     headline = "cumulative_regret" if objective == "online" else "opportunity_cost"
-    assert list(results.summary().columns)[4] == headline
+    assert list(results.summary().columns)[7] == headline
 
 
 def test_a_step_is_judged_after_its_own_answer(known):
