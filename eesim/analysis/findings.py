@@ -50,11 +50,13 @@ def overall(findings: Sequence[Finding]) -> str:
     wins = Counter(finding.winner for finding in findings if finding.winner)
     leads = Counter(finding.leader for finding in findings if finding.leader and not finding.winner)
     parts = [f"{agent} wins in {count}" for agent, count in wins.most_common()]
-    if open_ := len(findings) - wins.total():
-        parts.append(f"there is no clear winner in {open_ if wins else 'any'}")
-    sentence = f"Of the {len(findings)} variants, each judged on its own, {listed(parts)}."
+    if undecided := len(findings) - wins.total():
+        parts.append(f"there is no clear winner in {undecided}")
+    sentence = f"Of the {len(findings)} variants, {listed(parts)}."
+    if not wins:
+        sentence = f"None of the {len(findings)} variants has a clear winner."
     best = listed([f"{agent} in {count}" for agent, count in leads.most_common()])
-    return sentence + f" There the best mean, which could be chance, goes to {best}." * bool(best)
+    return sentence + f" The contender that leads, perhaps by chance, is {best}." * bool(best)
 
 
 def _sentence(cohort: Cohort, rivals: pd.DataFrame, unclear: pd.DataFrame) -> str:

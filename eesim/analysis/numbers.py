@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable, Sequence
 
 
 def formatter(values: Iterable[float], margins: Iterable[float] = ()) -> Callable[[float], str]:
-    """One precision for a column: two digits of its least margin, and three to five of its most."""
+    """One precision for a column: two digits of its least margin, and three or four of its most."""
     sizes = [abs(float(value)) for value in values if math.isfinite(value)]
     largest = max(sizes, default=0.0)
     least = min((margin for margin in margins if margin > 0), default=0.0)
     size = math.floor(math.log10(largest or least or 100))
     wanted = 1 - math.floor(math.log10(least)) if least else 3 - size
-    decimals = max(0, 2 - size, min(wanted, 4 - size))
+    decimals = max(0, 2 - size, min(wanted, 3 - size))
     if not least and all(each.is_integer() for each in sizes):
         decimals = 0
     form = f"z.{decimals}f" if decimals <= 7 and size < 10 else "z.3g"

@@ -62,8 +62,11 @@ class Series:
     def end(self) -> np.datetime64:
         """When it runs out or repeats. The last reading lasts as long as the one before."""
         last: np.datetime64 = self.times[-1]
+        waits = np.diff(self.times[-4:])[
+            np.isfinite(np.broadcast_to(self.values, self.times.shape)[-4:-1])
+        ]
         next_year = (last.astype("datetime64[Y]") + _YEAR).astype(last.dtype)
-        end: np.datetime64 = next_year if self.repeats else last + np.diff(self.times[-2:]).sum()
+        end: np.datetime64 = next_year if self.repeats else last + waits[-1:].sum()
         return end
 
     def rows(self, times: np.ndarray) -> np.ndarray:

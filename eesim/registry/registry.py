@@ -21,6 +21,8 @@ class Entry:
 
     value: Any
     plugin: str
+    module: str
+    """The plugin's, which need not be the one that defines the class."""
 
 
 class Registry:
@@ -41,13 +43,14 @@ class Registry:
         }
         for plugin in find_plugins(self.sources):
             try:
-                provided = _call_hooks(plugin)
+                loaded = plugin.load()
+                provided = _call_hooks(loaded, plugin)
             except (Exception, SystemExit) as error:
                 if plugin.version is None:
                     raise InputError(describe_failure(plugin, error)) from error
                 self.broken.append(describe_failure(plugin, error))
                 continue
-            self._add(plugin, provided)
+            self._add(plugin, inspect.getmodule(loaded), provided)
 
     @property
     def families(self) -> Mapping[str, Mapping[str, Entry]]:
@@ -75,11 +78,12 @@ class Registry:
                 return name
         raise InputError(f"The {label(component)} is not registered by any plugin's hook.")
 
-    def _add(self, plugin: Plugin, provided: list[tuple[str, str, Any]]) -> None:
+    def _add(self, plugin: Plugin, module: object, provided: list[tuple[str, str, Any]]) -> None:
         if plugin.version is not None:
             self.versions[plugin.name] = plugin.version
         for family, name, value in provided:
-            earlier = self._entries[family].setdefault(name, Entry(value, plugin.name))
+            entry = Entry(value, plugin.name, getattr(module, "__name__", "eesim"))
+            earlier = self._entries[family].setdefault(name, entry)
             if earlier.value != value:
                 raise InputError(
                     f"Two plugins provide the {family} '{name}': {earlier.plugin} and "
@@ -87,14 +91,14 @@ class Registry:
                 )
 
 
-def _call_hooks(plugin: Plugin) -> list[tuple[str, str, Any]]:
+def _call_hooks(loaded: object, plugin: Plugin) -> list[tuple[str, str, Any]]:
     """Family, name and value of all that a plugin provides.
 
     Each plugin has a manager to itself, so that its errors and its results are known to be its own.
     """
     manager = pluggy.PluginManager("eesim")
     manager.add_hookspecs(Hooks)
-    manager.register(plugin.load(), plugin.name)
+    manager.register(loaded, plugin.name)
     provided = []
     for hook, caller in vars(manager.hook).items():
         if not caller.has_spec():

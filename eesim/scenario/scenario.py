@@ -90,13 +90,14 @@ def resolve(request: Request, warn: Callable[[str], None]) -> Scenario:
     return Scenario(path.stem, paths, registry, tuple(variants), given, narrowed)
 
 
-def with_cells(scenario: Scenario, cells: Mapping[str, tuple[Sequence[str], int]]) -> Scenario:
+def with_cells(
+    scenario: Scenario, cells: Mapping[str, tuple[Sequence[str], int]], presets: Sequence[str]
+) -> Scenario:
     """The same scenario with these variants, each with these agents and replications.
 
-    Those that it does not define are left out.
+    Those that it does not define are left out, unless they are among `presets`.
     """
-    names = [agent for agents, _ in cells.values() for agent in agents]
-    layers = _with_presets(scenario.layers, names)
+    layers = _with_presets(scenario.layers, presets)
     defined = dict(expand_variants(layers, None))
     variants: list[Variant] = []
     for name, (agents, replications) in cells.items():

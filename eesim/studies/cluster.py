@@ -77,11 +77,7 @@ class Cargo(distributed.WorkerPlugin):  # type: ignore[misc]
 
     def _unpack(self) -> Executor:
         registry = Registry(self._plugins)
-        here = Code(registry)
-        if others := [piece for piece, sha in self._code.items() if here.digest(piece) != sha]:
-            raise InputError(
-                f"It lacks {', '.join(others)}, or has another version. Install the same."
-            )
+        Code(registry).require(self._code)
         self._copies = {
             path: self._folder / str(i) / path.name for i, path in enumerate(self._data)
         }
@@ -175,7 +171,7 @@ def _collect(task: Task, future: Any, address: str) -> Finished | None:
     except (TimeoutError, distributed.KilledWorker, distributed.client.FutureCancelledError):
         return None
     except Exception as error:  # outside the run, so it would befall every run there
-        raise InputError(f"The worker {address} cannot run the study. {error}") from None
+        raise InputError(f"{address} cannot run the study. {error}") from None
     finally:
         future.release()
     partial = task.spooled.with_suffix(".partial")

@@ -3,15 +3,19 @@
 import ast
 import hashlib
 import sys
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
+from eesim.errors import InputError
 from eesim.registry.registry import Registry
 
 ENGINE = ("eesim.concepts", "eesim.simulation")
 """The parts of eesim that decide how a run goes."""
+
+_FIRST_SEEN: dict[str, tuple[object, int]] = {}
+"""Each imported module's spec, and a hash of its file when this process first relied on it."""
 
 
 class Code:
@@ -19,59 +23,91 @@ class Code:
 
     def __init__(self, registry: Registry) -> None:
         self._files = {file.module: file for file in registry.files}
+        self._registered_by = {
+            entry.value: entry.module
+            for entries in registry.families.values()
+            for entry in entries.values()
+            if isinstance(entry.value, type)
+        }
+        self._sources: dict[str, list[bytes]] = {}
         self._digests: dict[str, str] = {}
         self._imports: dict[str, set[str]] = {}
 
-    def behind(self, classes: Collection[type]) -> dict[str, str]:
-        """A digest of each piece that defines the classes, or is their author's own import."""
-        bases = {base.__module__.partition(".")[0] for cls in classes for base in cls.__mro__}
-        own = {cls.__module__.partition(".")[0] for cls in classes}
-        waiting = own | bases - {"eesim", "pydantic", *sys.stdlib_module_names}
-        found: set[str] = set()
+    def behind(self, classes: Collection[type]) -> set[str]:
+        """The pieces that define or register the classes, and their authors' own imports."""
+        own = {_top(cls.__module__) for cls in classes}
+        own |= {_top(self._registered_by[cls]) for cls in classes if cls in self._registered_by}
+        bases = {_top(base.__module__) for cls in classes for base in cls.__mro__}
+        bases -= {"eesim", "pydantic", *sys.stdlib_module_names}
+        waiting, found = own | set(filter(_is_local, bases)), set[str]()
         while waiting := waiting - found - {"eesim"}:
             found |= waiting
             waiting = {name for piece in waiting for name in self._local_imports(piece)}
-        return {self._title(piece): self.digest(piece) for piece in sorted(found)}
+        return found | bases
 
-    def mentions(self, classes: Iterable[type], word: str) -> bool:
-        """Whether a plugin file that defines one of the classes has the word in it."""
-        files = (self._files.get(cls.__module__) for cls in classes)
-        return any(file is not None and word.encode() in file.code for file in files)
+    def quotes(self, pieces: Collection[str], word: str) -> bool:
+        quoted = [f"{mark}{word}{mark}".encode() for mark in "'\""]
+        return any(
+            each in code for piece in pieces for code in self._read(piece) for each in quoted
+        )
+
+    def title(self, piece: str) -> str:
+        if piece not in self._files:
+            return piece
+        name = self._files[piece].path.name
+        return name + "'" * [k for k, f in self._files.items() if f.path.name == name].index(piece)
 
     def digest(self, piece: str) -> str:
         if piece not in self._digests:
-            sha = hashlib.sha256()
-            for source in self._sources(piece):
-                sha.update(source.replace(b"\r\n", b"\n") + b"\0")
-            self._digests[piece] = sha.hexdigest()[:16]
+            whole = b"\0".join(self._read(piece)).replace(b"\r\n", b"\n")
+            self._digests[piece] = hashlib.sha256(whole).hexdigest()[:16]
         return self._digests[piece]
 
     def installed(self) -> dict[str, str]:
         """The digests so far of the pieces that a worker must have for itself."""
         return {piece: sha for piece, sha in self._digests.items() if piece not in self._files}
 
-    def _title(self, piece: str) -> str:
-        if piece not in self._files:
-            return piece
-        namesakes = [
-            k for k, f in self._files.items() if f.path.name == self._files[piece].path.name
-        ]
-        return self._files[piece].path.name + "'" * namesakes.index(piece)
+    def require(self, digests: Mapping[str, str]) -> None:
+        """Refuse to run a study with other code than its fingerprints say."""
+        if others := [piece for piece, sha in digests.items() if self.digest(piece) != sha]:
+            raise InputError(
+                f"A worker lacks {', '.join(others)}, or has other code for it than the study "
+                "began with. The runs that finished are kept."
+            )
 
-    def _sources(self, piece: str) -> Iterator[bytes]:
+    def _read(self, piece: str) -> list[bytes]:
         if piece in self._files:
-            yield self._files[piece].code
-        else:
-            yield from (path.read_bytes() for path in _paths(piece))
+            return [self._files[piece].code]
+        if piece not in self._sources:
+            sources = {path: path.read_bytes() for path in _paths(piece)}
+            _refuse_stale_imports(piece, sources)
+            self._sources[piece] = list(sources.values())
+        return self._sources[piece]
 
     def _local_imports(self, piece: str) -> set[str]:
-        """What a piece imports from outside the standard library and the installed packages."""
         if piece not in self._imports:
-            names = set()
-            for source in self._sources(piece) if piece in self._files or _is_local(piece) else ():
-                names |= _imported(source)
-            self._imports[piece] = {name for name in names if _is_local(name)}
+            names = set[str]().union(*map(_imported, self._read(piece)))
+            self._imports[piece] = set(filter(_is_local, names))
         return self._imports[piece]
+
+
+def _refuse_stale_imports(piece: str, sources: Mapping[Path, bytes]) -> None:
+    """Python keeps a module as it first read it, whatever is on disk by now."""
+    for name, module in list(sys.modules.items()):
+        if name == piece or name.startswith(f"{piece}."):
+            spec, path = getattr(module, "__spec__", None), getattr(module, "__file__", None)
+            now = spec, hash(sources.get(Path(path or "")))
+            first = _FIRST_SEEN.get(name, now)
+            if first[0] is spec and first[1] != now[1]:
+                raise InputError(
+                    f"{path} has changed since this process imported it, so the old code would "
+                    "run. Restart Python; on a cluster, the workers."
+                )
+            _FIRST_SEEN[name] = now
+
+
+def _top(module: str) -> str:
+    return module.partition(".")[0]
 
 
 @lru_cache(maxsize=1024)
@@ -82,7 +118,7 @@ def _imported(source: bytes) -> set[str]:
         return set()
     names = [each.name for node in nodes if isinstance(node, ast.Import) for each in node.names]
     names += [n.module for n in nodes if isinstance(n, ast.ImportFrom) and n.module and not n.level]
-    return {name.partition(".")[0] for name in names}
+    return set(map(_top, names))
 
 
 def _roots(name: str) -> list[Path]:
@@ -96,15 +132,21 @@ def _roots(name: str) -> list[Path]:
     return [Path(place) for place in places if place]
 
 
-def _paths(name: str) -> list[Path]:
-    return [
-        path
-        for root in _roots(name)
-        for path in (sorted(root.rglob("*.py")) if root.is_dir() else [root])
-    ]
+def _paths(name: str) -> Iterator[Path]:
+    for root in _roots(name):
+        yield from sorted(root.rglob("*.py")) if root.is_dir() else [root]
 
 
 def _is_local(name: str) -> bool:
     """Someone's own code, which can change while no version does."""
     roots = [] if name in sys.stdlib_module_names else _roots(name)
-    return any(not any(root.parent.glob("*.dist-info")) for root in roots)
+    return any(root.name not in _installed_in(root.parent) for root in roots)
+
+
+@lru_cache(maxsize=64)
+def _installed_in(folder: Path) -> set[str]:
+    """The files and folders there that an installed distribution owns."""
+    records = (path.read_text("utf-8", "replace") for path in folder.glob("*.dist-info/RECORD"))
+    return {
+        line.partition(",")[0].partition("/")[0] for text in records for line in text.splitlines()
+    }

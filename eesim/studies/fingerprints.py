@@ -42,24 +42,21 @@ class Fingerprints:
         kinds = {name: type(kind) for name, kind in stage.user.queries.items()}
         shared = {type(p) for _, p in components(stage, "") if not isinstance(p, QueryKind)}
         keys = [key for key in leaves if key[0] not in ("agents", "replications", "reference")]
-        common = self._half(variant, keys, shared) | {"eesim": version("eesim")}
-        common |= {_CODE + name: self.code.digest(name) for name in ENGINE}
+        pieces = self.code.behind(shared)
+        common = self._half(variant, keys, {*pieces, *ENGINE}) | {"eesim": version("eesim")}
         for agent in variant.agents:
-            classes: set[type] = {type(part) for _, part in components(builder.agent(agent), "")}
+            parts = components(builder.agent(agent), "")
+            used = pieces | self.code.behind({type(part) for _, part in parts})
             keys = [key for key in leaves if key[:2] == ("agents", agent) and key[2] != "preset"]
             keys = [key for key in keys if not leaves[key].inherited]
-            own = self._half(variant, keys, set())
             # Every run is offered every kind of query. Only one that it names can affect it.
-            spelled = json.dumps([common, own])
-            classes |= {
-                kind
-                for name, kind in kinds.items()
-                if name in spelled or self.code.mentions(classes | shared, name)
-            }
-            own |= {k: v for k, v in self._half(variant, [], classes).items() if k not in common}
+            spelled = json.dumps([common, self._half(variant, keys, set())])
+            named = [name for name in kinds if name in spelled or self.code.quotes(used, name)]
+            used |= self.code.behind([kinds[name] for name in named])
+            own = self._half(variant, keys, used - pieces)
             self.of[variant.name, agent] = self._keep(common) + self._keep(own)
 
-    def _half(self, variant: Variant, keys: list[Key], classes: set[Any]) -> Ingredients:
+    def _half(self, variant: Variant, keys: list[Key], pieces: set[str]) -> Ingredients:
         def spelled(value: Any) -> str:
             plain = convert(
                 value,
@@ -69,10 +66,12 @@ class Fingerprints:
             return json.dumps(plain, default=str, sort_keys=True, ensure_ascii=False)
 
         settings = {join(key): spelled(variant.settings.get(key)) for key in keys}
-        return settings | {_CODE + name: sha for name, sha in self.code.behind(classes).items()}
+        return settings | {_CODE + self.code.title(p): self.code.digest(p) for p in sorted(pieces)}
 
     def _keep(self, ingredients: Ingredients) -> str:
-        digest = hashlib.sha256(json.dumps(ingredients, sort_keys=True).encode()).hexdigest()
+        """A file of code counts by its contents, and not by its name."""
+        items = [(_CODE if k.startswith(_CODE) else k, v) for k, v in ingredients.items()]
+        digest = hashlib.sha256(json.dumps(sorted(items)).encode()).hexdigest()
         self.ingredients[digest[:_HALF]] = ingredients
         return digest[:_HALF]
 

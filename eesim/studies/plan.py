@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -56,7 +56,16 @@ class Study:
         for variant in scenario.variants:
             with in_variant(variant.name):
                 self.variants[variant.name] = _check(variant, scenario)
-        self._columns = setting_columns(scenario.variants)
+        self.record_keys(())
+
+    @property
+    def setting_keys(self) -> list[Key]:
+        return list(self._columns)
+
+    def record_keys(self, more: Sequence[Key]) -> None:
+        """Lay out the tables, with columns for some keys besides those drawn or overridden."""
+        scenario = self.scenario
+        self._columns = setting_columns(scenario.variants, more)
         self.schema = schema_of(
             [info.world for info in self.variants.values()],
             list(self._columns.values()),

@@ -3,6 +3,7 @@
 import hashlib
 import platform
 from collections.abc import Iterator
+from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
 
@@ -49,13 +50,18 @@ class Provenance:
             earlier_packages=[each for each in before if each != packages],
             plugins=scenario.registry.versions,
             modules=[each for each in scenario.registry.sources if isinstance(each, str)],
+            setting_keys=study.setting_keys,
             ingredients=self.fingerprints.ingredients,
         )
+
+    @cached_property
+    def scenario_file(self) -> bytes:
+        return to_toml(self._scenario, self.copies).encode()
 
     def files(self) -> Iterator[tuple[str, bytes]]:
         """What to store, with the manifest last."""
         yield from ((self.copies[path], content) for path, content in self._contents.items())
-        yield SCENARIO, to_toml(self._scenario, self.copies).encode()
+        yield SCENARIO, self.scenario_file
         yield MANIFEST, self.manifest.to_json().encode()
 
 

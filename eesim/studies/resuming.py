@@ -1,19 +1,19 @@
 """Working out what a folder's stored runs leave to do."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 from eesim.errors import InputError, suggest
 from eesim.scenario.scenario import with_cells
 from eesim.studies.fingerprints import Cell, what_changed
+from eesim.studies.inventory import ABSENT, OK, Held, inventory
 from eesim.studies.plan import Study
 from eesim.studies.provenance import Provenance
 from eesim.traces.folder import Folder
+from eesim.traces.layout import SCENARIO
 from eesim.traces.manifest import Manifest
-from eesim.traces.rewriting import read_part
 
-_ABSENT, _OK, _FAILED = range(3)
 _MOST_TOLD = 5
 
 
@@ -24,6 +24,9 @@ class Redo:
     rerun: str | None = None
     """`changed`, `all`, or agents' names with commas between."""
     prune: bool = False
+
+    def everything(self, study: Study) -> bool:
+        return self.rerun == "all" and not study.scenario.narrowed
 
     def agents(self, study: Study) -> set[str]:
         known = {agent for info in study.variants.values() for agent in info.agents}
@@ -37,125 +40,123 @@ class Redo:
         return {name.strip() for name in names}
 
 
-@dataclass
-class _Held:
-    """One cell's stored runs."""
-
-    statuses: bytearray = field(default_factory=bytearray)
-    """By replication."""
-    fingerprints: set[str] = field(default_factory=set)
-
-    def status(self, replication: int) -> int:
-        return self.statuses[replication] if replication < len(self.statuses) else _ABSENT
-
-    @property
-    def completed(self) -> int:
-        return self.statuses.count(_OK)
-
-
 class Continuation:
     """A study laid over a folder: which stored runs stay, and which runs are to be done.
 
-    `study` is the one asked for, with any stored agents, variants and replications that the
-    scenario still has but the command left out.
+    `study` is the one asked for, with the agents, variants and replications that the folder has and
+    the scenario still defines, but the command left out.
     """
 
     def __init__(self, asked: Study, folder: Folder, stored: Manifest | None, redo: Redo) -> None:
+        self._folder, self._earlier = folder, None if redo.everything(asked) else stored
+        self.afresh = self._earlier is None
         self._asked = {
             (name, agent): info.replications
             for name, info in asked.variants.items()
             for agent in info.agents
         }
-        again = redo.agents(asked)
-        self.afresh = stored is None or (redo.rerun == "all" and not asked.scenario.narrowed)
-        held = {} if self.afresh else _inventory(folder)
-        self._held = {
-            cell: runs
-            for cell, runs in held.items()
-            if runs.completed and not (cell in self._asked and cell[1] in again)
-        }
-        self.study = self._widened(asked, stored) if stored and self._held else asked
-        self.provenance = Provenance(self.study, None if self.afresh else stored)
+        held = inventory(folder, self._earlier) if self._earlier else {}
+        self._held = {cell: runs for cell, runs in held.items() if runs.completed}
+        again = [
+            cell for cell in self._held if cell in self._asked and cell[1] in redo.agents(asked)
+        ]
+        self._redo(again)
 
-        wanted = self.provenance.fingerprints.of
-        strays = {cell: runs for cell, runs in self._held.items() if cell not in wanted}
-        stale = {
-            cell: runs
-            for cell, runs in self._held.items()
-            if cell in wanted and runs.fingerprints != {wanted[cell]}
-        }
-        if stale and redo.rerun != "changed" and stored:
-            raise InputError(self._stale_message(stale, folder, stored))
+        presets = [agent for _, agent in self._asked]
+        strays = self._lay_out(asked, presets)
         if strays and not redo.prune:
-            raise InputError(
-                f"{folder.path} holds runs that the scenario no longer has: {_listed(strays)}. "
-                "Put them back, and use --agents or --variants to leave them unrun; or choose "
-                "another --out; or delete them with --prune."
-            )
-        for cell, runs in stale.items():
-            self._asked[cell] = max(self._asked.get(cell, 0), len(runs.statuses))
-        for cell in (*stale, *strays):
-            del self._held[cell]
+            # A preset that --agents once added is no stray, as long as it is still the same.
+            if self._lay_out(asked, presets + [agent for _, agent in strays]) or self._stale(
+                strays
+            ):
+                raise InputError(
+                    f"{folder.path} holds runs that the scenario no longer has: {_listed(strays)}. "
+                    "Put them back, and use --agents or --variants to leave them unrun; or choose "
+                    "another --out; or delete them with --prune."
+                )
+            strays = []
+        self._held = {cell: runs for cell, runs in self._held.items() if cell not in strays}
+        stale = self._stale(self._held)
+        if stale and (redo.rerun != "changed" or not self._asked.keys() >= set(stale)):
+            raise InputError(self._stale_message(stale))
+        self._redo(stale)
+
         self.stored = sum(runs.completed for runs in self._held.values())
         self.to_do = sum(
-            count - self._held.get(cell, _Held()).statuses[:count].count(_OK)
+            count - self._held.get(cell, Held()).statuses[:count].count(OK)
             for cell, count in self._asked.items()
         )
+
+    @property
+    def restated(self) -> bool:
+        """Whether runs stay that were stored under another scenario."""
+        file = self._folder.path / SCENARIO
+        same = file.exists() and file.read_bytes() == self.provenance.scenario_file
+        return bool(self._held) and not same
 
     def keeps(self, variant: str, agent: str, replication: int) -> bool:
         """Whether a run's stored rows stay. Rows with none in `runs` do not."""
         runs = self._held.get((variant, agent))
-        if runs is None or runs.status(replication) == _ABSENT:
+        if runs is None or runs.status(replication) == ABSENT:
             return False
-        return runs.status(replication) == _OK or replication >= self._asked.get(
-            (variant, agent), 0
-        )
+        return runs.status(replication) == OK or replication >= self._asked.get((variant, agent), 0)
 
     def needs(self, variant: str, agent: str, replication: int) -> bool:
         asked = replication < self._asked.get((variant, agent), 0)
         return asked and not self.keeps(variant, agent, replication)
 
-    def _widened(self, asked: Study, stored: Manifest) -> Study:
+    def _redo(self, cells: Iterable[Cell]) -> None:
+        """All the replications that are stored, even if fewer are asked for."""
+        for cell in cells:
+            self._asked[cell] = max(self._asked[cell], len(self._held.pop(cell).statuses))
+
+    def _lay_out(self, asked: Study, presets: list[str]) -> list[Cell]:
+        """Set `study` and `provenance`, and give the stored cells that are not in them."""
+        self.study, earlier = asked, self._earlier
+        if earlier is not None:
+            cells = self._cells(asked, earlier)
+            own = {name: (list(v.agents), v.replications) for name, v in asked.variants.items()}
+            if list(cells.items()) != list(own.items()):
+                self.study = Study(with_cells(asked.scenario, cells, presets))
+            self.study.record_keys(earlier.setting_keys)
+        self.provenance = Provenance(self.study, earlier)
+        return [cell for cell in self._held if cell not in self.provenance.fingerprints.of]
+
+    def _cells(self, asked: Study, earlier: Manifest) -> dict[str, tuple[list[str], int]]:
         """The stored order comes first, so that agents keep their colours."""
-        planned = [(name, agent) for name, info in stored.variants.items() for agent in info.agents]
+        planned = [(name, agent) for name, v in earlier.variants.items() for agent in v.agents]
         cells: dict[str, tuple[list[str], int]] = {}
         for cell in dict.fromkeys([*planned, *self._asked, *self._held]):
-            if cell in self._asked or cell in self._held:
-                (name, agent), runs = cell, self._held.get(cell, _Held())
-                info = asked.variants.get(name) or stored.variants.get(name)
-                agents, count = cells.get(name, ([], info.replications if info else 0))
-                cells[name] = [*agents, agent], max(count, len(runs.statuses))
-        same = [(name, (list(v.agents), v.replications)) for name, v in asked.variants.items()]
-        return asked if list(cells.items()) == same else Study(with_cells(asked.scenario, cells))
+            if asked.scenario.narrowed or cell in self._asked or cell in self._held:
+                name, agent = cell
+                info = asked.variants.get(name) or earlier.variants[name]
+                agents, count = cells.get(name, ([], info.replications))
+                stored = len(self._held.get(cell, Held()).statuses)
+                cells[name] = [*agents, agent], max(count, stored, self._asked.get(cell, 0))
+        return cells
 
-    def _stale_message(self, stale: Mapping[Cell, _Held], folder: Folder, stored: Manifest) -> str:
+    def _stale(self, cells: Iterable[Cell]) -> list[Cell]:
+        wanted = self.provenance.fingerprints.of
+        return [cell for cell in cells if self._held[cell].fingerprints != {wanted[cell]}]
+
+    def _stale_message(self, stale: list[Cell]) -> str:
         now = self.provenance.fingerprints
+        ingredients = (self._earlier.ingredients if self._earlier else {}) | now.ingredients
         by_change: dict[str, list[Cell]] = defaultdict(list)
-        for cell, runs in stale.items():
-            old = min(runs.fingerprints - {now.of[cell]})
-            change = what_changed(old, now.of[cell], stored.ingredients | now.ingredients)
-            by_change[change].append(cell)
+        for cell in stale:
+            old = min(self._held[cell].fingerprints - {now.of[cell]})
+            by_change[what_changed(old, now.of[cell], ingredients)].append(cell)
         lines = [f"  {_listed(cells)}: {change}" for change, cells in by_change.items()]
-        count = sum(runs.completed for runs in stale.values())
+        count = sum(self._held[cell].completed for cell in stale)
+        left_out = [cell for cell in stale if cell not in self._asked]
         return "\n".join(
             [
-                f"{count} of the runs in {folder.path} no longer match the study.",
+                f"{count} of the runs in {self._folder.path} no longer match the study.",
                 *_some(lines),
-                "Replace them with --rerun changed, or choose another --out.",
+                "Replace them with --rerun changed, or choose another --out."
+                + f" The command must then take in {_listed(left_out)}." * bool(left_out),
             ]
         )
-
-
-def _inventory(folder: Folder) -> dict[Cell, _Held]:
-    held: dict[Cell, _Held] = defaultdict(_Held)
-    for path in folder.parts("runs").values():
-        columns = ["variant", "agent", "replication", "status", "fingerprint"]
-        for row in read_part(path, columns).to_pylist():
-            runs, replication = held[row["variant"], row["agent"]], row["replication"]
-            runs.statuses.extend(bytes(max(0, replication + 1 - len(runs.statuses))))
-            runs.statuses[replication] = _OK if row["status"] == "ok" else _FAILED
-            runs.fingerprints.add(row["fingerprint"])
-    return held
 
 
 def _listed(cells: Iterable[Cell]) -> str:

@@ -56,14 +56,16 @@ def run_study(study: Study, how: How) -> Path:
 
             client = stack.enter_context(connected(how.scheduler))
         folder = stack.enter_context(Folder.locked(path))
-        recover(folder)
+        recover(folder, discard=how.redo.everything(study))
         plan = Continuation(study, folder, stored_manifest(path), how.redo)
         _make_ready(folder, plan)
         with progress_bar(plan.to_do, how.progress, _notes(plan)) as on_finish:
             try:
                 _carry_out(plan, folder, how, client, on_finish)
             except BaseException:
-                with suppress(OSError):  # then they wait in the spool for the next attempt
+                with suppress(
+                    OSError, InputError
+                ):  # then they wait in the spool for the next attempt
                     recover(folder)
                 raise
             recover(folder)
@@ -82,7 +84,7 @@ def _make_ready(folder: Folder, plan: Continuation) -> None:
                 folder.replace_table(table, iter([(0, empty)]))
     elif keep_only(folder, plan.keeps):
         remove_derived(folder.path)
-    fit_to(folder, study.schema, study.setting_values)
+    fit_to(folder, study.schema, study.setting_values, refresh=plan.restated)
     for name, content in provenance.files():
         if not (folder.path / name).is_file() or (folder.path / name).read_bytes() != content:
             folder.publish(name, content)
@@ -118,15 +120,15 @@ def _carry_out(
     copies = {path: folder.path / copy for path, copy in provenance.copies.items()}
     jobs = plan.study.jobs(None if client else copies, plan.needs, provenance.fingerprints.of)
     tasks = (Task(position, job, spooled(position)) for position, job in enumerate(jobs))
+    code = provenance.fingerprints.code.installed()
     if client is not None:
         from eesim.studies.cluster import Cargo, on_cluster
 
-        code = provenance.fingerprints.code.installed()
         finishing = on_cluster(tasks, client, Cargo(registry.sources, provenance.data, code))
     elif (count := how.jobs or _cores()) == 1:
         finishing = _here(tasks, Executor(registry))
     else:
-        finishing = in_workers(tasks, min(count, plan.to_do), registry.sources)
+        finishing = in_workers(tasks, min(count, plan.to_do), registry.sources, code)
 
     appender, early, stored = Appender(folder), set(), 0
     with closing(finishing):

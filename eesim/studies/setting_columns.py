@@ -16,12 +16,13 @@ ABOUT_THE_STUDY = ("replications", "reference", "record")
 """Top-level keys that change no run's course."""
 
 
-def setting_columns(variants: Sequence[Variant]) -> dict[Key, Column]:
+def setting_columns(variants: Sequence[Variant], more: Sequence[Key]) -> dict[Key, Column]:
     """A column for each key that any variant draws or overrides, wide enough for all its values."""
     keys = {draw.key for variant in variants for draw in variant.settings.draws()}
     keys |= {key for variant in variants for key in variant.overridden}
     keys = {key for key in keys if key[0] not in ABOUT_THE_STUDY}
     stated = [_stated(variant.settings) for variant in variants]
+    keys |= {key for key in more if any(key in each for each in stated)}
     return {
         key: Column("_".join(key), _type([each[key] for each in stated if key in each]), join(key))
         for key in sorted(keys)

@@ -6,24 +6,30 @@ import signal
 import sys
 import threading
 import traceback
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import redirect_stdout
+from dataclasses import dataclass
 from functools import cache
 from types import ModuleType
 
+from eesim.errors import InputError
 from eesim.registry.loading import PluginSource
 from eesim.registry.registry import Registry
+from eesim.studies.code import Code
 from eesim.studies.execution import Executor, Finished, Task
 from eesim.traces.spool import write_run
 
 
 def in_workers(
-    tasks: Iterable[Task], count: int, plugins: Sequence[PluginSource]
+    tasks: Iterable[Task], count: int, plugins: Sequence[PluginSource], code: Mapping[str, str]
 ) -> Generator[Finished | None, None, None]:
     """Each task as it finishes, and None while it waits. Closing it stops the workers."""
-    workers, queue = [_Worker(tuple(plugins)) for _ in range(count)], iter(tasks)
+    workers, queue = (
+        [_Worker(_Kit(tuple(plugins), tuple(code.items()))) for _ in range(count)],
+        iter(tasks),
+    )
     busy: dict[Future[bool], tuple[Task, _Worker]] = {}
 
     def employ(worker: _Worker) -> None:
@@ -45,11 +51,18 @@ def in_workers(
             worker.stop()
 
 
+@dataclass(frozen=True)
+class _Kit:
+    plugins: tuple[PluginSource, ...]
+    code: tuple[tuple[str, str], ...]
+    """The digest of each piece that the worker imports for itself."""
+
+
 class _Worker:
     """A pool of one process, so that its death takes only its own run with it."""
 
-    def __init__(self, plugins: tuple[PluginSource, ...]) -> None:
-        self._plugins = plugins
+    def __init__(self, kit: _Kit) -> None:
+        self._kit = kit
         self._pool: ProcessPoolExecutor | None = None
 
     def submit(self, task: Task) -> Future[bool]:
@@ -66,10 +79,12 @@ class _Worker:
         # A spawned process runs the parent's main script again, if it can find it. Hiding it
         # lets a script call eesim.run without an `if __name__ == "__main__"` guard.
         main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+        _hold_interrupts(True)
         try:
-            return self._pool.submit(_execute, task, self._plugins)
+            return self._pool.submit(_execute, task, self._kit)
         finally:
             sys.modules["__main__"] = main
+            _hold_interrupts(False)
 
     def result(self, future: Future[bool], task: Task) -> Finished:
         try:
@@ -77,9 +92,9 @@ class _Worker:
         except BrokenProcessPool:
             self.stop()
             return task.fail("The worker process died: it crashed, or ran out of memory.")
-        except OSError:  # the disk's fault, and not the run's
+        except (OSError, InputError):  # the disk's fault or the code's, and not this run's
             raise
-        except Exception:  # outside the run, as when the worker cannot load a plugin
+        except Exception:  # outside the run, as when a job cannot be sent
             return task.fail(traceback.format_exc())
 
     def stop(self) -> None:
@@ -88,6 +103,12 @@ class _Worker:
                 process.kill()
             self._pool.shutdown(cancel_futures=True)
             self._pool = None
+
+
+def _hold_interrupts(held: bool) -> None:
+    """A process that starts meanwhile inherits this, so Ctrl-C cannot break its imports."""
+    if hasattr(signal, "pthread_sigmask"):
+        signal.pthread_sigmask(signal.SIG_BLOCK if held else signal.SIG_UNBLOCK, [signal.SIGINT])
 
 
 def _follow_parent() -> None:
@@ -104,10 +125,12 @@ def _follow_parent() -> None:
 
 
 @cache
-def _executor(plugins: tuple[PluginSource, ...]) -> Executor:
-    return Executor(Registry(plugins))
+def _executor(kit: _Kit) -> Executor:
+    registry = Registry(kit.plugins)
+    Code(registry).require(dict(kit.code))
+    return Executor(registry)
 
 
-def _execute(task: Task, plugins: tuple[PluginSource, ...]) -> bool:
+def _execute(task: Task, kit: _Kit) -> bool:
     with redirect_stdout(sys.stderr):  # stdout is for results, and is flushed too late here
-        return write_run(task.spooled, _executor(plugins).pieces(task.job))
+        return write_run(task.spooled, _executor(kit).pieces(task.job))

@@ -11,10 +11,10 @@ from collections import defaultdict
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from eesim.traces.folder import Folder
 from eesim.traces.layout import remove_derived
+from eesim.traces.rewriting import read_part
 from eesim.traces.schema import TABLES
 from eesim.traces.spool import FINISHED, finished_run, read_run
 
@@ -53,6 +53,7 @@ class Appender:
 
     def commit(self) -> None:
         if self._spooled:
+            self._folder.require_lock()
             remove_derived(self._folder.path)
             self._write(TABLES)
             while self._spooled:
@@ -71,18 +72,19 @@ def new_spool(folder: Folder) -> Path:
     return Path(tempfile.mkdtemp(prefix="spool-", dir=folder.workspace))
 
 
-def recover(folder: Folder) -> None:
+def recover(folder: Folder, discard: bool = False) -> None:
     """Store the runs that had finished when a study stopped, at whatever point that was."""
+    folder.require_lock()
     spools = sorted(folder.workspace.glob("spool-*"))
     if not spools:
         return
-    committed = folder.parts("runs")
+    committed = {} if discard else folder.parts("runs")
     last = max(committed, default=0)
-    for table in TABLES:
+    for table in () if discard else TABLES:
         for number, path in folder.parts(table).items():
             if number > last:
                 path.unlink()
-    stored = set(pq.read_table(committed[last])["run_id"].to_pylist()) if committed else set()
+    stored = set(read_part(committed[last])["run_id"].to_pylist()) if committed else set()
     waiting = []
     for path in sorted(path for spool in spools for path in spool.iterdir()):
         run_id = finished_run(path) if committed and path.suffix == FINISHED else None

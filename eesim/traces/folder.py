@@ -36,6 +36,7 @@ class Folder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.workspace = path / WORKSPACE  # a stray file in a table's folder breaks some readers
+        self._lock: os.stat_result | None = None
 
     @classmethod
     @contextmanager
@@ -46,6 +47,7 @@ class Folder:
         try:
             folder.workspace.mkdir(parents=True, exist_ok=True)
             with FileLock(folder.workspace / "lock", blocking=False):
+                folder._lock = (folder.workspace / "lock").stat()
                 folder._finish_swaps()
                 yield folder
         except Timeout:
@@ -58,6 +60,12 @@ class Folder:
                 "kept, and the same command goes on from them."
             ) from error
 
+    def require_lock(self) -> None:
+        """Once the folder has been moved, whatever is at its path is another study's."""
+        lock = self.workspace / "lock"
+        if not (self._lock and lock.exists() and os.path.samestat(self._lock, lock.stat())):
+            raise InputError(f"{self.path} was moved or removed while the study ran.")
+
     def parts(self, table: str) -> dict[int, Path]:
         """By number. Part 0 has no rows: some readers fail on a folder with no files."""
         paths = sorted((self.path / table).glob("part-*.parquet"))
@@ -67,6 +75,7 @@ class Folder:
         self.publish(f"{table}/{_part_name(number)}", _parquet(rows))
 
     def publish(self, name: str, content: bytes) -> None:
+        self.require_lock()
         staged, final = self.workspace / "file", self.path / name
         try:
             _write_through(staged, content)

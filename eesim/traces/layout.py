@@ -1,6 +1,5 @@
 """What a results folder holds besides its tables."""
 
-import json
 import shutil
 from pathlib import Path
 
@@ -23,9 +22,9 @@ def remove_report(folder: Path) -> None:
     (folder / REPORT).unlink(missing_ok=True)
     captions = folder / FIGURES / CAPTIONS
     if captions.exists():
-        drawn = json.loads(captions.read_bytes())
+        drawn = captions.read_text("utf-8")
         for path in (folder / FIGURES).iterdir():
-            if path.stem in drawn and path.suffix[1:] in FIGURE_FORMATS:
+            if f'"{path.stem}":' in drawn and path.suffix[1:] in FIGURE_FORMATS:
                 path.unlink()
         captions.unlink()
 

@@ -41,6 +41,8 @@ class Manifest:
     """The version of each installed plugin."""
     modules: list[str]
     """Plugins that were given as importable modules, and so have no copy."""
+    setting_keys: list[tuple[str, ...]]
+    """The keys that have a column in `runs`."""
     ingredients: dict[str, dict[str, str]]
     """What went into each half of the runs' fingerprints."""
     eesim_format: int = FORMAT_VERSION

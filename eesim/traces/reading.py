@@ -47,7 +47,12 @@ class Stored:
 
     @cached_property
     def runs(self) -> pd.DataFrame:
-        return self.read("runs")
+        runs = self.read("runs")
+        if not runs["run_id"].is_unique:
+            raise InputError(
+                f"{self.folder / 'runs'} has some runs twice. Was a file copied there?"
+            )
+        return runs
 
     def has(self, table: str) -> bool:
         return (self.folder / table).is_dir()

@@ -16,7 +16,7 @@ from eesim.traces.tables import arrow_schema
 Wanted = Callable[[str, str, int], bool]
 """Of a variant, an agent and a replication."""
 
-_RUN = ["variant", "agent", "replication"]
+RUN = ["variant", "agent", "replication"]
 
 
 def read_part(path: Path, columns: list[str] | None = None) -> pa.Table:
@@ -24,7 +24,10 @@ def read_part(path: Path, columns: list[str] | None = None) -> pa.Table:
         with pq.ParquetFile(path) as file:
             return file.read(columns, use_threads=False)
     except (OSError, pa.ArrowException) as error:
-        raise InputError(f"{path} cannot be read: {error}. Start again with --rerun all.") from None
+        raise InputError(
+            f"{path} cannot be read ({error}). If it is of runs, steps or queries, delete it, and "
+            "the runs that it held are done again. Or start afresh with --rerun all."
+        ) from None
 
 
 def keep_only(folder: Folder, wanted: Wanted) -> bool:
@@ -32,9 +35,9 @@ def keep_only(folder: Folder, wanted: Wanted) -> bool:
     removed = False
     for table in reversed(TABLES):
         for number, path in folder.parts(table).items():
-            runs = read_part(path, ["run_id", *_RUN]).group_by(["run_id", *_RUN]).aggregate([])
+            runs = read_part(path, ["run_id", *RUN]).group_by(["run_id", *RUN]).aggregate([])
             rows = runs.to_pylist()
-            kept = [row["run_id"] for row in rows if wanted(*(row[name] for name in _RUN))]
+            kept = [row["run_id"] for row in rows if wanted(*(row[name] for name in RUN))]
             if len(kept) < len(rows):
                 removed = True
                 if kept:
@@ -46,15 +49,18 @@ def keep_only(folder: Folder, wanted: Wanted) -> bool:
 
 
 def fit_to(
-    folder: Folder, schema: Schema, settings: Callable[[str, int], Mapping[str, Any]]
+    folder: Folder, schema: Schema, settings: Callable[[str, int], Mapping[str, Any]], refresh: bool
 ) -> None:
-    """Give each table the study's columns. `settings` has a variant's values in a replication."""
+    """Give each table the study's columns.
+
+    `settings` has a variant's values in a replication. With `refresh`, they may have changed.
+    """
     for table in TABLES:
         if table not in schema:
             folder.remove_table(table)
             continue
         layout, parts = arrow_schema(schema[table]), folder.parts(table)
-        if 0 not in parts or read_part(parts[0]).schema != layout:
+        if 0 not in parts or read_part(parts[0]).schema != layout or (refresh and table == "runs"):
             reshaped = _reshaped(parts, layout, settings if table == "runs" else None)
             folder.replace_table(table, reshaped)
 

@@ -122,7 +122,7 @@ def test_a_run_that_kills_its_workers_fails_alone(cluster, write, monkeypatch):
 
 def test_a_worker_with_other_code_stops_the_study(cluster, monkeypatch):
     monkeypatch.setattr(Code, "installed", lambda code: {"eesim_plugins": "another version"})
-    with pytest.raises(eesim.InputError, match="lacks eesim_plugins, or has another version"):
+    with pytest.raises(eesim.InputError, match="lacks eesim_plugins, or has other code"):
         eesim.run(PLAIN, client=cluster.client)
     assert eesim.load("output/plain").runs.empty
 

@@ -130,6 +130,21 @@ def test_a_signal_leaves_no_worker_and_loses_no_finished_run(cli, write, stop):
     assert "1 runs are stored already, and 1 are to be done" in cli(*command, "--jobs", 1).stderr
 
 
+def test_a_study_whose_folder_is_moved_leaves_its_successor_alone(monkeypatch):
+    real = appending.Appender.commit
+
+    def commit(appender):
+        monkeypatch.setattr(appending.Appender, "commit", real)
+        Path("out").rename("moved")
+        run("out", {"hours": 2})
+        real(appender)
+
+    monkeypatch.setattr(appending.Appender, "commit", commit)
+    with pytest.raises(eesim.InputError, match="was moved"):
+        run("out")
+    assert (len(eesim.load("out").steps()), len(run("moved").steps())) == (4, 8)
+
+
 def test_a_run_in_pieces_with_its_memory_on_disk_equals_one_held_whole(monkeypatch, request):
     more = {"hours": 300, "replications": 1, "record": {"events": True, "beliefs_every_steps": 99}}
     more["user.delay"] = {"kind": "lognormal", "median_minutes": 200}

@@ -1,5 +1,7 @@
+import importlib
 import json
 import sys
+from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -8,6 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import eesim
+from eesim.studies import runner
 from samples import PLAIN, PROBES, assert_same_results, epw_text
 
 DRAWN = {"replications": 2, "hours": 4, "world.indoor_c": {"uniform": [10, 25]}}
@@ -115,10 +118,10 @@ def test_a_changed_setting_is_named_and_replaces_nothing_unasked(change, told, a
 
 def test_a_change_is_noticed_in_runs_that_the_command_leaves_out():
     run(["idle"])
-    for rerun in (None, "all", "asker"):
-        with pytest.raises(eesim.InputError, match="idle: hours was"):
+    for rerun in (None, "all", "asker", "changed"):
+        with pytest.raises(eesim.InputError, match=r"(?s)idle: hours was.*take in idle"):
             run(["asker"], {"hours": 2}, rerun=rerun)
-    assert len(run(["asker"], {"hours": 2}, rerun="changed").steps()) == 8
+    assert len(run(["idle", "asker"], {"hours": 2}, rerun="changed").steps()) == 8
 
 
 def test_spelling_and_paths_are_no_change_but_a_files_contents_are(write):
@@ -148,16 +151,103 @@ def test_an_edited_plugin_is_noticed_and_only_its_agents_run_again(write):
     assert results.replay("a-0").matches
 
 
-def test_an_edit_to_a_module_that_a_plugin_imports_is_noticed(write, monkeypatch, tmp_path):
+@pytest.fixture
+def module(write, monkeypatch, tmp_path):
+    """Write `mine_too`, which can then be imported, beside some other package's metadata."""
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setitem(sys.modules, "mine_too", None)
-    del sys.modules["mine_too"]
-    write("mine_too.py", "ACTION = 'off'")
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    write("other-1.0.dist-info/RECORD", "other.py,,")
+    yield lambda text: write("mine_too.py", text)
+    sys.modules.pop("mine_too", None)
+
+
+def test_an_edit_to_a_module_that_a_plugin_imports_is_noticed(write, module):
+    module("ACTION = 'off'")
     plugin = write("mine.py", PLUGIN.format(more="import mine_too", action="mine_too.ACTION"))
-    run(["a"], {"agents.a.controller": "mine"}, plugins=[plugin])
-    write("mine_too.py", "ACTION = 'heat_20'")
+    again = partial(run, ["a"], {"agents.a.controller": "mine"}, plugins=[plugin])
+    again()
+    module("ACTION = 'heat_20'")
+    with pytest.raises(eesim.InputError, match="the old code would run"):
+        again(rerun="changed")
+    importlib.reload(sys.modules["mine_too"])
     with pytest.raises(eesim.InputError, match="the code of mine_too has changed"):
-        run(["a"], {"agents.a.controller": "mine"}, plugins=[plugin])
+        again()
+    assert set(again(rerun="changed").steps().action) == {"heat_20"}
+
+
+def test_a_worker_that_starts_after_an_edit_runs_nothing(write, module, monkeypatch):
+    module("ACTION = 'off'")
+    plugin = write("mine.py", PLUGIN.format(more="import mine_too", action="mine_too.ACTION"))
+    ready = runner._make_ready
+    monkeypatch.setattr(runner, "_make_ready", lambda *given: (ready(*given), module("ACTION = 1")))
+    with pytest.raises(eesim.InputError, match="mine_too, or has other code"):
+        run(["a"], {"agents.a.controller": "mine"}, plugins=[plugin], jobs=2)
+
+
+def test_a_file_that_only_registers_a_class_counts_and_its_name_does_not(write, module):
+    module("import eesim\n" + PLUGIN.format(more="", action="'off'").partition("@")[0])
+    text = "import eesim, mine_too\n@eesim.hookimpl\n"
+    text += "def eesim_controllers(): return dict(m=mine_too.Mine)"
+    again = partial(run, ["a"], {"agents.a.controller": "m"})
+    before = again(plugins=[write("one.py", text)]).runs
+    assert redone(before, again(plugins=[write("two.py", text)])) == []
+    with pytest.raises(eesim.InputError, match="no longer match"):
+        again(plugins=[write("two.py", text + "\nmine_too.GAIN = 3")])
+
+
+def test_a_kind_of_query_counts_for_the_agents_that_name_it(write):
+    kind = "import eesim\nclass Odd(eesim.QueryKind): pass\n@eesim.hookimpl\n"
+    kind += "def eesim_query_kinds(): return {'odd_one': Odd}"
+    again = partial(run, ["idle", "asker"], {"agents.asker.policy.query_kind": "odd_one"})
+    before = again(plugins=[write("kind.py", kind)]).runs
+    results = again(plugins=[write("kind.py", kind + " # edited")], rerun="changed")
+    assert redone(before, results) == ["asker-0", "asker-1"]
+
+
+def test_rerun_keeps_the_replications_that_are_stored():
+    run(more={"replications": 3})
+    assert len(run(rerun="idle").runs) == 3
+
+
+def test_a_narrowed_command_forgets_no_runs_that_are_planned(cli):
+    broken = {"agents.bad.controller": {"kind": "faulty", "how": "raise"}, "agents.later": "omni"}
+    with pytest.warns(UserWarning, match="failed"):
+        run(None, broken, fail_fast=True)
+    stored = ("run", "out/scenario.toml", "--out", "out", "--jobs", 1, "--agents")
+    assert [cli(*stored, agent).exit_code for agent in ("idle", "later")] == [0, 0]
+
+
+def test_setting_columns_stay_and_follow_the_scenario():
+    def variant(limit):
+        return {"variants.v": {"agents.gp_always.policy.limit": limit}, "sweep": {"world.cop": [2]}}
+
+    run(["idle", "gp_always"], variant(1))
+    run(["idle", "gp_always"], variant(2), rerun="changed")
+    runs = eesim.run("out/scenario.toml", out="out", jobs=1, progress=False).runs
+    assert (set(runs.agents_gp_always_policy_limit), set(runs.world_cop)) == ({2}, {2})
+
+
+@pytest.mark.parametrize("table", ["runs", "steps", "queries"])
+def test_the_runs_of_a_damaged_part_are_done_again_once_it_is_deleted(table):
+    run(["asker"], {"replications": 1})
+    before, part = run(["asker"]).runs, Path("out", table, "part-000002.parquet")
+    part.write_bytes(part.read_bytes()[:99])
+    Path("out/.eesim/spool-left").mkdir()
+    with pytest.raises(eesim.InputError, match="delete it"):
+        run(["asker"])
+    part.unlink()
+    results = run(["asker"])
+    assert redone(before, results) == ["asker-1"]
+    assert_same_results(results, run(["asker"], out="whole"))
+
+
+def test_a_removed_agent_with_a_presets_name_is_not_brought_back_as_the_preset():
+    run(None, {"agents.omni.controller": "idle"})
+    with pytest.raises(eesim.InputError, match="no longer has: omni"):
+        run(None, rerun="changed")
+    assert set(run(None, prune=True).runs.agent) == {"idle"}
+    run(["omni"])
+    assert set(run(None).runs.agent) == {"idle", "omni"}
 
 
 def test_a_new_plugin_that_no_stored_run_uses_changes_none():

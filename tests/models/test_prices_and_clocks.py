@@ -6,6 +6,7 @@ import pytest
 
 import eesim
 from eesim_plugins.prices.files import PriceFile
+from eesim_plugins.worlds.house.clock import Clock
 from eesim_plugins.worlds.house.tariff import FromRecord
 from samples import OUTSIDE, epw_text, study
 
@@ -117,6 +118,12 @@ def test_a_climate_from_another_clock_is_lined_up(write):
         ("time,EUR/MWh,Zone", {}, -0.005),
         ("time,price_per_kwh,Zone", {}, -5),
         ("time,Preis (ct/kWh),Zone", {}, -0.05),
+        ("time,Hinta (snt/kWh),Zone", {}, -0.05),
+        ("time,PriceCentsPerKWh,Zone", {}, -0.05),
+        ("time,GBp/kWh,Zone", {}, -0.05),
+        ("time,GBP/kWh,Zone", {}, -5),
+        ("time,Mid-C price ($/kWh),Zone", {}, -5),
+        ("time,bani/kWh,Zone", {"unit": "cents/kWh"}, -0.05),
         ("time,Price,Zone", {"unit": "MWh"}, -0.005),
     ],
 )
@@ -146,6 +153,67 @@ def test_hours_that_close_their_period(price):
         assert list(study(overrides={"world.price": prices}).steps().price_per_kwh[:2]) == [1, 2]
     with pytest.raises(eesim.InputError, match='stamps = "end"'):
         study(overrides={"world.price": price(f"Date,Hour,$/kWh,Zone\n{rows}")})
+
+
+@pytest.mark.parametrize("header", ["bani/kWh", "Consumption (kWh)"])
+def test_a_column_that_may_not_be_whole_money_is_not_taken_for_it(write, header):
+    path = write("p.csv", f"time,{header}\n2023-01-01,1\n2023-01-02,2\n")
+    with pytest.raises(eesim.InputError, match=r"Set (unit|column)"):
+        PriceFile(path=path).series()
+
+
+@pytest.mark.parametrize("start", CHANGES)
+@pytest.mark.parametrize("layout", ["read off", "counted", "intervals", "periods"])
+def test_the_ends_of_periods_round_a_change_of_the_clock(write, start, layout):
+    starts, quarter = hours_from(start, 48, freq="15min"), pd.Timedelta(minutes=15)
+    header, stamp = {
+        "read off": ("INTERVALENDTIME", lambda t: f"{t + quarter:%Y-%m-%d %H:%M}"),
+        "counted": ("valid_to", lambda t: t.tz_localize(None) + quarter),
+        "intervals": (
+            "DeliveryDate,DeliveryHour,DeliveryInterval",
+            lambda t: f"{t:%Y-%m-%d},{t.hour + 1},{t.minute // 15 + 1}",
+        ),
+        "periods": (
+            "Period (start - end)",
+            lambda t: f"{t:%Y-%m-%d %H:%M} - {t + quarter:%H:%M (%Z)}",
+        ),
+    }[layout]
+    rows = "".join(f"{stamp(t)},{i}\n" for i, t in enumerate(starts))
+    series = PriceFile(path=write("p.csv", f"{header},$/kWh\n{rows}"), timezone=CHICAGO).series()
+    assert series.times.tolist() == list(starts.tz_convert("Etc/GMT+6").tz_localize(None))
+    assert series.values.tolist() == list(range(48))
+
+
+@pytest.mark.parametrize("stamps", ["start", "end"])
+def test_hourly_prices_stay_hourly_in_a_file_that_turns_quarter_hourly(write, stamps):
+    edges = pd.Timestamp("2025-09-30") + pd.to_timedelta(
+        [*range(0, 480, 60), *range(480, 1500, 15)], "min"
+    )
+    frame = pd.DataFrame({"time": edges[1:] if stamps == "end" else edges[:-1], "$/kWh": range(75)})
+    series = PriceFile(path=write("p.csv", frame.to_csv(index=False)), stamps=stamps).series()
+    assert (series.times.tolist(), series.values.tolist()) == (list(edges[:-1]), list(range(75)))
+
+
+def test_two_downloads_that_overlap_in_autumn_keep_both_hours(write):
+    text = price_text(hours_from(CHANGES[1]))
+    path = write("p.csv", f"{text}\n{text}")
+    series = PriceFile(path=path, timezone=CHICAGO, where={"Zone": "A"}).series()
+    assert series.values * 1000 == pytest.approx(range(-5, 25))
+
+
+def test_the_forecast_follows_the_clock_through_a_change():
+    instants = hours_from("2023-03-01", 400)
+    steady = instants.tz_convert("Etc/GMT+6").tz_localize(None).to_numpy("datetime64[ms]")
+    prices = (instants.hour == 17).astype(float)
+    tariff = FromRecord(eesim.Series(steady, prices), 0, Clock(eesim.Zone.named(CHICAGO), -6))
+    assert list(tariff.foreseen(steady[290:315])) == list(prices[291:315])
+
+
+def test_generated_weather_keeps_its_afternoons_on_any_clock():
+    def outdoor(more):
+        return list(study(overrides={"world": {"weather": "austin"} | more}).steps().outdoor_c)
+
+    assert outdoor({"timezone": "Europe/Berlin"}) == outdoor({})
 
 
 def test_prices_that_change_within_a_step_are_billed_as_they_come(price):
@@ -183,7 +251,7 @@ def test_a_start_that_the_clock_skips_is_refused():
 def test_the_forecast_is_the_mean_of_the_last_seven_known_days():
     values = np.random.default_rng(0).normal(size=400)
     times = np.datetime64("2023-01-01", "ms") + np.arange(400) * np.timedelta64(1, "h")
-    tariff = FromRecord(eesim.Series(times, values), known_ahead_h=3)
+    tariff = FromRecord(eesim.Series(times, values), known_ahead_h=3, clock=Clock())
     foreseen = tariff.foreseen(times[200:240])
     assert list(foreseen[:3]) == list(values[201:204])
     for hour in (204, 227, 228, 239):

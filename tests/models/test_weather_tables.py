@@ -57,6 +57,17 @@ SAME = {
     "days and a time": table(
         "date,time,temp_c", "4420{t[0]},{t[1]}:00,{c}", [(t.day - 4, t.hour) for t in TIMES]
     ),
+    "pandas series": table(",TemperatureC"),
+    "room": table("time,room_temp_c,Outdoor RH,ambient_c", "{t},21,80,{c}"),
+    "hhmm": table(
+        "date,time,temp_c", "{t[0]:%Y-%m-%d},{t[1]},{c}", [(t, t.hour * 100) for t in TIMES]
+    ),
+    "periods": table(
+        "date,hour,temp_c",
+        "{t[0]:%Y-%m-%d,%H}-{t[1]:%H},{c}",
+        [(t, t + timedelta(hours=1)) for t in TIMES],
+    ),
+    "parts and a time": table("Year,Month,Day,Time,Temp C", "{t:%Y,%m,%d,%H:%M},{c}"),
     "upper case": table().upper(),
     "index": table(",time,temp_c", "{t:%H},{t:%Y-%m-%d %H:%M},{c}"),
     "lookalikes": table("DewPoint (C),time,Dry Bulb (C),feels_like_temp", "1,{t},{c},2"),
@@ -100,6 +111,9 @@ def test_a_header_in_a_one_byte_encoding_still_gives_its_unit(read):
         (table(row="{t:%Y%m%dT%H%M}+0530,{c}"), {}, 5.5),
         (table(row="{t}Z,{c}"), {}, 0),
         (table("time (UTC),temp_c"), {}, 0),
+        (table("HourDK,HourUTC,temp_c", "{t:%Y-%m-%d %H}:30,{t},{c}"), {}, 0),
+        (table("Datum,Tid (UTC),temp_c", "{t:%Y-%m-%d,%H:%M},{c}"), {}, 0),
+        (table(row="{t} +0000 UTC,{c}"), {}, 0),
         (table("dt,temp_c", "{t},{c}", [1610488800 + 3600 * h for h in range(16)]), {}, 0),
         ("latitude,utc_offset_seconds,zone\n48.2,3600,CET\n\n" + table(), {}, 1),
         (table(row="{t} CST,{c}"), {"timezone": "America/Chicago"}, -6),
@@ -132,6 +146,10 @@ AMBIGUOUS = [
     (table("j,m,t,s,temp_c", "{t:%Y,%m,%d,%H},{c}"), "time_column", {"time_column": [1, 2, 3, 4]}),
     (STATIONS, 'where = { "station" = "A" }', {"where": {"Station": "a"}}),
     ("All times are UTC\n" + table(), "Set timezone", {"timezone": "UTC"}),
+    ("# times in utc\n" + table(), "mentions utc", {"timezone": "UTC"}),
+    (table("datetime_ept,temp_c"), "mentions EPT", {"timezone": -5}),
+    (table("time,tz,temp_c", "{t},GMT,{c}"), "mentions GMT", {"timezone": 0}),
+    ("id,utc_offset_seconds,x\n0,7200,a\n1,0,b\n" + table(), "mentions utc,", {"timezone": 0}),
     (table(row="{t} CST,{c}"), "mentions CST", {"timezone": -6}),
     (table() + "2021-01-13 14:00,-999\n", 'missing = ["-999"]', {"missing": ["-999"]}),
 ]
@@ -156,7 +174,13 @@ BAD = [
     (table().replace("2021-01-12 22:00", "yesterday"), {}, "line 2, .* not a date and time"),
     (table().replace("01:00", "01:00Z"), {}, "line 2, .* no offset"),
     (table() + "2021-01-13 01:00,20\n", {}, "line 5: It has several readings .* line 18"),
-    (table("d,t,temp_c", "{t:%Y-%m-%d,%H:00-%H}:00,{c}"), {}, "no usable offset"),
+    (table(row="{t:%Y-%m-%d %H:00-%H}:00,{c}"), {}, "no usable offset"),
+    (
+        table(row="{t:%y-%m-%d},{c}", times=[TIMES[0] + timedelta(d) for d in range(16)]),
+        {},
+        "year first",
+    ),
+    (table() + "\ntime,temp_max\n2021-01-12,9\n", {}, "line 19: A second table"),
     (table(), {"unit": "F"}, "Its unit is C, but unit says F"),
     (table("time (UTC),temp_c"), {"timezone": "Asia/Tokyo"}, "set world.timezone instead"),
     (table(), {"timezone": "Chicago"}, "no time zone 'Chicago'"),
@@ -181,6 +205,57 @@ def test_irregular_times_stay_and_near_repeats_are_averaged(read):
     assert series.values.tolist() == [0, 1, 2, 3.5, 5, 6, 7, 8, 9]
     assert series.times[2] == np.datetime64(times[2])
     assert {"1 repeated times merged", "2 missing ones interpolated"} <= set(series.notes)
+
+
+def test_noaas_tenths_are_not_taken_for_a_decimal_comma(read):
+    rows = table("DATE,TMP", '{t},"{c:+05},5"', TIMES[:3], [17, 9999, -23])
+    assert read(rows, unit="C").values == pytest.approx([1.7, -0.3, -2.3])
+
+
+def test_local_standard_time_stays_standard_in_summer(read):
+    july = [time.replace(month=7) for time in TIMES]
+    series = read(table("Date/Time (LST),Temp (°C)", times=july), timezone="America/Toronto")
+    assert (series.times.tolist(), series.utc_offset_h) == (july, -5)
+
+
+def test_a_reading_after_a_long_gap_lasts_no_longer_than_the_others(read):
+    assert read(table() + "2021-03-01 00:00,9\n").end == np.datetime64("2021-03-01T01:00")
+
+
+def test_a_pace_that_changes_or_has_no_pattern_invents_few_readings(write, read):
+    hours = [*range(0, 60, 6), *range(60, 110)]
+    mixed = table(times=[TIMES[0] + timedelta(hours=h) for h in hours], values=[1] * len(hours))
+    weather = {"kind": "file", "path": str(write("m.csv", mixed))}
+    notes = study(overrides={"world.weather": weather, "world.start": "random"}).manifest
+    assert "0 missing ones interpolated; no long gaps" in notes.variants["default"].notes[0]
+    seconds = np.random.default_rng(0).exponential(600, 200).cumsum()
+    times = [TIMES[0] + timedelta(seconds=each) for each in seconds]
+    assert len(read(table(times=times, values=[1] * 200)).times) < 400
+
+
+@pytest.mark.parametrize("first", [datetime(2023, 1, 1, 6), datetime(2023, 7, 15)])
+def test_any_whole_year_can_be_made_typical(read, first):
+    times = hourly(first, 8784)
+    series = read(table(times=times, values=[time.day for time in times]), typical=True)
+    assert not np.isnan(series.values).any()
+    assert series.values.tolist() == [time.day for time in series.times.tolist()]
+
+
+def test_a_stitched_year_in_utc_is_typical_on_another_clock_too(read):
+    times = [
+        time.replace(year=2004 + time.month % 3 * 4) for time in hourly(datetime(2017, 1, 1), 8760)
+    ]
+    text = table(row="{t}Z,{c}", times=times, values=[time.hour for time in times])
+    series = read(text, timezone="America/Chicago")
+    assert series.repeats
+    assert series.values.tolist() == [(hour + 6) % 24 for hour in range(8760)]
+
+
+def test_a_start_that_two_contexts_share_leaves_room_for_the_longer(write):
+    weather = {"kind": "file", "path": str(write("w.csv", table()))}
+    contexts = [{"hours": 1}, {"start": {"same_as": 0}, "hours": 14}]
+    world = {"weather": weather, "start": "random", "contexts": contexts}
+    assert set(study(overrides={"world": world, "replications": 6}).runs.status) == {"ok"}
 
 
 def hourly(first, count):

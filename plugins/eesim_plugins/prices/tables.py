@@ -3,15 +3,22 @@
 import re
 
 import eesim
-from eesim_plugins.records.columns import words
+from eesim_plugins.records.columns import STARTS, words
 from eesim_plugins.records.options import RecordFile
 from eesim_plugins.records.record import Quantity, Record, described
 
 _WANTED = re.compile(r"price|preis|prix|tariff|lmp|\b(spp|rrp|rate|cost)\b|(/|per.?)[km]wh")
-_OTHER = re.compile(r"name|type|zone|area|node|unit|currency|load|demand|volume|flag")
-_CENTS = {"ct", "cent", "cents", "c", "p", "pence", "öre", "øre", "rp"}
+_OTHER = re.compile(r"name|type|zone|area|node|unit|currency|load|demand|volume|flag|consum|usage")
+_MONEY = re.compile(r"(?i)([^\s(\[_,/]*)[\s_]*(?:/|per)?[\s_(\[]*kwh")
+_WHOLE = re.compile(
+    r"(?i)|.*(price|rate|cost|[$€£]|\\x80|\\xa3)|euros?|dollars?|kr|fr|(?-i:[A-Z]{3})|eur|usd|gbp"
+)
+_CENTS = re.compile(
+    r"(?i).*(cts?|cents?|centimes|¢|\\xa2)|snt|(ö|ø|o|\\xf6|\\xf8)re|[cp]|pence|rp\.?|rappen|gr"
+    r"|(?-i:GBp|USc)"
+)
 _PER_KWH = {"kWh": 1, "MWh": 1000, "cents/kWh": 100}
-_ENDS = {"end", "ending", "he", "hourending"}
+_ENDS = re.compile(r"\b(end|ende|ending|he|bis|to)\b|intervalend|hourending|settlementdate")
 
 
 def read_prices(
@@ -24,7 +31,10 @@ def read_prices(
     record = Record(content, form, Quantity("price", _fits, tolerance=0.0))
     raw = record.numbers(_plain)
     unit = _unit(record, unit, described(raw, "").strip())
-    if stamps is None and any(words(title) & _ENDS for title in record.time_titles):
+    said = [words(title) for title in record.time_titles]
+    if record.stamps.closing or any(_ENDS.search(" ".join(w)) and not w & STARTS for w in said):
+        if stamps == "start":
+            raise record.table.error('Its times close their periods, but stamps says "start".')
         stamps = "end"
     if stamps is None and record.stamps.has_hour_24:
         raise record.table.error(
@@ -37,7 +47,7 @@ def read_prices(
 
 def _plain(cell: str) -> str:
     """A spreadsheet's money, without its symbol, brackets and sure thousands separators."""
-    cell = re.sub(r"^\((.*\d.*)\)$", r"-\1", re.sub(r"[$€£\s]", "", cell))
+    cell = re.sub(r"^\((.*\d.*)\)$", r"-\1", re.sub(r"[$€£\s]|\\x80|\\xa3|\\xa0", "", cell))
     if grouped := re.fullmatch(r"[+-]?\d{1,3}([.,])(?:\d{3}\1)*\d{3}(?!\1)[.,]\d+", cell):
         return cell.replace(grouped[1], "")
     return cell
@@ -51,14 +61,17 @@ def _fits(title: str) -> bool | None:
 
 
 def _unit(record: Record, given: str | None, told: str) -> str:
-    title = record.title.lower()
-    stated = "MWh" if "mwh" in title else "kWh" if "kwh" in title else None
-    if stated == "kWh" and (words(title) & _CENTS or "¢" in title or "\\xa2" in title):
-        stated = "cents/kWh"
+    stated = "MWh" if "mwh" in record.title.lower() else None
+    if not stated and (money := _MONEY.search(record.title)):
+        # Money of an unknown name may be a hundredth, so it settles nothing.
+        name = re.sub("(?i)per$", "", money[1])
+        stated = (
+            "cents/kWh" if _CENTS.fullmatch(name) else "kWh" if _WHOLE.fullmatch(name) else None
+        )
     if stated and given not in (None, stated):
         raise record.table.error(f"Its unit is {stated}, but unit says {given}.", record.column)
     if unit := given or stated:
         return unit
     raise record.table.error(
-        f'It gives no unit: {told}. Set unit = "kWh", "MWh" or "cents/kWh".', record.column
+        f'Its unit is not clear: {told}. Set unit = "kWh", "MWh" or "cents/kWh".', record.column
     )

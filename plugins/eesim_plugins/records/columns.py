@@ -16,13 +16,14 @@ _PARTS = (
 )
 _HOURS = {"hour", "hr", "hh", "he", "time"}
 _TIMES = {"time", "timestamp", "datetime", "date", "dt", "epoch", "unix", "unixtime", "ts"}
-_STARTS = {"start", "begin", "beginning", "from"}
+STARTS = {"start", "begin", "beginning", "from", "anfang", "von"}
+_HOUR = re.compile(r"\d{1,4}(\.00?)?|\d\d? ?- ?\d\d?")
 _SAMPLE = 200
 
 
 def words(title: str) -> set[str]:
     """Of a header in any style: `DryBulb`, `dry_bulb` and `Dry-bulb` are alike."""
-    return set(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", title).lower()))
+    return set(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", title).lower()))
 
 
 def time_columns(table: Table, form: RecordFile) -> list[int]:
@@ -33,24 +34,27 @@ def time_columns(table: Table, form: RecordFile) -> list[int]:
     if not dates:
         parts = [[i for i, each in enumerate(named) if each and each <= part] for part in _PARTS]
         if all(len(found) == 1 for found in parts[:3]) and all(len(each) < 2 for each in parts):
-            return [found[0] for found in (parts if parts[3] else parts[:3]) if found]
+            clock = _holding(table, TIME_OF_DAY.fullmatch)[:1]
+            return [found[0] for found in (parts if parts[3] else [*parts[:3], clock]) if found]
         dates = [i for i in _holding(table, table.number) if named[i] & _TIMES]
         dates = dates or [i for i, each in enumerate(named) if each & _TIMES]
     # Some files also have a date that never changes, such as when the station was last refitted.
     varying = [i for i in dates if len({row[i] for row in table.rows}) > 1]
-    date = _one(table, varying or dates, "time_column", "time", _STARTS)
+    in_utc = [i for i in varying if re.search("(?i)utc|gmt", table.title(i))]
+    date = _one(table, in_utc or varying or dates, "time_column", "time", STARTS)
     matches = (STAMP.fullmatch(row[date]) for row in table.rows)
     clocks = {match.group("hour", "minute") if match else None for match in matches}
     whole_days = all(re.fullmatch(r"\d{5}", row[date]) for row in table.rows)
     if len(clocks - {None}) > 1 or (clocks == {None} and not whole_days):
         return [date]
     hours = _holding(table, TIME_OF_DAY.fullmatch) or [
-        i for i in _holding(table, table.number) if named[i] & _HOURS and i != date
+        i for i in _holding(table, _HOUR.fullmatch) if named[i] & _HOURS and i != date
     ]
     if not hours:
         return [date]
     minutes = [i for i, each in enumerate(named) if each and each <= _PARTS[4]]
-    return [date, _one(table, hours, "time_column", "time of day", _STARTS), *minutes[:1]]
+    minutes += [i for i in _holding(table, table.number) if "interval" in named[i]]
+    return [date, _one(table, hours, "time_column", "time of day", STARTS), *minutes[:1]]
 
 
 def reading_column(

@@ -7,7 +7,10 @@ from eesim_plugins.records.clocks import HOUR, Placed
 
 LONGEST_FILLED = 3 * HOUR
 
-_TICK = np.timedelta64(1, "ms")
+_FINEST = HOUR // 60
+_KEPT_TO = 4
+"""Equal waits in a row."""
+_DAY = 24 * HOUR
 _YEAR, _MONTH = np.timedelta64(1, "Y"), np.timedelta64(1, "M")
 
 
@@ -18,19 +21,18 @@ def to_series(
     times = placed.times
     if np.isfinite(values).sum() < 2:
         raise eesim.InputError("It has fewer than two readings.")
-    if typical is None:
-        months = _twelve_months(times)
-        typical = months is not None and bool(months[-1] - months[0] > 11 * _MONTH)
+    stitched = _stitched(times)
+    typical = stitched if typical is None else typical
     if typical:
-        times, values = _one_year(times, values)
-    pace, known = pace_of(times), np.isfinite(values)
-    times, values = times[known], values[known]
+        times, values = _one_year(times, values, stitched)
+    (pace, paces), known = pace_of(times), np.isfinite(values)
+    times, values, paces = times[known], values[known], np.append(paces, paces[-1])[known]
     if typical:  # round the year's end too, for any gap there
         year = times[0].astype("datetime64[Y]")
         start, end = year.astype(times.dtype), (year + _YEAR).astype(times.dtype)
         times = np.concatenate([times[-1:] - (end - start), times, times[:1] + (end - start)])
-        values = values[np.r_[-1, : len(values), 0]]
-    added, guessed, long_gaps = _gaps(times, values, pace)
+        values, paces = (each[np.r_[-1, : len(each), 0]] for each in (values, paces))
+    added, guessed, long_gaps = _gaps(times, values, paces[:-1])
     order = np.argsort(np.append(times, added), kind="stable")
     times, values = np.append(times, added)[order], np.append(values, guessed)[order]
     if typical:
@@ -50,28 +52,35 @@ def to_series(
     return eesim.Series(times, values, typical, placed.utc_offset_h, tuple(notes), placed.zone)
 
 
-def pace_of(times: np.ndarray) -> np.timedelta64:
-    """The wait between readings that covers most of the time, among those that are usual."""
-    waits, counts = np.unique(np.diff(np.unique(times)), return_counts=True)
+def pace_of(times: np.ndarray) -> tuple[np.timedelta64, np.ndarray]:
+    """The usual wait between increasing times, and the wait that was due after each but the last.
+
+    The two differ where a file keeps to another pace for a while.
+    """
+    waits = np.diff(times)
     if not len(waits):
         raise eesim.InputError("All its readings have the same time. See time_column.")
-    usual = counts >= max(2, counts.max() / 4)
-    pace: np.timedelta64 = waits[(waits.astype(float) * counts * usual).argmax()]
-    return pace
+    lengths, counts = np.unique(waits, return_counts=True)
+    covered = lengths.astype(float) * counts * (counts >= max(2, len(waits) / 5))
+    usual = lengths[covered.argmax()] if covered.any() else np.sort(waits)[(len(waits) - 1) // 2]
+    runs = np.append(0, np.cumsum(waits[1:] != waits[:-1]))
+    kept_to = np.bincount(runs)[runs] >= _KEPT_TO
+    latest = np.maximum.accumulate(np.where(kept_to, np.arange(len(waits)), -1))
+    return usual, np.maximum(np.where(latest < 0, usual, waits[latest]), _FINEST)
 
 
 def _gaps(
-    times: np.ndarray, values: np.ndarray, pace: np.timedelta64
+    times: np.ndarray, values: np.ndarray, paces: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The readings to add, and each long gap's start and end. One NaN stands for a long gap."""
     waits = np.diff(times)
-    missing = np.maximum(np.ceil(waits / pace - 1.5), 0).astype(int)
-    long = (missing > 0) & (waits - pace > LONGEST_FILLED)
+    missing = np.maximum(np.floor(waits / paces + 0.1) - 1, 0).astype(int)
+    long = (missing > 0) & (waits - paces > LONGEST_FILLED)
     counts = np.where(long, 1, missing)
     nth = np.arange(counts.sum()) - np.repeat(counts.cumsum() - counts, counts) + 1
-    added = np.repeat(times[:-1], counts) + nth * pace
+    added = np.repeat(times[:-1], counts) + nth * np.repeat(paces, counts)
     guessed = np.interp(added.astype(np.int64), times.astype(np.int64), values)
-    spans = np.column_stack([times[:-1][long] + pace, times[1:][long]])
+    spans = np.column_stack([(times[:-1] + paces)[long], times[1:][long]])
     return added, np.where(np.repeat(long, counts), np.nan, guessed), spans
 
 
@@ -86,31 +95,33 @@ def _told(gaps: np.ndarray) -> str:
     )
 
 
-def _twelve_months(times: np.ndarray) -> np.ndarray | None:
-    """Each reading's month, if they make up one of each. Midnight may close a month."""
-    for shift in (0 * _TICK, _TICK):
-        months = (times - shift).astype("datetime64[M]")
-        distinct = np.unique(months).astype(int)
-        if len(distinct) == len(set(distinct % 12)) == 12:
-            return np.asarray(months)
-    return None
+def _stitched(times: np.ndarray) -> bool:
+    """One of each month, and not in a row. A few hours may spill into the months beside them."""
+    days = np.unique(times.astype("datetime64[D]"))
+    months, counts = np.unique(days.astype("datetime64[M]").astype(int), return_counts=True)
+    months = months[counts > 2]
+    return len(months) == len(set(months % 12)) == 12 and bool(months[-1] - months[0] > 11)
 
 
-def _one_year(times: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _one_year(
+    times: np.ndarray, values: np.ndarray, stitched: bool
+) -> tuple[np.ndarray, np.ndarray]:
     """The same dates in 2018, or in 2020 if they have a 29 February."""
-    months = _twelve_months(times)
-    if months is None:  # take its first twelve whole months
-        first = (times[0] - LONGEST_FILLED - _TICK).astype("datetime64[M]") + _MONTH
-        whole = (times >= first) & (times < first + 12 * _MONTH)
-        times, values = times[whole], values[whole]
-        if (months := _twelve_months(times)) is None:
-            raise eesim.InputError(
-                "A typical year needs all twelve months, and this has not. Is the file cut short?"
-            )
+    if not stitched:
+        month = times[0].astype("datetime64[M]")
+        first_year = times < month + 12 * _MONTH + (times[0] - month)
+        times, values = times[first_year], values[first_year]
+    months = times.astype("datetime64[M]")
     into, month = times - months, months.astype(int) % 12
-    leap = ((month == 1) & (into > np.timedelta64(28, "D"))).any()
+    if len(set(month)) < 12:
+        raise eesim.InputError(
+            "A typical year needs all twelve months, and this has not. Is the file cut short?"
+        )
+    on_29th = (month == 1) & (into >= 28 * _DAY)
+    evening = on_29th & (into >= 28 * _DAY + 12 * HOUR)
+    leap = bool(evening.any() and (on_29th & ~evening).any())
+    if not leap:  # hours that spilled back from March; those from the 28th spill on by themselves
+        into = into - evening * _DAY
     year = np.datetime64("2020" if leap else "2018", "M")
-    start, length = year.astype(times.dtype), np.timedelta64(365 + int(leap), "D")
-    folded = start + (year + month * _MONTH + into - start) % length
-    folded, rows = np.unique(folded, return_index=True)
+    folded, rows = np.unique(year + month * _MONTH + into, return_index=True)
     return folded, values[rows]

@@ -15,7 +15,7 @@ from eesim_plugins.records.stamps import STAMP
 from eesim_plugins.tables.reading import Rows, frame_table, refuse_open_quotes, split_text
 from eesim_plugins.tables.table import NUMBER, Table
 
-_UNIT = re.compile(r"(?i)[\[(]?((°|\\xb0|deg\s?)?[CFK]|.{0,8}[kM]Wh)[\])]?")
+_UNIT = re.compile(r"(?i)[\[(]?(°|\\xb0|deg\s?)?[CFK][\])]?|.{0,8}[kM]Wh[\])]?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,11 +28,16 @@ class Sheet:
 
     def stated(self, *names: str) -> str | None:
         """What the preamble gives under one of some names, or beside it."""
-        for row, below in zip(self.preamble, [*self.preamble[1:], ()], strict=False):
+        for line, row in enumerate(self.preamble):
             for position, cell in enumerate(row):
                 if cell.casefold().strip("#: ") in names:
-                    pair = len([each for each in row if each]) == 2 and position == 0
-                    return next(iter(row[1:2] if pair else below[position:]), None)
+                    if position == 0 and sum(map(bool, row)) == 2:
+                        return row[1]
+                    # Rows for several places may disagree, and then nothing is settled.
+                    below = {
+                        each[position] for each in self.preamble[line + 1 :] if each[position:]
+                    }
+                    return below.pop() if len(below) == 1 else None
         return None
 
 
@@ -94,7 +99,8 @@ def _text(content: bytes, origin: str, form: RecordFile) -> Sheet:
         header, preamble, data = None, rows[:begin], rows[begin:last]
     else:
         header, preamble, data = rows[top][1], rows[:top], rows[top + 1 : last]
-        if top - 1 in above and any(map(_UNIT.fullmatch, header)):  # a row of units under the names
+        units = any(map(_UNIT.fullmatch, header)) or not header[0]
+        if top - 1 in above and units and len(rows[top - 1][1]) == len(header):  # under the names
             names = preamble.pop()[1]
             header = [f"{a} ({b})" if b else a for a, b in zip(names, header, strict=False)]
             header += names[len(header) :]
@@ -103,6 +109,9 @@ def _text(content: bytes, origin: str, form: RecordFile) -> Sheet:
         for line, row in data
         if row != header and not (form.comments is None and re.match(r"#(?!N/A)", row[0]))
     ]
+    for line, row in data:
+        if header and row[0] and row[0] == header[0] and not _shape(row):
+            raise eesim.InputError(f"{origin}, line {line}: A second table begins. Keep only one.")
     refuse_open_quotes(rows, separator, len(rows[first][1]), origin)
     cells = _rectangle(data, header, origin)
     table = Table(
@@ -118,9 +127,8 @@ def _text(content: bytes, origin: str, form: RecordFile) -> Sheet:
 
 
 def _could_head(row: list[str]) -> bool:
-    return sum(any(map(str.isalpha, cell)) for cell in row) > 1 or any(
-        map(_UNIT.fullmatch, row[1:])
-    )
+    worded = [any(map(str.isalpha, cell)) for cell in row]
+    return sum(worded) > 1 or (any(worded) and not row[0])
 
 
 def _shape(row: list[str]) -> tuple[int, bool] | None:

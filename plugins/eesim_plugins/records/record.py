@@ -13,7 +13,7 @@ from eesim_plugins.records.columns import reading_column, time_columns
 from eesim_plugins.records.filling import pace_of, to_series
 from eesim_plugins.records.layout import read_sheet
 from eesim_plugins.records.options import RecordFile
-from eesim_plugins.records.stamps import read_stamps
+from eesim_plugins.records.stamps import TIME_OF_DAY, read_stamps
 
 _MOST_REPEATS = 0.05
 """The share of readings that may disagree with another. More suggests two places in one file."""
@@ -58,10 +58,20 @@ class Record:
 
     def place(self, house: str | float | None, ends: bool = False) -> Placed:
         """With `ends`, each stamp closes its period, and is moved to the period's start."""
-        stamps = self.stamps
-        if ends:
-            stamps = replace(stamps, times=stamps.times - pace_of(stamps.times))
-        return place(stamps, self.sheet, self._times[0], self._form.timezone, house)
+        titles, readings = " ".join(self.time_titles), [row[self.column] for row in self.table.rows]
+
+        def placed(times: np.ndarray) -> Placed:
+            stamps = replace(self.stamps, times=times)
+            return place(stamps, self.sheet, titles, readings, self._form.timezone, house)
+
+        if not ends:
+            return placed(self.stamps.times)
+        # Round a change of the clock, some files count an end from the start, and some read it
+        # off the clock. Only one of the two gives each period a start of its own.
+        counted, read_off = placed(_starts(self.stamps.times)), placed(self.stamps.times)
+        if np.isnat(read_off.times).any() or _distinct(counted) >= _distinct(read_off):
+            return counted
+        return replace(read_off, times=_starts(read_off.times))
 
     def series(self, placed: Placed, values: np.ndarray, told: str) -> eesim.Series:
         """`told` describes the values as the file has them."""
@@ -99,6 +109,7 @@ class Record:
         apart = [i for i in range(table.width) if len({table.rows[r][i] for r in rows}) > 1]
         kinds = {i: list(dict.fromkeys(row[i] for row in table.rows)) for i in apart}
         labels = [i for i in apart if i not in (self.column, *self._times) and table.header]
+        labels = [i for i in labels if not TIME_OF_DAY.fullmatch(kinds[i][0])]
         if many and labels:
             label = min(labels, key=lambda i: len(kinds[i]))
             mend = (
@@ -113,6 +124,16 @@ class Record:
             None,
             rows[0],
         )
+
+
+def _starts(ends: np.ndarray) -> np.ndarray:
+    distinct, which = np.unique(ends, return_inverse=True)
+    waits, (_, paces) = np.diff(distinct), pace_of(distinct)
+    return np.asarray(ends - np.append(paces[0], np.minimum(waits, paces))[which])
+
+
+def _distinct(placed: Placed) -> int:
+    return len(np.unique(placed.times[~np.isnat(placed.times)]))
 
 
 def described(values: np.ndarray, unit: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
 
@@ -22,8 +22,8 @@ _DATE = rf"""
 _CLOCK = r"""
     (?P<hour>\d\d?) (?:[:h]?(?P<minute>\d\d) (?::?(?P<second>\d\d(?:[.,]\d+)?))?)?
     (?:\s*(?P<half>[ap])\.?m\.?)?
-    (?:\s[-\N{EN DASH}]\s[\d\s./:-]+(?:[ap]m)?)?   # the end of a period
-    (?:\s*(?P<zone>(?:UTC|GMT)?[+-]\d\d?(?::?\d\d)?|[a-z]{1,5}))?
+    (?:(?:\s\([a-z]+\))?\s[-\N{EN DASH}]\s[\d\s./:-]+(?:[ap]m)?)?   # the end of a period
+    (?:\s*\(?(?P<zone>(?:UTC|GMT)?[+-]\d\d?(?::?\d\d)?|[a-z]{1,5})\)?(?:\sUTC)?)?
 """
 _FLAGS = re.IGNORECASE | re.VERBOSE
 STAMP = re.compile(
@@ -47,6 +47,8 @@ class Stamps:
     abbreviation: str | None = None
     """Such as CST, which is not one zone the world over."""
     has_hour_24: bool = False
+    closing: bool = False
+    """They are sure to be the ends of their periods."""
 
 
 def read_stamps(table: Table, columns: Sequence[int], day_first: bool | None) -> Stamps:
@@ -63,11 +65,33 @@ def read_stamps(table: Table, columns: Sequence[int], day_first: bool | None) ->
         )
     if len(parts) >= 3 and not known.map(STAMP.fullmatch).any():
         parts[:3] = [parts[0] + "-" + parts[1] + "-" + parts[2]]
+    if closing := len(parts) == 3 and "interval" in table.title(columns[-1]).lower():
+        parts[1:] = [_interval_ends(table, columns[1], columns[2])]
     if len(parts) >= 3:
         parts[1:] = [reduce(lambda time, part: time + ":" + part.str.zfill(2), parts[1:])]
     if len(parts) == 2:  # a spreadsheet may have given the date a time of midnight
-        parts = [parts[0].str.replace(r"[T ]0?0:00(:00)?$", "", regex=True) + " " + parts[1]]
-    return _from_text(parts[0], table, columns[0], day_first)
+        parts = [
+            parts[0].str.replace(r"[T ]0?0:00(:00)?$", "", regex=True) + " " + _clock(parts[1])
+        ]
+    return replace(_from_text(parts[0], table, columns[0], day_first), closing=closing)
+
+
+def _clock(times: "pd.Series[str]") -> "pd.Series[str]":
+    """In a column of its own, a time of day may also be 530 or a period such as 07-08."""
+    times = times.str.removesuffix(".00")
+    if times.str.fullmatch(r"\d{1,4}").all() and times.str.len().max() > 2:
+        return times.str.zfill(4)
+    periods = times.str.extract(r"^(\d\d?(?::\d\d)?) ?- ?(\d\d?(?::\d\d)?)$")
+    return periods[0].fillna(times) if periods[1].nunique() > 2 else times
+
+
+def _interval_ends(table: Table, hour: int, interval: int) -> "pd.Series[str]":
+    """As ERCOT counts them: the hours from 1, and the parts of each hour from 1."""
+    hours, parts = table.numbers(hour), table.numbers(interval)
+    if hours.min() < 1 or parts.min() < 1 or parts.max() not in (2, 4, 12):
+        raise table.error("Its intervals are not parts of hours that count from 1.", interval)
+    minutes = (60 * (hours - 1 + parts / parts.max())).round().astype(int)
+    return pd.Series([f"{each // 60}:{each % 60:02}" for each in minutes], dtype="string")
 
 
 def _from_counts(table: Table, column: int) -> Stamps | None:
@@ -135,6 +159,12 @@ def _order(
 ) -> bool | None:
     """Whether the day is first, where dates have the year last. None if none does."""
     triples = dates.str.extract(_TRIPLE).dropna()
+    if triples[3].nunique() > max(2, triples[0].nunique(), triples[2].nunique()) and (
+        triples[3].str.len().max() == 2
+    ):
+        raise table.error(
+            "Its dates seem to have the year first. Write it with four digits.", column
+        )
     if triples.empty or day_first is not None:
         return None if triples.empty else day_first
     first, second = triples[0].astype(int), triples[2].astype(int)

@@ -22,6 +22,8 @@ class Austin(eesim.Weather):
 
     def setup(self, context: eesim.Context) -> None:
         self._rng = context.rng
+        # A house on another clock still has its warmest hours in the afternoon.
+        self._offset_h = -6.0 if context.world.timezone is None else None
 
     def series(self) -> eesim.Series:
         times = np.arange("2018", str(2018 + self.years), dtype="datetime64[h]")
@@ -30,7 +32,7 @@ class Austin(eesim.Weather):
         spread = np.sqrt(_through_months(ANOMALY_SD_K**2, months, passes=1))
         anomaly = spread * _correlated_noise(len(times), self._rng)
         values = _through_months(MONTHLY_MEAN_C, months, passes=8) + daily + anomaly
-        return eesim.Series(times, values, repeats=True, utc_offset_h=-6.0)
+        return eesim.Series(times, values, repeats=True, utc_offset_h=self._offset_h)
 
 
 def _through_months(monthly: np.ndarray, months: np.ndarray, passes: int) -> np.ndarray:

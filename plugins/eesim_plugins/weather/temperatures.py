@@ -13,9 +13,11 @@ from eesim_plugins.records.record import Quantity, Record, described
 VALID_C = 70.0
 """No air on Earth is this far from zero."""
 
-_WANTED = re.compile(r"temp|dry.?bulb|outdoor|outside|\b(t2m|t_?air|t_?amb|t_?out|oat|tmp[cf])\b")
+_WANTED = re.compile(
+    r"temp|dry.?bulb|outdoor|outside|ambient|\b(air|t2m|t_?air|t_?amb|t_?out|oat|tmp[cf])\b"
+)
 _OTHER = re.compile(
-    r"dew|wet|apparent|feel|chill|soil|indoor|inside|ground|surface|water|sea\b|hum|wind|"
+    r"dew|wet|room|\brh\b|apparent|feel|chill|soil|indoor|inside|ground|surface|water|sea\b|hum|wind|"
     r"daily|monthly|source|uncert|flag|quality|min(?!ute)|max"
 )
 _UNITS = {
@@ -35,7 +37,7 @@ def read_temperatures(
     table = record.table
     # NOAA's files mark a suspect reading with s, and a missing one with a star.
     marked = ("s", "*") if record.title == "HourlyDryBulbTemperature" else ()
-    raw = record.numbers(lambda cell: "" if cell.endswith(marked) else _SUFFIX.sub("", cell))
+    raw = record.numbers(lambda cell: "" if cell.endswith(marked) else _plain(cell))
     unit = _unit(record, raw, unit)
     celsius = {"C": raw, "F": (raw - 32) / 1.8, "K": raw - 273.15}[unit]
     if (wrong := np.abs(celsius) >= VALID_C).any():
@@ -66,8 +68,14 @@ def warmest_hour(times: np.ndarray, celsius: np.ndarray) -> int | None:
     return int(hours.index[int(hours.argmax())]) if clear else None
 
 
+def _plain(cell: str) -> str:
+    if tenths := re.fullmatch(r"([+-]\d{4}),\w", cell):  # NOAA's ISD, with a mark of quality
+        return "" if tenths[1] == "+9999" else f"{tenths[1]}e-1"
+    return _SUFFIX.sub("", cell)
+
+
 def _fits(title: str) -> bool | None:
-    text = title.lower()
+    text = f"{title.lower()} {' '.join(words(title))}"
     return False if _OTHER.search(text) else True if _WANTED.search(text) else None
 
 

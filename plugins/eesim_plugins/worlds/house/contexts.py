@@ -88,9 +88,13 @@ def place(
 ) -> list[Stretch]:
     """Choose a start for each (start, hours)."""
     stretches: list[Stretch] = []
-    for start, hours in contexts:
+    needed = [hours for _, hours in contexts]
+    for position, (start, _) in reversed(list(enumerate(contexts))):
+        if isinstance(start, SameAs) and 0 <= start.context < position:
+            needed[start.context] = max(needed[start.context], needed[position])
+    for (start, hours), longest in zip(contexts, needed, strict=True):
         if isinstance(start, InMonths):
-            begin = _draw_start(start, hours, coverage, rng)
+            begin = _draw_start(start, longest, coverage, rng)
         elif isinstance(start, SameAs):
             if not 0 <= start.context < len(stretches):
                 raise eesim.InputError("same_as must name an earlier context, counting from 0.")

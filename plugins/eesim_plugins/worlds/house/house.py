@@ -16,7 +16,6 @@ from eesim_plugins.worlds.house.description import DISPLAY, FEATURES, RUN_COLUMN
 from eesim_plugins.worlds.house.feed import Feed
 from eesim_plugins.worlds.house.interior import Interior
 from eesim_plugins.worlds.house.lookahead import HouseLookahead, HouseModel
-from eesim_plugins.worlds.house.sources import checked_series
 from eesim_plugins.worlds.house.surroundings import Surroundings
 from eesim_plugins.worlds.house.thermal import ACTIONS, Building
 
@@ -111,7 +110,7 @@ class House(eesim.World):
         if self.climate is None:
             self._known = climate.hourly_climate(outside.weather, self._stretches)
         else:
-            self._other = outside.clock.adopt(checked_series(self.climate))
+            self._other = outside.line_up(self.climate)
             self._known = climate.hourly_climate(self._other)
         privileged = self.forecast.privileged
         self.forecast.fit(climate.without_gaps(outside.weather) if privileged else self._known)

@@ -41,7 +41,8 @@ def _checked(source: eesim.Component, series: object, what: str) -> eesim.Series
     values = np.broadcast_to(series.values, times.shape)
     around = [times[0] + (series.end - series.start)] * series.repeats
     waits = np.diff(np.append(times, np.array(around, times.dtype))) / HOUR
-    held = np.where(np.isnan(values[: len(waits)]), 0, waits)
+    beside = np.maximum(np.append(0, waits[:-1]), np.append(waits[1:], 0))[: len(waits)]
+    held = np.where(np.isnan(values[: len(waits)]) | (waits <= 2 * beside), 0, waits)
     if len(waits) and held.max() > max(4, 3 * np.quantile(waits, 0.75, method="lower")):
         raise eesim.PluginError(
             f"The {eesim.label(source)} has no reading for {held.max():g} h after "

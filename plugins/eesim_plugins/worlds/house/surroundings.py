@@ -21,12 +21,22 @@ class Surroundings:
         temperatures = checked_series(weather)
         prices = checked_prices(price) if isinstance(price, eesim.RecordedPrice) else None
         self.clock = Clock.choose(timezone, temperatures, prices)
+        self._own_offset_h = temperatures.utc_offset_h
         self.weather = self.clock.adopt(temperatures)
         self._sources = {"weather": self.weather}
         self.tariff: Tariff = ByTheClock(price, self.clock)
         if prices is not None and isinstance(price, eesim.RecordedPrice):
             self._sources["price"] = self.clock.adopt(prices)
-            self.tariff = FromRecord(self._sources["price"], price.known_ahead_h)
+            self.tariff = FromRecord(self._sources["price"], price.known_ahead_h, self.clock)
+
+    def line_up(self, climate: eesim.Weather) -> eesim.Series:
+        series = checked_series(climate)
+        if self.clock.zone is None and series.utc_offset_h == 0 and len(self.weather.times) > 1:
+            raise eesim.InputError(
+                "The climate is in UTC and the weather has no zone, so they cannot be lined up. "
+                "Set world.timezone."
+            )
+        return self.clock.adopt(series)
 
     def stretches(
         self,
@@ -54,6 +64,10 @@ class Surroundings:
             + (zone.name if zone else "the weather's, with no zone")
             + (". Set world.timezone for another" * (zone is None or not len(zone.changes)))
         )
+
+        own_h = self._own_offset_h
+        if zone and own_h and abs(apart_h := zone.offsets_h(self.weather.start)[0] - own_h) > 2:
+            yield f"clock: the house's is {apart_h:+g} h from the weather's. Its days are shifted"
 
     def describe(self, series: eesim.Series, unit: str, digits: int) -> str:
         known = series.values[np.isfinite(series.values)]

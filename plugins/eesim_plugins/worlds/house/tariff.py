@@ -30,6 +30,7 @@ class ByTheClock:
 class FromRecord:
     series: eesim.Series
     known_ahead_h: float
+    clock: Clock
 
     def at(self, times: np.ndarray) -> np.ndarray:
         return self.series.at(times)
@@ -44,7 +45,9 @@ class FromRecord:
         back = np.maximum(np.ceil((later - published) / _DAY), 1)[:, None] + np.arange(
             _DAYS_AVERAGED
         )
-        earlier = self._recorded(later[:, None] - back * _DAY)
+        then = later[:, None] - back * _DAY
+        then += self.clock.local(later)[:, None] - back * _DAY - self.clock.local(then)
+        earlier = np.where(then <= published, self._recorded(then), np.nan)
         days = np.isfinite(earlier).sum(axis=1)
         usual = np.where(days, np.nansum(earlier, axis=1) / np.maximum(days, 1), self.at(times[:1]))
         real = self._recorded(later)
