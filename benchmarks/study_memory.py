@@ -5,6 +5,7 @@ import tempfile
 from measured import measure
 
 STUDY = ("run", "quickstart", "--agents", "idle", "--set", "policy_value_every_steps=0")
+STUDY += ("--set", "world.weather.years=1")
 CASES = {
     "runs of 24 steps": [("replications=1000", "hours=24"), ("replications=10000", "hours=24")],
     "steps in one run": [("hours=50000", "replications=1"), ("hours=500000", "replications=1")],

@@ -1,5 +1,6 @@
 """Carrying out one job in this process."""
 
+import gc
 import importlib
 import math
 import time
@@ -27,6 +28,7 @@ from eesim.traces.spool import write_run
 from eesim.traces.tables import Trace, to_trace
 
 _STEPS_PER_PIECE = 2000
+_SECONDS_PER_COLLECTION = 10.0
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ class Executor:
     def __init__(self, registry: Registry) -> None:
         self._registry = registry
         self._prepared: set[type] = set()
+        self._collected_at = time.monotonic()
         importlib.import_module("scipy.linalg")  # its BLAS can be limited only once it is loaded
         self._threads = ThreadpoolController()
 
@@ -89,6 +92,11 @@ class Executor:
         except (Exception, SystemExit):
             last = _failure(job, traceback.format_exc(), run.books if run else None)
         yield last
+        # A finished run is a web of cycles round large arrays, and Python, which counts objects
+        # and not bytes, would let thousands of them pile up.
+        if time.monotonic() > self._collected_at + _SECONDS_PER_COLLECTION:
+            gc.collect()
+            self._collected_at = time.monotonic()
 
     def _prepare(self, classes: set[Any]) -> None:
         if new := classes - self._prepared:

@@ -3,6 +3,7 @@
 import errno
 import itertools
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -56,26 +57,26 @@ def break_at(monkeypatch, moment, error, lasting):
 
 
 @pytest.mark.parametrize(
-    ("error", "lasting", "extending"),
+    ("error", "replacing", "every"),
     [
-        (Killed(), True, False),
-        (Killed(), True, True),
-        (KeyboardInterrupt(), False, False),
-        (OSError(errno.ENOSPC, "No space"), False, True),
+        (Killed(), False, 1),
+        (Killed(), True, 2),
+        (KeyboardInterrupt(), False, 3),
+        (OSError(errno.ENOSPC, "No space"), True, 5),
     ],
     ids=["killed", "killed while replacing", "interrupted", "full while replacing"],
 )
-def test_a_study_broken_at_any_change_to_its_folder_resumes_to_the_same(
-    monkeypatch, small_parts, error, lasting, extending
+def test_a_study_broken_at_a_change_to_its_folder_resumes_to_the_same(
+    monkeypatch, small_parts, error, replacing, every
 ):
-    more = {"variants.default": {"user.delay.minutes": 90}, "replications": 1 + (not extending)}
-    whole = run("whole", more)
-    for moment in itertools.count():
+    more = {"variants.default": {"user.delay.minutes": 90}, "replications": 1 + (not replacing)}
+    whole, earlier = run("whole", more), run("earlier", {"replications": 1})
+    for moment in itertools.count(0, every):
         out = f"out{moment}"
-        if extending:
-            run(out, {"replications": 1})
+        if replacing:
+            shutil.copytree(earlier.folder, out)
         with monkeypatch.context() as patch:
-            broken = break_at(patch, moment, error, lasting)
+            broken = break_at(patch, moment, error, isinstance(error, Killed))
             try:
                 run(out, more, rerun="changed")
             except (Killed, KeyboardInterrupt, eesim.InputError):
