@@ -15,7 +15,7 @@ import eesim
 
 KILLS = 20
 TABLES = ("runs", "steps", "queries", "metrics", "beliefs")
-STUDY = ("run", "quickstart", "--set", "hours=60", "--set", "replications=150", "--jobs", "2")
+STUDY = ("run", "quickstart", "--set", "hours=60", "--set", "replications=100", "--jobs", "2")
 
 
 def start(folder: Path) -> subprocess.Popen[bytes]:

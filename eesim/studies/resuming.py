@@ -57,18 +57,15 @@ class Continuation:
         }
         held = inventory(folder, self._earlier) if self._earlier else {}
         self._held = {cell: runs for cell, runs in held.items() if runs.completed}
-        again = [
-            cell for cell in self._held if cell in self._asked and cell[1] in redo.agents(asked)
-        ]
-        self._redo(again)
+        again = redo.agents(asked)
+        self._redo([cell for cell in self._held if cell in self._asked and cell[1] in again])
 
         presets = [agent for _, agent in self._asked]
         strays = self._lay_out(asked, presets)
         if strays and not redo.prune:
             # A preset that --agents once added is no stray, as long as it is still the same.
-            if self._lay_out(asked, presets + [agent for _, agent in strays]) or self._stale(
-                strays
-            ):
+            unknown = self._lay_out(asked, presets + [agent for _, agent in strays])
+            if unknown or self._stale(strays):
                 raise InputError(
                     f"{folder.path} holds runs that the scenario no longer has: {_listed(strays)}. "
                     "Put them back, and use --agents or --variants to leave them unrun; or choose "
