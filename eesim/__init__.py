@@ -9,11 +9,11 @@ from eesim.concepts.description import Column, Display, Feature, Timing, WorldIn
 from eesim.concepts.events import Event, Observer
 from eesim.concepts.experience import Experience, Memory
 from eesim.concepts.feeds import Forecast, Price, RecordedPrice, Schedule, Weather
-from eesim.concepts.queries import Answer, Proposal, Query
+from eesim.concepts.queries import Answer, Asked, Proposal, Query
 from eesim.concepts.series import Series, calendar
 from eesim.concepts.states import States
 from eesim.concepts.timeline import Phase, Process, Timeline
-from eesim.concepts.user import Cost, Delay, QueryKind, Response, Utility
+from eesim.concepts.user import Cost, Delay, Hold, Override, QueryKind, Response, Utility
 from eesim.concepts.view import View
 from eesim.concepts.world import (
     Lookahead,
@@ -21,6 +21,7 @@ from eesim.concepts.world import (
     Plan,
     Step,
     Valuation,
+    Whereabouts,
     World,
     best_action,
     tied_best,
@@ -35,6 +36,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "Answer",
+    "Asked",
     "Belief",
     "Column",
     "Component",
@@ -47,12 +49,14 @@ __all__ = [
     "Experience",
     "Feature",
     "Forecast",
+    "Hold",
     "InputError",
     "Lookahead",
     "Memory",
     "Observer",
     "Options",
     "Outcome",
+    "Override",
     "Phase",
     "Plan",
     "PluginError",
@@ -78,6 +82,7 @@ __all__ = [
     "View",
     "Weather",
     "WhatIf",
+    "Whereabouts",
     "World",
     "WorldInfo",
     "Zone",

@@ -8,7 +8,7 @@ from eesim.concepts.component import Component
 from eesim.concepts.queries import Answer, Query
 from eesim.concepts.states import States
 
-EventName = Literal["experienced", "declined", "asked", "answered", "expired", "acted"]
+EventName = Literal["experienced", "overrode", "declined", "asked", "answered", "expired", "acted"]
 
 
 @dataclass(frozen=True)

@@ -28,10 +28,14 @@ class Experience:
     asked_h: np.ndarray
     """When each earlier query was asked."""
     _index: "_Index" = field(default_factory=lambda: _Index(), repr=False)
+    present: bool = True
+    """The user is there to experience `now`."""
+    attentive: bool = True
+    """They could answer now."""
 
     @cached_property
     def states(self) -> States:
-        """The state at the start of each step so far, oldest first."""
+        """The state at the start of each step at which the user was present, oldest first."""
         return States(dict(zip(self.now.names, self.rows.T, strict=True)))
 
     @cached_property
@@ -62,12 +66,13 @@ class Memory:
     def remember_query(self, time_h: float) -> None:
         self._asked_h.append(time_h)
 
-    def recall(self, now: States, time_h: float) -> Experience:
+    def recall(
+        self, now: States, time_h: float, *, present: bool = True, attentive: bool = True
+    ) -> Experience:
         if now.names != self._features:
             now = States({name: now[name] for name in self._features})
-        return Experience(
-            now, time_h, self._times_h.view(), self._rows.view(), self._asked_h.view(), self._index
-        )
+        logs = self._times_h.view(), self._rows.view(), self._asked_h.view()
+        return Experience(now, time_h, *logs, self._index, present, attentive)
 
 
 class _Log:

@@ -73,10 +73,17 @@ class RecordedPrice(Price):
 
 
 class Schedule(Component):
-    """When a person is at home and awake, for worlds that take one as an option."""
+    """When a person is at home and awake, by the local clock."""
 
     family: ClassVar[str] = "schedule"
 
     @abstractmethod
     def __call__(self, times: np.ndarray) -> States:
-        """The features `home` and `awake` at each time."""
+        """The features `home` and `awake` at each time, as 1 or 0. It must change nothing."""
+
+    def foreseen(self, now: np.datetime64, times: np.ndarray) -> States:
+        """The agent's chances of `home` at later times, and of `awake` if at home.
+
+        By default it expects the present to last.
+        """
+        return self(np.array([now]))

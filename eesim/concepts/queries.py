@@ -1,6 +1,7 @@
 """What an agent asks, and what it hears back."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -44,6 +45,11 @@ class Query:
         return cls("difference", States.stack([a, b]), [1, -1])
 
     @classmethod
+    def comparison(cls, a: States, b: States) -> "Query":
+        """Is `a` better than `b`? The answer is 1 for `a`, and 0 for `b`."""
+        return cls("comparison", States.stack([a, b]), [1, -1])
+
+    @classmethod
     def value(cls, a: States) -> "Query":
         """What is `a` worth?"""
         return cls("value", States.stack([a]), [1])
@@ -71,6 +77,19 @@ class Answer:
     asked_h: float = 0.0
     answered_h: float = 0.0
     cuts: tuple[float, ...] = ()
+    requested: bool = True
+    """False for what an override reveals."""
+
+
+@dataclass(frozen=True)
+class Asked:
+    """What has become of a query so far, as far as the agent can tell."""
+
+    query: Query
+    asked_h: float
+    status: Literal["pending", "answered", "expired"] = "pending"
+    closed_h: float | None = None
+    """When it was answered, or expired."""
 
 
 @dataclass(frozen=True)

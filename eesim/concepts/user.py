@@ -1,6 +1,7 @@
 """The parts of a simulated person."""
 
 from abc import abstractmethod
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -10,6 +11,7 @@ from eesim.concepts.component import Component
 from eesim.concepts.experience import Experience
 from eesim.concepts.queries import Query
 from eesim.concepts.states import States
+from eesim.concepts.world import Valuation
 
 
 class Utility(Component):
@@ -61,6 +63,28 @@ class Delay(Component):
     @abstractmethod
     def __call__(self, query: Query, past: Experience) -> float:
         """Draw the hours from asking one query to its answer."""
+
+
+@dataclass(frozen=True)
+class Hold:
+    """One override: the world is steered towards `wanted`, whatever the agent chooses."""
+
+    wanted: States
+    hours: float
+    """It rules every step that starts within this time."""
+    cost: float
+    """Money, for the person's trouble."""
+
+
+class Override(Component):
+    """When the person takes control. The agent learns that they prefer the state they set."""
+
+    family: ClassVar[str] = "override"
+    needs: ClassVar[tuple[str, ...]] = ("overrides",)
+
+    @abstractmethod
+    def __call__(self, past: Experience, utility: Valuation) -> Hold | None:
+        """Called at the start of each step, if the person is attentive and no hold is in force."""
 
 
 class QueryKind(Component):

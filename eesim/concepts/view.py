@@ -9,7 +9,7 @@ from eesim.concepts.belief import Belief, Preview, WhatIf
 from eesim.concepts.blame import checked, label
 from eesim.concepts.description import WorldInfo
 from eesim.concepts.experience import Experience
-from eesim.concepts.queries import Query
+from eesim.concepts.queries import Asked, Query
 from eesim.concepts.states import States
 from eesim.concepts.user import Cost, Response
 from eesim.concepts.world import Lookahead
@@ -31,10 +31,16 @@ class View:
         cost: Cost,
         response: Response,
         cuts: Callable[[str], tuple[float, ...]],
+        asked: tuple[Asked, ...] = (),
+        overridden: bool = False,
     ) -> None:
         """`cost` and `response` are those that the agent assumes. `cuts` gives a query kind's."""
         self.step, self.world, self.past, self.belief = step, world, past, belief
         self.open_queries = open_queries
+        self.asked = asked
+        """The latest 64 queries, oldest first."""
+        self.overridden = overridden
+        """The user has taken control, so this step's action will have no effect."""
         self._lookahead, self._cost, self._response, self._cuts = lookahead, cost, response, cuts
 
     @property

@@ -1,5 +1,6 @@
 """A world: where the agent acts, and what it can foresee there."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -91,6 +92,22 @@ class Step:
     queries: tuple[Query, ...]
     """Those asked in it."""
     action: str
+    """The one in force, which during an override is not the agent's."""
+    overridden: bool = False
+    override_cost: float | None = None
+    """What the user paid, if an override began in this step."""
+
+
+@dataclass(frozen=True)
+class Whereabouts:
+    """What the user can do at one instant."""
+
+    present: bool = True
+    """They experience the state."""
+    attentive: bool = True
+    """They can answer, and override."""
+    until_h: float = math.inf
+    """Neither changes before this time."""
 
 
 @dataclass(frozen=True)
@@ -129,6 +146,10 @@ class World(Component):
     def state(self) -> States:
         """The state at this instant, which may lie within a step."""
 
+    def user_whereabouts(self) -> Whereabouts:
+        """Where the user is now. By default always there, and always able to answer."""
+        return Whereabouts()
+
     def probe(self) -> States:
         """The states, along one axis, at which the belief is recorded beside the truth."""
         return self.all_states() or States.stack([self.state()])
@@ -138,11 +159,17 @@ class World(Component):
         return None
 
     def offers(self) -> tuple[str, ...]:
-        return () if type(self).lookahead is World.lookahead else ("lookahead",)
+        plans = type(self).lookahead is not World.lookahead
+        steers = type(self).action_towards is not World.action_towards
+        return ("lookahead",) * plans + ("overrides",) * steers
 
     @abstractmethod
     def act(self, action: str) -> None:
         """Put an action in force for the step that starts now."""
+
+    def action_towards(self, wanted: States) -> str:
+        """The action that best brings about the state that an overriding user wants. Optional."""
+        raise NotImplementedError("This world cannot be overridden.")
 
     def assess(self, believed: Valuation | None, utility: Valuation) -> Mapping[str, object]:
         """Any `step_columns` that judge the agent's belief, if it has one, as it acts."""

@@ -133,9 +133,13 @@ def _moments(run: OneRun) -> list[tuple[str, pd.DataFrame]]:
     for step in steps[np.unique(np.ceil(places - 1e-9).astype(int))]:
         rows = run.beliefs[run.beliefs["step"] == step]
         time_h = rows["time_h"].iloc[0]
-        answers = int((run.queries["answered_h"] <= time_h + 1e-9).sum())
+        requested = run.queries["requested"][run.queries["answered_h"] <= time_h + 1e-9]
+        answers, overrides = int(requested.sum()), int((~requested).sum())
+        heard = counted(answers, "answer") + f" and {counted(overrides, 'override')}" * (
+            overrides > 0
+        )
         when = f"step {step}" if run.world.display.counts_steps else f"hour {time_h:g}"
-        moments.append((f"{when}, after {counted(answers, 'answer')}", rows))
+        moments.append((f"{when}, after {heard}", rows))
     return moments
 
 

@@ -101,7 +101,12 @@ def _queries(axes: Axes, run: OneRun, window: Window, colour: str) -> None:
     axes.locator_params(axis="y", integer=True, min_n_ticks=1)
 
     legend: dict[str, Artist] = {}
-    (legend["asked"],) = axes.plot(asked["asked_h"], asked["number"], "|", color=GREY, ms=5)
+    asked, overrides = asked[asked["requested"]], asked[~asked["requested"]]
+    if not asked.empty:
+        (legend["asked"],) = axes.plot(asked["asked_h"], asked["number"], "|", color=GREY, ms=5)
+    if not overrides.empty:
+        places = overrides["asked_h"], overrides["number"]
+        (legend["override"],) = axes.plot(*places, "^", color="black", ms=3.5)
     for status, rows in asked.groupby("status"):
         spans = rows["number"], rows["asked_h"], rows["until"]
         if status == "pending":

@@ -10,7 +10,7 @@ from eesim.concepts.belief import Belief
 from eesim.concepts.component import Component
 from eesim.concepts.events import Observer
 from eesim.concepts.feeds import Forecast, Price, Schedule, Weather
-from eesim.concepts.user import Cost, Delay, QueryKind, Response, Utility
+from eesim.concepts.user import Cost, Delay, Override, QueryKind, Response, Utility
 from eesim.concepts.world import World
 
 hookimpl = pluggy.HookimplMarker("eesim")
@@ -30,6 +30,7 @@ FAMILIES: dict[str, type[Component]] = {
     "eesim_costs": Cost,
     "eesim_responses": Response,
     "eesim_delays": Delay,
+    "eesim_overrides": Override,
     "eesim_query_kinds": QueryKind,
     "eesim_beliefs": Belief,
     "eesim_policies": Policy,
@@ -65,6 +66,9 @@ class Hooks(Protocol):
 
     @hookspec
     def eesim_delays(self) -> dict[str, type[Delay]]: ...
+
+    @hookspec
+    def eesim_overrides(self) -> dict[str, type[Override]]: ...
 
     @hookspec
     def eesim_query_kinds(self) -> dict[str, type[QueryKind]]: ...

@@ -23,7 +23,7 @@ def tell(run: OneRun, events: pd.DataFrame, window: Window) -> Iterator[str]:
             case "experienced":
                 words = f"Step {event['step']} begins{_situation(run.world, step)}."
             case "acted":
-                words = f"The agent chooses {event['action']}.{_earnings(run.world, step)}"
+                words = f"{_chooser(step)} chooses {event['action']}.{_earnings(run.world, step)}"
             case name:
                 words = _about_query(run.world, name, queries[event["query_id"]])
         yield f"hour {event['time_h']:8.2f}  {words}"
@@ -46,14 +46,18 @@ def _situation(world: WorldInfo, step: Row | None) -> str:
     return when + f": {', '.join(state)}" * bool(state)
 
 
+def _chooser(step: Row | None) -> str:
+    return "The user's setting" if step and step.get("overridden") is True else "The agent"
+
+
 def _earnings(world: WorldInfo, step: Row | None) -> str:
     if step is None:
         return ""
-    costs = {"action_cost": "action cost", "query_cost": "query cost"}
+    costs = {"action_cost": "action cost", "query_cost": "query cost", "override_cost": "override"}
     parts = [
         _quantity(world.display.labels.get(name, words), step[name])
         for name, words in costs.items()
-        if step[name]
+        if pd.notna(step.get(name)) and step[name]
     ]
     parts = [_quantity("utility", step["utility"]), *parts] if parts else []
     drawn = {name for panel in world.display.timeline or () for name in panel}
@@ -71,6 +75,8 @@ def _about_query(world: WorldInfo, event: str, query: Row) -> str:
     name = f"query {query['query_id']}"
     if event == "expired":
         return f"Unanswered, {name} expires."
+    if event == "overrode":
+        return f"The user overrides. The agent takes it as {name}, {_subject(world, query)}."
     if event == "answered":
         minutes = 60 * (query["answered_h"] - query["asked_h"])
         return (
@@ -108,6 +114,8 @@ def _subject(world: WorldInfo, query: Row) -> str:
 
 
 def _quantity(words: str, value: object, unit: str = "") -> str:
+    if isinstance(value, bool):
+        return words if value else f"not {words}"
     if isinstance(value, float):
         value = f"{value:z.0f}" if value.is_integer() else f"{value:z.4g}"
     return f"{words} {value} {unit}".rstrip()

@@ -23,10 +23,11 @@ class StepRecord:
     policy_value: float | None
     columns: Mapping[str, object]
     """The world's own."""
+    override_cost: float = 0.0
 
     @property
     def reward(self) -> float:
-        return self.utility - self.action_cost - self.query_cost
+        return self.utility - self.action_cost - self.query_cost - self.override_cost
 
 
 @dataclass(slots=True, eq=False)

@@ -7,7 +7,7 @@ from eesim.concepts.belief import Belief
 from eesim.concepts.component import Options, named
 from eesim.concepts.description import Timing
 from eesim.concepts.events import Observer
-from eesim.concepts.user import Cost, Delay, QueryKind, Response, Utility
+from eesim.concepts.user import Cost, Delay, Override, QueryKind, Response, Utility
 from eesim.concepts.world import World
 
 
@@ -22,6 +22,8 @@ class User(Options):
     """How noisy their answers are."""
     delay: Delay = named("fixed")
     """How long they take to answer."""
+    override: Override | None = None
+    """When they take control from the agent. Unset, they never do."""
     queries: dict[str, QueryKind] = {}
     """Options for kinds of query, by the kind's name."""
 

@@ -11,6 +11,7 @@ from eesim.concepts.events import Event
 from eesim.concepts.queries import Answer, Proposal, Query
 from eesim.concepts.randomness import stream
 from eesim.concepts.timeline import Phase, Process, Timeline
+from eesim.concepts.user import Hold
 from eesim.concepts.view import View
 from eesim.concepts.world import Lookahead, Step
 from eesim.errors import PluginError, suggest
@@ -18,6 +19,7 @@ from eesim.simulation.books import Books, MetricRecord, QueryRecord, StepRecord
 from eesim.simulation.cast import Agent, Stage
 from eesim.simulation.contexts import set_up
 from eesim.simulation.kinds import QueryKinds
+from eesim.simulation.outbox import Outbox
 from eesim.simulation.person import Person
 from eesim.simulation.recorder import Recorder
 
@@ -41,13 +43,14 @@ class Run:
         )
         self._recorder = Recorder(stage, self.info, replication, self.books, self._person.utility)
         self._kinds = QueryKinds(stage.user.queries, agent.belief)
-        self._open: list[QueryRecord] = []
+        self._outbox = Outbox()
+        self._override_costs: dict[int, float] = {}  # by step, until it is settled
         self._asked: list[QueryRecord] = []  # in this step
         self._view: View | None = None
         self._lookahead: Lookahead | None = None
 
         set_up(stage, agent, self.info, self._stream, self._log, self._person.utility)
-        for process in (*self._world.processes(self._timeline), self._person.live()):
+        for process in (*self._world.processes(self._timeline), self._person.live(self._override)):
             self._timeline.start(process)
         self._timeline.run_until(self._timeline.at(0, Phase.AGENT))
 
@@ -73,10 +76,12 @@ class Run:
                 past=self._person.past(),
                 belief=self._agent.belief,
                 lookahead=self._lookahead,
-                open_queries=tuple(record.query for record in self._open),
+                open_queries=self._outbox.open,
                 cost=assumes.cost,
                 response=assumes.response,
                 cuts=self._kinds.cuts,
+                asked=self._outbox.latest,
+                overridden=self._person.hold is not None,
             )
         return self._view
 
@@ -117,10 +122,7 @@ class Run:
                 yield from self._asking(proposal)
                 if proposal.declined:
                     break
-            action = controller.act(self.view)
-            if not isinstance(action, str) or action not in self.info.actions:
-                hint = suggest(str(action), self.info.actions)
-                raise PluginError(f"The {label(controller)} chose the action {action!r}. {hint}")
+            action = self._checked_action(controller, controller.act(self.view))
             yield from self._acting(action, self._policy_value())
 
     def _asking(self, proposal: Proposal) -> Process:
@@ -141,7 +143,6 @@ class Run:
             self._announce(record.event("declined", view.time_h))
             return
         self._timeline.start(self._person.receive(record, cuts))
-        self._open.append(record)
         self._asked.append(record)
         self._view = None
         self._announce(record.event("asked", view.time_h))
@@ -153,11 +154,14 @@ class Run:
         believed = None if view.belief is None else view.expected
         assessed = world.assess(believed, self._person.utility)
         self._recorder.look_at(view)
+        if hold := self._person.hold:
+            action = self._checked_action(world, world.action_towards(hold.wanted))
         world.act(action)
         self._announce(Event(view.time_h, "acted", action=action))
         yield self._timeline.at(end_h, Phase.AGENT)
         queries = tuple(record.query for record in self._asked)
-        step = Step(self.step, end_h - timing.start_h(self.step), view.state, queries, action)
+        hours, paid = end_h - timing.start_h(self.step), self._override_costs.pop(self.step, None)
+        step = Step(self.step, hours, view.state, queries, action, hold is not None, paid)
         outcome = world.settle(step, self._person.utility)
         money = checked(world, [outcome.utility, outcome.action_cost], (2,), "a step's outcome")
         self.books.steps.append(
@@ -170,15 +174,36 @@ class Run:
                 query_cost=math.fsum(record.cost for record in self._asked),
                 policy_value=policy_value,
                 columns={**assessed, **outcome.columns},
+                override_cost=paid or 0.0,
             )
         )
         self._step += 1
         self._asked, self._view, self._lookahead = [], None, None
 
+    def _override(self, step: int, hold: Hold) -> None:
+        """To the agent, it is the answer to a comparison that nobody asked for."""
+        query, time_h = Query.comparison(hold.wanted, self._world.state()), self._timeline.time_h
+        record = QueryRecord(
+            query_id=next(self._query_ids),
+            step=step,
+            query=query,
+            status="answered",
+            asked_h=time_h,
+            evoi=None,
+            expected_cost=0.0,
+            truth=self._person.truth(query),
+            requested=False,
+            answered_h=time_h,
+            answer=1.0,
+        )
+        self.books.queries.append(record)
+        self._override_costs[step] = float(hold.cost)
+        answer = Answer(query, 1.0, time_h, time_h, cuts=(0.0,), requested=False)
+        self._announce(record.event("overrode", time_h, answer))
+
     def _announce(self, event: Event) -> None:
         self._recorder.hear(event)
-        if event.name in ("answered", "expired"):
-            self._open = [record for record in self._open if record.status == "pending"]
+        self._outbox.hear(event)
         if event.answer is not None:
             self._learn(event.answer)
         for observer in self._stage.observers.values():
@@ -186,7 +211,7 @@ class Run:
 
     def _learn(self, answer: Answer) -> None:
         belief, response = self._agent.belief, self._agent.assumes.response
-        if belief is not None:
+        if belief is not None and (belief.learns_categories or not answer.cuts):
             noise_sd = response(answer.query, self._person.past())
             noise_sd = checked(response, noise_sd, (), "a noise_sd", negative=False)
             belief.update(answer, float(noise_sd))
@@ -203,6 +228,12 @@ class Run:
             raise PluginError(f"The {label(self._agent.controller)} planned an unknown action.")
         value = lookahead.value_of(plan, self._person.utility(lookahead.states))
         return float(checked(self._world, value, (), "a plan's value"))
+
+    def _checked_action(self, chooser: Component, action: object) -> str:
+        if not isinstance(action, str) or action not in self.info.actions:
+            hint = suggest(str(action), self.info.actions)
+            raise PluginError(f"The {label(chooser)} chose the action {action!r}. {hint}")
+        return action
 
     def _check(self, policy: Component, proposal: object) -> None:
         if not isinstance(proposal, Proposal):

@@ -37,7 +37,7 @@ WHEN = (
 )
 STEP = (
     *WHEN,
-    Column("action", "text", "The action's name."),
+    Column("action", "text", "The action in force: the agent's, unless it was overridden."),
     Column("utility", "float", "For the whole step.", MONEY),
     Column("action_cost", "float", "For the whole step.", MONEY),
     Column("query_cost", "float", "For the queries asked in the step.", MONEY),
@@ -54,14 +54,14 @@ QUERY = (
     Column("query_id", "int", "From 0 in each run."),
     Column("step", "int", "The step in which it was asked or declined."),
     Column("kind", "text", "Such as `difference` or `value`."),
-    Column("requested", "bool", "The agent proposed it."),
+    Column("requested", "bool", "The agent proposed it. False for an override."),
     Column("status", "text", "`declined`, `answered`, `expired` or `pending`, at the run's end."),
     Column("asked_h", "float", "From the run's start.", "h"),
     Column("answered_h", "float", "From the run's start. Null unless answered.", "h"),
     Column("evoi", "float", "The policy's estimate of its value, if it made one.", MONEY),
     Column("expected_cost", "float", "The cost that the agent assumed.", MONEY),
     Column("cost", "float", "The cost charged: 0 if declined.", MONEY),
-    Column("noise_sd", "float", "The true noise in the answer. Null unless answered.", UTILITY),
+    Column("noise_sd", "float", "The true noise. Null unless asked and answered.", UTILITY),
     Column("truth", "float", "The weighted sum of true utilities.", UTILITY),
     Column("answer", "float", "A number, or a category from 0. Null unless answered.", UTILITY),
 )
@@ -80,7 +80,11 @@ EVENT = (
     Column("event_id", "int", "From 0 in each run, in the order of happening."),
     Column("step", "int", "The step that it fell in."),
     Column("time_h", "float", "From the run's start.", "h"),
-    Column("event", "text", "`experienced`, `declined`, `asked`, `answered`, `expired`, `acted`."),
+    Column(
+        "event",
+        "text",
+        "`experienced`, `overrode`, `declined`, `asked`, `answered`, `expired` or `acted`.",
+    ),
     Column("query_id", "int", "The row of `queries` that it concerns, if any."),
     Column("action", "text", "The action's name, for `acted`."),
 )

@@ -1,10 +1,14 @@
 """Controllers."""
 
-from typing import ClassVar
+from typing import ClassVar, Self, cast
 
 import numpy as np
+from pydantic import Field, model_validator
 
 import eesim
+from eesim_plugins.daytime import Span, within
+from eesim_plugins.worlds.house.lookahead import HouseLookahead
+from eesim_plugins.worlds.house.thermal import thermostat_action
 
 
 class Planner(eesim.Controller):
@@ -34,3 +38,31 @@ class Idle(eesim.Controller):
 
     def plan(self, view: eesim.View) -> eesim.Plan:
         return eesim.Plan(0, np.array(0))
+
+
+class Thermostat(eesim.Controller):
+    """Heats to one setpoint and cools to another, with a setback while the house is empty."""
+
+    needs: ClassVar[tuple[str, ...]] = ("house",)
+
+    heat_c: float = 17.75
+    """It heats to this."""
+    cool_c: float = 21.25
+    """It cools to this."""
+    setback_k: float = Field(default=2.0, ge=0)
+    """How far both move outwards during the setback."""
+    setback_hours: Span = (7, 14)
+    """The setback holds in these hours, Monday to Friday, while nobody is at home."""
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.heat_c > self.cool_c:
+            raise ValueError("heat_c must be at most cool_c.")
+        return self
+
+    def act(self, view: eesim.View) -> str:
+        now = view.state
+        due = now["weekday"] < 5 and within(now["hour"], self.setback_hours)
+        slack_k = self.setback_k if due and not view.past.present else 0.0
+        after_c = cast(HouseLookahead, view.lookahead).indoor_after_c
+        return thermostat_action(after_c, self.heat_c - slack_k, self.cool_c + slack_k)

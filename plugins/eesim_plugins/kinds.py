@@ -13,19 +13,23 @@ from eesim_plugins.beliefs.forest import Forest
 from eesim_plugins.beliefs.gp import GaussianProcess
 from eesim_plugins.beliefs.lookup_tables import CorrelatedTable, LookupTable
 from eesim_plugins.beliefs.oracle import Oracle
-from eesim_plugins.controllers import Idle, Planner
+from eesim_plugins.beliefs.population import PopulationMean
+from eesim_plugins.controllers import Idle, Planner, Thermostat
 from eesim_plugins.policies.baselines import Disc, Ei, Greedy, MostUncertain, Random, Thompson, Ucb
 from eesim_plugins.policies.evoi import Evoi
 from eesim_plugins.policies.fixed import Always, Never
 from eesim_plugins.policies.knowledge_gradient import GuardedKg, Kg, OnlineKg
 from eesim_plugins.prices.files import PriceFile
 from eesim_plugins.prices.flat import Flat
+from eesim_plugins.prices.time_of_use import TimeOfUse
 from eesim_plugins.users.costs import ConstantCost, ExperientialCost
 from eesim_plugins.users.delays import Fixed, Lognormal
 from eesim_plugins.users.measurements import Measurement, TrueMean
-from eesim_plugins.users.query_kinds import Difference, Trial, Value
+from eesim_plugins.users.overrides import Uncomfortable
+from eesim_plugins.users.query_kinds import Comparison, Difference, Trial, Value
 from eesim_plugins.users.responses import ConstantResponse, ExperientialResponse
-from eesim_plugins.users.utilities import Bell
+from eesim_plugins.users.routine import Routine
+from eesim_plugins.users.utilities import Bell, Hyperbola
 from eesim_plugins.weather.austin import Austin
 from eesim_plugins.weather.constant import Constant
 from eesim_plugins.weather.files import File
@@ -53,12 +57,17 @@ def eesim_forecasts() -> Kinds:
 
 @eesim.hookimpl
 def eesim_prices() -> Kinds:
-    return {"flat": Flat, "file": PriceFile}
+    return {"flat": Flat, "time_of_use": TimeOfUse, "file": PriceFile}
+
+
+@eesim.hookimpl
+def eesim_schedules() -> Kinds:
+    return {"routine": Routine}
 
 
 @eesim.hookimpl
 def eesim_utilities() -> Kinds:
-    return {"bell": Bell, "true_mean": TrueMean}
+    return {"bell": Bell, "hyperbola": Hyperbola, "true_mean": TrueMean}
 
 
 @eesim.hookimpl
@@ -81,8 +90,13 @@ def eesim_delays() -> Kinds:
 
 
 @eesim.hookimpl
+def eesim_overrides() -> Kinds:
+    return {"uncomfortable": Uncomfortable}
+
+
+@eesim.hookimpl
 def eesim_query_kinds() -> Kinds:
-    return {"difference": Difference, "value": Value, "trial": Trial}
+    return {"difference": Difference, "value": Value, "comparison": Comparison, "trial": Trial}
 
 
 @eesim.hookimpl
@@ -91,6 +105,7 @@ def eesim_beliefs() -> Kinds:
         "gp": GaussianProcess,
         "forest": Forest,
         "oracle": Oracle,
+        "population_mean": PopulationMean,
         "diag_laplace": DiagLaplace,
         "full_laplace": FullLaplace,
         "full_adf": FullAdf,
@@ -121,13 +136,23 @@ def eesim_policies() -> Kinds:
 
 @eesim.hookimpl
 def eesim_controllers() -> Kinds:
-    return {"planner": Planner, "idle": Idle}
+    return {"planner": Planner, "idle": Idle, "thermostat": Thermostat}
 
 
 @eesim.hookimpl
 def eesim_presets() -> dict[str, dict[str, Any]]:
+    by_world = {"house": _household_presets(), "alternatives": _measuring_presets()}
     return _experiential_presets() | {
-        f"alternatives/{k}": v for k, v in _measuring_presets().items()
+        f"{world}/{name}": preset
+        for world, presets in by_world.items()
+        for name, preset in presets.items()
+    }
+
+
+def _household_presets() -> dict[str, dict[str, Any]]:
+    return {
+        "thermostat": {"controller": "thermostat"},
+        "no_questions": {"belief": "population_mean"},
     }
 
 

@@ -2,12 +2,14 @@
 
 import importlib
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from pydantic import Field, PositiveFloat
 
 import eesim
 from eesim_plugins.beliefs.kernel_sums import Bumps, kernel
+from eesim_plugins.beliefs.matching import lesson
 
 _LEAST_NOISE = 1e-10
 """As a share of the query's prior scale. A repeated noise-free answer would make K singular."""
@@ -31,8 +33,10 @@ class GaussianProcess(eesim.Belief):
     """A zero-mean Gaussian process with a squared exponential kernel.
 
     Perrault and Boutilier's Eqs. 2 to 4, with each answer's own noise. An answer adds one row to
-    the Cholesky factor, which equals refitting.
+    the Cholesky factor, which equals refitting. A category is learned by matching moments.
     """
+
+    learns_categories: ClassVar[bool] = True
 
     lengthscale: float = Field(default=0.1, gt=0)
     """In units of each feature's scale. Nothing wraps round."""
@@ -78,7 +82,13 @@ class GaussianProcess(eesim.Belief):
         if not np.any(answer.query.weights):
             return
         new = self._innovation(answer.query, noise_sd)
-        gain = (answer.value - new.mean) / new.variance
+        gain, beta, _ = lesson(
+            np.array(new.mean), np.array(new.variance), answer.value, answer.cuts
+        )
+        if beta * new.variance < _LEAST_NOISE and answer.cuts:  # it was a foregone conclusion
+            return
+        # A category tells as much as a number whose variance is 1 / beta.
+        variance = 1 / float(beta) if answer.cuts else new.variance
         self._weights = self._padded(new) + gain * new.effect
         self._bumps.extend(new.points)
         self._answer_of = np.append(self._answer_of, [self._answers] * len(new.points))
@@ -87,20 +97,28 @@ class GaussianProcess(eesim.Belief):
         self._answers += 1
         if used + self._answers > len(self._cholesky):
             self._cholesky = np.resize(self._cholesky, 2 * (used + self._answers))
-        self._cholesky[used : used + self._answers] = [*new.row, new.variance**0.5]
+        self._cholesky[used : used + self._answers] = [*new.row, variance**0.5]
 
     def preview(self, what_if: eesim.WhatIf) -> eesim.Preview:
         new, count = self._innovation(what_if.query, what_if.noise_sd), what_if.samples
-        scores, sd = what_if.rng.standard_normal(count), new.variance**0.5
+        if what_if.cuts:
+            answers = np.arange(len(what_if.cuts) + 1.0)
+            before = np.array(new.mean), np.array(new.variance or 1.0)
+            gains, _, logs = np.array([lesson(*before, each, what_if.cuts) for each in answers]).T
+            chances = np.exp(logs)
+        else:
+            scores, sd = what_if.rng.standard_normal(count), new.variance**0.5
+            answers, gains = new.mean + sd * scores, scores / (sd or 1.0)
+            chances = np.full(count, 1 / count)
         both = self._bumps.sum(
             what_if.states, np.array([self._padded(new), new.effect]), new.points
         )
         # Each answer's table is the mean plus a multiple of the same effect.
         return eesim.Preview(
-            answers=new.mean + sd * scores,
-            probabilities=np.full(count, 1 / count),
+            answers=answers,
+            probabilities=chances,
             rewards=np.moveaxis(both, 0, -1),
-            blend=np.array([np.ones(1 + count), np.append(0, scores / (sd or 1.0))]),
+            blend=np.array([np.ones(1 + len(gains)), np.append(0, gains)]),
         )
 
     def _padded(self, new: _Innovation) -> np.ndarray:

@@ -41,6 +41,7 @@ class Difficulty(eesim.Component):
         apart, remote = distances(
             points,
             past.now.matrix(names),
+            past.present or not len(past.rows),  # before any experience, there is nothing else
             past.rows,
             np.array([past.now.names.index(name) for name in names], np.int64),
             past.times_h,

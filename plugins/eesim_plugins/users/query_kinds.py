@@ -11,6 +11,13 @@ class Value(eesim.QueryKind):
     """What is one state worth? The answer is money per hour."""
 
 
+class Comparison(eesim.QueryKind):
+    """Is one state better than another? The answer is 1 for the first, and 0 for the second."""
+
+    def cuts(self) -> tuple[float, ...]:
+        return (0.0,)
+
+
 class Trial(eesim.QueryKind):
     """Does one alternative succeed this time? The answer is 1 or 0."""
 

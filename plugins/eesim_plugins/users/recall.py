@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from eesim_plugins.compiling import FLOAT, array, inlined, kernel
+from eesim_plugins.compiling import FLOAT, INT, array, inlined, kernel
 
 NEGLIGIBLE = 1e-12
 """Distances under this are rounding error."""
@@ -18,10 +18,13 @@ def _gap(a: float, b: float, scale: float, period: float) -> float:
     return min(gap, period - gap) / scale
 
 
-@kernel(array(3), array(1), array(2), array(1, "int64"), array(1), FLOAT, array(1), array(1), FLOAT)
+@kernel(
+    array(3), array(1), INT, array(2), array(1, "int64"), array(1), FLOAT, array(1), array(1), FLOAT
+)
 def distances(
     points: np.ndarray,
     now: np.ndarray,
+    feels_now: int,
     history: np.ndarray,
     columns: np.ndarray,
     times_h: np.ndarray,
@@ -49,7 +52,7 @@ def distances(
                 apart[q] = max(apart[q], between)
         nearest_possible = max(apart[q] * 2 / terms, NEGLIGIBLE)
         best = np.inf
-        for row in range(len(times_h), -1, -1):  # the row after the last is the present
+        for row in range(len(times_h) - 1 + feels_now, -1, -1):  # after the last is the present
             present = row == len(times_h)
             weight = 1.0 if present else math.exp(min(rate * (time_h - times_h[row]), 600.0))
             if weight * nearest_possible >= best:

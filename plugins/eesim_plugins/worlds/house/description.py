@@ -10,6 +10,11 @@ FEATURES = (
     Feature("outdoor_c", scale=40, unit="°C", label="outdoor"),
     Feature("indoor_c", scale=40, unit="°C", label="indoor"),
 )
+SCHEDULE_FEATURES = (Feature("home"), Feature("awake"))
+SCHEDULE_COLUMNS = (
+    Column("home", "bool", "The user is at home at the step's start. Only with a schedule."),
+    Column("awake", "bool", "They are awake then. Only with a schedule."),
+)
 STEP_COLUMNS = (
     Column("time", "time", "The local clock at the step's start."),
     Column("time_utc", "utc_time", "The same in UTC. Null if the zone is unknown."),
@@ -25,9 +30,12 @@ STEP_COLUMNS = (
         label="ideal",
     ),
     Column("price_per_kwh", "float", "At the step's start.", "money/kWh", label="price"),
-    Column("heat_kw", "float", "Heat delivered; negative when cooling.", "kW", label="heating"),
+    Column(
+        "heat_kw", "float", "Mean heat delivered; negative when cooling.", "kW", label="heating"
+    ),
     Column("energy_kwh", "float", "Electricity used.", "kWh", label="energy"),
-    Column("override_cost", "float", "0: this person never touches the thermostat.", "money"),
+    Column("override_cost", "float", "Paid in the step in which an override begins.", "money"),
+    Column("overridden", "bool", "The user's setting ruled this step."),
 )
 RUN_COLUMNS = (
     Column("start_time", "time", "The local clock at the run's start."),
@@ -39,6 +47,8 @@ RUN_COLUMNS = (
         "h",
         label="beyond the grid",
     ),
+    Column("n_overrides", "int", "Times that the user took control.", "", "lower", "overrides"),
+    Column("override_cost", "float", "What that cost them.", "money", "lower"),
 )
 DISPLAY = Display(
     labels={"action_cost": "bill"},

@@ -2,6 +2,7 @@
 
 import importlib
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import fields
 from datetime import UTC, datetime, timedelta
 from typing import ClassVar
 
@@ -9,15 +10,20 @@ import numpy as np
 from pydantic import Field
 
 import eesim
-from eesim_plugins.worlds.house import climate
+from eesim_plugins.worlds.house import climate, description
 from eesim_plugins.worlds.house.buckets import Planning
 from eesim_plugins.worlds.house.contexts import Context, InMonths, Start
-from eesim_plugins.worlds.house.description import DISPLAY, FEATURES, RUN_COLUMNS, STEP_COLUMNS
 from eesim_plugins.worlds.house.feed import Feed
 from eesim_plugins.worlds.house.interior import Interior
 from eesim_plugins.worlds.house.lookahead import HouseLookahead, HouseModel
 from eesim_plugins.worlds.house.surroundings import Surroundings
-from eesim_plugins.worlds.house.thermal import ACTIONS, Building
+from eesim_plugins.worlds.house.thermal import (
+    ACTIONS,
+    Building,
+    ModelError,
+    running,
+    thermostat_action,
+)
 
 _IDEAL_K = 0.1
 _PROBE_K = 0.5
@@ -47,9 +53,17 @@ class House(eesim.World):
     c_kwh_per_k: float = Field(default=4.0, gt=0)
     """Heat stored per degree."""
     capacity_kw: float = Field(default=10.0, ge=0)
-    """The most heat that the machine can add or remove."""
+    """The most heat that the machine can add or remove. For a heat pump, as rated."""
     cop: float = Field(default=3.0, gt=0)
-    """Heat moved per unit of electricity."""
+    """Heat moved per unit of electricity. For a heat pump, as rated."""
+    heat_pump: bool = False
+    """The capacity and the COP follow the outdoor temperature, as an air-source heat pump's do."""
+    backup_kw: float = Field(default=0.0, ge=0)
+    """Resistance heat, used for what the machine cannot deliver."""
+    gains_kw: float = Field(default=0.0, ge=0)
+    """Heat from people, appliances and the sun, as a constant."""
+    model_error: ModelError = ModelError()
+    """How wrong every agent's model of the house is."""
     indoor_c: float = Field(default=20.0, ge=-100, le=100)
     """At the run's start."""
     discount_per_h: float = Field(default=0.99, gt=0, le=1)
@@ -58,6 +72,8 @@ class House(eesim.World):
     """The outdoor temperature."""
     price: eesim.Price = eesim.named("flat")
     """The price of electricity."""
+    schedule: eesim.Schedule | None = None
+    """When the user is at home and awake. Unset: always."""
     forecast: eesim.Forecast = eesim.named("climate")
     """How the agent foresees the weather."""
     climate: eesim.Weather | None = None
@@ -71,16 +87,20 @@ class House(eesim.World):
         importlib.import_module("scipy.special")
 
     def describe(self, timing: eesim.Timing) -> eesim.WorldInfo:
+        scheduled = self.schedule is not None
         return eesim.WorldInfo(
             timing,
-            FEATURES,
+            description.FEATURES + description.SCHEDULE_FEATURES * scheduled,
             tuple(ACTIONS),
             self.discount_per_h,
-            step_columns=STEP_COLUMNS,
-            run_columns=RUN_COLUMNS,
-            display=DISPLAY,
+            step_columns=description.STEP_COLUMNS + description.SCHEDULE_COLUMNS * scheduled,
+            run_columns=description.RUN_COLUMNS,
+            display=description.DISPLAY,
             timezone=self.timezone,
         )
+
+    def offers(self) -> tuple[str, ...]:
+        return (*super().offers(), "house")
 
     def check(self, world: eesim.WorldInfo) -> None:
         if self.contexts and self.start != InMonths():
@@ -102,7 +122,8 @@ class House(eesim.World):
 
     def setup(self, context: eesim.Context) -> None:
         self._timing = timing = context.world.timing
-        self._outside = outside = Surroundings(self.weather, self.price, self.timezone)
+        outside = Surroundings(self.weather, self.price, self.schedule, self.timezone)
+        self._outside = outside
         wanted = [(each.start, each.hours) for each in self.contexts]
         self._stretches = outside.stretches(
             wanted or [(self.start, timing.hours)], self.turn_h, timing.hours, context.rng
@@ -115,18 +136,20 @@ class House(eesim.World):
         privileged = self.forecast.privileged
         self.forecast.fit(climate.without_gaps(outside.weather) if privileged else self._known)
 
-        self._feed = Feed(self._stretches, outside.weather, outside.tariff)
-        self._building = Building(self.ua_kw_per_k, self.c_kwh_per_k, self.capacity_kw, self.cop)
+        self._feed = Feed(self._stretches, outside)
+        self._building = Building(**{f.name: getattr(self, f.name) for f in fields(Building)})
         covered = np.append(self._known.values, [self.indoor_c, self._feed.reading.outdoor_c])
         centres = self.planning.centres(covered.min(), covered.max())
         self._edges = (
             centres[0] - self.planning.bucket_k / 2,
             centres[-1] + self.planning.bucket_k / 2,
         )
-        self._model = HouseModel(self._building, centres, self.forecast, outside, context.world)
+        indoors = self.planning.indoor.within(centres) if self.planning.indoor else centres
+        assumed = self._building.misjudged(self.model_error)
+        self._model = HouseModel(assumed, centres, indoors, self.forecast, outside, context.world)
         self._tried_c = np.arange(centres[0], centres[-1] + _IDEAL_K / 2, _IDEAL_K)
-        self._step = 0
-        self._energy_kwh = self._hours_off_grid = 0.0
+        self._step = self._overrides = 0
+        self._energy_kwh = self._hours_off_grid = self._override_cost = 0.0
 
     def notes(self) -> Iterator[str]:
         yield from self._outside.notes()
@@ -136,12 +159,13 @@ class House(eesim.World):
         yield f"forecast: {fitted}"
         (low, high), values = self._edges, climate.hourly_climate(self._outside.weather).values
         beyond = np.mean((values < low) | (values > high))
+        finer = f", and {len(self._model.indoor_c)} indoors" if self.planning.indoor else ""
         yield (
-            f"planning: {len(self._model.centres)} buckets from {low:g} to {high:g} C; "
+            f"planning: {len(self._model.outdoor_c)} buckets from {low:g} to {high:g} C{finer}; "
             f"{beyond:.1%} of the weather lies beyond them"
         )
-        reach_k, (least, most) = self.capacity_kw / self.ua_kw_per_k, _COMFORTABLE_C
-        cold, hot = (values + reach_k < least).sum(), (values - reach_k > most).sum()
+        (coolest, warmest), (least, most) = self._building.reach_c(values), _COMFORTABLE_C
+        cold, hot = (warmest < least).sum(), (coolest > most).sum()
         yield (
             f"comfort: at full power, the house could not be kept at {least} to {most} C in "
             f"{cold + hot} of the weather's {len(values)} hours ({cold} too cold, {hot} too hot)"
@@ -155,14 +179,21 @@ class House(eesim.World):
     def state(self) -> eesim.States:
         clock: datetime = self._outside.clock.local(self._now()).item()
         midnight = clock.replace(hour=0, minute=0, second=0, microsecond=0)
+        reading = self._feed.reading
         return eesim.States(
             time_h=self._timeline.time_h,
             hour=(clock - midnight) / timedelta(hours=1),
             day=clock.timetuple().tm_yday,
             weekday=clock.weekday(),
-            outdoor_c=self._feed.reading.outdoor_c,
+            outdoor_c=reading.outdoor_c,
             indoor_c=self._interior.indoor_c,
+            **({"home": reading.home, "awake": reading.awake} if self.schedule else {}),
         )
+
+    def user_whereabouts(self) -> eesim.Whereabouts:
+        reading = self._feed.reading
+        home = bool(reading.home)
+        return eesim.Whereabouts(home, home and bool(reading.awake), reading.until_h)
 
     def probe(self) -> eesim.States:
         """The present state, at every indoor temperature of the planning grid."""
@@ -181,14 +212,24 @@ class House(eesim.World):
         )
 
     def act(self, action: str) -> None:
-        self._interior.heat_kw = ACTIONS[action] * self.capacity_kw
+        self._interior.action = list(ACTIONS).index(action)
         self._step_began = self._now(), self._feed.reading
 
+    def action_towards(self, wanted: eesim.States) -> str:
+        outdoor_c, setpoint_c = self._feed.reading.outdoor_c, float(wanted["indoor_c"])
+        heat_kw, _ = running(self._building, outdoor_c)
+        indoor_c, step_h = self._interior.indoor_c, self._timing.step_h
+        after_c = self._building.indoor_after(indoor_c, outdoor_c, heat_kw, step_h)
+        return thermostat_action(after_c, setpoint_c, setpoint_c)
+
     def settle(self, step: eesim.Step, utility: eesim.Valuation) -> eesim.Outcome:
-        (began, reading), (energy_kwh, bill) = self._step_began, self._interior.read_meter()
+        began, reading = self._step_began
+        energy_kwh, bill, heat_kw = self._interior.read_meter()
         indoor_c, clock = float(step.state["indoor_c"]), self._outside.clock
         self._step += 1
         self._energy_kwh += energy_kwh
+        self._overrides += step.override_cost is not None
+        self._override_cost += step.override_cost or 0.0
         if not all(self._edges[0] <= c <= self._edges[1] for c in (indoor_c, reading.outdoor_c)):
             self._hours_off_grid += step.hours
         columns = {
@@ -199,17 +240,23 @@ class House(eesim.World):
             "outdoor_c": reading.outdoor_c,
             "ideal_c": self._ideal_c(step.state, utility),
             "price_per_kwh": reading.price_per_kwh,
-            "heat_kw": self._interior.heat_kw,
+            "heat_kw": heat_kw,
             "energy_kwh": energy_kwh,
-            "override_cost": 0.0,
+            "override_cost": step.override_cost or 0.0,
+            "overridden": step.overridden,
         }
-        return eesim.Outcome(float(utility(step.state)) * step.hours, bill, columns)
+        if self.schedule:
+            columns |= {"home": bool(reading.home), "awake": bool(reading.awake)}
+        comfort = float(utility(step.state)) * step.hours if reading.home else 0.0
+        return eesim.Outcome(comfort, bill, columns)
 
     def totals(self) -> Mapping[str, object]:
         return {
             "start_time": self._outside.clock.local(np.asarray(self._stretches[0].start)).item(),
             "energy_kwh": self._energy_kwh,
             "hours_off_grid": self._hours_off_grid,
+            "n_overrides": self._overrides,
+            "override_cost": self._override_cost,
         }
 
     def _ideal_c(self, state: eesim.States, utility: eesim.Valuation) -> float | None:

@@ -7,6 +7,7 @@ With T stages, O outdoor and I indoor buckets, and A actions, the arguments are:
     lower    (O, I, A)      the indoor bucket just below where an action leads
     share    (O, I, A)      how much of the chance goes to the bucket above that one
     energy   (O, A)         kWh per step
+    hours    (T,)           how long each stage's reward is expected to be enjoyed
 
 The last stage has a reward and no action. Both solvers give the first stage's values.
 """
@@ -26,7 +27,7 @@ from eesim_plugins.worlds.house.lanes import (
 
 IGNORE_PLAN, WRITE_PLAN, FOLLOW_PLAN = range(3)
 
-_MODEL = (array(3), array(1), array(3, "int32"), array(3), array(2), FLOAT, FLOAT)
+_MODEL = (array(3), array(1), array(3, "int32"), array(3), array(2), array(1), FLOAT)
 
 
 @kernel(array(1), array(2), FLOAT, array(1, written=True))
@@ -68,11 +69,11 @@ def _choose(
             store(value, (o * indoors + i) * WIDTH, best)
 
 
-@kernel(array(2), array(1), array(1, written=True))
-def _earn(tables: np.ndarray, weights: np.ndarray, value: np.ndarray) -> None:
+@kernel(array(2), array(1), FLOAT, array(1, written=True))
+def _earn(tables: np.ndarray, weights: np.ndarray, hours: float, value: np.ndarray) -> None:
     """Add one stage's tables (N, O x I) to `value`, each with its row of `weights`."""
     for table in range(len(tables)):
-        row = load(weights, table * WIDTH)
+        row = add_scaled(fill(0.0), hours, load(weights, table * WIDTH))
         for cell in range(tables.shape[1]):
             start = cell * WIDTH
             store(value, start, add_scaled(load(value, start), tables[table, cell], row))
@@ -87,7 +88,7 @@ def blended_values(
     lower: np.ndarray,
     share: np.ndarray,
     energy: np.ndarray,
-    step_h: float,
+    hours: np.ndarray,
     discount: float,
 ) -> np.ndarray:
     """Optimal values (O x I, B) for B blends (N, B) of N reward tables (T, N, O x I).
@@ -99,12 +100,12 @@ def blended_values(
     for first in range(0, batch, WIDTH):
         used = min(WIDTH, batch - first)
         value, weights = zero_rows(cells), zero_rows(count)
-        weights.reshape(count, WIDTH)[:, :used] = step_h * blend[:, first : first + used]
+        weights.reshape(count, WIDTH)[:, :used] = blend[:, first : first + used]
         for t in range(stages - 1, -1, -1):
             if t < stages - 1:
                 _average(value, weather[t], discount, ahead)
                 _choose(ahead, prices[t], lower, share, energy, value)
-            _earn(tables[t], weights, value)
+            _earn(tables[t], weights, hours[t], value)
         result[:, first : first + used] = value.reshape(cells, WIDTH)[:, :used]
     return result
 
@@ -119,12 +120,12 @@ def one_table_values(
     lower: np.ndarray,
     share: np.ndarray,
     energy: np.ndarray,
-    step_h: float,
+    hours: np.ndarray,
     discount: float,
 ) -> np.ndarray:
     """Values (O, I) for one reward table (T, O, I). `mode` says what `plan` (T, O, I) is for."""
     stages, outdoors, indoors = rewards.shape
-    value: np.ndarray = step_h * rewards[-1]
+    value: np.ndarray = hours[-1] * rewards[-1]
     q = np.empty(energy.shape[1])
     for t in range(stages - 2, -1, -1):
         ahead = discount * (weather[t] @ value)
@@ -140,5 +141,5 @@ def one_table_values(
                     best = q[plan[t, o, i]]
                 elif mode == WRITE_PLAN:
                     plan[t, o, i] = q.argmax()
-                value[o, i] = step_h * rewards[t, o, i] + best
+                value[o, i] = hours[t] * rewards[t, o, i] + best
     return value

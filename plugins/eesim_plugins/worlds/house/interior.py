@@ -2,24 +2,28 @@
 
 import eesim
 from eesim_plugins.worlds.house.feed import Feed
-from eesim_plugins.worlds.house.thermal import Building
+from eesim_plugins.worlds.house.thermal import Building, running
 
 
 class Interior:
     def __init__(
         self, building: Building, indoor_c: float, feed: Feed, timeline: eesim.Timeline
     ) -> None:
-        self.heat_kw = 0.0
+        self.action = 0
+        """The position of the one in force."""
         self._building, self._feed, self._timeline = building, feed, timeline
         self._indoor_c, self._since_h, self._held = indoor_c, 0.0, feed.reading
-        self._energy_kwh = self._bill = 0.0
+        self._energy_kwh = self._bill = self._mean_heat_kw = self._metered_h = 0.0
 
     @property
     def indoor_c(self) -> float:
         """At this instant. Looking changes nothing, so an answer's timing cannot move the house."""
         hours = self._timeline.time_h - self._since_h
+        if not hours:
+            return self._indoor_c
         outdoor_c = self._held.outdoor_c
-        return float(self._building.indoor_after(self._indoor_c, outdoor_c, self.heat_kw, hours))
+        heat_kw = running(self._building, outdoor_c)[0][self.action]
+        return float(self._building.indoor_after(self._indoor_c, outdoor_c, heat_kw, hours))
 
     def evolve(self, timing: eesim.Timing) -> eesim.Process:
         """Wake whenever the reading or the action may change. In between, the solution is exact."""
@@ -31,14 +35,20 @@ class Interior:
             yield self._timeline.at(end_h, eesim.Phase.WORLD)
             self._catch_up()
 
-    def read_meter(self) -> tuple[float, float]:
-        """The kWh used and their cost since the last reading."""
-        used = self._energy_kwh, self._bill
-        self._energy_kwh = self._bill = 0.0
+    def read_meter(self) -> tuple[float, float, float]:
+        """Since the last reading: the kWh used, their cost, and the mean heat delivered in kW."""
+        used = self._energy_kwh, self._bill, self._mean_heat_kw
+        self._energy_kwh = self._bill = self._mean_heat_kw = self._metered_h = 0.0
         return used
 
     def _catch_up(self) -> None:
-        energy_kwh = self._building.energy_kwh(self.heat_kw, self._timeline.time_h - self._since_h)
+        hours = self._timeline.time_h - self._since_h
+        powers = running(self._building, self._held.outdoor_c)
+        heat_kw, drawn_kw = (float(power[self.action]) for power in powers)
+        self._metered_h += hours
+        if hours:
+            self._mean_heat_kw += (heat_kw - self._mean_heat_kw) * (hours / self._metered_h)
+        energy_kwh = drawn_kw * hours
         self._energy_kwh += energy_kwh
         self._bill += energy_kwh * self._held.price_per_kwh
         self._indoor_c = self.indoor_c

@@ -10,7 +10,7 @@ import eesim
 from eesim_plugins.worlds.house.buckets import split, spread
 from eesim_plugins.worlds.house.contexts import Stretch
 from eesim_plugins.worlds.house.surroundings import Surroundings
-from eesim_plugins.worlds.house.thermal import ACTIONS, Building
+from eesim_plugins.worlds.house.thermal import ACTIONS, Building, running
 
 _BLOCK = 64
 """Steps for which the weather's transitions are worked out together."""
@@ -22,22 +22,23 @@ class HouseModel:
     def __init__(
         self,
         building: Building,
-        centres: np.ndarray,
+        outdoor_c: np.ndarray,
+        indoor_c: np.ndarray,
         forecast: eesim.Forecast,
         outside: Surroundings,
         world: eesim.WorldInfo,
     ) -> None:
-        self.building, self.centres = building, centres
-        self.tariff, self.clock = outside.tariff, outside.clock
+        """`outdoor_c` and `indoor_c` are the buckets' centres."""
+        self.building, self.outdoor_c, self.indoor_c = building, outdoor_c, indoor_c
+        self.tariff, self.occupancy, self.clock = outside.tariff, outside.occupancy, outside.clock
         self.timing = world.timing
         self.step_h = step_h = world.timing.step_h
         self.discount = world.discount_per_h**step_h
-        self.heat_kw = building.capacity_kw * np.array(list(ACTIONS.values()))
-        self.energy_kwh = building.energy_kwh(self.heat_kw, step_h)
+        heat_kw, drawn_kw = np.stack([running(building, float(c)) for c in outdoor_c], axis=1)
         after = building.indoor_after(
-            centres[:, None], centres[:, None, None], self.heat_kw, step_h
+            indoor_c[:, None], outdoor_c[:, None, None], heat_kw[:, None], step_h
         )
-        self.tables = (*split(after, centres), np.tile(self.energy_kwh, (len(centres), 1)))
+        self.tables = (*split(after, indoor_c), drawn_kw * step_h)
         self._forecast = forecast
         self._block = lru_cache(maxsize=64)(self._make_block)
         self._blocks = lru_cache(maxsize=4)(self._join_blocks)
@@ -48,7 +49,7 @@ class HouseModel:
         mean, sd = forecast(times, outdoor_c, self.step_h)
         mean = eesim.checked(forecast, mean, shape, "a mean")
         sd = eesim.checked(forecast, sd, shape, "a standard deviation", negative=False)
-        return spread(mean, sd, self.centres)
+        return spread(mean, sd, self.outdoor_c)
 
     def weather(self, stretch: Stretch, first: int, count: int) -> np.ndarray:
         """The transitions (count, outdoor, outdoor) out of `count` steps from `first`."""
@@ -60,14 +61,15 @@ class HouseModel:
 
     def _make_block(self, stretch: Stretch, block: int) -> np.ndarray:
         times = stretch.clock((block * _BLOCK + np.arange(_BLOCK)) * self.step_h)
-        return self.outdoor_next(times[:, None], self.centres)
+        return self.outdoor_next(times[:, None], self.outdoor_c)
 
 
 @dataclass(frozen=True, eq=False)
 class HouseLookahead(eesim.Lookahead):
     """`stages` actions from the true state, and the states (stage, outdoor, indoor) they lead to.
 
-    It does not foresee a change of context, or the run's end.
+    The states have the person at home, and each counts by the chance of that. It does not foresee
+    an override, a change of context, or the run's end.
     """
 
     _model: HouseModel
@@ -80,13 +82,22 @@ class HouseLookahead(eesim.Lookahead):
 
     @cached_property
     def states(self) -> eesim.States:
-        centres = self._model.centres
+        model, awake = self._model, self._occupancy[1, :, None, None] >= 0.5
+        at_home = {"home": np.ones(()), "awake": awake.astype(float)}
         return eesim.States(
             {"time_h": self._times_h[1:, None, None]}
-            | dict(eesim.calendar(self._model.clock.local(self._clock[1:, None, None])).items()),
-            outdoor_c=centres[None, :, None],
-            indoor_c=centres[None, None, :],
+            | dict(eesim.calendar(model.clock.local(self._clock[1:, None, None])).items()),
+            outdoor_c=model.outdoor_c[None, :, None],
+            indoor_c=model.indoor_c[None, None, :],
+            **(at_home if model.occupancy.schedule else {}),
         )
+
+    @cached_property
+    def indoor_after_c(self) -> np.ndarray:
+        """Where the agent expects each action to leave the house, at the end of this step."""
+        building, step_h = self._model.building, self._model.step_h
+        heat_kw, _ = running(building, self.outdoor_c)
+        return np.asarray(building.indoor_after(self.indoor_c, self.outdoor_c, heat_kw, step_h))
 
     def over(self, hours: float) -> "HouseLookahead":
         other = replace(self, stages=self._model.timing.steps_in(hours))
@@ -135,7 +146,7 @@ class HouseLookahead(eesim.Lookahead):
         i = lower[action] + (rng.random() < share[action])
         next_stage = {name: value.flat[0] for name, value in self.states.items()}
         return eesim.States(
-            next_stage, outdoor_c=self._model.centres[o], indoor_c=self._model.centres[i]
+            next_stage, outdoor_c=self._model.outdoor_c[o], indoor_c=self._model.indoor_c[i]
         )
 
     @cached_property
@@ -147,21 +158,23 @@ class HouseLookahead(eesim.Lookahead):
         return np.asarray(self._stretch.clock(self._times_h))
 
     @cached_property
+    def _occupancy(self) -> np.ndarray:
+        return self._model.occupancy.foreseen(self._clock)
+
+    @cached_property
     def _dynamics(self) -> tuple[Any, ...]:
         model = self._model
         weather = model.weather(self._stretch, self.step + 1, self.stages - 1)
         prices = model.tariff.foreseen(self._clock[:-1])
-        return weather, np.ascontiguousarray(prices), *model.tables, model.step_h, model.discount
+        at_home_h = model.step_h * self._occupancy[0]
+        return weather, np.ascontiguousarray(prices), *model.tables, at_home_h, model.discount
 
     @cached_property
     def _first_move(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """From the true state: the outdoor buckets' chances, and each action's indoor split."""
         model = self._model
-        after = model.building.indoor_after(
-            self.indoor_c, self.outdoor_c, model.heat_kw, model.step_h
-        )
         outdoor = model.outdoor_next(self._clock[:1], np.array([self.outdoor_c]))[0]
-        return outdoor, *split(after, model.centres)
+        return outdoor, *split(self.indoor_after_c, model.indoor_c)
 
     def _solve_one(self, rewards: np.ndarray, plan: np.ndarray, mode: int) -> np.ndarray:
         from eesim_plugins.worlds.house.induction import one_table_values
@@ -175,5 +188,6 @@ class HouseLookahead(eesim.Lookahead):
         outdoor, lower, share = self._first_move
         ahead = (outdoor @ values.reshape(len(outdoor), -1)).reshape(values.shape[1:])
         reached = ahead[lower] + share[:, None] * (ahead[lower + 1] - ahead[lower])
-        costs = self.price_per_kwh * self._model.energy_kwh
+        _, drawn_kw = running(self._model.building, self.outdoor_c)
+        costs = self.price_per_kwh * (drawn_kw * self._model.step_h)
         return np.asarray(self._model.discount * reached - costs[:, None])

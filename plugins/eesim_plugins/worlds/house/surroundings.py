@@ -10,19 +10,25 @@ import eesim
 from eesim_plugins.worlds.house.clock import Clock
 from eesim_plugins.worlds.house.contexts import Stretch, in_turns, place
 from eesim_plugins.worlds.house.coverage import Coverage
+from eesim_plugins.worlds.house.occupancy import Occupancy
 from eesim_plugins.worlds.house.sources import checked_prices, checked_series
 from eesim_plugins.worlds.house.tariff import ByTheClock, FromRecord, Tariff
 
 
 class Surroundings:
     def __init__(
-        self, weather: eesim.Weather, price: eesim.Price, timezone: str | float | None
+        self,
+        weather: eesim.Weather,
+        price: eesim.Price,
+        schedule: eesim.Schedule | None,
+        timezone: str | float | None,
     ) -> None:
         temperatures = checked_series(weather)
         prices = checked_prices(price) if isinstance(price, eesim.RecordedPrice) else None
         self.clock = Clock.choose(timezone, temperatures, prices)
         self._own_offset_h = temperatures.utc_offset_h
         self.weather = self.clock.adopt(temperatures)
+        self.occupancy = Occupancy(schedule, self.clock)
         self._sources = {"weather": self.weather}
         self.tariff: Tariff = ByTheClock(price, self.clock)
         if prices is not None and isinstance(price, eesim.RecordedPrice):

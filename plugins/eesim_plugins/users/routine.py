@@ -1,0 +1,125 @@
+"""A person's comings and goings: a weekly habit, kept a little differently each day."""
+
+from functools import lru_cache
+from typing import Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+import eesim
+
+_ASLEEP, _AWAY = 0, 2
+"""A day's four parts are asleep, up, away and back."""
+_HOUR = np.timedelta64(1, "h")
+_A_MONDAY = np.datetime64("1970-01-05")
+_MARGIN_DAYS = 3
+_WEEKS = 400
+"""How many imagined weeks the agent's chances are counted over."""
+_SLOTS_PER_H = 4
+_WEEK = 168 * _SLOTS_PER_H
+
+
+class Day(eesim.Options):
+    """The usual times of one kind of day. After midnight, count on: 25 is 01:00."""
+
+    wake_h: float = Field(default=6.5, ge=0, le=24)
+    """When they get up."""
+    leave_h: float = 8.0
+    """When they go out."""
+    back_h: float = 17.5
+    """When they come home."""
+    bed_h: float = 23.0
+    """When they go to sleep."""
+    out_chance: float = Field(default=0.9, ge=0, le=1)
+    """The chance that they go out at all."""
+    spread_h: float = Field(default=0.75, ge=0, le=6)
+    """The standard deviation of each time from day to day."""
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if not self.wake_h <= self.leave_h <= self.back_h <= self.bed_h <= self.wake_h + 24:
+            raise ValueError(
+                "wake_h, leave_h, back_h and bed_h must be in that order, within 24 hours. "
+                "After midnight, count on: 25 is 01:00."
+            )
+        return self
+
+
+class Weekend(Day):
+    """The usual times on Saturday and Sunday."""
+
+    wake_h: float = Field(default=8.0, ge=0, le=24)
+    """When they get up."""
+    leave_h: float = 11.0
+    """When they go out."""
+    back_h: float = 15.0
+    """When they come home."""
+    out_chance: float = Field(default=0.5, ge=0, le=1)
+    """The chance that they go out at all."""
+
+
+class Routine(eesim.Schedule):
+    """Up, out, home and to bed, at times that vary. The agent knows the habit, and not the day."""
+
+    weekday: Day = Day()
+    """Monday to Friday."""
+    weekend: Weekend = Weekend()
+    """Saturday and Sunday."""
+
+    def setup(self, context: eesim.Context) -> None:
+        key = int(context.rng.integers(2**63))
+        days = [self.weekday] * 5 + [self.weekend] * 2
+        self._usual_h = np.array([[d.wake_h, d.leave_h, d.back_h, d.bed_h] for d in days])
+        self._spread_h = np.array([day.spread_h for day in days])
+        self._out_chance = np.array([day.out_chance for day in days])
+        # Luck goes by the date, so a day is the same however often and whenever it is read.
+        self._luck = lru_cache(maxsize=64)(
+            lambda day: _draw_luck(np.random.default_rng([key, day % 2**32]), 1)
+        )
+        self._imagined_luck = _draw_luck(context.rng, 7 * _WEEKS)
+        self._habit = lru_cache(maxsize=1)(self._imagine)
+        self._chances = lru_cache(maxsize=1024)(self._count)
+
+    def __call__(self, times: np.ndarray) -> eesim.States:
+        part = self._part_now(times)
+        return eesim.States(home=part != _AWAY, awake=part != _ASLEEP)
+
+    def foreseen(self, now: np.datetime64, times: np.ndarray) -> eesim.States:
+        """Counted over the imagined weeks in which the person is doing now what they really are."""
+        slots = ((np.append(now, times) - _A_MONDAY) / _HOUR * _SLOTS_PER_H).astype(int)
+        slots -= slots[0] - slots[0] % _WEEK
+        return self._chances(int(self._part_now(np.array([now]))[0]), tuple(slots.tolist()))
+
+    def _count(self, doing: int, slots: tuple[int, ...]) -> eesim.States:
+        weeks = self._habit()
+        parts = weeks[np.add.outer(_WEEK * np.arange(_WEEKS), slots) % len(weeks)]
+        alike = parts[:, 0] == doing
+        later = parts[alike, 1:] if alike.any() else parts[:, 1:]
+        home, asleep = (later != _AWAY).mean(axis=0), (later == _ASLEEP).mean(axis=0)
+        return eesim.States(home=home, awake=1 - asleep / np.maximum(home, 1e-9))
+
+    def _part_now(self, times: np.ndarray) -> np.ndarray:
+        hours = (times - _A_MONDAY) / _HOUR
+        first, last = int(hours.min() // 24), int(hours.max() // 24)
+        days = np.arange(first - _MARGIN_DAYS, last + _MARGIN_DAYS + 1)
+        return self._parts(days, np.concatenate([self._luck(int(day)) for day in days]), hours)
+
+    def _imagine(self) -> np.ndarray:
+        """The part of the day in each slot of many weeks, none of them real."""
+        hours = np.arange(_WEEKS * _WEEK) / _SLOTS_PER_H
+        return self._parts(np.arange(7 * _WEEKS), self._imagined_luck, hours).astype(np.int8)
+
+    def _parts(self, days: np.ndarray, luck: np.ndarray, hours: np.ndarray) -> np.ndarray:
+        """Which part of its day each hour lies in. Days and hours count from `_A_MONDAY`."""
+        kind = days % 7
+        changes = (
+            24 * days[:, None] + self._usual_h[kind] + self._spread_h[kind, None] * luck[:, :4]
+        )
+        stays = luck[:, 4] >= self._out_chance[kind]
+        changes[stays, 1:3] = changes[stays, :1]
+        return np.searchsorted(np.maximum.accumulate(changes.ravel()), hours, "right") % 4
+
+
+def _draw_luck(rng: np.random.Generator, days: int) -> np.ndarray:
+    """For each day, four normal scores for its times, and a uniform for going out."""
+    return np.column_stack([rng.standard_normal((days, 4)).clip(-3, 3), rng.random(days)])
