@@ -2,7 +2,7 @@
 
 from eesim.api import load, run, start
 from eesim.concepts.agent import Controller, Policy
-from eesim.concepts.belief import Belief, Preview, WhatIf
+from eesim.concepts.belief import Belief, Preview, WhatIf, WhatIfEach
 from eesim.concepts.blame import checked, label
 from eesim.concepts.component import Component, Context, Options, named
 from eesim.concepts.description import Column, Display, Feature, Timing, WorldInfo
@@ -19,6 +19,7 @@ from eesim.concepts.world import (
     Lookahead,
     Outcome,
     Plan,
+    Sketch,
     Step,
     Valuation,
     Whereabouts,
@@ -73,6 +74,7 @@ __all__ = [
     "Run",
     "Schedule",
     "Series",
+    "Sketch",
     "States",
     "Step",
     "Timeline",
@@ -82,6 +84,7 @@ __all__ = [
     "View",
     "Weather",
     "WhatIf",
+    "WhatIfEach",
     "Whereabouts",
     "World",
     "WorldInfo",

@@ -1,5 +1,6 @@
 """What an agent has learned about the user's utility."""
 
+import copy
 from abc import abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
@@ -24,6 +25,22 @@ class WhatIf:
     rng: np.random.Generator
     cuts: tuple[float, ...] = ()
     """As in `Answer`."""
+    time_h: float = 0.0
+    """Now, for a belief that forgets."""
+
+
+@dataclass(frozen=True)
+class WhatIfEach:
+    """`WhatIf` for a batch of queries of one kind, along one axis."""
+
+    queries: Query
+    noise_sds: np.ndarray
+    states: States
+    samples: int
+    """How many answers stand for all, if the answer is a number. They need not be random."""
+    rng: np.random.Generator
+    cuts: tuple[float, ...]
+    time_h: float
 
 
 @dataclass(frozen=True)
@@ -67,6 +84,19 @@ class Belief(Component):
     def preview(self, what_if: WhatIf) -> Preview:
         """What `expected` would give after each answer, without learning anything. Optional."""
         raise NotImplementedError(f"The {label(self)} cannot preview an answer.")
+
+    def preview_each(self, what_if: WhatIfEach) -> Preview | None:
+        """A faster way to preview a batch. Optional.
+
+        Each array has an axis for the queries before that for the answers. There is no `blend`.
+        """
+        return None
+
+    def supposing(self, answer: Answer, noise_sd: float) -> "Belief":
+        """A copy that has learned one more answer. Write your own if `update` logs anything."""
+        other = copy.deepcopy(self)
+        other.update(answer, noise_sd)
+        return other
 
     def offers(self) -> tuple[str, ...]:
         return ("belief",) if type(self).preview is Belief.preview else ("belief", "preview")

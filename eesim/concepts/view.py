@@ -1,15 +1,16 @@
 """Everything that an agent may look at when it decides."""
 
+import copy
 from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 
-from eesim.concepts.belief import Belief, Preview, WhatIf
+from eesim.concepts.belief import Belief, Preview, WhatIf, WhatIfEach
 from eesim.concepts.blame import checked, label
 from eesim.concepts.description import WorldInfo
 from eesim.concepts.experience import Experience
-from eesim.concepts.queries import Asked, Query
+from eesim.concepts.queries import Answer, Asked, Query
 from eesim.concepts.states import States
 from eesim.concepts.user import Cost, Response
 from eesim.concepts.world import Lookahead
@@ -83,14 +84,10 @@ class View:
     ) -> Preview:
         """The belief's expected utilities after each possible answer, always with a `blend`."""
         belief = self._belief()
-        cuts = self._cuts(query.kind)
-        raw = belief.preview(WhatIf(query, float(self.noise_sd(query)), states, samples, rng, cuts))
+        cuts, noise_sd = self._cuts(query.kind), float(self.noise_sd(query))
+        raw = belief.preview(WhatIf(query, noise_sd, states, samples, rng, cuts, self.time_h))
         shape = (np.size(raw.answers),)
-        chances = checked(belief, raw.probabilities, shape, "probabilities", negative=False)
-        if abs(chances.sum() - 1) > 1e-6:
-            raise PluginError(
-                f"The {label(belief)} gave probabilities that sum to {chances.sum()}."
-            )
+        chances = _chances(belief, raw, shape)
         if raw.blend is None:
             after = checked(belief, raw.rewards, states.shape + shape, "previewed utilities")
             tables = np.concatenate([self.expected(states)[..., None], after], axis=-1)
@@ -98,6 +95,31 @@ class View:
         blend = checked(belief, raw.blend, (len(raw.blend), 1 + len(chances)), "a blend")
         tables = checked(belief, raw.rewards, (*states.shape, len(blend)), "previewed utilities")
         return Preview(raw.answers, chances, tables, blend)
+
+    def preview_each(
+        self, queries: Query, states: States, samples: int, rng: np.random.Generator
+    ) -> Preview:
+        """`preview` for a batch. Rewards have shape (*states.shape, queries, answers)."""
+        belief, cuts = self._belief(), self._cuts(queries.kind)
+        raw = belief.preview_each(
+            WhatIfEach(queries, self.noise_sd(queries), states, samples, rng, cuts, self.time_h)
+        )
+        if raw is None:
+            count = queries.shape[0]
+            each = [self.preview(queries.take(i), states, samples, rng) for i in range(count)]
+            raw = _stacked(each)
+        shape = (*queries.shape, np.shape(raw.answers)[-1])
+        after = checked(belief, raw.rewards, states.shape + shape, "previewed utilities")
+        return Preview(raw.answers, _chances(belief, raw, shape), after)
+
+    def supposing(self, query: Query, value: float, noise_sd: float) -> "View":
+        """The view after an imagined answer. The agent's own belief is left alone."""
+        answer = Answer(query, value, self.time_h, self.time_h, self._cuts(query.kind))
+        other = copy.copy(self)
+        other.belief = self._belief().supposing(answer, noise_sd)
+        for cached in ("rewards", "action_values"):
+            vars(other).pop(cached, None)
+        return other
 
     @cached_property
     def rewards(self) -> np.ndarray:
@@ -117,3 +139,24 @@ class View:
         if self.belief is None:
             raise PluginError('This agent has no belief. Give it one, such as belief = "gp".')
         return self.belief
+
+
+def _chances(belief: Belief, preview: Preview, shape: tuple[int, ...]) -> np.ndarray:
+    chances = checked(belief, preview.probabilities, shape, "probabilities", negative=False)
+    sums = np.atleast_1d(chances.sum(axis=-1))
+    if len(wrong := sums[np.abs(sums - 1) > 1e-6]):
+        raise PluginError(f"The {label(belief)} gave probabilities that sum to {wrong[0]}.")
+    return chances
+
+
+def _stacked(previews: list[Preview]) -> Preview:
+    """Where a query has fewer answers than another, it is given some that cannot happen."""
+    shape = len(previews), max(len(each.probabilities) for each in previews)
+    answers, chances = np.zeros(shape), np.zeros(shape)
+    rewards = np.zeros(previews[0].rewards.shape[:-1] + shape)
+    for row, each in enumerate(previews):
+        assert each.blend is not None
+        count = len(each.probabilities)
+        answers[row, :count], chances[row, :count] = each.answers, each.probabilities
+        rewards[..., row, :count] = each.rewards @ each.blend[:, 1:]
+    return Preview(answers, chances, rewards)

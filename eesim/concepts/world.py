@@ -26,6 +26,15 @@ class Plan:
     """Broadcasts to the shape of the lookahead's states."""
 
 
+@dataclass(frozen=True)
+class Sketch:
+    """A quick model of what is at stake ahead, for valuing many reward tables."""
+
+    states: States
+    best_values: Callable[[np.ndarray], np.ndarray]
+    """For tables (*states.shape, batch), what acting well under each would earn: (batch,)."""
+
+
 class Lookahead(ABC):
     """The agent's model of what may follow the present state.
 
@@ -52,6 +61,11 @@ class Lookahead(ABC):
     def blended_values(self, tables: np.ndarray, blend: np.ndarray) -> np.ndarray:
         """`action_values(tables @ blend)`. A lookahead may find it without building the batch."""
         return self.action_values(tables @ blend)
+
+    def sketch(self, hours: float) -> Sketch:
+        """The next hours, as roughly as choosing a query allows. By default, in full."""
+        whole = self.over(hours)
+        return Sketch(whole.states, lambda tables: whole.action_values(tables).max(axis=0))
 
     def menu(self) -> Query | None:
         """Every query that could be asked now, as a batch, if there is such a list."""

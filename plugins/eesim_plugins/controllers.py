@@ -49,7 +49,7 @@ class Thermostat(eesim.Controller):
     """It heats to this."""
     cool_c: float = 21.25
     """It cools to this."""
-    setback_k: float = Field(default=2.0, ge=0)
+    setback_k: float = Field(default=4.0, ge=0)
     """How far both move outwards during the setback."""
     setback_hours: Span = (7, 14)
     """The setback holds in these hours, Monday to Friday, while nobody is at home."""

@@ -9,6 +9,7 @@ from eesim_plugins.beliefs.classifiers.beliefs import (
     FullAdf,
     FullLaplace,
 )
+from eesim_plugins.beliefs.comfort.belief import Comfort
 from eesim_plugins.beliefs.forest import Forest
 from eesim_plugins.beliefs.gp import GaussianProcess
 from eesim_plugins.beliefs.lookup_tables import CorrelatedTable, LookupTable
@@ -16,6 +17,7 @@ from eesim_plugins.beliefs.oracle import Oracle
 from eesim_plugins.beliefs.population import PopulationMean
 from eesim_plugins.controllers import Idle, Planner, Thermostat
 from eesim_plugins.policies.baselines import Disc, Ei, Greedy, MostUncertain, Random, Thompson, Ucb
+from eesim_plugins.policies.best_query import BestQuery
 from eesim_plugins.policies.evoi import Evoi
 from eesim_plugins.policies.fixed import Always, Never
 from eesim_plugins.policies.knowledge_gradient import GuardedKg, Kg, OnlineKg
@@ -102,6 +104,7 @@ def eesim_query_kinds() -> Kinds:
 @eesim.hookimpl
 def eesim_beliefs() -> Kinds:
     return {
+        "comfort": Comfort,
         "gp": GaussianProcess,
         "forest": Forest,
         "oracle": Oracle,
@@ -121,6 +124,7 @@ def eesim_policies() -> Kinds:
         "never": Never,
         "always": Always,
         "evoi": Evoi,
+        "best_query": BestQuery,
         "kg": Kg,
         "guarded_kg": GuardedKg,
         "online_kg": OnlineKg,
@@ -153,6 +157,8 @@ def _household_presets() -> dict[str, dict[str, Any]]:
     return {
         "thermostat": {"controller": "thermostat"},
         "no_questions": {"belief": "population_mean"},
+        "overrides_only": {"belief": "comfort"},
+        "recommended": {"belief": "comfort", "policy": "best_query"},
     }
 
 

@@ -17,3 +17,23 @@ def expected_gain(
     assert preview.blend is not None
     values = lookahead.blended_values(preview.rewards, preview.blend).max(axis=0)
     return float(preview.probabilities @ (values[1:] - values[0]))
+
+
+def expected_gains(
+    queries: eesim.Query,
+    view: eesim.View,
+    sketch: eesim.Sketch,
+    samples: int,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """`expected_gain` for a batch, on a sketch.
+
+    The present belief is taken as the mean over the previewed answers. So a few answers that lean
+    one way cannot pass for information, and no gain is negative.
+    """
+    preview = view.preview_each(queries, sketch.states, samples, rng)
+    tables, odds = preview.rewards, preview.probabilities
+    after = sketch.best_values(tables.reshape(*sketch.states.shape, -1)).reshape(odds.shape)
+    before = sketch.best_values(np.einsum("...qa,qa->...q", tables, odds))
+    gains = (odds * after).sum(axis=1) - before
+    return np.where(gains > 1e-12 * np.abs(before), gains, 0.0)

@@ -10,10 +10,12 @@ import eesim
 from eesim_plugins.worlds.house.buckets import split, spread
 from eesim_plugins.worlds.house.contexts import Stretch
 from eesim_plugins.worlds.house.surroundings import Surroundings
-from eesim_plugins.worlds.house.thermal import ACTIONS, Building, running
+from eesim_plugins.worlds.house.thermal import ACTIONS, Building, holding, running
 
 _BLOCK = 64
 """Steps for which the weather's transitions are worked out together."""
+_MOMENTS = 24
+_GOLDEN = (5**0.5 - 1) / 2
 
 
 class HouseModel:
@@ -39,6 +41,7 @@ class HouseModel:
             indoor_c[:, None], outdoor_c[:, None, None], heat_kw[:, None], step_h
         )
         self.tables = (*split(after, indoor_c), drawn_kw * step_h)
+        self.holding = holding(building, outdoor_c, indoor_c)
         self._forecast = forecast
         self._block = lru_cache(maxsize=64)(self._make_block)
         self._blocks = lru_cache(maxsize=4)(self._join_blocks)
@@ -82,15 +85,8 @@ class HouseLookahead(eesim.Lookahead):
 
     @cached_property
     def states(self) -> eesim.States:
-        model, awake = self._model, self._occupancy[1, :, None, None] >= 0.5
-        at_home = {"home": np.ones(()), "awake": awake.astype(float)}
-        return eesim.States(
-            {"time_h": self._times_h[1:, None, None]}
-            | dict(eesim.calendar(model.clock.local(self._clock[1:, None, None])).items()),
-            outdoor_c=model.outdoor_c[None, :, None],
-            indoor_c=model.indoor_c[None, None, :],
-            **(at_home if model.occupancy.schedule else {}),
-        )
+        outdoor_c, indoor_c = self._model.outdoor_c[None, :, None], self._model.indoor_c[None, None]
+        return self._at_home(np.arange(self.stages)[:, None, None], outdoor_c, indoor_c)
 
     @cached_property
     def indoor_after_c(self) -> np.ndarray:
@@ -103,6 +99,19 @@ class HouseLookahead(eesim.Lookahead):
         other = replace(self, stages=self._model.timing.steps_in(hours))
         other.__dict__["_first_move"] = self._first_move
         return other
+
+    def sketch(self, hours: float) -> eesim.Sketch:
+        """A sample of moments, in each of which the house is held at whatever suits it best."""
+        model, ahead = self._model, self.over(hours)
+        stages, buckets = ahead._moments()
+        home = ahead._occupancy[0, stages]
+        stages, buckets, home = stages[home > 0], buckets[home > 0], home[home > 0]
+        prices = model.tariff.foreseen(ahead._clock)[stages]
+        drawn_kw, reachable = (table[buckets] for table in model.holding)
+        costs = np.where(reachable, prices[:, None] * drawn_kw, np.inf)[..., None]
+        weights = home * (ahead.stages * model.step_h / _MOMENTS)
+        states = ahead._at_home(stages[:, None], model.outdoor_c[buckets, None], model.indoor_c)
+        return eesim.Sketch(states, lambda tables: weights @ (tables - costs).max(axis=1))
 
     def action_values(self, rewards: np.ndarray) -> np.ndarray:
         from eesim_plugins.worlds.house.induction import IGNORE_PLAN
@@ -148,6 +157,30 @@ class HouseLookahead(eesim.Lookahead):
         return eesim.States(
             next_stage, outdoor_c=self._model.outdoor_c[o], indoor_c=self._model.indoor_c[i]
         )
+
+    def _at_home(
+        self, stages: np.ndarray, outdoor_c: np.ndarray, indoor_c: np.ndarray
+    ) -> eesim.States:
+        """The person is taken as awake if that is the likelier."""
+        model = self._model
+        at_home = {"home": np.ones(()), "awake": (self._occupancy[1, stages] >= 0.5).astype(float)}
+        return eesim.States(
+            {"time_h": self._times_h[stages + 1]}
+            | dict(eesim.calendar(model.clock.local(self._clock[stages + 1])).items()),
+            outdoor_c=outdoor_c,
+            indoor_c=indoor_c,
+            **(at_home if model.occupancy.schedule else {}),
+        )
+
+    def _moments(self) -> tuple[np.ndarray, np.ndarray]:
+        """Evenly spaced stages, with outdoor buckets that spread as the forecast does."""
+        chances = [self._first_move[0]]
+        for move in self._model.weather(self._stretch, self.step + 1, self.stages - 1):
+            chances.append(chances[-1] @ move)
+        stages = np.arange(_MOMENTS) * self.stages // _MOMENTS
+        quantiles = (0.5 + _GOLDEN * np.arange(_MOMENTS)) % 1
+        below = np.array(chances)[stages].cumsum(axis=1)[:, :-1]
+        return stages, (below < quantiles[:, None]).sum(axis=1)
 
     @cached_property
     def _times_h(self) -> np.ndarray:

@@ -100,6 +100,22 @@ def running(building: Building, outdoor_c: float) -> tuple[np.ndarray, np.ndarra
     return heat_kw, (abs(heat_kw) - backup_kw) / np.where(_HEATS, cop, cooling_cop) + backup_kw
 
 
+def holding(
+    building: Building, outdoor_c: np.ndarray, indoor_c: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """By (outdoor, indoor): the kW drawn to stay at that temperature, and whether the house can.
+
+    In any weather it can stay at one of them at least: the nearest to where it would settle.
+    """
+    needed_kw = building.ua_kw_per_k * (indoor_c - outdoor_c[:, None]) - building.gains_kw
+    drawn_kw, short_kw = np.empty((2, *needed_kw.shape))
+    for row, needed in enumerate(needed_kw):
+        heat, drawn = (each[_SHARES.argsort()] for each in running(building, float(outdoor_c[row])))
+        drawn_kw[row] = np.interp(needed, heat, drawn)
+        short_kw[row] = np.abs(needed - needed.clip(heat[0], heat[-1]))
+    return drawn_kw, short_kw == short_kw.min(axis=1, keepdims=True)
+
+
 def thermostat_action(after_c: np.ndarray, low_c: float, high_c: float) -> str:
     """Given where each action leads, `off` if that ends in the range, or else the nearest to it."""
     target_c = np.clip(after_c[0], low_c, high_c)

@@ -1,0 +1,1 @@
+"""A belief about comfort: curves over the indoor temperature, under several hypotheses."""

@@ -1,0 +1,132 @@
+"""The belief itself: its options, and how answers and time move it."""
+
+import copy
+import importlib
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+
+import eesim
+from eesim_plugins.beliefs.comfort.curves import SIZE
+from eesim_plugins.beliefs.comfort.hypotheses import Doubts, hypotheses
+from eesim_plugins.beliefs.comfort.mixture import Mixture, Sums, normalised
+from eesim_plugins.beliefs.matching import lesson
+from eesim_plugins.beliefs.population import Population
+
+_PEOPLE = 64
+_NOISE_FACTORS = np.array([1.0, 2.0, 4.0])
+_MISFIT_K = 0.06
+"""The curves cannot fit everyone exactly. This times `slope_per_k` is noise in every answer."""
+_SECOND_THOUGHTS_H = 180 * 24
+"""The time in which the hypotheses' chances go back towards their priors."""
+
+
+class Comfort(eesim.Belief):
+    """Starts from a population, and leaves it as far as the answers demand.
+
+    It weighs up to 20 Gaussian hypotheses about a person's comfort curve. What it learns at one
+    hour holds at others, unless the answers say otherwise. Its size never grows.
+    """
+
+    needs: ClassVar[tuple[str, ...]] = ("indoor_c", "outdoor_c", "hour", "weekday")
+    learns_categories: ClassVar[bool] = True
+
+    population: Population = Population()
+    """Whom it expects."""
+    doubts: Doubts = Doubts()
+    """The prior chance of each way of being unlike them."""
+    slope_per_k: float = Field(default=0.5, gt=0)
+    """What a degree typically matters, in money per hour. It sets the size of every doubt."""
+
+    @classmethod
+    def prepare(cls) -> None:
+        importlib.import_module("scipy.interpolate")
+
+    def check(self, world: eesim.WorldInfo) -> None:
+        self.population.check()
+
+    def setup(self, context: eesim.Context) -> None:
+        people = list(self.population.people(_PEOPLE, context))
+        self._prior = prior = hypotheses(people, self.doubts, self.slope_per_k)
+        self._log, noisier = context.log, self.doubts.noisier
+        self._noise_chances = np.array([1 - noisier, noisier / 2, noisier / 2])
+        zeros = np.zeros(prior.covariances.shape[:2])
+        self._adopt(Mixture(np.log(prior.chances), zeros, prior.covariances), 0.0)
+
+    def expected(self, states: eesim.States) -> np.ndarray:
+        return self._prior.curves.utilities(states, self._weights[:, None])[..., 0]
+
+    def spread(self, states: eesim.States) -> np.ndarray:
+        mixture = self._at(float(states["time_h"].min()))
+        means, variances, _ = mixture.predict(self._sums(eesim.Query.value(states)))
+        variance = mixture.chances @ (variances + (means - mixture.chances @ means) ** 2)
+        return np.asarray(np.sqrt(variance).reshape(states.shape))
+
+    def update(self, answer: eesim.Answer, noise_sd: float) -> None:
+        self._learn(answer, noise_sd, judge_noise=answer.requested)
+        held = [*self._mixture.chances @ self._prior.traits, self._noise_chances[1:].sum()]
+        for doubt, chance in zip(Doubts.model_fields, held, strict=True):
+            self._log(f"comfort.{doubt}", chance)
+
+    def supposing(self, answer: eesim.Answer, noise_sd: float) -> "Comfort":
+        other = copy.copy(self)
+        other._learn(answer, noise_sd, judge_noise=False)
+        return other
+
+    def preview(self, what_if: eesim.WhatIf) -> eesim.Preview:
+        shared = what_if.states, what_if.samples, what_if.rng, what_if.cuts, what_if.time_h
+        one = self.preview_each(
+            eesim.WhatIfEach(what_if.query, np.array([what_if.noise_sd]), *shared)
+        )
+        return eesim.Preview(one.answers[0], one.probabilities[0], one.rewards[..., 0, :])
+
+    def preview_each(self, what_if: eesim.WhatIfEach) -> eesim.Preview:
+        prior, mixture = self._prior, self._at(what_if.time_h)
+        prediction, noises = (
+            mixture.predict(self._sums(what_if.queries)),
+            self._noise(what_if.noise_sds),
+        )
+        answers, odds, chances, means = mixture.after_each(
+            prediction, noises, what_if.samples, what_if.cuts
+        )
+        weights = prior.means.T @ chances.reshape(-1, answers.size)
+        weights += prior.basis @ means.reshape(answers.size, -1).T
+        tables = prior.curves.utilities(what_if.states, weights)
+        return eesim.Preview(answers, odds, tables.reshape(*tables.shape[:-1], *answers.shape))
+
+    def _learn(self, answer: eesim.Answer, noise_sd: float, *, judge_noise: bool) -> None:
+        time_h = max(answer.answered_h, self._time_h)
+        mixture = self._at(time_h)
+        prediction = mixture.predict(self._sums(answer.query))
+        if judge_noise:
+            variances = prediction.variances + self._noise(noise_sd, _NOISE_FACTORS**2)
+            fits = lesson(prediction.means, variances, answer.value, answer.cuts).log_chance
+            evidence = normalised(mixture.log_chances[:, None] + fits)[1]
+            with np.errstate(divide="ignore"):
+                self._noise_chances = np.exp(normalised(np.log(self._noise_chances) + evidence)[0])
+        noise = float(self._noise(noise_sd))
+        self._adopt(mixture.after(prediction, noise, answer.value, answer.cuts), time_h)
+
+    def _adopt(self, mixture: Mixture, time_h: float) -> None:
+        self._mixture, self._time_h, chances = mixture, time_h, mixture.chances
+        self._weights = chances @ self._prior.means + self._prior.basis @ (chances @ mixture.means)
+
+    def _at(self, time_h: float) -> Mixture:
+        """The mixture, less sure for the time that has passed since the last answer."""
+        mixture, prior, hours = self._mixture, self._prior, time_h - self._time_h
+        if hours <= 0 or not self.doubts.drifting:
+            return mixture
+        lost = -np.expm1(-hours / _SECOND_THOUGHTS_H)
+        chances = (1 - lost) * mixture.chances + lost * prior.chances
+        return Mixture(np.log(chances), mixture.means, mixture.covariances + hours * prior.drifts)
+
+    def _sums(self, queries: eesim.Query) -> Sums:
+        terms = self._prior.curves.features(queries.states) * queries.weights[..., None]
+        features = terms.sum(axis=-2).reshape(-1, SIZE)
+        return Sums(features @ self._prior.basis, self._prior.means @ features.T)
+
+    def _noise(self, noise_sd: np.ndarray | float, factors: np.ndarray | None = None) -> np.ndarray:
+        """The variance of an answer's noise: by default, that of the expected precision."""
+        factor = 1 / (self._noise_chances @ _NOISE_FACTORS**-2) if factors is None else factors
+        return np.asarray(noise_sd**2 * factor + (_MISFIT_K * self.slope_per_k) ** 2)

@@ -1,0 +1,84 @@
+"""Utility as a sum of curves over the indoor temperature, each weighted by the circumstances.
+
+A curve is a natural cubic spline, given by its values at `KNOTS_K`. Those are degrees from what
+the population likes in the present weather, so the curves move with the outdoor temperature.
+There is one for each outdoor knot, one for each hour knot, one for sleep and one for weekends.
+"""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+import eesim
+
+_SIDE_K = np.array([1.5, 3, 4.5, 6.5, 8.5, 11, 16, 26])
+KNOTS_K = np.concatenate([-_SIDE_K[::-1], [0], _SIDE_K])
+OUTDOOR_C = np.array([-15.0, -3, 4, 10, 16, 22, 28, 33, 42])
+HOURS = np.arange(0.0, 24, 2)
+
+BY_WEATHER = slice(0, len(OUTDOOR_C))
+BY_HOUR = slice(BY_WEATHER.stop, BY_WEATHER.stop + len(HOURS))
+ASLEEP, WEEKEND = BY_HOUR.stop, BY_HOUR.stop + 1
+SHAPE = (WEEKEND + 1, len(KNOTS_K))
+"""Of the weights: (curves, knots)."""
+SIZE = SHAPE[0] * SHAPE[1]
+
+
+class Curves:
+    def __init__(self, centres_c: np.ndarray) -> None:
+        """`centres_c` is the indoor temperature that counts as 0 K, at each of `OUTDOOR_C`."""
+        self._centres_c = centres_c
+
+    def centre_c(self, outdoor_c: np.ndarray) -> np.ndarray:
+        return np.asarray(np.interp(outdoor_c, OUTDOOR_C, self._centres_c))
+
+    def features(self, states: eesim.States) -> np.ndarray:
+        """What each weight adds to each state's utility: (*states.shape, weights)."""
+        by_weather, by_time = _by_weather(states), _by_time(states)
+        shares = np.empty((*states.shape, SHAPE[0]))
+        shares[..., BY_WEATHER], shares[..., BY_WEATHER.stop :] = by_weather, by_time
+        products: np.ndarray = shares[..., None] * self._knots(states)[..., None, :]
+        return products.reshape(*states.shape, SIZE)
+
+    def utilities(self, states: eesim.States, weights: np.ndarray) -> np.ndarray:
+        """`features(states) @ weights` for weights (weights, batch), without the features."""
+        curves, split = weights.reshape(SHAPE[0], -1), BY_WEATHER.stop
+        curve = _by_weather(states) @ curves[:split] + _by_time(states) @ curves[split:]
+        curve, knots = curve.reshape(*curve.shape[:-1], SHAPE[1], -1), self._knots(states)
+        if curve.ndim > 2 and curve.shape[-3] == 1 and knots.ndim > 1:  # one curve for a whole row
+            return np.asarray(knots @ curve[..., 0, :, :])
+        return np.asarray((knots[..., None, :] @ curve)[..., 0, :])
+
+    def _knots(self, states: eesim.States) -> np.ndarray:
+        """Each knot's share in a state's utility. Beyond the last knots, a curve is straight."""
+        off_k = states["indoor_c"] - self.centre_c(states["outdoor_c"])
+        inside_k, (spline, end_slopes) = off_k.clip(KNOTS_K[0], KNOTS_K[-1]), _splines()
+        shares: np.ndarray = spline(inside_k)
+        if (beyond_k := off_k - inside_k).any():
+            shares += beyond_k[..., None] * end_slopes[(beyond_k > 0).astype(int)]
+        return shares
+
+
+@cache
+def _splines() -> tuple[Any, np.ndarray]:
+    from scipy.interpolate import CubicSpline
+
+    spline = CubicSpline(KNOTS_K, np.eye(len(KNOTS_K)), bc_type="natural")
+    return spline, spline(KNOTS_K[[0, -1]], 1)
+
+
+def _by_weather(states: eesim.States) -> np.ndarray:
+    knots = np.arange(len(OUTDOOR_C))
+    position = np.interp(states["outdoor_c"], OUTDOOR_C, knots)
+    return np.asarray(np.maximum(1 - np.abs(position[..., None] - knots), 0))
+
+
+def _by_time(states: eesim.States) -> np.ndarray:
+    hour, weekend = states["hour"], states["weekday"] >= 5
+    asleep = 1 - states["awake"] if "awake" in states else np.zeros(())
+    shares = np.empty((*np.broadcast(hour, weekend, asleep).shape, len(HOURS) + 2))
+    apart_h = np.abs((hour[..., None] - HOURS + 12) % 24 - 12)
+    shares[..., :-2] = np.maximum(1 - apart_h / HOURS[1], 0)
+    shares[..., -2], shares[..., -1] = asleep, weekend
+    return shares
