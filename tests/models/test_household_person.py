@@ -5,7 +5,7 @@ import pytest
 from scipy import integrate, stats
 
 import eesim
-from eesim_plugins.beliefs.population import PopulationMean
+from eesim_plugins.beliefs.population import HOUSEHOLDERS, PopulationMean
 from eesim_plugins.users.routine import Routine
 from eesim_plugins.users.utilities import Hyperbola
 from samples import set_up, start
@@ -165,7 +165,7 @@ def test_no_questions_plans_on_the_mean_over_its_own_population():
 
 
 def test_a_population_that_depends_on_the_hour_is_followed_from_step_to_step():
-    people = {"utility": {"night_k": -3}, "ranges": {"preferred_c": [20, 20]}}
+    people = {"utility": {"night_k": -3}, "ranges": dict.fromkeys(HOUSEHOLDERS.ranges, False)}
     overrides = {
         "agents.no_questions.belief.population": people,
         "user.utility": {"kind": "hyperbola", "night_k": -3},
@@ -178,7 +178,8 @@ def test_a_population_that_depends_on_the_hour_is_followed_from_step_to_step():
     ("overrides", "message"),
     [
         ({"world.schedule": {"kind": "routine", "weekday": {"bed_h": 1}}}, "25 is 01:00"),
-        ({"agents.no_questions.belief.population.utility": "bell"}, "no option 'slope_per_k'"),
+        ({"agents.no_questions.belief.population.utility": "bell"}, "no option 'rounding_k'"),
+        ({"agents.no_questions.belief.population.utility.bias": 0.3}, "a value and a range"),
         ({"agents.no_questions.belief.population.ranges.rounding_k": [-1, 1]}, "too wide"),
     ],
 )

@@ -8,30 +8,26 @@ from pydantic import ValidationError
 
 import eesim
 
-_USUAL = {
-    "preferred_c": (18.0, 22.0),
-    "bias": (0.0, 0.4),
-    "slope_per_k": (0.2, 0.8),
-    "rounding_k": (1.0, 2.0),
-}
-
 
 class Population(eesim.Options):
     """A kind of utility, and how its options vary. It is never read from `[user]`."""
 
     utility: eesim.Utility = eesim.named("hyperbola")
     """The options that everyone shares."""
-    ranges: dict[str, tuple[float, float]] | None = None
-    """The low and high ends of each option that varies, uniformly. Unset: `household`'s."""
+    ranges: dict[str, tuple[float, float] | None] = {}
+    """The low and high ends of each option that varies, uniformly. `false` removes one."""
 
     def check(self) -> None:
         known = type(self.utility).model_fields
         for name, ends in self._ranges.items():
+            mend = f"or remove its range with population.ranges.{name} = false."
             if name not in known:
                 raise eesim.InputError(
-                    f"The {eesim.label(self.utility)} has no option '{name}'. Give "
-                    f"population.ranges for its own. {eesim.suggest(name, known)}"
+                    f"The {eesim.label(self.utility)} has no option '{name}'. Mend the name, "
+                    f"{mend} {eesim.suggest(name, known)}"
                 )
+            if not known[name].is_required() and getattr(self.utility, name) != known[name].default:
+                raise eesim.InputError(f"{name} has a value and a range. Drop the value, {mend}")
             try:
                 for end in ends:
                     self._person({name: end})
@@ -41,8 +37,8 @@ class Population(eesim.Options):
 
     def people(self, count: int, context: eesim.Context) -> Iterator[eesim.Utility]:
         """Spread evenly over the ranges, and the same in every run."""
-        ends = np.array(list(self._ranges.values())).reshape(-1, 2)
-        for shares in evenly(count if len(ends) else 1, len(ends)):
+        ends = np.array(list(self._ranges.values())).reshape(len(self._ranges), 2)
+        for shares in _evenly(count if len(ends) else 1, len(ends)):
             values = ends[:, 0] + shares * (ends[:, 1] - ends[:, 0])
             person = self._person(dict(zip(self._ranges, values.tolist(), strict=True)))
             person.setup(context)
@@ -50,14 +46,24 @@ class Population(eesim.Options):
 
     @property
     def _ranges(self) -> dict[str, tuple[float, float]]:
-        return _USUAL if self.ranges is None else self.ranges
+        return {name: ends for name, ends in sorted(self.ranges.items()) if ends is not None}
 
     def _person(self, values: dict[str, float]) -> eesim.Utility:
         kind = type(self.utility)
         return kind(**{name: getattr(self.utility, name) for name in kind.model_fields} | values)
 
 
-def evenly(count: int, dimensions: int) -> np.ndarray:
+HOUSEHOLDERS = Population(
+    ranges={
+        "preferred_c": (18.0, 22.0),
+        "bias": (0.0, 0.4),
+        "slope_per_k": (0.2, 0.8),
+        "rounding_k": (1.0, 2.0),
+    }
+)
+
+
+def _evenly(count: int, dimensions: int) -> np.ndarray:
     """Points (count, dimensions) in the unit cube, in mirrored pairs: Roberts's R-sequence."""
     ratio = 2.0
     for _ in range(40):
@@ -71,8 +77,8 @@ class PopulationMean(eesim.Belief):
 
     learns_categories: ClassVar[bool] = True
 
-    population: Population = Population()
-    """Whom it expects."""
+    population: Population = HOUSEHOLDERS
+    """Whom it expects: by default, people like `household`'s."""
 
     def check(self, world: eesim.WorldInfo) -> None:
         self.population.check()

@@ -12,7 +12,7 @@ from eesim_plugins.beliefs.comfort.curves import SIZE
 from eesim_plugins.beliefs.comfort.hypotheses import Doubts, hypotheses
 from eesim_plugins.beliefs.comfort.mixture import Mixture, Sums, normalised
 from eesim_plugins.beliefs.matching import lesson
-from eesim_plugins.beliefs.population import Population
+from eesim_plugins.beliefs.population import HOUSEHOLDERS, Population
 
 _PEOPLE = 64
 _NOISE_FACTORS = np.array([1.0, 2.0, 4.0])
@@ -32,8 +32,8 @@ class Comfort(eesim.Belief):
     needs: ClassVar[tuple[str, ...]] = ("indoor_c", "outdoor_c", "hour", "weekday")
     learns_categories: ClassVar[bool] = True
 
-    population: Population = Population()
-    """Whom it expects."""
+    population: Population = HOUSEHOLDERS
+    """Whom it expects: by default, people like `household`'s."""
     doubts: Doubts = Doubts()
     """The prior chance of each way of being unlike them."""
     slope_per_k: float = Field(default=0.5, gt=0)

@@ -27,7 +27,7 @@ from eesim_plugins.beliefs.comfort.curves import (
 )
 from eesim_plugins.daytime import within
 
-_RANK = 120
+_RANK = 160
 """Only this many directions among the weights are learned: those in which the doubt is greatest."""
 _DAILY_SIZE = 0.7
 _MONTHLY_DRIFT_SIZE = 0.4
@@ -47,13 +47,15 @@ class _Who(NamedTuple):
     """How far the ideal may stray from the population's way of following the weather."""
     oddness: float
     """How far the curve's shape may."""
+    bumps_k: float = 0
+    """The height of bumps that span a few degrees indoors and out, over `slope_per_k`."""
 
 
 _USUAL = _Who(0, 0, 1, 0.5, 0.15)
 _STRANGERS = (
     _Who(0.25, -4.5, 1, 1.0, 0.3),
     _Who(0.25, 4.5, 1, 1.0, 0.3),
-    _Who(0.35, 0, 1, 0.5, 1.0),
+    _Who(0.35, 0, 0, 0, 0.3, 1.4),  # owes nothing to the population
     _Who(0.15, 0, 4, 1.0, 3.0),
 )
 
@@ -147,7 +149,8 @@ def _moments(sample: np.ndarray, who: _Who, slope_per_k: float) -> tuple[np.ndar
     wander = who.wander_k**2 * slopes.T @ slopes / count * np.kron(_weathers_alike(7, 0), flat)
     shape = who.oddness**2 * np.kron(_weathers_alike(10, 0.7), (_bends(2) + _bends(6)) / 2)
     level = 5 * np.kron(_weathers_alike(10, 0.8), flat)  # no plan depends on it, but a value does
-    covariance = apart.T @ apart / count + wander + slope_per_k**2 * (shape + level)
+    bumps = who.bumps_k**2 * np.kron(_weathers_alike(6, 0.3), _near(KNOTS_K, 2))
+    covariance = apart.T @ apart / count + wander + slope_per_k**2 * (shape + bumps + level)
     return weights.mean(axis=0), covariance
 
 
