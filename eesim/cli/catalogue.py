@@ -70,21 +70,25 @@ def _headline(entry: Entry) -> str:
     return ", ".join(f"{part} {kind}" for part, kind in kinds.items() if kind)
 
 
-def _options(cls: type[Options], prefix: str = "") -> list[str]:
+def _options(cls: type[Options], prefix: str = "", usual: object = None) -> list[str]:
+    """`usual` is the table that an outer class gives as its default."""
     lines = []
     for name, field in cls.model_fields.items():
-        lines.append(f"  {prefix}{name}{_signature(field)}")
+        default = getattr(usual, name, field.get_default(call_default_factory=True))
+        lines.append(f"  {prefix}{name}{_signature(field, default)}")
         lines += textwrap.wrap(
             field.description or "", 96, initial_indent=" " * 6, subsequent_indent=" " * 6
         )
         inner = table_class(field.annotation) or table_class(item_type(field.annotation))
         if inner is not None and not issubclass(inner, Component | Assumptions):
-            lines += _options(inner, f"{prefix}{name}.")
+            lines += _options(
+                inner, f"{prefix}{name}.", default if isinstance(default, inner) else None
+            )
     return lines
 
 
-def _signature(field: FieldInfo) -> str:
-    inner, default = table_class(field.annotation), field.get_default(call_default_factory=True)
+def _signature(field: FieldInfo, default: Any) -> str:
+    inner = table_class(field.annotation)
     if inner is not None and not issubclass(inner, Component):
         return ""
     facts = [f"a kind of {inner.family}" if inner else _type_name(core(field.annotation))]
@@ -104,6 +108,10 @@ def _signature(field: FieldInfo) -> str:
 def _spelled(value: Any) -> str:
     if isinstance(value, bool):
         return str(value).lower()
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_spelled, value))}]"
+    if isinstance(value, dict) and value:
+        return f"{{ {', '.join(f'{key} = {_spelled(each)}' for key, each in value.items())} }}"
     return f'"{value}"' if isinstance(value, str) else repr(value)
 
 

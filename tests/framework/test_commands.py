@@ -44,7 +44,13 @@ def test_set_takes_toml_or_a_bare_word(text, value):
 
 @pytest.mark.parametrize(
     ("name", "runs"),
-    [("quickstart", 40), ("paper-1000", 210), ("paper-1500", 210), ("paper-rotating", 300)],
+    [
+        ("quickstart", 40),
+        ("paper-1000", 240),
+        ("paper-1500", 240),
+        ("household", 210),
+        ("paper-rotating", 300),
+    ],
 )
 def test_each_bundled_scenario_checks(cli, name, runs):
     result = cli("check", name)

@@ -1,0 +1,109 @@
+"""Print the tables of docs/household.md from the folder that `household_study.py` filled."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from household_study import ABLATIONS, PEOPLE
+from scipy import stats
+
+import eesim
+
+TOTAL, DISCOUNTED = "total_reward", "discounted_reward"
+
+
+class Studies:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def values(self, study: str, agent: str, measure: str = TOTAL) -> pd.Series:
+        """By replication. Delay and noise do not touch agents that never ask."""
+        if study in ("slow", "noisy") and agent in ("omni", "no_questions"):
+            study = "household"
+        runs = eesim.load(self._folder / study, agents=[agent]).runs
+        if (runs["status"] != "ok").any():
+            raise SystemExit(f"Some runs of {agent} failed in {study}.")
+        return runs.set_index("replication")[measure]
+
+    def regret(self, study: str, agent: str, measure: str = TOTAL) -> pd.Series:
+        return self.values(study, "omni", measure) - self.values(study, agent, measure)
+
+    def gain(self, study: str, over: str) -> pd.Series:
+        return self.values(study, "recommended") - self.values(study, over)
+
+
+def mean(values: pd.Series) -> str:
+    """With Student's 95% interval."""
+    low, high = stats.ttest_1samp(values, 0).confidence_interval()
+    return f"{values.mean():.1f} ({low:.1f} to {high:.1f})"
+
+
+def ratio(top: pd.Series, bottom: pd.Series) -> str:
+    """Of the means, with a 95% BCa interval from resampling the replications."""
+
+    def of_means(a: np.ndarray, b: np.ndarray, axis: int) -> np.ndarray:
+        return a.mean(axis) / b.mean(axis)
+
+    found = stats.bootstrap((top, bottom), of_means, paired=True, random_state=0)
+    low, high = found.confidence_interval
+    return f"{top.mean() / bottom.mean():.2f} ({low:.2f} to {high:.2f})"
+
+
+def row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |")
+
+
+def household(studies: Studies) -> None:
+    for agent in (
+        "omni",
+        "recommended",
+        "overrides_only",
+        "gp_evoi",
+        "no_questions",
+        "thermostat",
+        "idle",
+    ):
+        regrets = [studies.regret("household", agent, each) for each in (TOTAL, DISCOUNTED)]
+        counts = ("n_queries", "query_cost", "n_overrides", "action_cost")
+        means = [f"{studies.values('household', agent, each).mean():.1f}" for each in counts]
+        row(f"`{agent}`", *(mean(each) if agent != "omni" else "" for each in regrets), *means)
+
+
+def against_gp_evoi(studies: Studies) -> None:
+    for study in ("paper-1000", "paper-1500", "household", *PEOPLE, "unseen"):
+        cells = []
+        for measure in (TOTAL, DISCOUNTED):
+            ours, theirs = (studies.regret(study, a, measure) for a in ("recommended", "gp_evoi"))
+            cells += [f"{ours.mean():.1f}", f"{theirs.mean():.1f}", ratio(ours, theirs)]
+        row(study, *cells, f"{studies.values(study, 'recommended', 'n_queries').mean():.0f}")
+    change = studies.values("coarse", "gp_evoi") - studies.values("household", "gp_evoi")
+    print(f"\ngp_evoi's gain from planning on 2 K buckets: {mean(change)}")
+
+
+def gains(studies: Studies) -> None:
+    pairs = [
+        *(("household", over) for over in ("thermostat", "no_questions", "overrides_only")),
+        ("no_overrides", "overrides_only"),
+        *((study, "no_questions") for study in ("slow", "noisy", "duluth", "unseen")),
+    ]
+    for study, over in pairs:
+        gain, regret = studies.gain(study, over), studies.regret(study, "recommended")
+        row(study, f"`{over}`", mean(gain), (gain > 0).sum(), f"{regret.mean():.1f}")
+
+
+def ablation(studies: Studies) -> None:
+    for name, (situations, _) in ABLATIONS.items():
+        for study in situations:
+            losses = [
+                studies.values(study, "recommended", measure)
+                - studies.values(f"{study}-without-{name}", "recommended", measure)
+                for measure in (TOTAL, DISCOUNTED, "n_queries", "wall_seconds")
+            ]
+            row(name, study, *map(mean, losses[:2]), *(f"{-x.mean():+.1f}" for x in losses[2:]))
+
+
+if __name__ == "__main__":
+    for table in (household, against_gp_evoi, gains, ablation):
+        print(f"\n{table.__name__}")
+        table(Studies(Path(sys.argv[1])))
