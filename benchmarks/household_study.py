@@ -64,14 +64,14 @@ def main(out: Path, duluth: Path | None = None) -> None:
         run(out / "duluth", "household", ["omni", "recommended", "no_questions"], winter)
     for situation in (*PEOPLE, "paper-1500"):
         run(out / situation, situation, THREE)
+    unseen = [*THREE, "no_questions"]
+    eesim.run(HERE / "unseen-people.toml", out=out / "unseen", agents=unseen, progress=False)
     for name, (situations, changes) in ABLATIONS.items():
         changed = {f"agents.recommended.{key}": value for key, value in changes.items()}
         for situation in situations:
             run(out / f"{situation}-without-{name}", situation, ["recommended"], changed)
     coarse = {"world.planning.bucket_k": 2, "world.planning.indoor": False}
     run(out / "coarse", "household", ["gp_evoi"], coarse)
-    unseen = [*THREE, "no_questions"]
-    eesim.run(HERE / "unseen-people.toml", out=out / "unseen", agents=unseen, progress=False)
 
 
 if __name__ == "__main__":

@@ -103,6 +103,20 @@ def test_the_agent_knows_the_habit_and_not_the_day():
     assert chances[~out][0][:4].tolist() == [1, 1, 1, 1]
 
 
+@pytest.mark.parametrize(("now_h", "then_h"), [(7, 12), (5 * 24 + 9, 5 * 24 + 13)])
+def test_seeing_the_person_up_does_not_tell_whether_they_will_go_out(now_h, then_h):
+    routine, weeks = set_up(Routine()), MONDAY + 168 * np.arange(100) * HOUR
+    seen = routine(weeks + now_h * HOUR)
+    weeks = weeks[seen["home"] & seen["awake"]]
+    stayed = routine(weeks + then_h * HOUR)["home"]
+    (chance,) = {
+        routine.foreseen(week + now_h * HOUR, np.array([week + then_h * HOUR]))["home"][0]
+        for week in weeks
+    }
+    assert 0 < stayed.sum() < len(weeks)
+    assert stats.binomtest(stayed.sum(), len(weeks), chance).pvalue > 0.001
+
+
 def test_the_planner_counts_each_hour_by_the_chance_of_being_home():
     ahead, always = at_hour(0).view.lookahead, start().view.lookahead
     rewards = np.random.default_rng(0).normal(size=(*ahead.states.shape, 3))

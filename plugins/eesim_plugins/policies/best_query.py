@@ -41,7 +41,7 @@ class BestQuery(eesim.Policy):
     """It also asks about the first state that the person experienced within each of these ages."""
     payback_h: float = Field(default=150.0, gt=0)
     """An answer must earn its cost within this time, and before the run ends."""
-    samples: int = Field(default=5, ge=2)
+    samples: int = Field(default=9, ge=2)
     """How many answers to each candidate are previewed."""
     rest_h: float = Field(default=8.0, ge=0)
     """After declining a worthless query, it waits this long or for news; less for a close call."""

@@ -8,8 +8,9 @@ from pydantic import Field, model_validator
 
 import eesim
 
-_ASLEEP, _AWAY = 0, 2
-"""A day's four parts are asleep, up, away and back."""
+_ASLEEP, _UP, _AWAY = range(3)
+_PARTS = np.array([_ASLEEP, _UP, _AWAY, _UP], np.int8)
+"""Of a day. Being back looks just like being up, or it would tell who is not going out."""
 _HOUR = np.timedelta64(1, "h")
 _A_MONDAY = np.datetime64("1970-01-05")
 _MARGIN_DAYS = 3
@@ -107,7 +108,7 @@ class Routine(eesim.Schedule):
     def _imagine(self) -> np.ndarray:
         """The part of the day in each slot of many weeks, none of them real."""
         hours = np.arange(_WEEKS * _WEEK) / _SLOTS_PER_H
-        return self._parts(np.arange(7 * _WEEKS), self._imagined_luck, hours).astype(np.int8)
+        return self._parts(np.arange(7 * _WEEKS), self._imagined_luck, hours)
 
     def _parts(self, days: np.ndarray, luck: np.ndarray, hours: np.ndarray) -> np.ndarray:
         """Which part of its day each hour lies in. Days and hours count from `_A_MONDAY`."""
@@ -117,7 +118,8 @@ class Routine(eesim.Schedule):
         )
         stays = luck[:, 4] >= self._out_chance[kind]
         changes[stays, 1:3] = changes[stays, :1]
-        return np.searchsorted(np.maximum.accumulate(changes.ravel()), hours, "right") % 4
+        passed = np.searchsorted(np.maximum.accumulate(changes.ravel()), hours, "right")
+        return np.asarray(_PARTS[passed % 4])
 
 
 def _draw_luck(rng: np.random.Generator, days: int) -> np.ndarray:

@@ -79,7 +79,10 @@ class Comfort(eesim.Belief):
         one = self.preview_each(
             eesim.WhatIfEach(what_if.query, np.array([what_if.noise_sd]), *shared)
         )
-        return eesim.Preview(one.answers[0], one.probabilities[0], one.rewards[..., 0, :])
+        # The present belief is the answers' mean: `expected` has not forgotten since the last one.
+        odds = one.probabilities[0]
+        blend = np.column_stack([odds, np.eye(len(odds))])
+        return eesim.Preview(one.answers[0], odds, one.rewards[..., 0, :], blend)
 
     def preview_each(self, what_if: eesim.WhatIfEach) -> eesim.Preview:
         prior, mixture = self._prior, self._at(what_if.time_h)
