@@ -8,12 +8,12 @@ from eesim.traces.schema import IDENTITY, ON_REQUEST, TABLES, schema_of
 from eesim.traces.tables import arrow_schema
 
 PAGE = Path(__file__).with_name("columns.md")
-WORLDS = {"house": ("quickstart", "idle"), "alternatives": ("kg-demo", "random")}
+WORLDS = {"house": ("household", "idle"), "alternatives": ("kg-demo", "random")}
 ROWS = {
     "runs": "One row per run.",
     "steps": "One row per step.",
-    "queries": "One row per query asked, and for the one that a policy weighed and declined in a "
-    "step. Filter on `status` before you count.",
+    "queries": "One row per query asked, per override, and for the query that a policy weighed and "
+    "declined in a step. Filter on `status` and `requested` before you count.",
     "metrics": "One row per call of a plugin's `context.log`.",
     "beliefs": "On request. One row per state of the world's probe, at each recorded step.",
     "events": "On request. One row per event.",

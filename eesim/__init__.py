@@ -33,7 +33,7 @@ from eesim.registry.hooks import hookimpl
 from eesim.results import Results
 from eesim.simulation.run import Run
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Answer",

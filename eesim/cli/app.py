@@ -180,7 +180,7 @@ def _results(folder: Path, agents: list[str] | None, variants: list[str] | None)
 
 def _registry(plugins: list[Path] | None) -> Registry:
     registry = Registry(plugins or ())
-    for message in registry.broken:
+    for message in registry.notices:
         _tell(message)
     return registry
 

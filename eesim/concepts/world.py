@@ -107,9 +107,6 @@ class Step:
     """Those asked in it."""
     action: str
     """The one in force, which during an override is not the agent's."""
-    overridden: bool = False
-    override_cost: float | None = None
-    """What the user paid, if an override began in this step."""
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ class Registry:
     """The installed plugins, and those given.
 
     An installed plugin that is broken is left out and told of in `broken`. A given one that is
-    broken is bad input.
+    broken is bad input. `notices` has those messages, and one for each name that has given way.
     """
 
     def __init__(self, sources: Sequence[PluginSource | Path] = ()) -> None:
@@ -41,6 +41,7 @@ class Registry:
         self._entries: dict[str, dict[str, Entry]] = {
             family: {} for family in [*(base.family for base in FAMILIES.values()), "preset"]
         }
+        yielding: list[tuple[str, str, Entry]] = []
         for plugin in find_plugins(self.sources):
             try:
                 loaded = plugin.load()
@@ -50,7 +51,18 @@ class Registry:
                     raise InputError(describe_failure(plugin, error)) from error
                 self.broken.append(describe_failure(plugin, error))
                 continue
-            self._add(plugin, inspect.getmodule(loaded), provided)
+            if plugin.version is not None:
+                self.versions[plugin.name] = plugin.version
+            module = getattr(inspect.getmodule(loaded), "__name__", "eesim")
+            for family, name, value in provided:
+                entry = Entry(value, plugin.name, module)
+                if name in getattr(loaded, "eesim_gives_way", ()):
+                    yielding.append((family, name, entry))
+                else:
+                    self._add(family, name, entry)
+        self.notices = list(self.broken)
+        for family, name, entry in yielding:
+            self._add_if_free(family, name, entry)
 
     @property
     def families(self) -> Mapping[str, Mapping[str, Entry]]:
@@ -78,17 +90,24 @@ class Registry:
                 return name
         raise InputError(f"The {label(component)} is not registered by any plugin's hook.")
 
-    def _add(self, plugin: Plugin, module: object, provided: list[tuple[str, str, Any]]) -> None:
-        if plugin.version is not None:
-            self.versions[plugin.name] = plugin.version
-        for family, name, value in provided:
-            entry = Entry(value, plugin.name, getattr(module, "__name__", "eesim"))
-            earlier = self._entries[family].setdefault(name, entry)
-            if earlier.value != value:
-                raise InputError(
-                    f"Two plugins provide the {family} '{name}': {earlier.plugin} and "
-                    f"{plugin.name}. Rename one, or remove it."
-                )
+    def _add(self, family: str, name: str, entry: Entry) -> None:
+        earlier = self._entries[family].setdefault(name, entry)
+        if earlier.value != entry.value:
+            raise InputError(
+                f"Two plugins provide the {family} '{name}': {earlier.plugin} and "
+                f"{entry.plugin}. Rename one, or remove it."
+            )
+
+    def _add_if_free(self, family: str, name: str, entry: Entry) -> None:
+        """A preset for one world gives way to one for all worlds too."""
+        entries, short = self._entries[family], name.rpartition("/")[2]
+        if (other := entries.get(name) or entries.get(short)) is None:
+            entries[name] = entry
+        elif other.value != entry.value:
+            self.notices.append(
+                f"The {family} '{short}' is that of {other.plugin}. Rename it to have the one of "
+                f"{entry.plugin} too."
+            )
 
 
 def _call_hooks(loaded: object, plugin: Plugin) -> list[tuple[str, str, Any]]:

@@ -76,7 +76,7 @@ def _about_query(world: WorldInfo, event: str, query: Row) -> str:
     if event == "expired":
         return f"Unanswered, {name} expires."
     if event == "overrode":
-        return f"The user overrides. The agent takes it as {name}, {_subject(world, query)}."
+        return f"The user overrides, which is recorded as {name}, {_subject(world, query)}."
     if event == "answered":
         minutes = 60 * (query["answered_h"] - query["asked_h"])
         return (

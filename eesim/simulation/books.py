@@ -133,6 +133,14 @@ class Books:
     def action_cost(self) -> float:
         return math.fsum(self._terms("action_cost"))
 
+    @property
+    def n_overrides(self) -> int:
+        return int(sum(self._terms("n_overrides")))
+
+    @property
+    def override_cost(self) -> float:
+        return math.fsum(self._terms("override_cost"))
+
     def _terms(self, total: str) -> list[float]:
         return [*self._carried.get(total, ()), *_TERMS[total](self)]
 
@@ -146,4 +154,6 @@ _TERMS: dict[str, Callable[[Books], Iterable[float]]] = {
     "n_answers": lambda books: (q.requested and q.status == "answered" for q in books.queries),
     "query_cost": lambda books: (step.query_cost for step in books.steps),
     "action_cost": lambda books: (step.action_cost for step in books.steps),
+    "n_overrides": lambda books: (not query.requested for query in books.queries),
+    "override_cost": lambda books: (step.override_cost for step in books.steps),
 }

@@ -1,14 +1,25 @@
 """The components that take part in a run. These tables are also the scenario's."""
 
+from dataclasses import replace
+
 from pydantic import Field
 
 from eesim.concepts.agent import Controller, Policy
 from eesim.concepts.belief import Belief
 from eesim.concepts.component import Options, named
-from eesim.concepts.description import Timing
+from eesim.concepts.description import Column, Timing, WorldInfo
 from eesim.concepts.events import Observer
 from eesim.concepts.user import Cost, Delay, Override, QueryKind, Response, Utility
 from eesim.concepts.world import World
+
+_OVERRIDE_STEP_COLUMNS = (
+    Column("override_cost", "float", "Paid in the step in which an override begins.", "money"),
+    Column("overridden", "bool", "The user's setting ruled this step."),
+)
+_OVERRIDE_RUN_COLUMNS = (
+    Column("n_overrides", "int", "Times that the user took control.", "", "lower", "overrides"),
+    Column("override_cost", "float", "What that cost them.", "money", "lower"),
+)
 
 
 class User(Options):
@@ -91,3 +102,14 @@ class Stage(Options):
     def timing(self) -> Timing:
         step_h = self.step_minutes / 60
         return Timing(self.hours or (self.steps or 0) * step_h, step_h)
+
+    def describe_world(self) -> WorldInfo:
+        """With the columns that the engine fills, if the world can be overridden."""
+        info = self.world.describe(self.timing)
+        if "overrides" not in self.world.offers():
+            return info
+        return replace(
+            info,
+            step_columns=(*info.step_columns, *_OVERRIDE_STEP_COLUMNS),
+            run_columns=(*info.run_columns, *_OVERRIDE_RUN_COLUMNS),
+        )

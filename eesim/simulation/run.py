@@ -34,7 +34,7 @@ class Run:
     def __init__(self, stage: Stage, agent: Agent, replication: int) -> None:
         self._stage, self._agent, self._replication = stage, agent, replication
         self._world = stage.world
-        self.info = self._world.describe(stage.timing)
+        self.info = stage.describe_world()
         self.books = Books(self.info.discount_per_h)
         self._step, self._query_ids = 0, itertools.count()
         self._timeline = Timeline()
@@ -160,8 +160,9 @@ class Run:
         self._announce(Event(view.time_h, "acted", action=action))
         yield self._timeline.at(end_h, Phase.AGENT)
         queries = tuple(record.query for record in self._asked)
-        hours, paid = end_h - timing.start_h(self.step), self._override_costs.pop(self.step, None)
-        step = Step(self.step, hours, view.state, queries, action, hold is not None, paid)
+        step = Step(self.step, end_h - timing.start_h(self.step), view.state, queries, action)
+        paid = self._override_costs.pop(self.step, 0.0)
+        overriding = {"override_cost": paid, "overridden": hold is not None}
         outcome = world.settle(step, self._person.utility)
         money = checked(world, [outcome.utility, outcome.action_cost], (2,), "a step's outcome")
         self.books.steps.append(
@@ -173,8 +174,8 @@ class Run:
                 action_cost=float(money[1]),
                 query_cost=math.fsum(record.cost for record in self._asked),
                 policy_value=policy_value,
-                columns={**assessed, **outcome.columns},
-                override_cost=paid or 0.0,
+                columns={**overriding, **assessed, **outcome.columns},
+                override_cost=paid,
             )
         )
         self._step += 1

@@ -82,6 +82,8 @@ class Executor:
                 yield to_trace(job.schema, _identity(job), run.books.hand_over())
             seen_by_agent = [*components(stage.world, ""), *components(agent, "")]
             row = {
+                "n_overrides": run.books.n_overrides,
+                "override_cost": run.books.override_cost,
                 **_world_totals(stage.world, run.info),
                 **{column.name: getattr(run.books, column.name) for column in TOTALS},
                 "status": "ok",

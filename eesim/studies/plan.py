@@ -127,15 +127,17 @@ def _check(variant: Variant, scenario: Scenario) -> VariantInfo:
     builder = Builder(settings, registry, 0)
     stage = builder.stage()
     with settings.source(("world",)).locating(("world",)), blaming(label(stage.world)):
-        world = stage.world.describe(stage.timing)
+        world = stage.describe_world()
         check_description(world)
     offered = tuple(offer for _, part in components(stage, "") for offer in part.offers())
     check_parts(stage, (), None, offered, world, settings, registry)
-    knowing = []
+    knowing, notes = [], []
     for name in variant.agents:
         agent = builder.agent(name)
         check_parts(agent, ("agents", name), agent.belief, offered, world, settings, registry)
         knowing += [name] * any(type(part).privileged for _, part in components(agent, ""))
+        if stage.user.override and agent.belief and not agent.belief.learns_categories:
+            notes.append(f"overrides: {name} learns only from numbers, so it is not told of them")
     for replication in range(1, min(stage.replications, _MOST_TRIED) if settings.draws() else 1):
         drawn = Builder(settings, registry, replication).stage()
         check_parts(drawn, (), None, offered, world, settings, registry)
@@ -146,7 +148,7 @@ def _check(variant: Variant, scenario: Scenario) -> VariantInfo:
         reference=stage.reference or next(iter(knowing), None),
         policy_value_every_steps=stage.policy_value_every_steps,
         world=world,
-        notes=_try_world(stage, world, variant),
+        notes=(*_try_world(stage, world, variant), *notes),
     )
 
 

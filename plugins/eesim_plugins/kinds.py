@@ -41,6 +41,13 @@ from eesim_plugins.worlds.house.house import House
 
 Kinds = dict[str, type[eesim.Component]]
 
+eesim_gives_way = frozenset(
+    {"time_of_use", "routine", "hyperbola", "uncomfortable", "comparison", "population_mean"}
+    | {"comfort", "best_query", "thermostat"}
+    | {f"house/{name}" for name in ("thermostat", "no_questions", "overrides_only", "recommended")}
+)
+"""Every name that came after 0.1.0 belongs here: someone's plugin may have had it first."""
+
 
 @eesim.hookimpl
 def eesim_worlds() -> Kinds:

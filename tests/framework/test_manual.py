@@ -63,6 +63,8 @@ def test_the_scenario_examples_check(write, cli):
     assert result.exit_code == 0
     assert "slow,world.price.per_kwh=0.3\n" in result.stdout
     assert cli("check", EXAMPLES / "mine.toml").exit_code == 0
+    changed = write("b.toml", blocks("recommended.md", "toml")[0])
+    assert cli("check", changed, "--agents", "recommended").exit_code == 0
 
 
 def test_the_example_of_weather_and_price_files_checks(write, cli):

@@ -6,6 +6,7 @@ from scipy import stats
 
 import eesim
 from eesim_plugins.policies.best_query import BestQuery
+from eesim_plugins.policies.evoi import Evoi
 from samples import set_up, start
 
 PERSON = {"hours": 1000, "user.utility": {"kind": "hyperbola", "preferred_c": 23}}
@@ -104,9 +105,22 @@ def test_late_and_lost_answers_make_the_next_query_worth_less(delay, share):
     assert evois(run, payback_h=50) == pytest.approx(share * prompt)
 
 
-def test_a_belief_that_cannot_preview_is_refused():
-    with pytest.raises(eesim.InputError, match="can preview"):
-        start("recommended", {"agents.recommended.belief": "forest"})
+def test_forgetting_does_not_pass_for_information():
+    run = start("overrides_only", PERSON | {"step_minutes": 100 * 60})
+    state = run.view.state
+    run.ask(eesim.Query.difference(state.replace(indoor_c=26.0), state))
+    run.play(5)
+    nothing = eesim.Query.difference(state, state)
+    assert set_up(Evoi()).evoi(nothing, run.view) == pytest.approx(0, abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "message"),
+    [("belief", "forest", "can preview"), ("policy.feature", "house", "no feature 'house'")],
+)
+def test_parts_that_do_not_fit_are_refused(key, value, message):
+    with pytest.raises(eesim.InputError, match=message):
+        start("recommended", {f"agents.recommended.{key}": value})
 
 
 def test_asking_pays_within_a_week_for_a_person_unlike_the_prior():

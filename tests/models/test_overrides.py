@@ -7,7 +7,7 @@ from scipy import stats
 import eesim
 from eesim_plugins.beliefs.gp import GaussianProcess
 from eesim_plugins.beliefs.matching import lesson
-from samples import house_states, set_up, start, study
+from samples import PLAIN, house_states, set_up, start, study
 
 # With the heating off, the house passes 18 C, where comfort is 0.5 under its best, at hour 2.3.
 CHILLY = {
@@ -61,6 +61,56 @@ def test_a_belief_hears_of_an_override_only_if_it_can_learn_from_one():
 
     assert preference("gp") > 0.3
     assert preference("forest") == 0
+
+
+def test_a_study_says_which_agents_cannot_learn_from_overrides(cli):
+    result = cli(
+        "check", PLAIN, "--set", "user.override=uncomfortable", "--agents", "rf_always,omni"
+    )
+    assert "rf_always learns only from numbers" in result.stdout
+    assert "omni learns" not in result.stdout
+
+
+def test_any_world_that_can_be_overridden_gets_the_columns(write):
+    plugin = """
+import eesim
+
+class Lamp(eesim.World):
+    lit: bool = False
+    def describe(self, timing):
+        return eesim.WorldInfo(timing, (eesim.Feature("lit"),), ("off", "on"))
+    def state(self): return eesim.States(lit=float(self.lit))
+    def act(self, action): self.lit = action == "on"
+    def action_towards(self, wanted): return "on" if wanted["lit"] else "off"
+    def settle(self, step, utility): return eesim.Outcome(float(utility(step.state)), 0.0)
+
+class Light(eesim.Utility):
+    def __call__(self, states): return states["lit"]
+
+class Switch(eesim.Override):
+    def __call__(self, past, utility):
+        return None if past.now["lit"] else eesim.Hold(past.now.replace(lit=1.0), 2, 0.25)
+
+@eesim.hookimpl
+def eesim_worlds(): return {"lamp": Lamp}
+@eesim.hookimpl
+def eesim_utilities(): return {"light": Light}
+@eesim.hookimpl
+def eesim_overrides(): return {"switch": Switch}
+"""
+    user = {"utility": "light", "override": "switch"}
+    overrides = {
+        "plugins": [str(write("lamp.py", plugin))],
+        "world": "lamp",
+        "user": user,
+        "steps": 4,
+    }
+    results = study(overrides=overrides)
+    steps = results.steps()
+    assert steps.reward.tolist() == [-0.25, 1, 1, -0.25]
+    assert steps.override_cost.tolist() == [0.25, 0, 0, 0.25]
+    assert steps.overridden.tolist() == [True, True, False, True]
+    assert results.runs[["n_overrides", "override_cost"]].to_numpy().tolist() == [[2, 0.5]]
 
 
 def test_a_world_that_cannot_be_overridden_says_so():

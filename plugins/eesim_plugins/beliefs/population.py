@@ -13,7 +13,7 @@ class Population(eesim.Options):
     """A kind of utility, and how its options vary. It is never read from `[user]`."""
 
     utility: eesim.Utility = eesim.named("hyperbola")
-    """The options that everyone shares."""
+    """The kind, and the options that have no range."""
     ranges: dict[str, tuple[float, float] | None] = {}
     """The low and high ends of each option that varies, uniformly. `false` removes one."""
 

@@ -50,10 +50,10 @@ class BestQuery(eesim.Policy):
     allow_for_delay: bool = True
     """Count on an answer only as soon, and as often, as earlier ones have come."""
 
-    def requires(self) -> tuple[str, ...]:
-        return (*self.needs, self.feature)
-
     def check(self, world: eesim.WorldInfo) -> None:
+        if self.feature not in world.feature_names:
+            hint = eesim.suggest(self.feature, world.feature_names)
+            raise eesim.InputError(f"The world has no feature '{self.feature}' to vary. {hint}")
         if "difference" not in (world.query_kinds or ["difference"]):
             raise eesim.InputError("It asks for differences, which this world does not allow.")
 

@@ -34,8 +34,6 @@ STEP_COLUMNS = (
         "heat_kw", "float", "Mean heat delivered; negative when cooling.", "kW", label="heating"
     ),
     Column("energy_kwh", "float", "Electricity used.", "kWh", label="energy"),
-    Column("override_cost", "float", "Paid in the step in which an override begins.", "money"),
-    Column("overridden", "bool", "The user's setting ruled this step."),
 )
 RUN_COLUMNS = (
     Column("start_time", "time", "The local clock at the run's start."),
@@ -47,8 +45,6 @@ RUN_COLUMNS = (
         "h",
         label="beyond the grid",
     ),
-    Column("n_overrides", "int", "Times that the user took control.", "", "lower", "overrides"),
-    Column("override_cost", "float", "What that cost them.", "money", "lower"),
 )
 DISPLAY = Display(
     labels={"action_cost": "bill"},

@@ -29,6 +29,7 @@ _IDEAL_K = 0.1
 _PROBE_K = 0.5
 _COMFORTABLE_C = (20, 26)
 _MOST_TURNS = 100_000
+_LONGEST_SCHEDULED_STEP_H = 1.5
 
 
 class House(eesim.World):
@@ -148,8 +149,8 @@ class House(eesim.World):
         assumed = self._building.misjudged(self.model_error)
         self._model = HouseModel(assumed, centres, indoors, self.forecast, outside, context.world)
         self._tried_c = np.arange(centres[0], centres[-1] + _IDEAL_K / 2, _IDEAL_K)
-        self._step = self._overrides = 0
-        self._energy_kwh = self._hours_off_grid = self._override_cost = 0.0
+        self._step = 0
+        self._energy_kwh = self._hours_off_grid = 0.0
 
     def notes(self) -> Iterator[str]:
         yield from self._outside.notes()
@@ -157,6 +158,8 @@ class House(eesim.World):
             yield f"climate: {self._outside.describe(self._other, 'C', 1)}"
         fitted = "sees the real future" if self.forecast.privileged else self._known.notes[0]
         yield f"forecast: {fitted}"
+        if self.schedule and self._timing.step_h > _LONGEST_SCHEDULED_STEP_H:
+            yield "schedule: a whole step counts as at home or not by its start. Shorten the steps"
         (low, high), values = self._edges, climate.hourly_climate(self._outside.weather).values
         beyond = np.mean((values < low) | (values > high))
         finer = f", and {len(self._model.indoor_c)} indoors" if self.planning.indoor else ""
@@ -228,8 +231,6 @@ class House(eesim.World):
         indoor_c, clock = float(step.state["indoor_c"]), self._outside.clock
         self._step += 1
         self._energy_kwh += energy_kwh
-        self._overrides += step.override_cost is not None
-        self._override_cost += step.override_cost or 0.0
         if not all(self._edges[0] <= c <= self._edges[1] for c in (indoor_c, reading.outdoor_c)):
             self._hours_off_grid += step.hours
         columns = {
@@ -242,8 +243,6 @@ class House(eesim.World):
             "price_per_kwh": reading.price_per_kwh,
             "heat_kw": heat_kw,
             "energy_kwh": energy_kwh,
-            "override_cost": step.override_cost or 0.0,
-            "overridden": step.overridden,
         }
         if self.schedule:
             columns |= {"home": bool(reading.home), "awake": bool(reading.awake)}
@@ -255,8 +254,6 @@ class House(eesim.World):
             "start_time": self._outside.clock.local(np.asarray(self._stretches[0].start)).item(),
             "energy_kwh": self._energy_kwh,
             "hours_off_grid": self._hours_off_grid,
-            "n_overrides": self._overrides,
-            "override_cost": self._override_cost,
         }
 
     def _ideal_c(self, state: eesim.States, utility: eesim.Valuation) -> float | None:
