@@ -20,11 +20,12 @@ bench: .venv/.base
 	$(BIN)/python benchmarks/step_speed.py
 	$(BIN)/python benchmarks/kg_memory.py
 
-.venv/.base: pyproject.toml
+# The version is in __init__.py. Compiling every module takes longer than compiling those used.
+.venv/.base: pyproject.toml eesim/__init__.py
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable .
+	$(BIN)/pip install --quiet --no-compile --editable .
 	touch $@
 
 .venv/.test .venv/.lint: .venv/.%: .venv/.base
-	$(BIN)/pip install --quiet --editable '.[$*]'
+	$(BIN)/pip install --quiet --no-compile --editable '.[$*]'
 	touch $@

@@ -125,6 +125,16 @@ def test_what_it_learns_at_noon_holds_at_night_a_month_later(person):
     assert ideal_c(belief, hour=3.0, time_h=720.0) == pytest.approx(person.preferred_c, abs=0.6)
 
 
+def test_answers_in_mild_weather_do_not_make_it_sure_of_a_frost():
+    belief = interview(believer(), Hyperbola(), 60)
+    query = eesim.Query.difference(*(at(c, outdoor_c=-3.0) for c in (17.0, 13.0)))
+    person = Hyperbola(adapts_within_c=(-50, 50))
+    for _ in range(3):
+        belief.update(eesim.Answer(query, query.weights @ person(query.states)), 0.1)
+    assert ideal_c(belief, outdoor_c=-3.0) == pytest.approx(15.4, abs=1)
+    assert ideal_c(belief) == pytest.approx(20, abs=0.5)
+
+
 def test_it_tells_night_from_day_if_the_person_does():
     belief = interview(believer(), Hyperbola(night_k=-3), 60, hours=(1, 4, 10, 19))
     assert [ideal_c(belief, hour=hour) for hour in (2.0, 15.0)] == pytest.approx([17, 20], abs=0.7)

@@ -2,10 +2,12 @@
 
 import eesim
 
+QUICK = {"policy_value_every_steps": 0}
+
 
 def test_the_strategies_rank_as_in_the_paper_and_evoi_asks_about_as_much():
     order = ["omni", "gp_evoi", "gp_always", "idle"]
-    results = eesim.run("paper-1000", agents=order, overrides={"replications": 3})
+    results = eesim.run("paper-1000", agents=order, overrides={"replications": 3} | QUICK)
     summary = results.summary().set_index("agent")
     assert list(summary.total_reward.sort_values(ascending=False).index) == order
     assert 120 <= summary.n_queries["gp_evoi"] <= 300
@@ -13,7 +15,7 @@ def test_the_strategies_rank_as_in_the_paper_and_evoi_asks_about_as_much():
 
 
 def test_evoi_asks_more_in_a_new_context_and_not_in_a_familiar_one():
-    overrides = {"replications": 4, "hours": 1050}
+    overrides = {"replications": 4, "hours": 1050} | QUICK
     asked = eesim.run("paper-1500", agents=["gp_evoi"], overrides=overrides).queries(
         status="answered"
     )

@@ -32,6 +32,9 @@ _RANK = 160
 _DAILY_SIZE = 0.7
 _MONTHLY_DRIFT_SIZE = 0.4
 _MONTH_H = 720
+_USUAL_WEATHER_C = (10, 33)
+_FURTHER_BIAS = 0.2
+"""Beyond that weather, the doubt in how far the ideal moves with each degree outdoors."""
 _DIAL_C = 21 + np.array(sorted(np.arange(-11, 11.1, 0.25), key=abs))
 """From the middle outwards, so that an indifferent population is centred there."""
 
@@ -146,7 +149,8 @@ def _moments(sample: np.ndarray, who: _Who, slope_per_k: float) -> tuple[np.ndar
     weights = who.keenness * sample.reshape(count, -1)
     slopes = who.keenness * np.gradient(sample, KNOTS_K, axis=-1).reshape(count, -1)
     apart = weights - weights.mean(axis=0)
-    wander = who.wander_k**2 * slopes.T @ slopes / count * np.kron(_weathers_alike(7, 0), flat)
+    strays = who.wander_k**2 * _weathers_alike(7, 0) + _FURTHER_BIAS**2 * _beyond_the_usual()
+    wander = slopes.T @ slopes / count * np.kron(strays, flat)
     shape = who.oddness**2 * np.kron(_weathers_alike(10, 0.7), (_bends(2) + _bends(6)) / 2)
     level = 5 * np.kron(_weathers_alike(10, 0.8), flat)  # no plan depends on it, but a value does
     bumps = who.bumps_k**2 * np.kron(_weathers_alike(6, 0.3), _near(KNOTS_K, 2))
@@ -170,6 +174,13 @@ def _weathers_alike(length_k: float, shared: float) -> np.ndarray:
     alike = np.zeros((SHAPE[0], SHAPE[0]))
     alike[BY_WEATHER, BY_WEATHER] = shared + (1 - shared) * _near(OUTDOOR_C, length_k)
     return alike
+
+
+def _beyond_the_usual() -> np.ndarray:
+    """The covariance of two independent trends: one in colder weather, and one in hotter."""
+    beyond_k = np.zeros(SHAPE[0])
+    beyond_k[BY_WEATHER] = OUTDOOR_C - OUTDOOR_C.clip(*_USUAL_WEATHER_C)
+    return np.asarray(np.outer(beyond_k, beyond_k).clip(0))
 
 
 def _times_alike() -> np.ndarray:
