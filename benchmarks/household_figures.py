@@ -77,8 +77,6 @@ def against_gp_evoi(studies: Studies) -> None:
             ours, theirs = (studies.regret(study, a, measure) for a in ("recommended", "gp_evoi"))
             cells += [f"{ours.mean():.1f}", f"{theirs.mean():.1f}", ratio(ours, theirs)]
         row(study, *cells, f"{studies.values(study, 'recommended', 'n_queries').mean():.0f}")
-    change = studies.values("coarse", "gp_evoi") - studies.values("household", "gp_evoi")
-    print(f"\ngp_evoi's gain from planning on 2 K buckets: {mean(change)}")
 
 
 def gains(studies: Studies) -> None:
@@ -98,9 +96,9 @@ def ablation(studies: Studies) -> None:
             losses = [
                 studies.values(study, "recommended", measure)
                 - studies.values(f"{study}-without-{name}", "recommended", measure)
-                for measure in (TOTAL, DISCOUNTED, "n_queries", "wall_seconds")
+                for measure in (TOTAL, DISCOUNTED, "n_queries")
             ]
-            row(name, study, *map(mean, losses[:2]), *(f"{-x.mean():+.1f}" for x in losses[2:]))
+            row(name, study, *map(mean, losses[:2]), f"{-losses[2].mean():+.1f}")
 
 
 if __name__ == "__main__":

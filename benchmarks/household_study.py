@@ -30,7 +30,6 @@ ABLATIONS = {
     "several": (["paper-1000"], {"policy.max_per_step": 1}),
     "open": (["slow"], {"policy.allow_for_open": False}),
     "delay": (["slow"], {"policy.allow_for_delay": False}),
-    "rest": (["household"], {"policy.rest_h": 0}),
 }
 
 
@@ -70,8 +69,6 @@ def main(out: Path, duluth: Path | None = None) -> None:
         changed = {f"agents.recommended.{key}": value for key, value in changes.items()}
         for situation in situations:
             run(out / f"{situation}-without-{name}", situation, ["recommended"], changed)
-    coarse = {"world.planning.bucket_k": 2, "world.planning.indoor": False}
-    run(out / "coarse", "household", ["gp_evoi"], coarse)
 
 
 if __name__ == "__main__":
