@@ -20,12 +20,12 @@ bench: .venv/.base
 	$(BIN)/python benchmarks/step_speed.py
 	$(BIN)/python benchmarks/kg_memory.py
 
-# The version is in __init__.py. Compiling every module takes longer than compiling those used.
+# The version is in __init__.py.
 .venv/.base: pyproject.toml eesim/__init__.py
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-compile --editable .
+	$(BIN)/pip install --quiet --editable .
 	touch $@
 
 .venv/.test .venv/.lint: .venv/.%: .venv/.base
-	$(BIN)/pip install --quiet --no-compile --editable '.[$*]'
+	$(BIN)/pip install --quiet --editable '.[$*]'
 	touch $@
