@@ -9,12 +9,14 @@ from eesim.concepts.description import Column, Display, Feature, Timing, WorldIn
 from eesim.concepts.events import Event, Observer
 from eesim.concepts.experience import Experience, Memory
 from eesim.concepts.feeds import Forecast, Price, RecordedPrice, Schedule, Weather
+from eesim.concepts.kinds import QueryKind
 from eesim.concepts.queries import Answer, Asked, Proposal, Query
 from eesim.concepts.series import Series, calendar
 from eesim.concepts.states import States
 from eesim.concepts.timeline import Phase, Process, Timeline
-from eesim.concepts.user import Cost, Delay, Hold, Override, QueryKind, Response, Utility
+from eesim.concepts.user import Cost, Delay, Hold, Override, Response, Utility
 from eesim.concepts.view import View
+from eesim.concepts.wording import Namer, Names, Wording
 from eesim.concepts.world import (
     Lookahead,
     Outcome,
@@ -33,7 +35,7 @@ from eesim.registry.hooks import hookimpl
 from eesim.results import Results
 from eesim.simulation.run import Run
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "Answer",
@@ -54,6 +56,8 @@ __all__ = [
     "InputError",
     "Lookahead",
     "Memory",
+    "Namer",
+    "Names",
     "Observer",
     "Options",
     "Outcome",
@@ -86,6 +90,7 @@ __all__ = [
     "WhatIf",
     "WhatIfEach",
     "Whereabouts",
+    "Wording",
     "World",
     "WorldInfo",
     "Zone",

@@ -23,6 +23,10 @@ class Policy(Component):
     def ask(self, view: View) -> Proposal | None:
         """The next query. None, or a declined proposal, ends the asking for this step."""
 
+    def kinds_asked(self) -> tuple[str, ...]:
+        """The kinds of query that it may propose, so that they are checked before any run."""
+        return ()
+
 
 class Controller(Component):
     """Chooses the action."""

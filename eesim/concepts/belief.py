@@ -27,6 +27,8 @@ class WhatIf:
     """As in `Answer`."""
     time_h: float = 0.0
     """Now, for a belief that forgets."""
+    careless: float = 0.0
+    """As in `Answer`."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class WhatIfEach:
     rng: np.random.Generator
     cuts: tuple[float, ...]
     time_h: float
+    careless: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -81,6 +84,10 @@ class Belief(Component):
         """Scores in the order of `expected`, where that rounds to ties, as chances near 1 do."""
         return None
 
+    def draw_utilities(self, states: States, count: int, rng: np.random.Generator) -> np.ndarray:
+        """For states along one axis, whole draws from the belief: (count, states). Optional."""
+        raise NotImplementedError(f"The {label(self)} cannot be drawn from.")
+
     def preview(self, what_if: WhatIf) -> Preview:
         """What `expected` would give after each answer, without learning anything. Optional."""
         raise NotImplementedError(f"The {label(self)} cannot preview an answer.")
@@ -99,4 +106,7 @@ class Belief(Component):
         return other
 
     def offers(self) -> tuple[str, ...]:
-        return ("belief",) if type(self).preview is Belief.preview else ("belief", "preview")
+        cls = type(self)
+        previews = cls.preview is not Belief.preview
+        draws = cls.draw_utilities is not Belief.draw_utilities
+        return ("belief",) + ("preview",) * previews + ("draw_utilities",) * draws

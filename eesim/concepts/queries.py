@@ -79,6 +79,8 @@ class Answer:
     cuts: tuple[float, ...] = ()
     requested: bool = True
     """False for what an override reveals."""
+    careless: float = 0.0
+    """The chance, as the agent assumes, that the category was picked at random."""
 
 
 @dataclass(frozen=True)

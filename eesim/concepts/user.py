@@ -7,11 +7,13 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
+from eesim.concepts.blame import checked, label
 from eesim.concepts.component import Component
 from eesim.concepts.experience import Experience
 from eesim.concepts.queries import Query
 from eesim.concepts.states import States
 from eesim.concepts.world import Valuation
+from eesim.errors import PluginError
 
 
 class Utility(Component):
@@ -49,6 +51,18 @@ class Response(Component):
         """The noisy sum behind one answer."""
         return truth + noise_sd * rng.standard_normal()
 
+    def chance_of_carelessness(self) -> float:
+        """That an answer which is a category is picked at random, whatever the sum."""
+        return 0.0
+
+
+def carelessness(response: Response) -> float:
+    chance = response.chance_of_carelessness()
+    chance = float(checked(response, chance, (), "a chance of carelessness", negative=False))
+    if chance > 1:
+        raise PluginError(f"The {label(response)} gave a chance of carelessness over 1.")
+    return chance
+
 
 class Delay(Component):
     """How long the person takes to answer, if they do."""
@@ -85,13 +99,3 @@ class Override(Component):
     @abstractmethod
     def __call__(self, past: Experience, utility: Valuation) -> Hold | None:
         """Called at the start of each step, if the person is attentive and no hold is in force."""
-
-
-class QueryKind(Component):
-    """The form of the answer to the queries that carry this kind's name."""
-
-    family: ClassVar[str] = "query kind"
-
-    def cuts(self) -> tuple[float, ...]:
-        """Where the noisy sum is cut into categories, in increasing order. None gives a number."""
-        return ()

@@ -1,7 +1,7 @@
 """Everything that an agent may look at when it decides."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
@@ -10,9 +10,10 @@ from eesim.concepts.belief import Belief, Preview, WhatIf, WhatIfEach
 from eesim.concepts.blame import checked, label
 from eesim.concepts.description import WorldInfo
 from eesim.concepts.experience import Experience
+from eesim.concepts.kinds import QueryKind, QueryKinds
 from eesim.concepts.queries import Answer, Asked, Query
 from eesim.concepts.states import States
-from eesim.concepts.user import Cost, Response
+from eesim.concepts.user import Cost, Response, carelessness
 from eesim.concepts.world import Lookahead
 from eesim.errors import PluginError
 
@@ -31,18 +32,19 @@ class View:
         open_queries: tuple[Query, ...],
         cost: Cost,
         response: Response,
-        cuts: Callable[[str], tuple[float, ...]],
+        kinds: Mapping[str, QueryKind],
         asked: tuple[Asked, ...] = (),
         overridden: bool = False,
     ) -> None:
-        """`cost` and `response` are those that the agent assumes. `cuts` gives a query kind's."""
+        """`cost` and `response` are those that the agent assumes."""
         self.step, self.world, self.past, self.belief = step, world, past, belief
         self.open_queries = open_queries
         self.asked = asked
         """The latest 64 queries, oldest first."""
         self.overridden = overridden
         """The user has taken control, so this step's action will have no effect."""
-        self._lookahead, self._cost, self._response, self._cuts = lookahead, cost, response, cuts
+        self._lookahead, self._cost, self._response = lookahead, cost, response
+        self._kinds = QueryKinds(kinds, belief)
 
     @property
     def time_h(self) -> float:
@@ -58,10 +60,19 @@ class View:
             raise PluginError("This world has no lookahead, so an agent cannot plan in it.")
         return self._lookahead
 
+    def about(self, kind: str, states: States) -> Query | None:
+        """The query of a kind about one state, or a batch. None for a kind that needs several."""
+        return self._kinds.about(kind, states)
+
+    def cuts(self, kind: str) -> tuple[float, ...]:
+        """Where a kind's noisy sum is cut into categories. None if its answer is a number."""
+        return self._kinds.cuts(kind)
+
     def cost(self, query: Query) -> np.ndarray:
         """What the agent assumes that a query, or each of a batch, would cost now."""
         cost = self._cost(query, self.past)
-        return checked(self._cost, cost, query.shape, "a cost", negative=False)
+        cost = checked(self._cost, cost, query.shape, "a cost", negative=False)
+        return np.asarray(cost * self._kinds.relative_cost(query.kind))
 
     def noise_sd(self, query: Query) -> np.ndarray:
         """The noise that the agent assumes in an answer given now."""
@@ -79,13 +90,21 @@ class View:
         ranks = belief.ranks(states)
         return None if ranks is None else checked(belief, ranks, states.shape, "ranks")
 
+    def draw_utilities(self, states: States, count: int, rng: np.random.Generator) -> np.ndarray:
+        """For states along one axis, whole draws from the belief: (count, states)."""
+        belief = self._belief()
+        drawn = belief.draw_utilities(states, count, rng)
+        return checked(belief, drawn, (count, *states.shape), "drawn utilities")
+
     def preview(
         self, query: Query, states: States, samples: int, rng: np.random.Generator
     ) -> Preview:
         """The belief's expected utilities after each possible answer, always with a `blend`."""
         belief = self._belief()
-        cuts, noise_sd = self._cuts(query.kind), float(self.noise_sd(query))
-        raw = belief.preview(WhatIf(query, noise_sd, states, samples, rng, cuts, self.time_h))
+        (cuts, careless), noise_sd = self._form(query.kind), float(self.noise_sd(query))
+        raw = belief.preview(
+            WhatIf(query, noise_sd, states, samples, rng, cuts, self.time_h, careless)
+        )
         shape = (np.size(raw.answers),)
         chances = _chances(belief, raw, shape)
         if raw.blend is None:
@@ -100,9 +119,10 @@ class View:
         self, queries: Query, states: States, samples: int, rng: np.random.Generator
     ) -> Preview:
         """`preview` for a batch. Rewards have shape (*states.shape, queries, answers)."""
-        belief, cuts = self._belief(), self._cuts(queries.kind)
+        belief, noise_sds = self._belief(), self.noise_sd(queries)
+        cuts, careless = self._form(queries.kind)
         raw = belief.preview_each(
-            WhatIfEach(queries, self.noise_sd(queries), states, samples, rng, cuts, self.time_h)
+            WhatIfEach(queries, noise_sds, states, samples, rng, cuts, self.time_h, careless)
         )
         if raw is None:
             count = queries.shape[0]
@@ -114,7 +134,8 @@ class View:
 
     def supposing(self, query: Query, value: float, noise_sd: float) -> "View":
         """The view after an imagined answer. The agent's own belief is left alone."""
-        answer = Answer(query, value, self.time_h, self.time_h, self._cuts(query.kind))
+        cuts, careless = self._form(query.kind)
+        answer = Answer(query, value, self.time_h, self.time_h, cuts, careless=careless)
         other = copy.copy(self)
         other.belief = self._belief().supposing(answer, noise_sd)
         for cached in ("rewards", "action_values"):
@@ -134,6 +155,11 @@ class View:
         values = self.lookahead.action_values(self.rewards)
         values.flags.writeable = False
         return values
+
+    def _form(self, kind: str) -> tuple[tuple[float, ...], float]:
+        """The cuts, and the assumed chance of a careless answer."""
+        cuts = self.cuts(kind)
+        return cuts, carelessness(self._response) if cuts else 0.0
 
     def _belief(self) -> Belief:
         if self.belief is None:

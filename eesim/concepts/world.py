@@ -13,6 +13,7 @@ from eesim.concepts.description import Timing, WorldInfo
 from eesim.concepts.queries import Query
 from eesim.concepts.states import States
 from eesim.concepts.timeline import Process, Timeline
+from eesim.concepts.wording import Names
 
 Valuation = Callable[[States], np.ndarray]
 
@@ -164,6 +165,10 @@ class World(Component):
     def probe(self) -> States:
         """The states, along one axis, at which the belief is recorded beside the truth."""
         return self.all_states() or States.stack([self.state()])
+
+    def name_states(self, states: States, now: States) -> Names | None:
+        """Words for the states of a query, along one axis. By default their features are listed."""
+        return None
 
     def lookahead(self) -> Lookahead | None:
         """What the agent foresees at the start of this step. Only agents that plan need it."""

@@ -10,7 +10,8 @@ from eesim.concepts.belief import Belief
 from eesim.concepts.component import Component
 from eesim.concepts.events import Observer
 from eesim.concepts.feeds import Forecast, Price, Schedule, Weather
-from eesim.concepts.user import Cost, Delay, Override, QueryKind, Response, Utility
+from eesim.concepts.kinds import QueryKind
+from eesim.concepts.user import Cost, Delay, Override, Response, Utility
 from eesim.concepts.world import World
 
 hookimpl = pluggy.HookimplMarker("eesim")

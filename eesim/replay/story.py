@@ -6,7 +6,8 @@ from typing import Any
 import pandas as pd
 
 from eesim.analysis.one_run import OneRun, Window
-from eesim.concepts.description import Feature, WorldInfo
+from eesim.concepts.description import WorldInfo
+from eesim.concepts.wording import quantity
 
 Row = Mapping[Hashable, Any]
 
@@ -25,7 +26,7 @@ def tell(run: OneRun, events: pd.DataFrame, window: Window) -> Iterator[str]:
             case "acted":
                 words = f"{_chooser(step)} chooses {event['action']}.{_earnings(run.world, step)}"
             case name:
-                words = _about_query(run.world, name, queries[event["query_id"]])
+                words = _about_query(name, queries[event["query_id"]])
         yield f"hour {event['time_h']:8.2f}  {words}"
 
 
@@ -39,7 +40,7 @@ def _situation(world: WorldInfo, step: Row | None) -> str:
     clocks = [step[c.name] for c in world.step_columns if c.type == "time"]
     when = "".join(f" on {clock:%a %d %b %Y, %H:%M}" for clock in clocks[:1] if pd.notna(clock))
     state = [
-        _quantity(column.words, step[column.name], column.unit)
+        quantity(column.words, step[column.name], column.unit)
         for column in world.step_columns
         if column.name in world.feature_names
     ]
@@ -55,33 +56,37 @@ def _earnings(world: WorldInfo, step: Row | None) -> str:
         return ""
     costs = {"action_cost": "action cost", "query_cost": "query cost", "override_cost": "override"}
     parts = [
-        _quantity(world.display.labels.get(name, words), step[name])
+        quantity(world.display.labels.get(name, words), step[name])
         for name, words in costs.items()
         if pd.notna(step.get(name)) and step[name]
     ]
-    parts = [_quantity("utility", step["utility"]), *parts] if parts else []
+    parts = [quantity("utility", step["utility"]), *parts] if parts else []
     drawn = {name for panel in world.display.timeline or () for name in panel}
     own = [
-        _quantity(column.words, step[column.name], column.unit * (not column.better))
+        quantity(column.words, step[column.name], column.unit * (not column.better))
         for column in world.step_columns
         if column.name not in world.feature_names and pd.notna(step[column.name])
         if column.name in drawn or world.display.timeline is None
     ]
-    reward = _quantity("Reward", step["reward"]) + f" ({', '.join(parts)})" * bool(parts)
+    reward = quantity("Reward", step["reward"]) + f" ({', '.join(parts)})" * bool(parts)
     return f" {'; '.join([reward, *own])}."
 
 
-def _about_query(world: WorldInfo, event: str, query: Row) -> str:
+def _about_query(event: str, query: Row) -> str:
     name = f"query {query['query_id']}"
     if event == "expired":
         return f"Unanswered, {name} expires."
     if event == "overrode":
-        return f"The user overrides, which is recorded as {name}, {_subject(world, query)}."
+        return (
+            f"The user overrides. It is recorded as {name}, "
+            f'"{query["wording"]}", with the answer "{query["reply"]}".'
+        )
     if event == "answered":
         minutes = 60 * (query["answered_h"] - query["asked_h"])
+        said: str = f"{query['answer']:.4g}" if pd.isna(query["reply"]) else f'"{query["reply"]}"'
         return (
             f"The user answers {name}{f' after {minutes:.0f} min' * (minutes > 0)}: "
-            f"{query['answer']:.4g}. The truth is {query['truth']:.4g}."
+            f"{said}. The truth is {query['truth']:.4g}."
         )
     hopes: list[str] = [] if pd.isna(query["evoi"]) else [f"to be worth {query['evoi']:.4g}"]
     if event == "declined":
@@ -90,32 +95,4 @@ def _about_query(world: WorldInfo, event: str, query: Row) -> str:
     else:
         verb, charge = "asks", f" It costs {query['cost']:.4g}." if query["cost"] else ""
     expects = f" It expects it {' and '.join(hopes)}." if hopes else ""
-    return f"The agent {verb} {name}, {_subject(world, query)}.{expects}{charge}"
-
-
-def _subject(world: WorldInfo, query: Row) -> str:
-    naming = world.display.naming or world.feature_names
-    features = [feature for feature in world.features if feature.name in naming]
-
-    def state(side: str, among: list[Feature]) -> str:
-        return ", ".join(
-            _quantity(f.label or f.name, query[f"{side}_{f.name}"], f.unit) for f in among
-        )
-
-    if pd.notna(query["terms"]):
-        return f"a {query['kind']} of a weighted sum: {query['terms']}"
-    if pd.isna(query[f"b_{features[0].name}"]):
-        return f"a {query['kind']} of {state('a', features)}"
-    apart = [f for f in world.features if query[f"a_{f.name}"] != query[f"b_{f.name}"]]
-    apart = [f for f in apart if f in features] or apart or features
-    shared = [feature for feature in features if feature not in apart]
-    both = f", at {state('a', shared)}" * bool(shared)
-    return f"a {query['kind']}: {state('a', apart)} against {state('b', apart)}{both}"
-
-
-def _quantity(words: str, value: object, unit: str = "") -> str:
-    if isinstance(value, bool):
-        return words if value else f"not {words}"
-    if isinstance(value, float):
-        value = f"{value:z.0f}" if value.is_integer() else f"{value:z.4g}"
-    return f"{words} {value} {unit}".rstrip()
+    return f'The agent {verb} {name}: "{query["wording"]}"{expects}{charge}'

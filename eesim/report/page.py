@@ -20,6 +20,7 @@ from eesim.errors import InputError
 from eesim.figures.catalogue import Figures
 from eesim.figures.sheet import render
 from eesim.report.plates import MOST_VARIANTS, Plate, study_plates, variant_plates
+from eesim.report.questions import Exchange, first_questions
 from eesim.traces.layout import CAPTIONS, FIGURES, REPORT, SCENARIO, remove_report
 
 _MOST_FAILURES = 50
@@ -42,6 +43,7 @@ class _Section:
     finding: Finding
     summary: pd.DataFrame
     pictures: list[_Picture]
+    questions: dict[str, list[Exchange]]
 
     @property
     def tables(self) -> Iterator[Table]:
@@ -76,6 +78,7 @@ def write_report(analysis: Analysis, figures: Figures) -> Path:
             analysis.findings[cohort.variant],
             summary_of(cohort),
             _drawn(variant_plates(analysis, figures, cohort) if place < MOST_VARIANTS else ()),
+            first_questions(stored, cohort) if place < MOST_VARIANTS else {},
         )
         for place, cohort in enumerate(analysis.cohorts.values())
     ]

@@ -10,6 +10,7 @@ import numpy as np
 from eesim.concepts.events import Event, EventName
 from eesim.concepts.queries import Answer, Query
 from eesim.concepts.states import States
+from eesim.concepts.wording import Wording
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +41,7 @@ class QueryRecord:
     evoi: float | None
     expected_cost: float
     truth: float
+    words: Wording
     cost: float = 0.0
     requested: bool = True
     answered_h: float | None = None
@@ -49,6 +51,15 @@ class QueryRecord:
     @property
     def kind(self) -> str:
         return self.query.kind
+
+    @property
+    def wording(self) -> str:
+        return self.words.question
+
+    @property
+    def reply(self) -> str | None:
+        replies = self.words.replies
+        return replies[int(self.answer)] if replies and self.answer is not None else None
 
     def event(self, name: EventName, time_h: float, answer: Answer | None = None) -> Event:
         return Event(time_h, name, query=self.query, answer=answer, query_id=self.query_id)

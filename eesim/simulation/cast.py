@@ -9,7 +9,8 @@ from eesim.concepts.belief import Belief
 from eesim.concepts.component import Options, named
 from eesim.concepts.description import Column, Timing, WorldInfo
 from eesim.concepts.events import Observer
-from eesim.concepts.user import Cost, Delay, Override, QueryKind, Response, Utility
+from eesim.concepts.kinds import QueryKind
+from eesim.concepts.user import Cost, Delay, Override, Response, Utility
 from eesim.concepts.world import World
 
 _OVERRIDE_STEP_COLUMNS = (

@@ -10,10 +10,11 @@ from eesim.concepts.blame import checked, label
 from eesim.concepts.description import WorldInfo
 from eesim.concepts.events import Event
 from eesim.concepts.experience import Experience, Memory
+from eesim.concepts.kinds import QueryKinds
 from eesim.concepts.queries import Answer, Query
 from eesim.concepts.states import States
 from eesim.concepts.timeline import TICKS_PER_HOUR, Phase, Process, Timeline
-from eesim.concepts.user import Hold
+from eesim.concepts.user import Hold, carelessness
 from eesim.concepts.world import World
 from eesim.errors import PluginError
 from eesim.simulation.books import QueryRecord
@@ -41,6 +42,7 @@ class Person:
         self._features = info.feature_names
         self._noise = stream("noise")
         self._silence = stream("silence")
+        self._care = stream("care")
         self._hold: Hold | None = None
         self._held_until_h = 0.0
 
@@ -88,15 +90,16 @@ class Person:
         checked(override, wanted, (len(self._features),), "a wanted state")
         return hold
 
-    def receive(self, record: QueryRecord, cuts: tuple[float, ...]) -> Process:
+    def receive(self, record: QueryRecord, kinds: QueryKinds) -> Process:
         """Bear a query's cost at once. The process returned answers it, or lets it expire."""
         cost, delay, past = self._user.cost, self._user.delay, self.past()
         record.cost = float(checked(cost, cost(record.query, past), (), "a cost", negative=False))
+        record.cost *= kinds.relative_cost(record.kind)
         wait_h = float(checked(delay, delay(record.query, past), (), "a delay", negative=False))
         if self._silence.random() < delay.no_answer_chance:
             wait_h = math.inf
         self._memory.remember_query(past.time_h)
-        return self._reply(record, cuts, wait_h)
+        return self._reply(record, kinds.cuts(record.kind), wait_h)
 
     def _reply(self, record: QueryRecord, cuts: tuple[float, ...], wait_h: float) -> Process:
         """The delay runs from when the person sees the query, and they answer only if attentive."""
@@ -131,5 +134,7 @@ class Person:
         felt = response.perceive(record.query, record.truth, record.noise_sd, self._noise)
         felt = float(checked(response, felt, (), "an answer"))
         record.answer = float(np.searchsorted(cuts, felt)) if cuts else felt
+        if cuts and self._care.random() < carelessness(response):
+            record.answer = float(self._care.integers(len(cuts) + 1))
         record.status, record.answered_h = "answered", past.time_h
         return Answer(record.query, record.answer, record.asked_h, past.time_h, cuts)

@@ -2,25 +2,29 @@
 
 import itertools
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from eesim.concepts.blame import checked, label
 from eesim.concepts.component import Component
 from eesim.concepts.events import Event
+from eesim.concepts.kinds import QueryKinds
 from eesim.concepts.queries import Answer, Proposal, Query
 from eesim.concepts.randomness import stream
+from eesim.concepts.states import States
 from eesim.concepts.timeline import Phase, Process, Timeline
-from eesim.concepts.user import Hold
+from eesim.concepts.user import Hold, carelessness
 from eesim.concepts.view import View
+from eesim.concepts.wording import Names, Wording, names_from_features
 from eesim.concepts.world import Lookahead, Step
 from eesim.errors import PluginError, suggest
 from eesim.simulation.books import Books, MetricRecord, QueryRecord, StepRecord
 from eesim.simulation.cast import Agent, Stage
 from eesim.simulation.contexts import set_up
-from eesim.simulation.kinds import QueryKinds
 from eesim.simulation.outbox import Outbox
 from eesim.simulation.person import Person
+from eesim.simulation.proposals import check_proposal, fault_in
 from eesim.simulation.recorder import Recorder
 
 
@@ -79,7 +83,7 @@ class Run:
                 open_queries=self._outbox.open,
                 cost=assumes.cost,
                 response=assumes.response,
-                cuts=self._kinds.cuts,
+                kinds=self._stage.user.queries,
                 asked=self._outbox.latest,
                 overridden=self._person.hold is not None,
             )
@@ -87,7 +91,7 @@ class Run:
 
     def ask(self, query: Query) -> QueryRecord:
         """Put a query to the user. With no delay, it has been answered when this returns."""
-        if fault := self._fault_in(query):
+        if fault := fault_in(query, self._stage.user.queries, self.info):
             raise ValueError(f"Cannot ask {fault}")
         self._drive(self._asking(Proposal(query)))
         return self.books.queries[-1]
@@ -118,7 +122,7 @@ class Run:
                 proposal = policy.ask(self.view)
                 if proposal is None:
                     break
-                self._check(policy, proposal)
+                check_proposal(policy, proposal, self._stage.user.queries, self.info)
                 yield from self._asking(proposal)
                 if proposal.declined:
                     break
@@ -127,7 +131,7 @@ class Run:
 
     def _asking(self, proposal: Proposal) -> Process:
         query, view = proposal.query, self.view
-        cuts = self._kinds.cuts(query.kind)
+        self._kinds.cuts(query.kind)  # refuses an answer that the belief would misread
         record = QueryRecord(
             query_id=next(self._query_ids),
             step=self.step,
@@ -137,12 +141,13 @@ class Run:
             evoi=None if proposal.evoi is None else float(proposal.evoi),
             expected_cost=float(view.cost(query)),
             truth=self._person.truth(query),
+            words=self._words(query, view.state),
         )
         self.books.queries.append(record)
         if proposal.declined:
             self._announce(record.event("declined", view.time_h))
             return
-        self._timeline.start(self._person.receive(record, cuts))
+        self._timeline.start(self._person.receive(record, self._kinds))
         self._asked.append(record)
         self._view = None
         self._announce(record.event("asked", view.time_h))
@@ -183,7 +188,9 @@ class Run:
 
     def _override(self, step: int, hold: Hold) -> None:
         """To the agent, it is the answer to a comparison that nobody asked for."""
-        query, time_h = Query.comparison(hold.wanted, self._world.state()), self._timeline.time_h
+        now, time_h = self._world.state(), self._timeline.time_h
+        query = Query.comparison(hold.wanted, now)
+        names = self._names(query.states, now)
         record = QueryRecord(
             query_id=next(self._query_ids),
             step=step,
@@ -193,6 +200,9 @@ class Run:
             evoi=None,
             expected_cost=0.0,
             truth=self._person.truth(query),
+            words=Wording(
+                names.asking("would you prefer {} or {}".format(*names.each)), names.each[::-1]
+            ),
             requested=False,
             answered_h=time_h,
             answer=1.0,
@@ -215,7 +225,18 @@ class Run:
         if belief is not None and (belief.learns_categories or not answer.cuts):
             noise_sd = response(answer.query, self._person.past())
             noise_sd = checked(response, noise_sd, (), "a noise_sd", negative=False)
+            if answer.cuts and answer.requested:
+                answer = replace(answer, careless=carelessness(response))
             belief.update(answer, float(noise_sd))
+
+    def _words(self, query: Query, now: States) -> Wording:
+        return self._kinds.wording(query, lambda states: self._names(states, now))
+
+    def _names(self, states: States, now: States) -> Names:
+        names = self._world.name_states(states, now) or names_from_features(states, self.info)
+        if not isinstance(names, Names) or (len(names.each),) != states.shape:
+            raise PluginError(f"The {label(self._world)} must give Names, one for each state.")
+        return names
 
     def _policy_value(self) -> float | None:
         every = self._stage.policy_value_every_steps
@@ -235,33 +256,6 @@ class Run:
             hint = suggest(str(action), self.info.actions)
             raise PluginError(f"The {label(chooser)} chose the action {action!r}. {hint}")
         return action
-
-    def _check(self, policy: Component, proposal: object) -> None:
-        if not isinstance(proposal, Proposal):
-            raise PluginError(
-                f"The {label(policy)} returned a {type(proposal).__name__}, not a Proposal or None."
-            )
-        if fault := self._fault_in(proposal.query):
-            raise PluginError(f"The {label(policy)} proposed {fault}")
-        if proposal.evoi is not None:
-            checked(policy, proposal.evoi, (), "an EVOI")
-
-    def _fault_in(self, query: object) -> str | None:
-        if not isinstance(query, Query):
-            return f"a {type(query).__name__} in place of a Query."
-        if query.shape:
-            return f"a batch of queries with shape {query.shape}: choose one."
-        if query.kind not in self._stage.user.queries:
-            hint = suggest(query.kind, self._stage.user.queries)
-            return f"a query of the unknown kind '{query.kind}'. {hint}"
-        if query.kind not in (allowed := self.info.query_kinds or [query.kind]):
-            return f"a '{query.kind}' query, and this world allows only: {', '.join(allowed)}."
-        names = self.info.feature_names
-        if missing := [name for name in names if name not in query.states]:
-            return f"a query whose states lack {', '.join(missing)}."
-        if not (np.isfinite(query.states.matrix(names)).all() and np.isfinite(query.weights).all()):
-            return "a query with NaN or infinity in it."
-        return None
 
     def _stream(self, name: str) -> np.random.Generator:
         return stream(self._stage.seed, self._replication, name)

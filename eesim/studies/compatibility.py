@@ -6,10 +6,13 @@ from eesim.concepts.belief import Belief
 from eesim.concepts.blame import label
 from eesim.concepts.component import Component, components
 from eesim.concepts.description import WorldInfo
-from eesim.errors import InputError, blaming, suggest
+from eesim.concepts.kinds import QueryKinds
+from eesim.errors import InputError, PluginError, blaming, suggest
 from eesim.registry.registry import Registry
 from eesim.scenario.keys import Key
 from eesim.scenario.settings import Settings
+from eesim.simulation.cast import Agent, User
+from eesim.simulation.proposals import fault_in_kind
 from eesim.traces.schema import STEP, TOTALS
 
 _SUMMARY = ("rank", "runs", "failed", "compared", "left_out", "worst_run", "swept", "held")
@@ -64,6 +67,21 @@ def check_parts(
                 raise source.error(where, problem)
         with source.locating(where), blaming(label(component)):
             component.check(world)
+
+
+def check_asking(agent: Agent, name: str, user: User, world: WorldInfo, settings: Settings) -> None:
+    """Refuse a kind of query that the world, the user or the belief cannot deal with."""
+    key, policy = ("agents", name, "policy"), agent.policy
+    if policy is None:
+        return
+    with settings.source(key).locating(key), blaming(label(policy)):
+        for kind in policy.kinds_asked():
+            if fault := fault_in_kind(kind, user.queries, world):
+                raise InputError(f"It would ask {fault}")
+            try:
+                QueryKinds(user.queries, agent.belief).cuts(kind)
+            except PluginError as error:
+                raise InputError(str(error)) from None
 
 
 def _unmet(

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from eesim.concepts.component import components
-from eesim.concepts.user import QueryKind
+from eesim.concepts.kinds import QueryKind
 from eesim.scenario.building import Builder
 from eesim.scenario.keys import Key, join
 from eesim.scenario.scenario import Scenario, Variant

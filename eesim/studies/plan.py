@@ -18,7 +18,7 @@ from eesim.scenario.keys import Key
 from eesim.scenario.scenario import Scenario, Variant, in_variant
 from eesim.simulation.cast import Stage
 from eesim.studies import limits
-from eesim.studies.compatibility import check_description, check_parts
+from eesim.studies.compatibility import check_asking, check_description, check_parts
 from eesim.studies.setting_columns import setting_columns, setting_values
 from eesim.traces.manifest import VariantInfo
 from eesim.traces.schema import Schema, schema_of
@@ -135,6 +135,7 @@ def _check(variant: Variant, scenario: Scenario) -> VariantInfo:
     for name in variant.agents:
         agent = builder.agent(name)
         check_parts(agent, ("agents", name), agent.belief, offered, world, settings, registry)
+        check_asking(agent, name, stage.user, world, settings)
         knowing += [name] * any(type(part).privileged for _, part in components(agent, ""))
         if stage.user.override and agent.belief and not agent.belief.learns_categories:
             notes.append(f"overrides: {name} learns only from numbers, so it is not told of them")

@@ -57,6 +57,9 @@ class Stored:
     def has(self, table: str) -> bool:
         return (self.folder / table).is_dir()
 
+    def columns(self, table: str) -> list[str]:
+        return list(self._open(table).schema.names)
+
     def variant(self, name: str | None) -> str:
         """A variant's name, checked. None stands for the only one."""
         if name is None and len(self.variants) > 1:

@@ -64,6 +64,8 @@ QUERY = (
     Column("noise_sd", "float", "The true noise. Null unless asked and answered.", UTILITY),
     Column("truth", "float", "The weighted sum of true utilities.", UTILITY),
     Column("answer", "float", "A number, or a category from 0. Null unless answered.", UTILITY),
+    Column("wording", "text", "The question, as the person would read it."),
+    Column("reply", "text", "The answer in words, if it is a category."),
 )
 TERMS = Column("terms", "text", "Every weight and state as JSON, unless the sum is a - b or a.")
 METRIC = (

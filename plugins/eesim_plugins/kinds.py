@@ -21,6 +21,7 @@ from eesim_plugins.policies.best_query import BestQuery
 from eesim_plugins.policies.evoi import Evoi
 from eesim_plugins.policies.fixed import Always, Never
 from eesim_plugins.policies.knowledge_gradient import GuardedKg, Kg, OnlineKg
+from eesim_plugins.policies.timed import ThompsonPair, TimedVote, UncertainPair
 from eesim_plugins.prices.files import PriceFile
 from eesim_plugins.prices.flat import Flat
 from eesim_plugins.prices.time_of_use import TimeOfUse
@@ -28,7 +29,7 @@ from eesim_plugins.users.costs import ConstantCost, ExperientialCost
 from eesim_plugins.users.delays import Fixed, Lognormal
 from eesim_plugins.users.measurements import Measurement, TrueMean
 from eesim_plugins.users.overrides import Uncomfortable
-from eesim_plugins.users.query_kinds import Comparison, Difference, Trial, Value
+from eesim_plugins.users.query_kinds import Approval, Comparison, Difference, Trial, Value, Vote
 from eesim_plugins.users.responses import ConstantResponse, ExperientialResponse
 from eesim_plugins.users.routine import Routine
 from eesim_plugins.users.utilities import Bell, Hyperbola
@@ -43,8 +44,10 @@ Kinds = dict[str, type[eesim.Component]]
 
 eesim_gives_way = frozenset(
     {"time_of_use", "routine", "hyperbola", "uncomfortable", "comparison", "population_mean"}
-    | {"comfort", "best_query", "thermostat"}
+    | {"comfort", "best_query", "thermostat", "approval", "vote"}
+    | {"thompson_pair", "uncertain_pair", "timed_vote"}
     | {f"house/{name}" for name in ("thermostat", "no_questions", "overrides_only", "recommended")}
+    | {f"house/{name}" for name in ("comparisons", "approvals", "votes")}
 )
 """Every name that came after 0.1.0 belongs here: someone's plugin may have had it first."""
 
@@ -105,7 +108,14 @@ def eesim_overrides() -> Kinds:
 
 @eesim.hookimpl
 def eesim_query_kinds() -> Kinds:
-    return {"difference": Difference, "value": Value, "comparison": Comparison, "trial": Trial}
+    return {
+        "difference": Difference,
+        "value": Value,
+        "comparison": Comparison,
+        "approval": Approval,
+        "vote": Vote,
+        "trial": Trial,
+    }
 
 
 @eesim.hookimpl
@@ -132,6 +142,9 @@ def eesim_policies() -> Kinds:
         "always": Always,
         "evoi": Evoi,
         "best_query": BestQuery,
+        "thompson_pair": ThompsonPair,
+        "uncertain_pair": UncertainPair,
+        "timed_vote": TimedVote,
         "kg": Kg,
         "guarded_kg": GuardedKg,
         "online_kg": OnlineKg,
@@ -166,6 +179,9 @@ def _household_presets() -> dict[str, dict[str, Any]]:
         "no_questions": {"belief": "population_mean"},
         "overrides_only": {"belief": "comfort"},
         "recommended": {"belief": "comfort", "policy": "best_query"},
+    } | {
+        f"{kind}s": {"belief": "comfort", "policy": {"kind": "best_query", "kinds": [kind]}}
+        for kind in ("comparison", "approval", "vote")
     }
 
 

@@ -67,7 +67,9 @@ def test_the_story_tells_the_events_of_its_window_in_order(cli):
     _, begins, asks, acts, answers, verdict = printed.stdout.splitlines()
     assert printed.exit_code == 0
     assert "2.00  Step 2 begins on Mon 05 Mar 2018, 02:00: indoor 5 °C, outdoor 5 °C." in begins
-    assert "asks query 2, a difference: indoor 6 °C against indoor 5 °C" in asks
+    assert (
+        'asks query 2: "Right now, how much better is 6 °C than 5 °C, in money per hour?"' in asks
+    )
     assert "It costs 0.25." in asks
     assert "chooses off. Reward -0.25" in acts
     assert (

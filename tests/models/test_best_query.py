@@ -15,7 +15,7 @@ CLOCKWORK = {"kind": "routine", "weekday": {"spread_h": 0, "out_chance": 1}}
 
 def evois(run, **options):
     policy = set_up(BestQuery(**options))
-    return policy.evois(policy.candidates(run.view.past), run.view)
+    return policy.evois([policy.candidates(run.view, policy.kinds[0])], run.view)[0]
 
 
 def asked(books):
@@ -47,7 +47,10 @@ def test_evoi_is_the_mean_gain_from_really_learning_each_answer(belief, samples,
         "recommended", PERSON | {"agents.recommended.belief": {"comfort": sure}.get(belief, belief)}
     )
     view, options = run.view, {"changes": [(3, -1)], "payback_h": 60, "samples": samples}
-    query, sketch = BestQuery(**options).candidates(view.past).take(0), view.lookahead.sketch(120)
+    query, sketch = (
+        BestQuery(**options).candidates(view, "difference").take(0),
+        view.lookahead.sketch(120),
+    )
     noise_sd, mean = float(view.noise_sd(query)), query.weights @ view.expected(query.states)
     # An answer 1 above its mean moves that mean by the share of its variance that is not noise.
     moved = query.weights @ view.supposing(query, mean + 1, noise_sd).expected(query.states) - mean
@@ -75,14 +78,14 @@ def test_it_asks_several_at_once_but_never_of_someone_asleep_or_away():
 def test_it_asks_about_last_night_in_the_morning():
     run = start("idle", PERSON | {"world.schedule": CLOCKWORK})
     run.play(19)
-    candidates = BestQuery(changes=[(1, -1)]).candidates(run.view.past)
+    candidates = BestQuery(changes=[(1, -1)]).candidates(run.view, "difference")
     assert candidates.states["hour"][:, 0].tolist() == [19, 1, 7, 18]
 
 
 def test_an_open_query_makes_its_repeat_worth_less_until_hope_fades():
     run = start("overrides_only", PERSON | {"user.delay.no_answer_chance": 1})
     one = {"changes": [(2, -2)], "ages_h": []}
-    run.ask(BestQuery(**one).candidates(run.view.past).take(0))
+    run.ask(BestQuery(**one).candidates(run.view, "difference").take(0))
     assert evois(run, **one) < evois(run, **one, allow_for_open=False) / 3
     run.play(60)
     assert evois(run, **one) == evois(run, **one, allow_for_open=False)

@@ -1,6 +1,7 @@
 """A Gaussian process that learns from weighted sums of utilities."""
 
 import importlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -8,6 +9,7 @@ import numpy as np
 from pydantic import Field, PositiveFloat
 
 import eesim
+from eesim_plugins.beliefs.drawing import draw_gaussian
 from eesim_plugins.beliefs.kernel_sums import Bumps, kernel
 from eesim_plugins.beliefs.matching import lesson
 
@@ -62,6 +64,7 @@ class GaussianProcess(eesim.Belief):
         self._sign = np.empty(0)
         self._weights = np.empty(0)
         self._cholesky = np.empty(0)  # its rows, end to end
+        self._narrows = np.empty(0)  # S in K = L S L': -1 for an answer that widened the belief
         self._answers = 0
 
     def expected(self, states: eesim.States) -> np.ndarray:
@@ -70,25 +73,32 @@ class GaussianProcess(eesim.Belief):
         return np.asarray(self._bumps.sum(states, self._weights[None])[0])
 
     def spread(self, states: eesim.States) -> np.ndarray:
-        against = kernel(self._bumps.locate(states), self._bumps.points) * self._sign
-        rows = (
-            self._solve(self.variance * np.bincount(self._answer_of, each), transposed=False)
-            for each in against
-        )
-        left = self.variance - np.array([row @ row for row in rows])
+        rows = self._explained(self._bumps.locate(states))
+        left = self.variance - np.array([(self._narrows * row) @ row for row in rows])
         return np.asarray(np.sqrt(left.clip(0)).reshape(states.shape))
+
+    def draw_utilities(
+        self, states: eesim.States, count: int, rng: np.random.Generator
+    ) -> np.ndarray:
+        points = self._bumps.locate(states)
+        rows = np.array(list(self._explained(points)))
+        left = self.variance * kernel(points, points) - (self._narrows * rows) @ rows.T
+        return draw_gaussian(np.broadcast_to(self.expected(states), states.shape), left, count, rng)
 
     def update(self, answer: eesim.Answer, noise_sd: float) -> None:
         if not np.any(answer.query.weights):
             return
         new = self._innovation(answer.query, noise_sd)
         gain, beta, _ = lesson(
-            np.array(new.mean), np.array(new.variance), answer.value, answer.cuts
+            np.array(new.mean), np.array(new.variance), answer.value, answer.cuts, answer.careless
         )
-        if beta * new.variance < _LEAST_NOISE and answer.cuts:  # it was a foregone conclusion
-            return
-        # A category tells as much as a number whose variance is 1 / beta.
-        variance = 1 / float(beta) if answer.cuts else new.variance
+        variance = new.variance
+        if answer.cuts:
+            if max(abs(beta), gain**2) * variance < _LEAST_NOISE:  # it tells nothing
+                return
+            # A category tells as much as a number whose variance is 1 / beta.
+            variance /= max(abs(float(beta)) * variance, _LEAST_NOISE)
+        self._narrows = np.append(self._narrows, np.copysign(1.0, beta))
         self._weights = self._padded(new) + gain * new.effect
         self._bumps.extend(new.points)
         self._answer_of = np.append(self._answer_of, [self._answers] * len(new.points))
@@ -104,7 +114,8 @@ class GaussianProcess(eesim.Belief):
         if what_if.cuts:
             answers = np.arange(len(what_if.cuts) + 1.0)
             before = np.array(new.mean), np.array(new.variance or 1.0)
-            gains, _, logs = np.array([lesson(*before, each, what_if.cuts) for each in answers]).T
+            form = what_if.cuts, what_if.careless
+            gains, _, logs = np.array([lesson(*before, each, *form) for each in answers]).T
             chances = np.exp(logs)
         else:
             scores, sd = what_if.rng.standard_normal(count), new.variance**0.5
@@ -121,6 +132,11 @@ class GaussianProcess(eesim.Belief):
             blend=np.array([np.ones(1 + len(gains)), np.append(0, gains)]),
         )
 
+    def _explained(self, points: np.ndarray) -> Iterator[np.ndarray]:
+        """For each point, the inverse of L times its covariances with the answers."""
+        for each in kernel(points, self._bumps.points) * self._sign:
+            yield self._solve(self.variance * np.bincount(self._answer_of, each), transposed=False)
+
     def _padded(self, new: _Innovation) -> np.ndarray:
         return np.append(self._weights, np.zeros(len(new.points)))
 
@@ -128,14 +144,15 @@ class GaussianProcess(eesim.Belief):
         points, signs = self._bumps.locate(query.states), query.weights
         against = signs @ kernel(points, self._bumps.points)
         covariances = self.variance * np.bincount(self._answer_of, against * self._sign)
-        row = self._solve(covariances, transposed=False)
+        solved = self._solve(covariances, transposed=False)
+        row = self._narrows * solved
         prior = self.variance * signs @ kernel(points, points) @ signs
         noise = max(noise_sd**2, _LEAST_NOISE * self.variance * (signs @ signs))
         explained = self._solve(row, transposed=True)[self._answer_of] * self._sign
         return _Innovation(
             points=points,
             mean=float(against @ self._weights),
-            variance=float(max(prior - row @ row, 0) + noise),
+            variance=float(max(prior - row @ solved, 0) + noise),
             row=row,
             effect=self.variance * np.append(-explained, signs),
         )

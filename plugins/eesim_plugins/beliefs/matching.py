@@ -21,16 +21,35 @@ class Lesson(NamedTuple):
 
 
 def lesson(
-    mean: np.ndarray, variance: np.ndarray, value: np.ndarray | float, cuts: Sequence[float]
+    mean: np.ndarray,
+    variance: np.ndarray,
+    value: np.ndarray | float,
+    cuts: Sequence[float],
+    careless: float = 0.0,
 ) -> Lesson:
     """`mean` and `variance` are the noisy sum's, before the answer. They broadcast.
 
     After a category the belief is no longer Gaussian, and this matches its mean and variance.
+    If the category may be a careless one, a surprise can widen the belief: beta is then negative.
     """
     if not cuts:
         alpha = (value - mean) / variance
         return Lesson(alpha, 1 / variance, -0.5 * (alpha * (value - mean) + np.log(variance)))
-    category, sd = int(value), np.sqrt(variance)
+    careful = _between(mean, variance, int(value), cuts)
+    if not careless:
+        return careful
+    with np.errstate(divide="ignore"):
+        log_meant = np.log1p(-careless) + careful.log_chance
+    log_chance = np.logaddexp(log_meant, np.log(careless / (len(cuts) + 1)))
+    meant = np.exp(log_meant - log_chance)
+    beta = meant * (careful.beta - (1 - meant) * careful.alpha**2)
+    return Lesson(meant * careful.alpha, beta, log_chance)
+
+
+def _between(
+    mean: np.ndarray, variance: np.ndarray, category: int, cuts: Sequence[float]
+) -> Lesson:
+    sd = np.sqrt(variance)
     if category == 0:
         return _beyond(cuts[0], -1.0, mean, sd)
     if category == len(cuts):

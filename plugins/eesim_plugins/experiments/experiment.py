@@ -23,7 +23,7 @@ from eesim_plugins.policies.knowledge_gradient import GuardedKg, Kg, OnlineKg
 from eesim_plugins.policies.measuring import Measuring
 from eesim_plugins.users.costs import ConstantCost
 from eesim_plugins.users.measurements import Measurement
-from eesim_plugins.users.query_kinds import Trial
+from eesim_plugins.users.query_kinds import Trial, Value
 from eesim_plugins.worlds.alternatives.alternatives import QUERY_KINDS
 from eesim_plugins.worlds.alternatives.choice import Choice
 from eesim_plugins.worlds.alternatives.columns import Columns
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 
 Name = int | str
 Part = TypeVar("Part", bound=eesim.Options)
+_KINDS = {"trial": Trial(), "value": Value()}
 
 
 class Experiment:
@@ -165,17 +166,14 @@ class Experiment:
             open_queries=tuple(self._choice.menu().take(row) for row in self._open),
             cost=self._cost,
             response=self._response,
-            cuts=self._cuts,
+            kinds=_KINDS,
         )
 
     def _learn(self, row: int, result: float) -> None:
         query = self._choice.menu().take(row)
-        answer = eesim.Answer(query, result, cuts=self._cuts(query.kind))
+        answer = eesim.Answer(query, result, cuts=_KINDS[query.kind].cuts())
         self.belief.update(answer, float(self._response(query, self._past)))
         self._told.append((row, result))
-
-    def _cuts(self, kind: str) -> tuple[float, ...]:
-        return Trial().cuts() if self._binary else ()
 
 
 def _check_arguments(

@@ -23,9 +23,8 @@ class Always(eesim.Policy):
     limit: int | None = Field(default=None, ge=0)
     """Stop after this many queries."""
 
-    def check(self, world: eesim.WorldInfo) -> None:
-        if "difference" not in (world.query_kinds or ["difference"]):
-            raise eesim.InputError("It asks for differences, which this world does not allow.")
+    def kinds_asked(self) -> tuple[str, ...]:
+        return ("difference",)
 
     def setup(self, context: eesim.Context) -> None:
         self._rng = context.rng

@@ -1,21 +1,114 @@
 """The kinds of query that people answer."""
 
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import Field
+
 import eesim
 
+_ONE, _PAIR = [1], [1, -1]
 
-class Difference(eesim.QueryKind):
+
+class _Priced(eesim.QueryKind):
+    cost_factor: float = Field(default=1.0, ge=0)
+    """Multiplies what the user's cost model charges for the query's states."""
+
+    def relative_cost(self) -> float:
+        return self.cost_factor
+
+
+class Difference(_Priced):
     """How much better is one state than another? The answer is money per hour."""
 
+    def put_in_words(self, query: eesim.Query, name: eesim.Namer) -> eesim.Wording:
+        if query.weights.tolist() != _PAIR:
+            return super().put_in_words(query, name)
+        names = name(query.states)
+        a, b = names.each
+        return eesim.Wording(names.asking(f"how much better is {a} than {b}, in money per hour"))
 
-class Value(eesim.QueryKind):
+
+class Value(_Priced):
     """What is one state worth? The answer is money per hour."""
 
+    def sum_about(self, states: eesim.States) -> tuple[eesim.States, ArrayLike]:
+        return eesim.States.stack([states]), _ONE
 
-class Comparison(eesim.QueryKind):
+    def put_in_words(self, query: eesim.Query, name: eesim.Namer) -> eesim.Wording:
+        if query.weights.tolist() != _ONE:
+            return super().put_in_words(query, name)
+        names = name(query.states)
+        return eesim.Wording(names.asking(f"what is {names.each[0]} worth, in money per hour"))
+
+
+class Comparison(_Priced):
     """Is one state better than another? The answer is 1 for the first, and 0 for the second."""
 
     def cuts(self) -> tuple[float, ...]:
         return (0.0,)
+
+    def put_in_words(self, query: eesim.Query, name: eesim.Namer) -> eesim.Wording:
+        if query.weights.tolist() != _PAIR:
+            return super().put_in_words(query, name)
+        names = name(query.states)
+        a, b = names.each
+        return eesim.Wording(names.asking(f"would you prefer {a} or {b}"), (b, a))
+
+
+class Approval(_Priced):
+    """Is one state fine? The answer is 1 for yes, and 0 for no."""
+
+    threshold: float = 1.25
+    """The least utility that is fine, in money per hour. The bundled ones peak at `height`."""
+
+    def cuts(self) -> tuple[float, ...]:
+        return (self.threshold,)
+
+    def sum_about(self, states: eesim.States) -> tuple[eesim.States, ArrayLike]:
+        return eesim.States.stack([states]), _ONE
+
+    def fault_in(self, query: eesim.Query) -> str | None:
+        return None if query.weights.tolist() == _ONE else "it needs one state, with a weight of 1"
+
+    def put_in_words(self, query: eesim.Query, name: eesim.Namer) -> eesim.Wording:
+        names = name(query.states)
+        return eesim.Wording(names.asking(f"would {names.each[0]} be fine"), ("no", "yes"))
+
+
+class Vote(_Priced):
+    """Warmer or cooler? The answer is 0 for cooler, 1 for no change, and 2 for warmer.
+
+    The sum is the utility of a state that is `step_k` warmer, less that of one as much cooler.
+    """
+
+    step_k: float = Field(default=2.0, gt=0)
+    """What the person takes warmer and cooler to mean."""
+    cut: float = Field(default=0.15, gt=0)
+    """They want no change while the noisy sum is within this of 0, in money per hour."""
+
+    def cuts(self) -> tuple[float, ...]:
+        return (-self.cut, self.cut)
+
+    def sum_about(self, states: eesim.States) -> tuple[eesim.States, ArrayLike]:
+        if "indoor_c" not in states:
+            raise eesim.PluginError("A vote needs a world with the feature 'indoor_c'.")
+        sides = [states.replace(indoor_c=states["indoor_c"] + s * self.step_k) for s in _PAIR]
+        return eesim.States.stack(sides), _PAIR
+
+    def fault_in(self, query: eesim.Query) -> str | None:
+        if query.weights.tolist() == _PAIR and "indoor_c" in query.states:
+            proper = self.sum_about(_middle(query).take(0))[0]
+            if all(np.allclose(query.states[name], value) for name, value in proper.items()):
+                return None
+        return (
+            f"its states must be {self.step_k:g} K warmer and cooler than one state, "
+            "as view.about(kind, state) makes them"
+        )
+
+    def put_in_words(self, query: eesim.Query, name: eesim.Namer) -> eesim.Wording:
+        names = name(_middle(query))
+        question = names.asking(f"at {names.each[0]}, would you like it warmer, cooler or the same")
+        return eesim.Wording(question, ("cooler", "the same", "warmer"))
 
 
 class Trial(eesim.QueryKind):
@@ -24,3 +117,12 @@ class Trial(eesim.QueryKind):
     def cuts(self) -> tuple[float, ...]:
         """The chance of success, plus uniform noise of width 1, passes this with that chance."""
         return (0.5,)
+
+    def put_in_words(self, query: eesim.Query, name: eesim.Namer) -> eesim.Wording:
+        names = name(query.states)
+        return eesim.Wording(names.asking(f"does {names.each[0]} succeed"), ("no", "yes"))
+
+
+def _middle(vote: eesim.Query) -> eesim.States:
+    """The state that a vote is about, on an axis of its own."""
+    return vote.states.take([0]).replace(indoor_c=[vote.states["indoor_c"].mean()])

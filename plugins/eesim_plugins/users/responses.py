@@ -7,7 +7,15 @@ import eesim
 from eesim_plugins.users.difficulty import Difficulty
 
 
-class ConstantResponse(eesim.Response):
+class _Fallible(eesim.Response):
+    careless_chance: float = Field(default=0.0, ge=0, le=1)
+    """That an answer which is a category is picked at random. A number is never careless."""
+
+    def chance_of_carelessness(self) -> float:
+        return self.careless_chance
+
+
+class ConstantResponse(_Fallible):
     """Every answer has the same Gaussian noise."""
 
     noise_sd: float = Field(default=0.05, ge=0)
@@ -17,7 +25,7 @@ class ConstantResponse(eesim.Response):
         return np.full(query.shape, self.noise_sd)
 
 
-class ExperientialResponse(Difficulty, eesim.Response):
+class ExperientialResponse(Difficulty, _Fallible):
     """Noisier for states far from recent experience, or far apart.
 
     Perrault and Boutilier's Eqs. 5 and 6, with sigma as a standard deviation.

@@ -11,6 +11,7 @@ import eesim
 from eesim_plugins.beliefs.comfort.curves import SIZE
 from eesim_plugins.beliefs.comfort.hypotheses import Doubts, hypotheses
 from eesim_plugins.beliefs.comfort.mixture import Mixture, Sums, normalised
+from eesim_plugins.beliefs.drawing import draw_gaussian
 from eesim_plugins.beliefs.matching import lesson
 from eesim_plugins.beliefs.population import HOUSEHOLDERS, Population
 
@@ -63,6 +64,21 @@ class Comfort(eesim.Belief):
         variance = mixture.chances @ (variances + (means - mixture.chances @ means) ** 2)
         return np.asarray(np.sqrt(variance).reshape(states.shape))
 
+    def draw_utilities(
+        self, states: eesim.States, count: int, rng: np.random.Generator
+    ) -> np.ndarray:
+        mixture, sums = (
+            self._at(float(states["time_h"].min())),
+            self._sums(eesim.Query.value(states)),
+        )
+        means, _, covariances = mixture.predict(sums)
+        return np.array(
+            [
+                draw_gaussian(means[h], covariances[h] @ sums.rows.T, 1, rng)[0]
+                for h in rng.choice(len(means), count, p=mixture.chances)
+            ]
+        )
+
     def update(self, answer: eesim.Answer, noise_sd: float) -> None:
         self._learn(answer, noise_sd, judge_noise=answer.requested)
         held = [*self._mixture.chances @ self._prior.traits, self._noise_chances[1:].sum()]
@@ -75,10 +91,9 @@ class Comfort(eesim.Belief):
         return other
 
     def preview(self, what_if: eesim.WhatIf) -> eesim.Preview:
-        shared = what_if.states, what_if.samples, what_if.rng, what_if.cuts, what_if.time_h
-        one = self.preview_each(
-            eesim.WhatIfEach(what_if.query, np.array([what_if.noise_sd]), *shared)
-        )
+        shared = {k: v for k, v in vars(what_if).items() if k not in ("query", "noise_sd")}
+        noise_sds = np.array([what_if.noise_sd])
+        one = self.preview_each(eesim.WhatIfEach(what_if.query, noise_sds, **shared))
         # The present belief is the answers' mean: `expected` has not forgotten since the last one.
         odds = one.probabilities[0]
         blend = np.column_stack([odds, np.eye(len(odds))])
@@ -91,7 +106,7 @@ class Comfort(eesim.Belief):
             self._noise(what_if.noise_sds),
         )
         answers, odds, chances, means = mixture.after_each(
-            prediction, noises, what_if.samples, what_if.cuts
+            prediction, noises, what_if.samples, what_if.cuts, what_if.careless
         )
         weights = prior.means.T @ chances.reshape(-1, answers.size)
         weights += prior.basis @ means.reshape(answers.size, -1).T
@@ -100,16 +115,16 @@ class Comfort(eesim.Belief):
 
     def _learn(self, answer: eesim.Answer, noise_sd: float, *, judge_noise: bool) -> None:
         time_h = max(answer.answered_h, self._time_h)
-        mixture = self._at(time_h)
+        mixture, said = self._at(time_h), (answer.value, answer.cuts, answer.careless)
         prediction = mixture.predict(self._sums(answer.query))
         if judge_noise:
             variances = prediction.variances + self._noise(noise_sd, _NOISE_FACTORS**2)
-            fits = lesson(prediction.means, variances, answer.value, answer.cuts).log_chance
+            fits = lesson(prediction.means, variances, *said).log_chance
             evidence = normalised(mixture.log_chances[:, None] + fits)[1]
             with np.errstate(divide="ignore"):
                 self._noise_chances = np.exp(normalised(np.log(self._noise_chances) + evidence)[0])
         noise = float(self._noise(noise_sd))
-        self._adopt(mixture.after(prediction, noise, answer.value, answer.cuts), time_h)
+        self._adopt(mixture.after(prediction, noise, *said), time_h)
 
     def _adopt(self, mixture: Mixture, time_h: float) -> None:
         self._mixture, self._time_h, chances = mixture, time_h, mixture.chances

@@ -54,20 +54,30 @@ class Mixture:
         return Prediction(sums.offsets + self.means @ sums.rows.T, variances, covariances)
 
     def after(
-        self, one: Prediction, noise: float, value: float, cuts: Sequence[float]
+        self,
+        one: Prediction,
+        noise: float,
+        value: float,
+        cuts: Sequence[float],
+        careless: float = 0.0,
     ) -> "Mixture":
         """Having learned the answer to one sum, whose noise has this variance."""
-        alpha, beta, log_chance = lesson(one.means, one.variances + noise, value, cuts)
+        alpha, beta, log_chance = lesson(one.means, one.variances + noise, value, cuts, careless)
         moved = one.covariances[:, 0]
-        shrunk = np.sqrt(beta) * moved
+        shrunk = np.sqrt(np.abs(beta)) * moved
         return Mixture(
             normalised(self.log_chances + log_chance[:, 0])[0],
             self.means + alpha * moved,
-            self.covariances - shrunk[:, :, None] * shrunk[:, None, :],
+            self.covariances - (np.sign(beta) * shrunk)[:, :, None] * shrunk[:, None, :],
         )
 
     def after_each(
-        self, each: Prediction, noises: np.ndarray, samples: int, cuts: Sequence[float]
+        self,
+        each: Prediction,
+        noises: np.ndarray,
+        samples: int,
+        cuts: Sequence[float],
+        careless: float = 0.0,
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """Answers (Q, A), their odds, and after each the chances (H, Q, A) and the mean (Q, A, R).
 
@@ -76,7 +86,7 @@ class Mixture:
         means, variances = each.means[..., None], (each.variances + noises)[..., None]
         if cuts:
             answers = np.tile(np.arange(len(cuts) + 1.0), (len(noises), 1))
-            by_category = [lesson(means, variances, category, cuts) for category in answers[0]]
+            by_category = [lesson(means, variances, a, cuts, careless) for a in answers[0]]
             learned, log_rule = Lesson(*np.concatenate(by_category, axis=-1)), np.zeros(1)
         else:
             nodes, rule = _gauss_hermite(min(samples, _MOST_NODES))

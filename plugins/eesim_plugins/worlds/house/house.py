@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import Field
 
 import eesim
-from eesim_plugins.worlds.house import climate, description
+from eesim_plugins.worlds.house import climate, description, words
 from eesim_plugins.worlds.house.buckets import Planning
 from eesim_plugins.worlds.house.contexts import Context, InMonths, Start
 from eesim_plugins.worlds.house.feed import Feed
@@ -201,6 +201,9 @@ class House(eesim.World):
     def probe(self) -> eesim.States:
         """The present state, at every indoor temperature of the planning grid."""
         return self.state().replace(indoor_c=self._tried_c[:: round(_PROBE_K / _IDEAL_K)])
+
+    def name_states(self, states: eesim.States, now: eesim.States) -> eesim.Names:
+        return words.names(states, now)
 
     def lookahead(self) -> HouseLookahead:
         reading = self._feed.reading

@@ -1,0 +1,40 @@
+"""The first questions of each agent, as the person read them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from eesim.analysis.cohorts import Cohort
+from eesim.traces.reading import Stored
+
+_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Exchange:
+    asked_h: float
+    question: str
+    reply: str
+
+
+def first_questions(stored: Stored, cohort: Cohort) -> dict[str, list[Exchange]]:
+    """By run: each agent's first that asked anything. Results from before 0.3.0 have no words."""
+    if not cohort.ranks or "wording" not in stored.columns("queries"):
+        return {}
+    asked, found = cohort.values("n_queries") > 0, {}
+    for agent in np.flatnonzero(asked.any(axis=0)):
+        run_id = cohort.run_ids[asked[:, agent].argmax(), agent]
+        rows = stored.read("queries", None, {"run_id": run_id, "requested": True})
+        rows = rows[rows["status"] != "declined"].dropna(subset="wording").head(_SHOWN)
+        found[run_id] = [
+            Exchange(row["asked_h"], row["wording"], _reply(row["reply"], row["answer"]))
+            for row in rows.to_dict("records")
+        ]
+    return found
+
+
+def _reply(words: str | None, answer: float) -> str:
+    if pd.isna(answer):
+        return "no answer"
+    return f"{answer:.3g}" if pd.isna(words) else words
