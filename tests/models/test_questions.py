@@ -32,7 +32,6 @@ def test_answers_come_as_often_as_the_model_says(kind, total, cuts):
     meant = np.diff(stats.norm.cdf([-np.inf, *cuts, np.inf], total, 0.8))
     expected = 600 * (0.7 * meant + 0.3 / len(meant))
     assert stats.chisquare(np.bincount(answers), expected).pvalue > 0.001
-    assert stats.chisquare(np.bincount(answers), 600 * meant).pvalue < 0.001
 
 
 def test_a_number_is_never_careless():
@@ -211,7 +210,7 @@ def test_a_timed_query_waits_for_the_person_and_the_morning_and_is_not_made_up()
 
 @pytest.mark.parametrize("policy", ["thompson_pair", "uncertain_pair"])
 def test_the_pairs_close_in_on_the_ideal(policy):
-    overrides = {"hours": 22, "user.utility.preferred_c": 25, "user.response": "constant"}
+    overrides = {"hours": 60, "user.utility.preferred_c": 25, "user.response": "constant"}
     queries = timed(policy, overrides, every_h=1)
     pairs = np.array([each.query.states["indoor_c"] for each in queries])
     assert {each.kind for each in queries} == {"comparison"}

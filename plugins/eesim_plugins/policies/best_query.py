@@ -28,19 +28,11 @@ class BestQuery(eesim.Policy):
 
     needs: ClassVar[tuple[str, ...]] = ("belief", "preview", "lookahead")
 
-    max_per_step: int = Field(default=3, ge=0)
-    """The most queries that it may ask in one step."""
     kinds: list[str] = Field(default=["difference"], min_length=1)
     """The kinds of query that it chooses among."""
     feature: str = "indoor_c"
     """What the candidates vary."""
-    changes: list[tuple[float, float]] = Field(
-        default=[
-            *[(1.5, -1.5), (2.5, -2.5), (3, -1), (1, -3)],
-            *[(3, 0), (0, -3), (5, 0), (0, -5), (6, 2), (-2, -6)],
-        ],
-        min_length=1,
-    )
+    changes: list[tuple[float, float]] = Field(default=[(1.5, -1.5)], min_length=1)
     """Each pair, added to that feature, gives the states of a difference or a comparison."""
     shifts: list[float] = Field(default=[0], min_length=1)
     """Each, added to that feature, gives the state of a vote, an approval or a value."""
