@@ -10,13 +10,11 @@ from pydantic import Field
 import eesim
 from eesim_plugins.beliefs.comfort.curves import SIZE
 from eesim_plugins.beliefs.comfort.hypotheses import Doubts, hypotheses
-from eesim_plugins.beliefs.comfort.mixture import Mixture, Sums, normalised
+from eesim_plugins.beliefs.comfort.mixture import Mixture, Sums
 from eesim_plugins.beliefs.drawing import draw_gaussian
-from eesim_plugins.beliefs.matching import lesson
 from eesim_plugins.beliefs.population import HOUSEHOLDERS, Population
 
 _PEOPLE = 64
-_NOISE_FACTORS = np.array([1.0, 2.0, 4.0])
 _MISFIT_K = 0.06
 """The curves cannot fit everyone exactly. This times `slope_per_k` is noise in every answer."""
 _SECOND_THOUGHTS_H = 180 * 24
@@ -26,7 +24,7 @@ _SECOND_THOUGHTS_H = 180 * 24
 class Comfort(eesim.Belief):
     """Starts from a population, and leaves it as far as the answers demand.
 
-    It weighs up to 20 Gaussian hypotheses about a person's comfort curve. What it learns at one
+    It weighs up to 60 Gaussian hypotheses about a person's comfort curve. What it learns at one
     hour holds at others, unless the answers say otherwise. Its size never grows.
     """
 
@@ -50,8 +48,7 @@ class Comfort(eesim.Belief):
     def setup(self, context: eesim.Context) -> None:
         people = list(self.population.people(_PEOPLE, context))
         self._prior = prior = hypotheses(people, self.doubts, self.slope_per_k)
-        self._log, noisier = context.log, self.doubts.noisier
-        self._noise_chances = np.array([1 - noisier, noisier / 2, noisier / 2])
+        self._log = context.log
         zeros = np.zeros(prior.covariances.shape[:2])
         self._adopt(Mixture(np.log(prior.chances), zeros, prior.covariances), 0.0)
 
@@ -80,14 +77,14 @@ class Comfort(eesim.Belief):
         )
 
     def update(self, answer: eesim.Answer, noise_sd: float) -> None:
-        self._learn(answer, noise_sd, judge_noise=answer.requested)
-        held = [*self._mixture.chances @ self._prior.traits, self._noise_chances[1:].sum()]
+        self._learn(answer, noise_sd)
+        held = self._mixture.chances @ self._prior.traits
         for doubt, chance in zip(Doubts.model_fields, held, strict=True):
             self._log(f"comfort.{doubt}", chance)
 
     def supposing(self, answer: eesim.Answer, noise_sd: float) -> "Comfort":
         other = copy.copy(self)
-        other._learn(answer, noise_sd, judge_noise=False)
+        other._learn(answer, noise_sd)
         return other
 
     def preview(self, what_if: eesim.WhatIf) -> eesim.Preview:
@@ -113,18 +110,11 @@ class Comfort(eesim.Belief):
         tables = prior.curves.utilities(what_if.states, weights)
         return eesim.Preview(answers, odds, tables.reshape(*tables.shape[:-1], *answers.shape))
 
-    def _learn(self, answer: eesim.Answer, noise_sd: float, *, judge_noise: bool) -> None:
+    def _learn(self, answer: eesim.Answer, noise_sd: float) -> None:
         time_h = max(answer.answered_h, self._time_h)
         mixture, said = self._at(time_h), (answer.value, answer.cuts, answer.careless)
-        prediction = mixture.predict(self._sums(answer.query))
-        if judge_noise:
-            variances = prediction.variances + self._noise(noise_sd, _NOISE_FACTORS**2)
-            fits = lesson(prediction.means, variances, *said).log_chance
-            evidence = normalised(mixture.log_chances[:, None] + fits)[1]
-            with np.errstate(divide="ignore"):
-                self._noise_chances = np.exp(normalised(np.log(self._noise_chances) + evidence)[0])
-        noise = float(self._noise(noise_sd))
-        self._adopt(mixture.after(prediction, noise, *said), time_h)
+        noise = self._noise(noise_sd, answer.requested)
+        self._adopt(mixture.after(mixture.predict(self._sums(answer.query)), noise, *said), time_h)
 
     def _adopt(self, mixture: Mixture, time_h: float) -> None:
         self._mixture, self._time_h, chances = mixture, time_h, mixture.chances
@@ -137,14 +127,15 @@ class Comfort(eesim.Belief):
             return mixture
         lost = -np.expm1(-hours / _SECOND_THOUGHTS_H)
         chances = (1 - lost) * mixture.chances + lost * prior.chances
-        return Mixture(np.log(chances), mixture.means, mixture.covariances + hours * prior.drifts)
+        widening = hours * prior.drifting, prior.drift
+        return Mixture(np.log(chances), mixture.means, mixture.covariances, widening)
 
     def _sums(self, queries: eesim.Query) -> Sums:
         terms = self._prior.curves.features(queries.states) * queries.weights[..., None]
         features = terms.sum(axis=-2).reshape(-1, SIZE)
         return Sums(features @ self._prior.basis, self._prior.means @ features.T)
 
-    def _noise(self, noise_sd: np.ndarray | float, factors: np.ndarray | None = None) -> np.ndarray:
-        """The variance of an answer's noise: by default, that of the expected precision."""
-        factor = 1 / (self._noise_chances @ _NOISE_FACTORS**-2) if factors is None else factors
-        return np.asarray(noise_sd**2 * factor + (_MISFIT_K * self.slope_per_k) ** 2)
+    def _noise(self, noise_sd: np.ndarray | float, requested: bool = True) -> np.ndarray:
+        """Its variance under each hypothesis. An override says nothing of how people answer."""
+        factors = self._prior.noise_factors[:, None] if requested else 1
+        return np.asarray((noise_sd * factors) ** 2 + (_MISFIT_K * self.slope_per_k) ** 2)

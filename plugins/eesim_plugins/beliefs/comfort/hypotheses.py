@@ -1,8 +1,8 @@
 """What the `comfort` belief thinks possible before any answer.
 
 Each hypothesis is a Gaussian over the weights of the curves. It says who the person is, whether
-their wishes follow the time of day and week, and whether they drift. Sizes are standard deviations
-of a curve's slope, in units of `slope_per_k`.
+their wishes follow the time of day and week, whether they drift, and how noisily they answer. Sizes
+are standard deviations of a curve's slope, in units of `slope_per_k`.
 """
 
 import itertools
@@ -84,15 +84,19 @@ class Hypotheses:
     chances: np.ndarray
     """(H,)"""
     traits: np.ndarray
-    """(H, 3): whether it holds the person to be a stranger, daily, and drifting."""
+    """(H, 4): whether it holds each of the doubts to be true."""
+    noise_factors: np.ndarray
+    """(H,): how many times as noisy as assumed the answers are."""
     means: np.ndarray
     """(H, weights)"""
     basis: np.ndarray
     """(weights, R)"""
     covariances: np.ndarray
     """Of z: (H, R, R)."""
-    drifts: np.ndarray
-    """What each hour adds to those."""
+    drifting: np.ndarray
+    """(H,): 1 or 0."""
+    drift: np.ndarray
+    """What each hour adds to a drifting one's covariance: (R, R)."""
 
 
 def hypotheses(people: Sequence[eesim.Utility], doubts: Doubts, slope_per_k: float) -> Hypotheses:
@@ -108,15 +112,20 @@ def hypotheses(people: Sequence[eesim.Utility], doubts: Doubts, slope_per_k: flo
     basis, onto = _directions([moments[0][1], moments[1][1], moments[3][1], daily, drift])
     daily, drift, *spreads = (onto @ c @ onto.T for c in (daily, drift, *(c for _, c in moments)))
 
+    noises = {1: 1 - doubts.noisier, 2: doubts.noisier / 2, 4: doubts.noisier / 2}
     rows = []
-    for kind, varies, drifts in itertools.product(range(len(kinds)), (0, 1), (0, 1)):
+    for kind, varies, drifts, factor in itertools.product(
+        range(len(kinds)), (0, 1), (0, 1), noises
+    ):
         chance = kinds[kind][0] * (doubts.daily if varies else 1 - doubts.daily)
-        chance *= doubts.drifting if drifts else 1 - doubts.drifting
+        chance *= (doubts.drifting if drifts else 1 - doubts.drifting) * noises[factor]
         if chance > 0:
             gaussian = moments[kind][0], spreads[kind] + varies * daily
-            rows.append((chance, (kind > 0, varies, drifts), *gaussian, drifts * drift / _MONTH_H))
-    chances, traits, means, covariances, hourly = map(np.array, zip(*rows, strict=True))
-    return Hypotheses(curves, chances, traits, means, basis, covariances, hourly)
+            rows.append((chance, (kind > 0, varies, drifts, factor > 1), factor, *gaussian, drifts))
+    chances, traits, factors, means, covariances, drifting = map(np.array, zip(*rows, strict=True))
+    return Hypotheses(
+        curves, chances, traits, factors, means, basis, covariances, drifting, drift / _MONTH_H
+    )
 
 
 def _circumstances(outdoor_c: np.ndarray, hour: np.ndarray, indoor_c: np.ndarray) -> eesim.States:

@@ -42,7 +42,9 @@ class Mixture:
     means: np.ndarray
     """(H, R)"""
     covariances: np.ndarray
-    """(H, R, R)"""
+    """(H, R, R), without the `widening`."""
+    widening: tuple[np.ndarray, np.ndarray] | None = None
+    """Multiples (H,) of one matrix (R, R) that add to those. Only an answer needs the sums."""
 
     @property
     def chances(self) -> np.ndarray:
@@ -50,26 +52,31 @@ class Mixture:
 
     def predict(self, sums: Sums) -> Prediction:
         covariances = sums.rows @ self.covariances
+        if self.widening:
+            covariances += np.multiply.outer(self.widening[0], sums.rows @ self.widening[1])
         variances = np.einsum("hqr,qr->hq", covariances, sums.rows).clip(0)
         return Prediction(sums.offsets + self.means @ sums.rows.T, variances, covariances)
 
     def after(
         self,
         one: Prediction,
-        noise: float,
+        noise: np.ndarray | float,
         value: float,
         cuts: Sequence[float],
         careless: float = 0.0,
     ) -> "Mixture":
-        """Having learned the answer to one sum, whose noise has this variance."""
+        """Having learned the answer to one sum, whose noise has this variance: (H, 1), or one for all."""
         alpha, beta, log_chance = lesson(one.means, one.variances + noise, value, cuts, careless)
         moved = one.covariances[:, 0]
         shrunk = np.sqrt(np.abs(beta)) * moved
-        return Mixture(
-            normalised(self.log_chances + log_chance[:, 0])[0],
-            self.means + alpha * moved,
-            self.covariances - (np.sign(beta) * shrunk)[:, :, None] * shrunk[:, None, :],
-        )
+        covariances = np.einsum("hr,hs->hrs", -np.sign(beta) * shrunk, shrunk)
+        covariances += self.covariances
+        if self.widening:
+            multiples, matrix = self.widening
+            for h in np.flatnonzero(multiples):
+                covariances[h] += multiples[h] * matrix
+        log_chances = normalised(self.log_chances + log_chance[:, 0])[0]
+        return Mixture(log_chances, self.means + alpha * moved, covariances)
 
     def after_each(
         self,
@@ -85,7 +92,7 @@ class Mixture:
         """
         means, variances = each.means[..., None], (each.variances + noises)[..., None]
         if cuts:
-            answers = np.tile(np.arange(len(cuts) + 1.0), (len(noises), 1))
+            answers = np.tile(np.arange(len(cuts) + 1.0), (means.shape[1], 1))
             by_category = [lesson(means, variances, a, cuts, careless) for a in answers[0]]
             learned, log_rule = Lesson(*np.concatenate(by_category, axis=-1)), np.zeros(1)
         else:
