@@ -44,6 +44,16 @@ def test_the_example_cost_does_what_it_says(write):
     assert list(study(["asker"], overrides).queries().cost) == [0.02, 0.04, 0.06]
 
 
+def test_the_example_of_a_kind_of_question_runs(write):
+    plugin = write("stars.py", blocks("questions.md", "python")[0])
+    scenario = write("mine.toml", blocks("questions.md", "toml")[0])
+    eesim.start(scenario, "any_kind", overrides={"replications": 1})
+    agent = {"belief": "gp", "policy": {"kind": "best_query", "kinds": ["stars"]}}
+    overrides = {"plugins": [str(plugin)], "agents.idle": agent, "hours": 3}
+    first = study(overrides=overrides).queries().iloc[0]
+    assert first.wording == "Right now, how many stars would you give 20 °C?"
+
+
 def test_the_example_world_runs(write):
     wish = "\n@eesim.hookimpl\ndef eesim_utilities(): return {'light': Light}\n"
     light = (
