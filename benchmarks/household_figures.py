@@ -99,6 +99,13 @@ def ablation(studies: Studies) -> None:
                 for measure in (TOTAL, DISCOUNTED, "n_queries")
             ]
             row(name, study, *map(mean, losses[:2]), f"{-losses[2].mean():+.1f}")
+    rested, restless = (
+        studies.values(study, "recommended", "wall_seconds").mean()
+        for study in ("household", "household-without-rest")
+    )
+    print(f"Without rest, a run takes {restless / rested:.1f} times as long.")
+    finer = studies.values("household", "gp_evoi") - studies.values("papers_grid", "gp_evoi")
+    print(f"gp_evoi gains {mean(finer)} from household's planning grid, over the paper's.")
 
 
 if __name__ == "__main__":

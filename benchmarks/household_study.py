@@ -25,11 +25,12 @@ ABLATIONS = {
         ["household"],
         {"belief.doubts": {"stranger": 0, "daily": 0, "drifting": 0, "noisier": 0}},
     ),
-    "candidates": (["warmer"], {"policy.changes": [[1.5, -1.5]]}),
     "memories": (["cooler_at_night"], {"policy.ages_h": []}),
-    "several": (["paper-1000"], {"policy.max_per_step": 1}),
     "open": (["slow"], {"policy.allow_for_open": False}),
     "delay": (["slow"], {"policy.allow_for_delay": False}),
+    "rest": (["household"], {"policy.rest_h": 0}),
+    "one_query": (["paper-1000"], {"policy.max_per_step": 3}),
+    "one_pair": (["warmer"], {"policy.changes": [[1.5, -1.5], [2.5, -2.5], [3, 0], [0, -3]]}),
 }
 
 
@@ -65,6 +66,8 @@ def main(out: Path, duluth: Path | None = None) -> None:
         run(out / situation, situation, THREE)
     unseen = [*THREE, "no_questions"]
     eesim.run(HERE / "unseen-people.toml", out=out / "unseen", agents=unseen, progress=False)
+    papers_grid = {"world.planning": {"bucket_k": 2, "indoor": False}}
+    run(out / "papers_grid", "household", ["gp_evoi"], papers_grid)
     for name, (situations, changes) in ABLATIONS.items():
         changed = {f"agents.recommended.{key}": value for key, value in changes.items()}
         for situation in situations:

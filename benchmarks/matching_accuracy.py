@@ -30,7 +30,8 @@ def interview(kinds: tuple[str, ...], rng: np.random.Generator) -> tuple[np.ndar
             category = rng.integers(len(cuts) + 1)
         view.belief.update(eesim.Answer(query, category, cuts=cuts, careless=CARELESS), NOISE_SD)
         said.append((row, [-np.inf, *cuts, np.inf][category : category + 2], len(cuts) + 1))
-    return view.expected(view.state.replace(indoor_c=INDOOR_C)), *map(np.array, zip(*said))
+    mean = view.expected(view.state.replace(indoor_c=INDOOR_C))
+    return mean, *map(np.array, zip(*said, strict=True))
 
 
 def sample(

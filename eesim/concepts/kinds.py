@@ -41,7 +41,7 @@ class QueryKind(Component):
         names, cuts = name(query.states), self.cuts()
         terms = zip(query.weights.tolist(), names.each, strict=True)
         total = " plus ".join(f"{weight:g} times the worth of {each}" for weight, each in terms)
-        question = names.asking(f"what is {total}, in money per hour")
+        question = names.asking(f"what is {total}, in {names.unit}")
         if not len(cuts):
             return Wording(question)
         return Wording(question, (f"{cuts[0]:g} or less", *map(_above, cuts, [*cuts[1:], None])))

@@ -15,6 +15,8 @@ class Names:
     """What sets each apart: "21 °C"."""
     situation: str = ""
     """What they share, to open a sentence with: "right now"."""
+    unit: str = "money per hour"
+    """Of what they are worth."""
 
     def asking(self, question: str) -> str:
         """A whole sentence, from a question with no capital and no question mark."""

@@ -49,6 +49,7 @@ def test_set_takes_toml_or_a_bare_word(text, value):
         ("paper-1000", 240),
         ("paper-1500", 240),
         ("household", 210),
+        ("household-binary", 210),
         ("paper-rotating", 300),
     ],
 )

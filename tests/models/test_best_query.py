@@ -68,8 +68,9 @@ def test_it_asks_nothing_when_questions_cost_more_than_they_can_earn():
     assert max(query.evoi for query in books.queries if query.requested) > 1
 
 
-def test_it_asks_several_at_once_but_never_of_someone_asleep_or_away():
-    run = start("recommended", PERSON | {"world.schedule": CLOCKWORK})
+def test_it_may_ask_several_at_once_but_never_of_someone_asleep_or_away():
+    several = {"agents.recommended.policy.max_per_step": 3}
+    run = start("recommended", PERSON | several | {"world.schedule": CLOCKWORK})
     steps = [query.step for query in asked(run.play(24))]
     assert steps[:3] == [7, 7, 7]
     assert set(steps) <= {7, *range(18, 23)}

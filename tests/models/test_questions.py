@@ -8,6 +8,7 @@ import pytest
 from scipy import stats
 
 import eesim
+from eesim.concepts.wording import names_from_features
 from samples import PLAIN, start, study
 
 # Comfort is 1.5 less 0.5 for each degree from 21 C. The house starts at 20 C.
@@ -96,7 +97,7 @@ def test_words_say_when_and_in_what_weather_unless_it_is_now():
     view, now = run.view, run.view.state  # Monday 5 March, at midnight
     then = {"hour": 22.5, "day": 63, "weekday": 6, "outdoor_c": -0.04}
     assert run.ask(about(view, "approval", 19.0, **then)).wording == (
-        "At 22:30 yesterday with 0 °C outdoors, would 19 °C be fine?"
+        "At 22:30 yesterday, with 0 °C outdoors, would 19 °C be fine?"
     )
     assert run.ask(eesim.Query.comparison(now, now.replace(day=200, outdoor_c=31))).wording == (
         "Would you prefer 20 °C (right now) or "
@@ -108,9 +109,26 @@ def test_words_say_when_and_in_what_weather_unless_it_is_now():
     assert record.reply == "0 or less"
 
 
-def test_a_world_with_no_words_of_its_own_names_its_features():
+def test_words_tell_apart_states_that_differ_only_in_sleep_or_in_time_lived():
+    run = start("idle", TENT | {"world.schedule": "routine"})
+    now = run.view.state
+    query = eesim.Query.comparison(now.replace(awake=1.0), now.replace(time_h=2000.0))
+    assert run.ask(query).wording == (
+        "Would you prefer 20 °C (at 00:00 today, with 5 °C outdoors) or "
+        "20 °C (at 00:00 today, at hour 2000 of the run while asleep, with 5 °C outdoors)?"
+    )
+
+
+def test_a_trial_names_its_alternative():
     run = eesim.start("kg-demo", "kg", overrides={"replications": 1})
     assert run.ask(run.view.lookahead.menu().take(7)).wording == "Does alternative 7 succeed?"
+
+
+def test_a_world_with_no_words_of_its_own_names_its_features():
+    features = eesim.Feature("lux", unit="lx", label="light"), eesim.Feature("floor")
+    world = eesim.WorldInfo(eesim.Timing(1, 1), features, ("off",))
+    names = names_from_features(eesim.States(lux=[300, 50.5], floor=[2, 2]), world)
+    assert names == eesim.Names(("light 300 lx", "light 50.5 lx"), "with floor 2")
 
 
 def test_the_words_are_in_the_trace_the_replay_and_the_report():

@@ -10,14 +10,14 @@ from pydantic import Field
 import eesim
 from eesim_plugins.daytime import Span, within
 
-_DIAL_C = np.arange(10.0, 32.01, 0.5)
+_DIAL_K = 0.5
 
 
 class _Timed(eesim.Policy):
     needs: ClassVar[tuple[str, ...]] = ("hour", "indoor_c")
 
     every_h: float = Field(default=24.0, gt=0)
-    """It asks once in each such period from the run's start, as soon as the person could answer."""
+    """It asks at most once in each such period, as soon as the person could answer."""
     limit: int | None = Field(default=None, ge=0)
     """Stop after this many queries."""
     quiet_hours: Span | None = (22, 7)
@@ -57,8 +57,16 @@ class TimedVote(_Timed):
 
 
 class _TimedPair(_Timed):
-    gap_k: float = Field(default=3.0, gt=0, le=10)
+    gap_k: float = Field(default=3.0, gt=0)
     """The least distance between the two temperatures. Closer ones are hard to tell apart."""
+    reach_k: float = Field(default=5.0, gt=0, le=50)
+    """How far either may be from the present temperature. Remote ones are dear to ask about."""
+
+    def check(self, world: eesim.WorldInfo) -> None:
+        if self.gap_k > self.reach_k // _DIAL_K * _DIAL_K:
+            raise eesim.InputError(
+                "reach_k, rounded down to half a degree, must be at least gap_k."
+            )
 
     def kinds_asked(self) -> tuple[str, ...]:
         return ("comparison",)
@@ -70,10 +78,12 @@ class ThompsonPair(_TimedPair):
     needs: ClassVar[tuple[str, ...]] = ("belief", "draw_utilities", *_Timed.needs)
 
     def choose(self, view: eesim.View) -> eesim.Query:
-        first, second = view.draw_utilities(view.state.replace(indoor_c=_DIAL_C), 2, self._rng)
-        a_c = _DIAL_C[first.argmax()]
-        b_c = _DIAL_C[np.where(np.abs(_DIAL_C - a_c) >= self.gap_k, second, -np.inf).argmax()]
-        return _comparisons(view, a_c, b_c)
+        dial_k, now_c = _dial(self.reach_k), view.state["indoor_c"]
+        dial = view.state.replace(indoor_c=now_c + dial_k)
+        first, second = view.draw_utilities(dial, 2, self._rng)
+        a_k = dial_k[first.argmax()]
+        b_k = dial_k[np.where(np.abs(dial_k - a_k) >= self.gap_k, second, -np.inf).argmax()]
+        return _comparisons(view, now_c + a_k, now_c + b_k)
 
 
 class UncertainPair(_TimedPair):
@@ -81,15 +91,16 @@ class UncertainPair(_TimedPair):
 
     needs: ClassVar[tuple[str, ...]] = ("belief", "preview", *_Timed.needs)
 
-    reach_k: float = Field(default=4.0, ge=0)
-    """How far the pair's middle may be from the present temperature."""
-
     def choose(self, view: eesim.View) -> eesim.Query:
-        steps_k = np.arange(0.5, self.reach_k + 1e-9, 0.5)
-        middles_c = view.state["indoor_c"] + np.append(0, np.outer(steps_k, [1, -1]))
+        middles_c = view.state["indoor_c"] + _dial(self.reach_k - self.gap_k / 2)
         pairs = _comparisons(view, middles_c + self.gap_k / 2, middles_c - self.gap_k / 2)
         odds = view.preview_each(pairs, eesim.States.stack([view.state]), 2, self._rng)
         return pairs.take(eesim.best_action(odds.probabilities.min(axis=1)))
+
+
+def _dial(reach_k: float) -> np.ndarray:
+    """Changes of temperature, from none outwards, so that ties go to the smallest."""
+    return np.append(0, np.outer(np.arange(1, reach_k // _DIAL_K + 1), [_DIAL_K, -_DIAL_K]))
 
 
 def _comparisons(view: eesim.View, a_c: np.ndarray, b_c: np.ndarray) -> eesim.Query:

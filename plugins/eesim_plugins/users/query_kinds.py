@@ -25,7 +25,7 @@ class Difference(_Priced):
             return super().put_in_words(query, name)
         names = name(query.states)
         a, b = names.each
-        return eesim.Wording(names.asking(f"how much better is {a} than {b}, in money per hour"))
+        return eesim.Wording(names.asking(f"how much better is {a} than {b}, in {names.unit}"))
 
 
 class Value(_Priced):
@@ -38,7 +38,7 @@ class Value(_Priced):
         if query.weights.tolist() != _ONE:
             return super().put_in_words(query, name)
         names = name(query.states)
-        return eesim.Wording(names.asking(f"what is {names.each[0]} worth, in money per hour"))
+        return eesim.Wording(names.asking(f"what is {names.each[0]} worth, in {names.unit}"))
 
 
 class Comparison(_Priced):
@@ -119,6 +119,8 @@ class Trial(eesim.QueryKind):
         return (0.5,)
 
     def put_in_words(self, query: eesim.Query, name: eesim.Namer) -> eesim.Wording:
+        if query.weights.tolist() != _ONE:
+            return super().put_in_words(query, name)
         names = name(query.states)
         return eesim.Wording(names.asking(f"does {names.each[0]} succeed"), ("no", "yes"))
 

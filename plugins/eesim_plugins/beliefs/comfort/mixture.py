@@ -65,7 +65,7 @@ class Mixture:
         cuts: Sequence[float],
         careless: float = 0.0,
     ) -> "Mixture":
-        """Having learned the answer to one sum, whose noise has this variance: (H, 1), or one for all."""
+        """Having learned the answer to one sum, whose noise has these variances: (H, 1), or one."""
         alpha, beta, log_chance = lesson(one.means, one.variances + noise, value, cuts, careless)
         moved = one.covariances[:, 0]
         shrunk = np.sqrt(np.abs(beta)) * moved

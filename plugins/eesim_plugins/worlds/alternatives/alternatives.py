@@ -74,6 +74,10 @@ class Alternatives(eesim.World):
             ),
         )
 
+    def name_states(self, states: eesim.States, now: eesim.States) -> eesim.Names:
+        each = tuple(f"alternative {index:.0f}" for index in states[INDEX].tolist())
+        return eesim.Names(each, unit="measured units")
+
     def offers(self) -> tuple[str, ...]:
         drawn = self.table is None or self.table.true_mean is None
         offered = ("lookahead", "alternatives", f"{self.outcomes} outcomes")

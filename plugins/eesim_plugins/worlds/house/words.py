@@ -4,29 +4,42 @@ import eesim
 
 _DAYS = {0: "today", 1: "tomorrow", -1: "yesterday"}
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-_SITUATION = ("hour", "day", "weekday", "outdoor_c")
+_CLOCKS_MAY_DIFFER_H = 1.5
+"""Summer time puts the local clock an hour out from the run's."""
+
+_State = dict[str, float]
 
 
 def names(states: eesim.States, now: eesim.States) -> eesim.Names:
     """States that differ only indoors are named by that temperature alone."""
-    present = [float(now[name]) for name in _SITUATION]
-    situations = [_situation(each, present) for each in states.matrix(_SITUATION).tolist()]
+    features = [name for name in now.names if name != "indoor_c"]
+    present = {name: float(now[name]) for name in features}
+    rows = (dict(zip(features, row, strict=True)) for row in states.matrix(features).tolist())
+    situations = [_situation(each, present) for each in rows]
     indoors = [_degrees(each) for each in states["indoor_c"].tolist()]
     if len(set(situations)) == 1:
         return eesim.Names(tuple(indoors), situations[0])
     return eesim.Names(tuple(f"{a} ({b})" for a, b in zip(indoors, situations, strict=True)))
 
 
-def _situation(then: list[float], present: list[float]) -> str:
+def _situation(then: _State, present: _State) -> str:
     if then == present:
         return "right now"
-    hour, day, weekday, outdoor_c = then
-    clock = "{:02d}:{:02d}".format(*divmod(min(round(60 * hour), 24 * 60 - 1), 60))
-    ahead = round(day - present[1])
-    date = f"on a {_WEEKDAYS[round(weekday) % 7]}, day {day:.0f} of the year,"
-    if (weekday - present[2] - ahead) % 7 == 0:
-        date = _DAYS.get(ahead, date)
-    return f"at {clock} {date} with {_degrees(outdoor_c)} outdoors"
+    doing = "" if then.get("awake", 1) else " while asleep"
+    doing = doing if then.get("home", 1) else " while away"
+    return f"{_moment(then, present)}{doing}, with {_degrees(then['outdoor_c'])} outdoors"
+
+
+def _moment(then: _State, present: _State) -> str:
+    clock = "{:02d}:{:02d}".format(*divmod(min(round(60 * then["hour"]), 24 * 60 - 1), 60))
+    days = round(then["day"] - present["day"])
+    date = f"on a {_WEEKDAYS[round(then['weekday']) % 7]}, day {then['day']:.0f} of the year"
+    if (then["weekday"] - present["weekday"] - days) % 7 == 0:
+        date = _DAYS.get(days, date)
+    lived_h, clock_h = then["time_h"] - present["time_h"], then["hour"] - present["hour"]
+    if lived_h and abs(lived_h - 24 * days - clock_h) > _CLOCKS_MAY_DIFFER_H:
+        date += f", at hour {then['time_h']:g} of the run"
+    return f"at {clock} {date}"
 
 
 def _degrees(celsius: float) -> str:
