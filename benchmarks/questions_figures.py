@@ -1,4 +1,4 @@
-"""Print the tables of docs/questions.md, and draw its figure, from `questions_study.py`'s folder."""
+"""Make the tables and the figure of docs/questions.md from `questions_study.py`'s folder."""
 
 import sys
 from pathlib import Path
@@ -29,7 +29,7 @@ def weekly(studies: Studies, study: str, agent: str) -> float:
 
 def kinds(studies: Studies) -> None:
     unasked, silent = (regret(studies, "kinds", a) for a in ("no_questions", "overrides_only"))
-    for agent in (*KINDS, "any_category", "overrides_only", "no_questions"):
+    for agent in (*KINDS, "approvals_now", "any_category", "overrides_only", "no_questions"):
         ours, cost = regret(studies, "kinds", agent), studies.values("kinds", agent, "query_cost")
         alone = ""
         if agent in KINDS:

@@ -38,7 +38,7 @@ def main(out: Path) -> None:
 
     bundled = ["omni", "thermostat", "no_questions", "overrides_only", *KINDS]
     extra = {"any_category": evoi(["comparison", "approval", "vote"])} | {
-        f"{agent}_now": evoi([KINDS[agent]], ages_h=[]) for agent in ("comparisons", "votes")
+        f"{agent}_now": evoi([KINDS[agent]], ages_h=[]) for agent in list(KINDS)[:3]
     }
     study("kinds", {name: {} for name in bundled} | extra)
     rates = {f"{p}_{h}": timed(p, every_h=h) for p in BASELINES for h in PERIODS_H}

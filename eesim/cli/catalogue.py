@@ -3,7 +3,8 @@
 import inspect
 import re
 import textwrap
-from typing import Any
+from types import NoneType, UnionType
+from typing import Annotated, Any, Union, get_args, get_origin
 
 import tomli_w
 from pydantic.fields import FieldInfo
@@ -116,8 +117,15 @@ def _spelled(value: Any) -> str:
 
 
 def _type_name(annotation: Any) -> str:
+    if annotation is NoneType:
+        return "false"
     if isinstance(annotation, type):
         return annotation.__name__
-    return re.sub(
-        r"Annotated\[(\w+), [^\]]*\]", r"\1", re.sub(r"\b(\w+\.)+(?=[A-Za-z])", "", str(annotation))
-    )
+    origin, members = get_origin(annotation), get_args(annotation)
+    if origin is Annotated:
+        return _type_name(members[0])
+    if origin in (Union, UnionType):
+        return " | ".join(map(_type_name, members))
+    if origin in (list, tuple, dict):
+        return f"{origin.__name__}[{', '.join(map(_type_name, members))}]"
+    return re.sub(r"\b(\w+\.)+(?=[A-Za-z])", "", str(annotation)).replace("Ellipsis", "...")

@@ -60,8 +60,9 @@ class QueryKinds:
     def cuts(self, name: str) -> tuple[float, ...]:
         """It refuses a kind whose answers the belief would misread."""
         kind = self._kind(name)
-        cuts = tuple(kind.cuts())
-        if not cuts:
+        if np.ndim(given := kind.cuts()) != 1:
+            raise PluginError(f"The {label(kind)} must give its cuts as a tuple, not {given!r}.")
+        if not (cuts := tuple(given)):
             return ()
         if (np.diff(checked(kind, cuts, (len(cuts),), "its cuts")) <= 0).any():
             raise PluginError(f"The {label(kind)} gave cuts that do not increase: {cuts}.")
@@ -77,8 +78,18 @@ class QueryKinds:
         return float(checked(kind, kind.relative_cost(), (), "a relative cost", negative=False))
 
     def about(self, name: str, states: States) -> Query | None:
-        terms = self._kind(name).sum_about(states)
-        return None if terms is None else Query(name, *terms)
+        if not isinstance(states, States):
+            raise PluginError(f"A query is about States, as view.state is, not {states!r:.60}.")
+        kind = self._kind(name)
+        if (found := kind.sum_about(states)) is None:
+            return None
+        terms, weights = found
+        if terms.shape != (*states.shape, *np.shape(weights)[-1:]) or not np.ndim(weights):
+            raise PluginError(
+                f"The {label(kind)} must give states with one more axis, as States.stack does, "
+                "and a weight for each entry on it."
+            )
+        return Query(name, terms, weights)
 
     def wording(self, query: Query, name: Namer) -> Wording:
         kind = self._kind(query.kind)

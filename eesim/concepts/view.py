@@ -65,7 +65,7 @@ class View:
         return self._kinds.about(kind, states)
 
     def cuts(self, kind: str) -> tuple[float, ...]:
-        """Where a kind's noisy sum is cut into categories. None if its answer is a number."""
+        """Where a kind's noisy sum is cut into categories. Empty if its answer is a number."""
         return self._kinds.cuts(kind)
 
     def cost(self, query: Query) -> np.ndarray:
@@ -135,6 +135,8 @@ class View:
     def supposing(self, query: Query, value: float, noise_sd: float) -> "View":
         """The view after an imagined answer. The agent's own belief is left alone."""
         cuts, careless = self._form(query.kind)
+        if cuts and value not in range(len(cuts) + 1):
+            raise PluginError(f"A '{query.kind}' has the answers 0 to {len(cuts)}, not {value}.")
         answer = Answer(query, value, self.time_h, self.time_h, cuts, careless=careless)
         other = copy.copy(self)
         other.belief = self._belief().supposing(answer, noise_sd)

@@ -83,10 +83,12 @@ def _about_query(event: str, query: Row) -> str:
         )
     if event == "answered":
         minutes = 60 * (query["answered_h"] - query["asked_h"])
-        said: str = f"{query['answer']:.4g}" if pd.isna(query["reply"]) else f'"{query["reply"]}"'
+        said, truth = f"{query['answer']:.4g}", "The truth"
+        if pd.notna(query["reply"]):
+            said, truth = f'"{query["reply"]}"', "Before noise and cuts, its sum"
         return (
             f"The user answers {name}{f' after {minutes:.0f} min' * (minutes > 0)}: "
-            f"{said}. The truth is {query['truth']:.4g}."
+            f"{said}. {truth} is {query['truth']:.4g}."
         )
     hopes: list[str] = [] if pd.isna(query["evoi"]) else [f"to be worth {query['evoi']:.4g}"]
     if event == "declined":

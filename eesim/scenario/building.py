@@ -9,7 +9,7 @@ from eesim.concepts.blame import KIND
 from eesim.concepts.component import Component, Options
 from eesim.errors import InputError, blaming, suggest
 from eesim.registry.registry import Registry
-from eesim.scenario.annotations import entry_type, table_class
+from eesim.scenario.annotations import can_be_unset, entry_type, table_class
 from eesim.scenario.distributions import Draw
 from eesim.scenario.keys import Key
 from eesim.scenario.settings import Settings, as_tree
@@ -50,6 +50,8 @@ class Builder:
 
     def _build(self, annotation: Any, node: Any, key: Key) -> Any:
         cls, entries = table_class(annotation), entry_type(annotation)
+        if node is False and can_be_unset(annotation):
+            return None
         if entries is not None:
             return {name: self._build(entries, inner, (*key, name)) for name, inner in node.items()}
         if cls is None:
@@ -88,7 +90,8 @@ class Builder:
         if error["type"] == "value_error":
             problem = str(error["ctx"]["error"])
         else:
-            problem = f"{error['msg'].replace('Input', 'It', 1)}, not {error['input']!r}."
+            wanted = error["msg"].replace("Input", "It", 1).partition(" after validation")[0]
+            problem = f"{wanted}, not {error['input']!r}."
         if any(isinstance(atom, Draw) for atom in atoms(self._settings.get(option))):
             problem += f" That was drawn in replication {self._replication}."
         return self._error(key, problem)

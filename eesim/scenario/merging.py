@@ -151,7 +151,7 @@ class _Merger:
                 elif base is not None and issubclass(base, Component):
                     self._component(base.family, (*key, name), values, source, usual=name)
                 else:
-                    self._apply((*key, name), entries, values, source)
+                    self._apply_over_default((*key, name), entries, values, source)
         else:
             self._set(key, parse_value(source.one(key, given), key, annotation, source), source)
 
@@ -194,7 +194,20 @@ class _Merger:
             if name not in cls.model_fields:
                 hint = suggest(name, [*cls.model_fields, *also])
                 raise source.error((*key, name), f"{owner} has no such key. {hint}")
-            self._apply((*key, name), cls.model_fields[name].annotation, values, source)
+            field = cls.model_fields[name]
+            apply = self._apply if field.default is None else self._apply_over_default
+            apply((*key, name), field.annotation, values, source)
+
+    def _apply_over_default(
+        self, key: Key, annotation: Any, given: list[Any], source: Source
+    ) -> None:
+        """`false` stays as a leaf. With none, the default would come back."""
+        optional = can_be_unset(annotation)
+        if optional and self.settings.get(key) is False:
+            self.settings.remove(key)
+        self._apply(key, annotation, given, source)
+        if optional and given[-1] is False:
+            self._set(key, False, source)
 
     def _set(self, key: Key, value: Any, source: Source) -> None:
         self.settings.leaves[key] = Leaf(value, source, self.position)

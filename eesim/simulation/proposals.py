@@ -27,6 +27,8 @@ def check_proposal(policy: Policy, proposal: object, kinds: Kinds, world: WorldI
 
 def fault_in(query: object, kinds: Kinds, world: WorldInfo) -> str | None:
     """What was given in place of a sound query, to end a sentence with."""
+    if query is None:
+        return "None in place of a Query. view.about gives that for a kind with two states."
     if not isinstance(query, Query):
         return f"a {type(query).__name__} in place of a Query."
     if query.shape:

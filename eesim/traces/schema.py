@@ -63,7 +63,12 @@ QUERY = (
     Column("cost", "float", "The cost charged: 0 if declined.", MONEY),
     Column("noise_sd", "float", "The true noise. Null unless asked and answered.", UTILITY),
     Column("truth", "float", "The weighted sum of true utilities.", UTILITY),
-    Column("answer", "float", "A number, or a category from 0. Null unless answered.", UTILITY),
+    Column(
+        "answer",
+        "float",
+        "A number; or a category from 0, with no unit. Null unless answered.",
+        UTILITY,
+    ),
     Column("wording", "text", "The question, as the person would read it."),
     Column("reply", "text", "The answer in words, if it is a category."),
 )

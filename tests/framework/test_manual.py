@@ -46,8 +46,9 @@ def test_the_example_cost_does_what_it_says(write):
 
 def test_the_example_of_a_kind_of_question_runs(write):
     plugin = write("stars.py", blocks("questions.md", "python")[0])
-    scenario = write("mine.toml", blocks("questions.md", "toml")[0])
-    eesim.start(scenario, "any_kind", overrides={"replications": 1})
+    scenario = write("mine.toml", "".join(blocks("questions.md", "toml")))
+    for name in ("any_kind", "daily_vote"):
+        eesim.start(scenario, name, overrides={"replications": 1})
     agent = {"belief": "gp", "policy": {"kind": "best_query", "kinds": ["stars"]}}
     overrides = {"plugins": [str(plugin)], "agents.idle": agent, "hours": 3}
     first = study(overrides=overrides).queries().iloc[0]

@@ -288,3 +288,17 @@ def test_a_quoted_key_under_agents_reaches_into_the_agent(scenario):
 def test_an_inherited_observer_can_be_removed(scenario):
     path = scenario("observers.diary = {}\nvariants.a = {}\nvariants.b.observers.diary = false")
     assert [list(s.observers) for s in built(path, plugins=[PROBES]).values()] == [["diary"], []]
+
+
+def test_false_unsets_what_has_a_default_and_the_stored_scenario_keeps_that():
+    key = "agents.idle.policy.quiet_hours"
+    variants = {"usual": {}, "off": {key: False}, "late": {key: [1, 7]}}
+    agent = {
+        "policy": {"kind": "timed_vote", "every_h": 1},
+        "belief": {"kind": "population_mean", "population.ranges.preferred_c": False},
+        "controller": "planner",
+    }
+    first = study(overrides={"hours": 3, "agents.idle": agent, "variants": variants})
+    again = eesim.run(first.folder / "scenario.toml", out="again", jobs=1, progress=False)
+    assert first.runs.n_queries.tolist() == again.runs.n_queries.tolist() == [0, 3, 1]
+    assert "preferred_c = false" in (again.folder / "scenario.toml").read_text()

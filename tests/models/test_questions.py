@@ -82,7 +82,11 @@ def test_the_agent_learns_by_the_carelessness_that_it_assumes():
     [
         ("comparison", "Right now, would you prefer 18.2 °C or 23 °C?", "23 °C"),
         ("approval", "Right now, would 18.2 °C be fine?", "no"),
-        ("vote", "Right now, at 18.2 °C, would you like it warmer, cooler or the same?", "warmer"),
+        (
+            "vote",
+            "Right now, if it were 18.2 °C, would you want it warmer, cooler or the same?",
+            "warmer",
+        ),
         ("value", "Right now, what is 18.2 °C worth, in money per hour?", None),
     ],
 )
@@ -132,10 +136,10 @@ def test_a_world_with_no_words_of_its_own_names_its_features():
 
 
 def test_the_words_are_in_the_trace_the_replay_and_the_report():
-    agent = {"policy": {"kind": "timed_vote", "quiet_hours": [12, 13]}}
+    agent = {"policy": {"kind": "timed_vote", "quiet_hours": False}}
     results = study(overrides=TENT | {"hours": 3, "agents.idle": agent})
     (query,) = results.queries().itertuples()
-    question = "Right now, at 20 °C, would you like it warmer, cooler or the same?"
+    question = "Right now, if it were 20 °C, would you want it warmer, cooler or the same?"
     assert (query.wording, query.reply, query.answer) == (question, "warmer", 2)
     assert (query.a_indoor_c, query.b_indoor_c) == (22, 18)
     story = results.replay("idle-0").story()
@@ -234,3 +238,26 @@ def test_the_pairs_close_in_on_the_ideal(policy):
     assert {each.kind for each in queries} == {"comparison"}
     assert np.ptp(pairs, axis=1).min() > 3 - 1e-9
     assert pairs[-5:].mean() == pytest.approx(25, abs=1)
+
+
+@pytest.mark.parametrize(
+    ("method", "message"),
+    [
+        ("def cuts(self): return 1.25", "cuts as a tuple"),
+        ("def sum_about(self, states): return states, [1]", "one more axis"),
+        ("def sum_about(self, s): return eesim.States.stack([s]), [1, -1]", "a weight for each"),
+        ("def put_in_words(self, query, name): return 'Well?'", "Wording with 0 replies"),
+    ],
+)
+def test_a_fault_in_a_kind_of_ones_own_is_laid_at_its_door(write, method, message):
+    hook = "@eesim.hookimpl\ndef eesim_query_kinds(): return {'odd': Odd}"
+    plugin = write("odd.py", f"import eesim\nclass Odd(eesim.QueryKind):\n {method}\n{hook}")
+    overrides = {"plugins": [str(plugin)], "agents.votes.policy.kinds": ["odd"]}
+    with pytest.raises((eesim.InputError, eesim.PluginError), match=f"kind 'odd'.*{message}"):
+        start("votes", overrides).play(1)
+
+
+def test_an_imagined_answer_must_be_one_of_the_categories():
+    view = start("votes").view
+    with pytest.raises(eesim.PluginError, match="answers 0 to 2"):
+        view.supposing(view.about("vote", view.state), 0.5, 0.3)

@@ -21,7 +21,7 @@ class _Timed(eesim.Policy):
     limit: int | None = Field(default=None, ge=0)
     """Stop after this many queries."""
     quiet_hours: Span | None = (22, 7)
-    """It asks nothing from the first of these hours to the second."""
+    """It asks nothing from the first of these hours to the second. `false` for no such rule."""
 
     def setup(self, context: eesim.Context) -> None:
         self._rng = context.rng

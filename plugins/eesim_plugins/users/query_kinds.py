@@ -59,7 +59,7 @@ class Approval(_Priced):
     """Is one state fine? The answer is 1 for yes, and 0 for no."""
 
     threshold: float = 1.25
-    """The least utility that is fine, in money per hour. The bundled ones peak at `height`."""
+    """The least utility that is fine, in money per hour. Keep it under the utility's `height`."""
 
     def cuts(self) -> tuple[float, ...]:
         return (self.threshold,)
@@ -107,8 +107,8 @@ class Vote(_Priced):
 
     def put_in_words(self, query: eesim.Query, name: eesim.Namer) -> eesim.Wording:
         names = name(_middle(query))
-        question = names.asking(f"at {names.each[0]}, would you like it warmer, cooler or the same")
-        return eesim.Wording(question, ("cooler", "the same", "warmer"))
+        question = f"if it were {names.each[0]}, would you want it warmer, cooler or the same"
+        return eesim.Wording(names.asking(question), ("cooler", "the same", "warmer"))
 
 
 class Trial(eesim.QueryKind):
