@@ -1,6 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
+# Modules are compiled when first used, which is quicker than compiling them all on installing.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint bench
 
 demo: .venv/.base
@@ -20,12 +23,10 @@ bench: .venv/.base
 	$(BIN)/python benchmarks/step_speed.py
 	$(BIN)/python benchmarks/kg_memory.py
 
-# The version is in __init__.py.
-.venv/.base: pyproject.toml eesim/__init__.py
+$(BIN)/pip:
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable .
-	touch $@
 
-.venv/.test .venv/.lint: .venv/.%: .venv/.base
-	$(BIN)/pip install --quiet --editable '.[$*]'
+# The version is in __init__.py.
+.venv/.base .venv/.test .venv/.lint: .venv/.%: pyproject.toml eesim/__init__.py | $(BIN)/pip
+	$(BIN)/pip install --quiet --no-compile --editable '.$(if $(filter base,$*),,[$*])'
 	touch $@
