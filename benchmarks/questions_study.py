@@ -29,7 +29,7 @@ def evoi(kinds: list[str], **options: object) -> dict:
 
 
 def timed(policy: str, **options: object) -> dict:
-    return {"belief": "comfort", "policy": {"kind": policy} | options}
+    return {"preset": "overrides_only", "policy": {"kind": policy} | options}
 
 
 def main(out: Path) -> None:
