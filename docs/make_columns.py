@@ -8,7 +8,11 @@ from eesim.traces.schema import IDENTITY, ON_REQUEST, TABLES, schema_of
 from eesim.traces.tables import arrow_schema
 
 PAGE = Path(__file__).with_name("columns.md")
-WORLDS = {"house": ("household", "idle"), "alternatives": ("kg-demo", "random")}
+WORLDS = {
+    "house": ("household", "idle"),
+    "alternatives": ("kg-demo", "random"),
+    "tabular": ("assistant", "omni"),
+}
 ROWS = {
     "runs": "One row per run.",
     "steps": "One row per step.",

@@ -2,6 +2,7 @@
 
 from eesim.api import load, run, start
 from eesim.concepts.agent import Controller, Policy
+from eesim.concepts.allowance import Allowance
 from eesim.concepts.belief import Belief, Preview, WhatIf, WhatIfEach
 from eesim.concepts.blame import checked, label
 from eesim.concepts.component import Component, Context, Options, named
@@ -38,6 +39,7 @@ from eesim.simulation.run import Run
 __version__ = "0.3.0"
 
 __all__ = [
+    "Allowance",
     "Answer",
     "Asked",
     "Belief",

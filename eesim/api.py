@@ -19,7 +19,7 @@ Plugins = Sequence[PathLike | ModuleType]
 
 
 def run(
-    scenario: PathLike,
+    scenario: PathLike | Mapping[str, Any],
     *,
     out: PathLike | None = None,
     jobs: int | None = None,
@@ -35,8 +35,9 @@ def run(
     client: Any = None,
     progress: bool = True,
 ) -> Results:
-    """Run a study, as `eesim run` does. `plugins` are files or importable modules.
+    """Run a study, as `eesim run` does. The scenario may also be a dict, laid out as a file is.
 
+    `plugins` are files or importable modules.
     `scheduler` is a dask scheduler's address, and `client` a dask client, which is left open.
     Bad input raises `InputError` before any run starts. Failed runs are recorded, and warned of.
     """
@@ -64,7 +65,7 @@ def load(
 
 
 def start(
-    scenario: PathLike,
+    scenario: PathLike | Mapping[str, Any],
     agent: str,
     *,
     replication: int = 0,
@@ -84,7 +85,7 @@ def start(
 
 
 def _study(
-    scenario: PathLike,
+    scenario: PathLike | Mapping[str, Any],
     overrides: Mapping[str, Any] | None,
     agents: Sequence[str] | None,
     variants: Sequence[str] | None,
@@ -93,7 +94,7 @@ def _study(
 ) -> Study:
     _require_lists(agents=agents, variants=variants, plugins=plugins)
     request = Request(
-        os.fspath(scenario),
+        scenario if isinstance(scenario, Mapping) else os.fspath(scenario),
         list((overrides or {}).items()),
         agents,
         variants,

@@ -11,7 +11,14 @@ from eesim.concepts.view import View
 from eesim.concepts.world import Plan
 
 
-class Policy(Component):
+class Decider(Component):
+    """A part that is shown the agent's view."""
+
+    def check_start(self, view: View) -> None:
+        """Raise `InputError` to refuse a scenario, given the first view of a run never played."""
+
+
+class Policy(Decider):
     """Chooses what to ask, and whether to."""
 
     family: ClassVar[str] = "policy"
@@ -28,7 +35,7 @@ class Policy(Component):
         return ()
 
 
-class Controller(Component):
+class Controller(Decider):
     """Chooses the action."""
 
     family: ClassVar[str] = "controller"

@@ -53,6 +53,8 @@ class Context:
     """Every state, if the world has a list of them. Not yet known to the world's own parts."""
     true_utility: Callable[[States], np.ndarray] | None = None
     """Given only to a `privileged` component."""
+    model: object = None
+    """The world's `shared_model`. Not yet known to the world's own parts."""
 
 
 class Component(Options):

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from eesim.concepts.allowance import Allowance
 from eesim.concepts.belief import Belief, Preview, WhatIf, WhatIfEach
 from eesim.concepts.blame import checked, label
 from eesim.concepts.description import WorldInfo
@@ -16,6 +17,8 @@ from eesim.concepts.states import States
 from eesim.concepts.user import Cost, Response, carelessness
 from eesim.concepts.world import Lookahead
 from eesim.errors import PluginError
+
+_UNLIMITED = Allowance()
 
 
 class View:
@@ -35,6 +38,9 @@ class View:
         kinds: Mapping[str, QueryKind],
         asked: tuple[Asked, ...] = (),
         overridden: bool = False,
+        model: object = None,
+        spent: float = 0.0,
+        allowance: Allowance = _UNLIMITED,
     ) -> None:
         """`cost` and `response` are those that the agent assumes."""
         self.step, self.world, self.past, self.belief = step, world, past, belief
@@ -43,6 +49,9 @@ class View:
         """The latest 64 queries, oldest first."""
         self.overridden = overridden
         """The user has taken control, so this step's action will have no effect."""
+        self.model, self.allowance = model, allowance
+        self.spent = spent
+        """What the actions of the earlier steps have cost."""
         self._lookahead, self._cost, self._response = lookahead, cost, response
         self._kinds = QueryKinds(kinds, belief)
 
@@ -67,6 +76,16 @@ class View:
     def cuts(self, kind: str) -> tuple[float, ...]:
         """Where a kind's noisy sum is cut into categories. Empty if its answer is a number."""
         return self._kinds.cuts(kind)
+
+    def careless(self, kind: str) -> float:
+        """The assumed chance that an answer of this kind is picked at random."""
+        return self._form(kind)[1]
+
+    def at(self, past: Experience) -> "View":
+        """For the cost and noise of queries after another past. The lookahead is still this."""
+        other = copy.copy(self)
+        other.past = past
+        return other
 
     def cost(self, query: Query) -> np.ndarray:
         """What the agent assumes that a query, or each of a batch, would cost now."""

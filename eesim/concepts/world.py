@@ -72,6 +72,11 @@ class Lookahead(ABC):
         """Every query that could be asked now, as a batch, if there is such a list."""
         return None
 
+    def menu_items(self) -> list[Query] | None:
+        """The same, one by one. Write this in its place if they differ in kind or in length."""
+        menu = self.menu()
+        return None if menu is None else [menu.take(index) for index in range(menu.shape[0])]
+
     @abstractmethod
     def best_plan(self, rewards: np.ndarray) -> Plan:
         """The plan that is optimal under one table of rewards."""
@@ -148,6 +153,18 @@ class World(Component):
 
         It may have features that `describe` does not name. Only the user's utility sees those.
         """
+        return None
+
+    def shared_model(self) -> object:
+        """What every part may know of this world, as `context.model`. Called after `setup`."""
+        return None
+
+    def kinds_offered(self) -> tuple[str, ...]:
+        """The kinds of query on its menu, so that they are checked before any run."""
+        return ()
+
+    def objection_to(self, query: Query) -> str | None:
+        """Why a query cannot be asked now, if it cannot."""
         return None
 
     def processes(self, timeline: Timeline) -> Iterable[Process]:

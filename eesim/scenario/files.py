@@ -1,6 +1,7 @@
 """Finding and reading scenario files."""
 
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,18 @@ def read_layers(
 ) -> list[tuple[Path, Layer]]:
     """A file's settings, after those of the files that it extends."""
     source = Source(_label(path), data or path.parent)
-    given = by_key([read_table(path, source)], (), source)
+    return layers_of(read_table(path, source), path, source, data, inside)
+
+
+def layers_of(
+    table: Mapping[str, Any],
+    path: Path,
+    source: Source,
+    data: Path | None,
+    inside: tuple[Path, ...] = (),
+) -> list[tuple[Path, Layer]]:
+    """The same for a table, as if it were in the file at `path`."""
+    given = by_key([table], (), source)
     earlier = []
     if "extends" in given:
         parent = given.pop("extends")[-1]

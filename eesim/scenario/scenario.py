@@ -8,7 +8,7 @@ from typing import Any
 
 from eesim.errors import InputError, suggest
 from eesim.registry.registry import Registry
-from eesim.scenario.files import locate, read_layers
+from eesim.scenario.files import layers_of, locate, read_layers
 from eesim.scenario.keys import Key, Source, by_key
 from eesim.scenario.merging import Layer, Override, merge
 from eesim.scenario.settings import Settings
@@ -23,7 +23,7 @@ _MISSING |= {"1.#ind", "-1.#ind", "1.#qnan", "-1.#qnan"}
 class Request:
     """A scenario, and how the command line or a program changes it."""
 
-    scenario: str | Path
+    scenario: str | Path | Mapping[str, Any]
     overrides: Sequence[tuple[str, Any]] = ()
     agents: Sequence[str] | None = None
     variants: Sequence[str] | None = None
@@ -59,8 +59,15 @@ def resolve(request: Request, warn: Callable[[str], None]) -> Scenario:
     """Apply `extends`, the file, `--set`, the variant and the sweep, in that order."""
     if request.data is not None and not request.data.is_dir():
         raise InputError(f"--data: There is no folder {request.data}.")
-    path = locate(request.scenario, Path.cwd())
-    files = read_layers(path, request.data and request.data.resolve())
+    data = request.data and request.data.resolve()
+    if isinstance(request.scenario, Mapping):
+        path, source = Path.cwd() / "study", Source("the scenario", data or Path.cwd())
+        files = layers_of(request.scenario, path, source, data)
+        paths = tuple(file for file, _ in files[:-1])
+    else:
+        path = locate(request.scenario, Path.cwd())
+        files = read_layers(path, data)
+        paths = tuple(file for file, _ in files)
     command = _command_line(request.overrides)
     listed = [*_plugins([*files, (Path.cwd() / "-", command)]), *request.plugins]
     registry = Registry(listed)
@@ -86,7 +93,6 @@ def resolve(request: Request, warn: Callable[[str], None]) -> Scenario:
         variants, [text for layer in layers for text in layer.given.get("data_source", [])]
     )
     narrowed = request.agents is not None or request.variants is not None
-    paths = tuple(file for file, _ in files)
     return Scenario(path.stem, paths, registry, tuple(variants), given, narrowed)
 
 

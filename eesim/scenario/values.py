@@ -41,7 +41,8 @@ def parse_value(value: Any, key: Key, annotation: Any, source: Source) -> Any:
 
 def _parse_table(table: Mapping[str, Any], key: Key, wanted: Any, source: Source) -> Any:
     form = next(iter(table), "")
-    if len(table) == 1 and form in DISTRIBUTIONS:
+    # Where an option takes anything, { normal = 1 } may be a table with a state of that name.
+    if len(table) == 1 and form in DISTRIBUTIONS and (wanted is not Any or np.ndim(table[form])):
         if key[0] not in ("world", "user"):
             raise source.error(key, "Only numbers in [world] and [user] can be distributions.")
         parameters = parse_value(table[form], key, list[float] if wanted is float else Any, source)

@@ -12,6 +12,7 @@ from eesim.concepts.events import Observer
 from eesim.concepts.kinds import QueryKind
 from eesim.concepts.user import Cost, Delay, Override, Response, Utility
 from eesim.concepts.world import World
+from eesim.simulation.purse import QueryBudget
 
 _OVERRIDE_STEP_COLUMNS = (
     Column("override_cost", "float", "Paid in the step in which an override begins.", "money"),
@@ -58,6 +59,8 @@ class Agent(Options):
     """What it asks. Without one it never asks."""
     controller: Controller = named("planner")
     """What it does."""
+    query_budget: QueryBudget = QueryBudget()
+    """A query that would exceed it is declined."""
     assumes: Assumptions
     """The `cost` and `response` that it plans with, where they differ from the user's."""
 

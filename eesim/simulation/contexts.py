@@ -9,6 +9,7 @@ from eesim.concepts.component import Component, Context, components
 from eesim.concepts.description import WorldInfo
 from eesim.concepts.states import States
 from eesim.concepts.world import Valuation
+from eesim.errors import InputError
 from eesim.simulation.cast import Agent, Stage
 
 
@@ -29,11 +30,15 @@ def set_up(
         # The agent's copy of a user's model must come out the same, even if it draws in `setup`.
         rng = stream(path.replace("agent.assumes.", "user."))
         truth = utility if type(component).privileged else None
-        component.setup(Context(rng, log, info, states, truth))
+        try:
+            component.setup(Context(rng, log, info, states, truth, model))
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
 
+    model = None
     for path, component in components(stage.world, "world"):
         introduce(path, component, None)
-    whole = stage.world.all_states()
+    whole, model = stage.world.all_states(), stage.world.shared_model()
     public = whole and States({name: whole[name] for name in info.feature_names})
     for path, table in {"user": stage.user, "observers": stage.observers, "agent": agent}.items():
         for inner, component in components(table, path):

@@ -25,6 +25,7 @@ from eesim.simulation.contexts import set_up
 from eesim.simulation.outbox import Outbox
 from eesim.simulation.person import Person
 from eesim.simulation.proposals import check_proposal, fault_in
+from eesim.simulation.purse import Purse
 from eesim.simulation.recorder import Recorder
 
 
@@ -47,7 +48,7 @@ class Run:
         )
         self._recorder = Recorder(stage, self.info, replication, self.books, self._person.utility)
         self._kinds = QueryKinds(stage.user.queries, agent.belief)
-        self._outbox = Outbox()
+        self._outbox, self._purse, self._spent = Outbox(), Purse(agent.query_budget), 0.0
         self._override_costs: dict[int, float] = {}  # by step, until it is settled
         self._asked: list[QueryRecord] = []  # in this step
         self._view: View | None = None
@@ -86,13 +87,18 @@ class Run:
                 kinds=self._stage.user.queries,
                 asked=self._outbox.latest,
                 overridden=self._person.hold is not None,
+                model=self._world.shared_model(),
+                spent=self._spent,
+                allowance=self._purse.left(self._timeline.time_h),
             )
         return self._view
 
     def ask(self, query: Query) -> QueryRecord:
         """Put a query to the user. With no delay, it has been answered when this returns."""
-        if fault := fault_in(query, self._stage.user.queries, self.info):
+        if fault := fault_in(query, self._stage, self.info):
             raise ValueError(f"Cannot ask {fault}")
+        if not self._affords(query):
+            raise ValueError("Cannot ask it: that would exceed the agent's query_budget.")
         self._drive(self._asking(Proposal(query)))
         return self.books.queries[-1]
 
@@ -122,12 +128,19 @@ class Run:
                 proposal = policy.ask(self.view)
                 if proposal is None:
                     break
-                check_proposal(policy, proposal, self._stage.user.queries, self.info)
+                check_proposal(policy, proposal, self._stage, self.info)
+                if not self._affords(proposal.query):
+                    proposal = replace(proposal, declined=True)
                 yield from self._asking(proposal)
                 if proposal.declined:
                     break
             action = self._checked_action(controller, controller.act(self.view))
             yield from self._acting(action, self._policy_value())
+
+    def _affords(self, query: Query) -> bool:
+        left = self.view.allowance
+        priced = min(left.cost, left.cost_today) < math.inf
+        return left.covers(float(self.view.cost(query)) if priced else 0.0)
 
     def _asking(self, proposal: Proposal) -> Process:
         query, view = proposal.query, self.view
@@ -149,6 +162,7 @@ class Run:
             return
         self._timeline.start(self._person.receive(record, self._kinds))
         self._asked.append(record)
+        self._purse.pay(view.time_h, record.expected_cost)
         self._view = None
         self._announce(record.event("asked", view.time_h))
         yield self._timeline.at(view.time_h, Phase.AGENT)  # an answer due now comes first
@@ -184,6 +198,7 @@ class Run:
             )
         )
         self._step += 1
+        self._spent += float(money[1])
         self._asked, self._view, self._lookahead = [], None, None
 
     def _override(self, step: int, hold: Hold) -> None:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import eesim
+from eesim_plugins.beliefs.bayes.belief import Bayes
 from eesim_plugins.beliefs.classifiers.beliefs import (
     BatchLaplace,
     DiagLaplace,
@@ -15,11 +16,14 @@ from eesim_plugins.beliefs.gp import GaussianProcess
 from eesim_plugins.beliefs.lookup_tables import CorrelatedTable, LookupTable
 from eesim_plugins.beliefs.oracle import Oracle
 from eesim_plugins.beliefs.population import PopulationMean
+from eesim_plugins.budgets.constrained import ConstrainedPlanner
+from eesim_plugins.budgets.monthly import MonthlyPlanner
 from eesim_plugins.controllers import Idle, Planner, Thermostat
+from eesim_plugins.optimal.parts import OptimalController, OptimalPolicy
 from eesim_plugins.policies.baselines import Disc, Ei, Greedy, MostUncertain, Random, Thompson, Ucb
 from eesim_plugins.policies.best_query import BestQuery
 from eesim_plugins.policies.evoi import Evoi
-from eesim_plugins.policies.fixed import Always, Never
+from eesim_plugins.policies.fixed import Always, Cheapest, Never
 from eesim_plugins.policies.knowledge_gradient import GuardedKg, Kg, OnlineKg
 from eesim_plugins.policies.timed import ThompsonPair, TimedVote, UncertainPair
 from eesim_plugins.prices.files import PriceFile
@@ -32,6 +36,7 @@ from eesim_plugins.users.overrides import Uncomfortable
 from eesim_plugins.users.query_kinds import Approval, Comparison, Difference, Trial, Value, Vote
 from eesim_plugins.users.responses import ConstantResponse, ExperientialResponse
 from eesim_plugins.users.routine import Routine
+from eesim_plugins.users.tabular import FromPrior, StateCost, StateResponse
 from eesim_plugins.users.utilities import Bell, Hyperbola
 from eesim_plugins.weather.austin import Austin
 from eesim_plugins.weather.constant import Constant
@@ -39,6 +44,7 @@ from eesim_plugins.weather.files import File
 from eesim_plugins.weather.forecasts import Climate, Perfect
 from eesim_plugins.worlds.alternatives.alternatives import Alternatives
 from eesim_plugins.worlds.house.house import House
+from eesim_plugins.worlds.tabular.tabular import Tabular
 
 Kinds = dict[str, type[eesim.Component]]
 
@@ -46,6 +52,9 @@ eesim_gives_way = frozenset(
     {"time_of_use", "routine", "hyperbola", "uncomfortable", "comparison", "population_mean"}
     | {"comfort", "best_query", "thermostat", "approval", "vote"}
     | {"thompson_pair", "uncertain_pair", "timed_vote"}
+    | {"tabular", "from_prior", "by_state", "bayes", "cheapest", "optimal"}
+    | {"constrained_planner", "monthly_planner"}
+    | {f"tabular/{name}" for name in ("no_questions", "myopic", "optimal")}
     | {f"house/{name}" for name in ("thermostat", "no_questions", "overrides_only", "recommended")}
     | {f"house/{name}" for name in ("comparisons", "approvals", "votes")}
 )
@@ -54,7 +63,7 @@ eesim_gives_way = frozenset(
 
 @eesim.hookimpl
 def eesim_worlds() -> Kinds:
-    return {"house": House, "alternatives": Alternatives}
+    return {"house": House, "alternatives": Alternatives, "tabular": Tabular}
 
 
 @eesim.hookimpl
@@ -79,12 +88,12 @@ def eesim_schedules() -> Kinds:
 
 @eesim.hookimpl
 def eesim_utilities() -> Kinds:
-    return {"bell": Bell, "hyperbola": Hyperbola, "true_mean": TrueMean}
+    return {"bell": Bell, "hyperbola": Hyperbola, "true_mean": TrueMean, "from_prior": FromPrior}
 
 
 @eesim.hookimpl
 def eesim_costs() -> Kinds:
-    return {"experiential": ExperientialCost, "constant": ConstantCost}
+    return {"experiential": ExperientialCost, "constant": ConstantCost, "by_state": StateCost}
 
 
 @eesim.hookimpl
@@ -93,6 +102,7 @@ def eesim_responses() -> Kinds:
         "experiential": ExperientialResponse,
         "constant": ConstantResponse,
         "measurement": Measurement,
+        "by_state": StateResponse,
     }
 
 
@@ -126,6 +136,7 @@ def eesim_beliefs() -> Kinds:
         "forest": Forest,
         "oracle": Oracle,
         "population_mean": PopulationMean,
+        "bayes": Bayes,
         "diag_laplace": DiagLaplace,
         "full_laplace": FullLaplace,
         "full_adf": FullAdf,
@@ -145,6 +156,8 @@ def eesim_policies() -> Kinds:
         "thompson_pair": ThompsonPair,
         "uncertain_pair": UncertainPair,
         "timed_vote": TimedVote,
+        "cheapest": Cheapest,
+        "optimal": OptimalPolicy,
         "kg": Kg,
         "guarded_kg": GuardedKg,
         "online_kg": OnlineKg,
@@ -160,12 +173,23 @@ def eesim_policies() -> Kinds:
 
 @eesim.hookimpl
 def eesim_controllers() -> Kinds:
-    return {"planner": Planner, "idle": Idle, "thermostat": Thermostat}
+    return {
+        "planner": Planner,
+        "idle": Idle,
+        "thermostat": Thermostat,
+        "optimal": OptimalController,
+        "constrained_planner": ConstrainedPlanner,
+        "monthly_planner": MonthlyPlanner,
+    }
 
 
 @eesim.hookimpl
 def eesim_presets() -> dict[str, dict[str, Any]]:
-    by_world = {"house": _household_presets(), "alternatives": _measuring_presets()}
+    by_world = {
+        "house": _household_presets(),
+        "alternatives": _measuring_presets(),
+        "tabular": _tabular_presets(),
+    }
     return _experiential_presets() | {
         f"{world}/{name}": preset
         for world, presets in by_world.items()
@@ -182,6 +206,14 @@ def _household_presets() -> dict[str, dict[str, Any]]:
     } | {
         f"{kind}s": {"belief": "comfort", "policy": {"kind": "best_query", "kinds": [kind]}}
         for kind in ("comparison", "approval", "vote")
+    }
+
+
+def _tabular_presets() -> dict[str, dict[str, Any]]:
+    return {
+        "no_questions": {"belief": "bayes"},
+        "myopic": {"belief": "bayes", "policy": "evoi"},
+        "optimal": {"belief": "bayes", "policy": "optimal", "controller": "optimal"},
     }
 
 

@@ -18,6 +18,7 @@ def blocks(page, language):
 def test_the_python_examples_run(write, python):
     write("recipes.csv", blocks("alternatives.md", "csv")[0])
     pages = ("scenarios.md", "analysis.md", "traces.md", "plugins.md", "alternatives.md")
+    pages += ("tabular.md",)
     script = write(
         "manual.py", "\n".join(code for page in pages for code in blocks(page, "python"))
     )
@@ -74,6 +75,8 @@ def test_the_scenario_examples_check(write, cli):
     assert result.exit_code == 0
     assert "slow,world.price.per_kwh=0.3\n" in result.stdout
     assert cli("check", EXAMPLES / "mine.toml").exit_code == 0
+    for page in ("tabular.md", "budgets.md"):
+        assert cli("check", write("c.toml", blocks(page, "toml")[0])).exit_code == 0
     changed = write("b.toml", blocks("recommended.md", "toml")[0])
     assert cli("check", changed, "--agents", "recommended").exit_code == 0
 

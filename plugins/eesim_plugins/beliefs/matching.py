@@ -1,6 +1,7 @@
 """What one answer does to a Gaussian belief, whether it is a number or a category."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from eesim_plugins.beliefs.classifiers.links import LINKS
 from eesim_plugins.beliefs.classifiers.steps import moment_step
 
 _PROBIT = LINKS["probit"]
+_MOST_NODES = 64
 
 
 class Lesson(NamedTuple):
@@ -44,6 +46,13 @@ def lesson(
     meant = np.exp(log_meant - log_chance)
     beta = meant * (careful.beta - (1 - meant) * careful.alpha**2)
     return Lesson(meant * careful.alpha, beta, log_chance)
+
+
+@cache
+def normal_nodes(count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Numeric answers that stand for all: Gauss-Hermite nodes of a unit normal, and their odds."""
+    nodes, rule = np.polynomial.hermite_e.hermegauss(min(count, _MOST_NODES))
+    return nodes, rule / rule.sum()
 
 
 def _between(

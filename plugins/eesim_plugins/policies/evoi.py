@@ -32,11 +32,8 @@ class Evoi(eesim.Policy):
         self._scale = ratio if self.scale_to_run else 1.0
 
     def ask(self, view: eesim.View) -> eesim.Proposal | None:
-        menu = view.lookahead.menu()
-        if menu is None:
-            queries = [candidate_query(view, self._rng)]
-        else:
-            queries = [menu.take(index) for index in range(menu.shape[0])]
+        menu = view.lookahead.menu_items()
+        queries = [candidate_query(view, self._rng)] if menu is None else menu
         weighed = [
             (query, self.evoi(query, view), float(view.cost(query)))
             for query in queries
@@ -49,7 +46,7 @@ class Evoi(eesim.Policy):
 
     def evoi(self, query: eesim.Query, view: eesim.View) -> float:
         lookahead = view.lookahead.over(self.horizon_h)
-        scale = self._scale if lookahead.menu() is None else 1.0
+        scale = self._scale if lookahead.menu_items() is None else 1.0
         return scale * expected_gain(query, view, lookahead, self.samples, self._rng)
 
 

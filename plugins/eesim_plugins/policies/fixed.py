@@ -34,3 +34,25 @@ class Always(eesim.Policy):
             return None
         query = candidate_query(view, self._rng)
         return None if query is None else eesim.Proposal(query)
+
+
+class Cheapest(eesim.Policy):
+    """Asks the cheapest query on the world's menu at every step, the earliest among equals."""
+
+    needs: ClassVar[tuple[str, ...]] = ("lookahead",)
+
+    most_cost: float | None = Field(default=None, ge=0)
+    """Ask nothing that costs more."""
+
+    def check_start(self, view: eesim.View) -> None:
+        if view.lookahead.menu_items() is None:
+            raise eesim.InputError("This world has no menu of queries.")
+
+    def ask(self, view: eesim.View) -> eesim.Proposal | None:
+        menu = [each for each in view.lookahead.menu_items() or () if each not in view.open_queries]
+        query = min(menu, key=lambda each: float(view.cost(each)), default=None)
+        if query is None or (
+            self.most_cost is not None and view.cost(query) > self.most_cost + 1e-12
+        ):
+            return None
+        return eesim.Proposal(query)

@@ -7,7 +7,7 @@ import eesim
 from eesim_plugins.users.difficulty import Difficulty
 
 
-class _Fallible(eesim.Response):
+class Fallible(eesim.Response):
     careless_chance: float = Field(default=0.0, ge=0, le=1)
     """That an answer which is a category is picked at random. A number is never careless."""
 
@@ -15,7 +15,7 @@ class _Fallible(eesim.Response):
         return self.careless_chance
 
 
-class ConstantResponse(_Fallible):
+class ConstantResponse(Fallible):
     """Every answer has the same Gaussian noise."""
 
     noise_sd: float = Field(default=0.05, ge=0)
@@ -25,7 +25,7 @@ class ConstantResponse(_Fallible):
         return np.full(query.shape, self.noise_sd)
 
 
-class ExperientialResponse(Difficulty, _Fallible):
+class ExperientialResponse(Difficulty, Fallible):
     """Noisier for states far from recent experience, or far apart.
 
     Perrault and Boutilier's Eqs. 5 and 6, with sigma as a standard deviation.

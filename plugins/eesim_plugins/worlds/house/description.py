@@ -37,6 +37,7 @@ STEP_COLUMNS = (
 )
 RUN_COLUMNS = (
     Column("start_time", "time", "The local clock at the run's start."),
+    Column("comfort", "float", "The sum of the steps' utilities.", "money", "higher"),
     Column("energy_kwh", "float", "Electricity used.", "kWh", "lower", "energy"),
     Column(
         "hours_off_grid",

@@ -150,7 +150,7 @@ class House(eesim.World):
         self._model = HouseModel(assumed, centres, indoors, self.forecast, outside, context.world)
         self._tried_c = np.arange(centres[0], centres[-1] + _IDEAL_K / 2, _IDEAL_K)
         self._step = 0
-        self._energy_kwh = self._hours_off_grid = 0.0
+        self._energy_kwh = self._hours_off_grid = self._comfort = 0.0
 
     def notes(self) -> Iterator[str]:
         yield from self._outside.notes()
@@ -250,11 +250,13 @@ class House(eesim.World):
         if self.schedule:
             columns |= {"home": bool(reading.home), "awake": bool(reading.awake)}
         comfort = float(utility(step.state)) * step.hours if reading.home else 0.0
+        self._comfort += comfort
         return eesim.Outcome(comfort, bill, columns)
 
     def totals(self) -> Mapping[str, object]:
         return {
             "start_time": self._outside.clock.local(np.asarray(self._stretches[0].start)).item(),
+            "comfort": self._comfort,
             "energy_kwh": self._energy_kwh,
             "hours_off_grid": self._hours_off_grid,
         }

@@ -1,0 +1,1 @@
+"""The exact posterior over a tabular world's rewards."""

@@ -1,0 +1,1 @@
+"""Planners that keep their spending within a bound."""

@@ -1,0 +1,1 @@
+"""Planning over beliefs: Perrault and Boutilier's Theorem 1."""

@@ -1,0 +1,1 @@
+"""Any finite MDP whose rewards are unknown."""
