@@ -58,7 +58,7 @@ def sections() -> Iterator[str]:
         for world, info in worlds.items():
             own = [c for c in schema_of([info], [], ON_REQUEST)[name] if c not in common[name]]
             if own:
-                features = ", with `x1` and `x2` as its features" * ("x1" in own[-2].name)
+                features = ", with `x1` and `x2` as its features" * any("x1" in c.name for c in own)
                 yield from (f"In `{world}`{features}:\n", table(own))
         yield from [SETTINGS] * (name == "runs")
 

@@ -105,6 +105,8 @@ class WorldInfo:
     display: Display = field(default_factory=Display)
     timezone: str | float | None = None
     """The local clock's, if the scenario gives it."""
+    only_listed_queries: bool = False
+    """Only the queries on the lookahead's menu can be asked."""
 
     @property
     def feature_names(self) -> tuple[str, ...]:

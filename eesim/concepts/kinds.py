@@ -41,10 +41,12 @@ class QueryKind(Component):
         names, cuts = name(query.states), self.cuts()
         terms = zip(query.weights.tolist(), names.each, strict=True)
         total = " plus ".join(f"{weight:g} times the worth of {each}" for weight, each in terms)
-        question = names.asking(f"what is {total}, in {names.unit}")
         if not len(cuts):
-            return Wording(question)
-        return Wording(question, (f"{cuts[0]:g} or less", *map(_above, cuts, [*cuts[1:], None])))
+            return Wording(names.asking(f"what is {total}, in {names.unit}"))
+        replies = f"{cuts[0]:g} or less", *map(_above, cuts, [*cuts[1:], None])
+        return Wording(
+            names.asking(f"in {names.unit}, is {total}: {', or '.join(replies)}"), replies
+        )
 
 
 def _above(low: float, high: float | None) -> str:

@@ -159,8 +159,8 @@ class World(Component):
         """What every part may know of this world, as `context.model`. Called after `setup`."""
         return None
 
-    def kinds_offered(self) -> tuple[str, ...]:
-        """The kinds of query on its menu, so that they are checked before any run."""
+    def queries_offered(self) -> Iterable[tuple[str, Query]]:
+        """All that its menu can hold, with names, to be checked before any run. After `setup`."""
         return ()
 
     def objection_to(self, query: Query) -> str | None:

@@ -13,7 +13,7 @@ from eesim.registry.registry import Registry
 from eesim.scenario.annotations import can_be_unset, entry_type, table_class
 from eesim.scenario.keys import Key, Source, agent_tables, by_key
 from eesim.scenario.settings import Leaf, Settings
-from eesim.scenario.values import atoms, parse_value
+from eesim.scenario.values import atoms, is_table, parse_value
 from eesim.simulation.cast import Agent, Stage, User
 
 STUDY_KEYS = ("extends", "plugins", "variants", "sweep", "data_source")
@@ -152,8 +152,28 @@ class _Merger:
                     self._component(base.family, (*key, name), values, source, usual=name)
                 else:
                     self._apply_over_default((*key, name), entries, values, source)
+        elif annotation is Any and given[-1] is False and self._holds_no_flag(key):
+            self.settings.remove(key)
+        elif annotation is Any and all(map(is_table, given)):
+            self._free_table(key, given, source)
         else:
-            self._set(key, parse_value(source.one(key, given), key, annotation, source), source)
+            value = parse_value(source.one(key, given), key, annotation, source)
+            if key not in self.settings.leaves:
+                self.settings.remove(key)
+            self._set(key, value, source)
+
+    def _holds_no_flag(self, key: Key) -> bool:
+        return bool(self.settings.under(key)) and not isinstance(self.settings.get(key), bool)
+
+    def _free_table(self, key: Key, given: list[Any], source: Source) -> None:
+        """In an option that takes anything, a table's entries are leaves too."""
+        if (whole := self.settings.get(key)) is not None:
+            if not isinstance(whole, str | dict):
+                problem = "So far it is a number or a list, so it has no entries to change."
+                raise source.error(key, f"{problem} Make it a table where it is first given.")
+            self.settings.remove(key)
+        for name, values in by_key(given, key, source, names=True).items():
+            self._apply((*key, name), Any, values, source)
 
     def _component(
         self, family: str, key: Key, given: list[Any], source: Source, usual: str | None = None

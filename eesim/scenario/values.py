@@ -39,10 +39,18 @@ def parse_value(value: Any, key: Key, annotation: Any, source: Source) -> Any:
     return float(value) if wanted is float and type(value) is int else value
 
 
+def is_table(value: Any) -> bool:
+    """With entries, and not a distribution. { normal = 1 } has an entry of that name."""
+    if not isinstance(value, Mapping) or not value:
+        return False
+    form, parameters = next(iter(value.items()))
+    listed = isinstance(parameters, list | tuple | np.ndarray)
+    return not (len(value) == 1 and form in DISTRIBUTIONS and listed)
+
+
 def _parse_table(table: Mapping[str, Any], key: Key, wanted: Any, source: Source) -> Any:
     form = next(iter(table), "")
-    # Where an option takes anything, { normal = 1 } may be a table with a state of that name.
-    if len(table) == 1 and form in DISTRIBUTIONS and (wanted is not Any or np.ndim(table[form])):
+    if len(table) == 1 and form in DISTRIBUTIONS:
         if key[0] not in ("world", "user"):
             raise source.error(key, "Only numbers in [world] and [user] can be distributions.")
         parameters = parse_value(table[form], key, list[float] if wanted is float else Any, source)

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+import numpy as np
+
 from eesim.errors import InputError, suggest
 from eesim.scenario.keys import Key, Source, agent_tables, by_key, join, nest
 from eesim.scenario.merging import STUDY_KEYS, Layer
@@ -71,7 +73,9 @@ def _axes(layers: Sequence[Layer]) -> list[list[_Swept]]:
             if values is False:
                 _drop(axes, join(key), key, source)
                 continue
-            if not isinstance(values, list | tuple) or not values:
+            if isinstance(values, list | tuple):
+                values = [v.tolist() if isinstance(v, np.ndarray) else v for v in values]
+            if not isinstance(values, list) or not values:
                 raise source.error(key, "It must be a list with at least one value.")
             if any(value in values[:position] for position, value in enumerate(values)):
                 raise source.error(key, "It lists a value twice.")

@@ -133,6 +133,8 @@ class Person:
         record.noise_sd = float(checked(response, noise_sd, (), "a noise_sd", negative=False))
         felt = response.perceive(record.query, record.truth, record.noise_sd, self._noise)
         felt = float(checked(response, felt, (), "an answer"))
+        if cuts and not record.noise_sd:  # a sum on a cut is under it, however it was rounded
+            felt -= 1e-9 * np.abs(record.query.weights) @ np.abs(self.utility(record.query.states))
         record.answer = float(np.searchsorted(cuts, felt)) if cuts else felt
         if cuts and self._care.random() < carelessness(response):
             record.answer = float(self._care.integers(len(cuts) + 1))

@@ -54,7 +54,8 @@ def check_parts(
     registry: Registry,
 ) -> None:
     """Check each component in a table against the world, and against the agent's belief."""
-    available = {*offered, *world.feature_names, *(belief.offers() if belief else ())}
+    own = (offer for _, part in components(parts, "") for offer in part.offers())
+    available = {*offered, *world.feature_names, *own}
     for path, component in components(parts, ""):
         where = (*key, *path.split("."))
         source = settings.source(where)

@@ -8,23 +8,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from eesim.concepts.agent import Decider
 from eesim.concepts.blame import label
-from eesim.concepts.component import Context, components
-from eesim.concepts.description import Column, WorldInfo
-from eesim.concepts.randomness import stream
-from eesim.concepts.world import World
-from eesim.errors import InputError, blaming
+from eesim.concepts.component import components
+from eesim.concepts.description import Column
+from eesim.errors import blaming
 from eesim.scenario.building import Builder
 from eesim.scenario.keys import Key
 from eesim.scenario.scenario import Scenario, Variant, in_variant
-from eesim.scenario.settings import Settings
-from eesim.simulation.cast import Stage
-from eesim.simulation.proposals import fault_in_kind
-from eesim.simulation.run import Run
 from eesim.studies import limits
 from eesim.studies.compatibility import check_asking, check_description, check_parts
 from eesim.studies.setting_columns import setting_columns, setting_values
+from eesim.studies.trials import try_start, try_world
 from eesim.traces.manifest import VariantInfo
 from eesim.traces.schema import Schema, schema_of
 
@@ -134,9 +128,6 @@ def _check(variant: Variant, scenario: Scenario) -> VariantInfo:
     with settings.source(("world",)).locating(("world",)), blaming(label(stage.world)):
         world = stage.describe_world()
         check_description(world)
-        for kind in stage.world.kinds_offered():
-            if fault := fault_in_kind(kind, stage.user.queries, world):
-                raise InputError(f"It offers {fault}")
     offered = tuple(offer for _, part in components(stage, "") for offer in part.offers())
     check_parts(stage, (), None, offered, world, settings, registry)
     knowing, notes = [], []
@@ -150,9 +141,9 @@ def _check(variant: Variant, scenario: Scenario) -> VariantInfo:
     for replication in range(1, min(stage.replications, _MOST_TRIED) if settings.draws() else 1):
         drawn = Builder(settings, registry, replication).stage()
         check_parts(drawn, (), None, offered, world, settings, registry)
-    notes = [*_try_world(stage, world, variant), *notes]
+    notes = [*try_world(stage, world, variant), *notes]
     for name in variant.agents:
-        _try_start(builder, name, settings)
+        try_start(builder, name, settings)
     return VariantInfo(
         replications=stage.replications,
         agents=tuple(variant.agents),
@@ -162,42 +153,3 @@ def _check(variant: Variant, scenario: Scenario) -> VariantInfo:
         world=world,
         notes=tuple(notes),
     )
-
-
-def _try_start(builder: Builder, name: str, settings: Settings) -> None:
-    """Set one run up, if some of its parts can be checked only against each other."""
-    stage, agent = builder.stage(), builder.agent(name)
-    deciders = {
-        path: part
-        for path, part in components(agent, "")
-        if isinstance(part, Decider) and type(part).check_start is not Decider.check_start
-    }
-    if not deciders and type(stage.world).shared_model is World.shared_model:
-        return
-    try:
-        with settings.source(("agents", name)).locating(()):
-            view = Run(stage, agent, 0).view
-        for path, part in deciders.items():
-            key = ("agents", name, *path.split("."))
-            with settings.source(key).locating(key):
-                part.check_start(view)
-    except InputError:
-        raise
-    except (Exception, SystemExit):  # a plugin's fault, which the runs will record in full
-        return
-
-
-def _try_world(stage: Stage, world: WorldInfo, variant: Variant) -> tuple[str, ...]:
-    """Set the world up once, which reads its files."""
-    try:
-        for path, component in components(stage.world, "world"):
-            key = tuple(path.split("."))
-            with variant.settings.source(key).locating(key):
-                component.setup(
-                    Context(stream(stage.seed, 0, path), lambda name, value: None, world)
-                )
-        return tuple(stage.world.notes())
-    except InputError:
-        raise
-    except (Exception, SystemExit):  # a plugin's fault, which the runs will record in full
-        return ()

@@ -49,6 +49,15 @@ def test_the_budget_holds_in_expectation_when_an_answer_changes_the_plan():
     assert 3 * spent.sem() < 0.3  # without the budget it spends 2.5
 
 
+def test_a_forbidding_cost_does_not_loosen_the_budget():
+    world = scenario(np.eye(2)[[0, 1, 1], None].repeat(2, axis=1), [[0, 9]], [[0, 1, 1e9]] * 2)
+    run = begin(constrained(world, 2.0), "it")
+    run.play(1)
+    assert run._agent.controller._plan.spending[0] == pytest.approx(2)
+    with pytest.raises(eesim.InputError, match="No plan"):
+        eesim.run(constrained(scenario([[[1.0]]] * 2, [[0]], [[1, 1e9]]), 0.0))
+
+
 def test_a_budget_that_nothing_can_meet_is_refused():
     world = constrained(scenario([[[1.0]]], [[0]], [[1.0]]), 4.0)
     with pytest.raises(eesim.InputError, match=r"controller: No plan.*the least is 5"):

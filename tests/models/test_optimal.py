@@ -25,7 +25,7 @@ def test_in_the_detour_optimal_makes_the_trip_when_it_pays_and_myopic_never(trip
     for agent, value in {"myopic": STAYING, "optimal": max(STAYING, going)}.items():
         # Nothing else is random, so the mean over the five people is the policy's exact value.
         runs = [
-            detour(agent, trip, steps=160, **{"user.utility.rewards": {f"s{person}": 1}}).play()
+            detour(agent, trip, steps=160, **{"user.utility.rewards": f"likes_s{person}"}).play()
             for person in range(5)
         ]
         assert np.mean([books.discounted_reward for books in runs]) == pytest.approx(
@@ -153,6 +153,21 @@ def test_what_it_cannot_solve_exactly_is_refused_before_any_run(overrides, messa
         eesim.run(random_instance(0, 2)[0], overrides=overrides)
 
 
-def test_a_late_answer_stops_it():
-    with pytest.raises(eesim.InputError, match="at once"):
-        detour("optimal", 3.0, **{"user.delay.minutes": 10}).play()
+@pytest.mark.parametrize(
+    ("key", "value", "need"),
+    [
+        ("user.delay.minutes", 10, "answers at once"),
+        ("user.delay.no_answer_chance", 0.1, "answers at once"),
+        ("agents.optimal.policy", False, "an optimal policy"),
+        ("agents.optimal.controller", "planner", "an optimal controller"),
+    ],
+)
+def test_it_needs_prompt_answers_and_both_its_halves(key, value, need):
+    with pytest.raises(eesim.InputError, match=f"needs '{need}'"):
+        detour("optimal", 3.0, **{key: value})
+
+
+def test_dependence_on_history_is_found_among_many_states():
+    world = scenario([np.eye(14)], np.eye(14)[:2], queries={"q": {"weights": {"s0": 1}}})
+    with pytest.raises(eesim.InputError, match="depend on the history"):
+        begin(world, "optimal", **{"user.cost.per_step_since": 1})

@@ -109,7 +109,9 @@ def test_words_say_when_and_in_what_weather_unless_it_is_now():
     )
     bend = eesim.Query("comparison", now.replace(indoor_c=[18, 21]), [2, -1])
     record = run.ask(bend)
-    assert "what is 2 times the worth of 18 °C plus -1 times the worth of 21 °C" in record.wording
+    assert record.wording.endswith(
+        "is 2 times the worth of 18 °C plus -1 times the worth of 21 °C: 0 or less, or over 0?"
+    )
     assert record.reply == "0 or less"
 
 

@@ -51,6 +51,9 @@ def test_a_step_earns_its_state_and_pays_for_its_action():
         ("prior.rewards.only", [1], "a number for each state: 2, not 1"),
         ("queries.gap.only_in", ["c"], "only_in: There is no state 'c'"),
         ("queries.gap.answer", "diference", "unknown kind 'diference'"),
+        ("queries.gap.answer", "approval", "The query 'gap' is no 'approval'"),
+        ("prior.rewards.b", 1, "names a kind of person"),
+        ("start", 1, "must be a name"),
     ],
 )
 def test_a_fault_in_the_tables_is_named(key, value, message):
@@ -65,6 +68,51 @@ def test_a_fault_in_an_array_or_in_the_users_tables_is_named():
         eesim.run(TWO, agents=["omni"], overrides={"user.cost.by_state.c": 1})
     with pytest.raises(eesim.InputError, match="positive semidefinite"):
         begin(scenario([np.eye(2)], {"covariance": [[1, 2], [2, 1]]}), "omni")
+
+
+def test_an_override_of_one_entry_leaves_the_others():
+    world = scenario([np.eye(3)], {"mean": {"s0": 5, "*": 1}, "sd": 2})
+    changes = {"world.prior.mean.s1": 7, "world.prior.mean.s2": 8}
+    assert begin(world, "no_questions", **changes).view.rewards.tolist() == [5, 7, 8]
+    assert begin(world, "no_questions", **{"world.prior.mean": 3}).view.rewards.tolist() == [3] * 3
+    with pytest.raises(eesim.InputError, match="no entries to change"):
+        begin(world, "no_questions", **{"world.prior.sd.s1": 3})
+
+
+def test_a_sum_that_is_on_a_cut_but_for_rounding_does_not_rule_out_the_person():
+    queries = {"q": {"weights": [1, 1, -1], "answer": "comparison"}}
+    world = scenario([np.eye(3)], [[0.1, 0.2, 0.3], [1, 1, 0]], queries=queries)
+    run = begin(world, "no_questions", **{"user.utility.rewards": [0.1, 0.2, 0.3]})
+    run.ask(run.view.lookahead.menu_items()[0])
+    assert run.view.rewards.tolist() == [0.1, 0.2, 0.3]
+
+
+def test_a_vague_prior_goes_on_learning_and_a_known_sum_holds_no_surprise():
+    queries = {"q": {"weights": [1, 0]}, "r": {"weights": [0, 1], "answer": "comparison"}}
+    world = scenario([np.eye(2)], {"mean": 1, "sd": [1e6, 0]}, queries=queries)
+    run = begin(world, "no_questions", **{"user.response.fixed_sd": 0.1})
+    vague, known = run.view.lookahead.menu_items()
+    said = [run.ask(vague).answer for _ in range(20)]
+    assert run.view.rewards[0] == pytest.approx(np.mean(said), abs=0.002)
+    view = begin(world, "no_questions").view
+    assert view.preview(known, known.states, 1, None).probabilities.tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "message"),
+    [("user.cost", "experiential", "has a scale"), ("agents.myopic.policy", "always", "it lists")],
+)
+def test_the_houses_parts_are_refused_before_any_run(key, value, message):
+    with pytest.raises(eesim.InputError, match=message):
+        begin(TWO, "myopic", **{key: value})
+
+
+def test_an_exact_comparison_is_not_asked_twice():
+    gaussian = {"world.prior": {"rewards": False, "sd": 1}, "world.start": "b"}
+    world = scenario(np.eye(2)[:, None].repeat(2, axis=1), {"sd": 1})
+    queries = {"world.queries.q": {"weights": [1, -1], "answer": "comparison"}}
+    assert begin(world, "myopic", **queries).play().n_queries == 1
+    assert begin(TWO, "myopic", **gaussian).view.belief.spread(eesim.States(state=0)) == 1
 
 
 def test_a_query_is_impossible_outside_its_states():

@@ -41,15 +41,16 @@ class ConstrainedPlanner(eesim.Controller):
         costs, dynamics = self._instance.action_costs, self._instance.dynamics
         self._thrift = dynamics.action_values(-costs)
         self._ample = 2 * np.abs(costs).max() / (1 - dynamics.discount)
+        self._slack = 1e-7 * max(abs(self.budget), _typical(costs))
         self._plan: _Mixed | None = None
         self._spare = self.budget
 
     def check_start(self, view: eesim.View) -> None:
         least = np.where(self._instance.start > 0, -self._thrift.max(axis=1), -np.inf)
-        if least.max() > self.budget + 1e-9 * self._ample:
+        if least.max() > self.budget + self._slack:
             state = self._instance.states.names[least.argmax()]
             raise eesim.InputError(
-                f"No plan keeps to that budget. From '{state}', the least is {least.max():.6g}."
+                f"No plan keeps to that budget. From '{state}', the least is {least.max():z.6g}."
             )
 
     def act(self, view: eesim.View) -> str:
@@ -61,7 +62,7 @@ class ConstrainedPlanner(eesim.Controller):
             self._plan = plan = self._solve(view.rewards, state, budget)
             self._spare = max(budget - plan.spending[state], 0)
             # Rounding would otherwise grow, step by step, into money that was never there.
-            self._spare *= self._spare > 1e-7 * self._ample
+            self._spare *= self._spare > self._slack
         self._spare = min(self._spare / self._instance.dynamics.discount, self._ample)
         return view.world.actions[self._rng.choice(len(view.world.actions), p=plan.chances[state])]
 
@@ -78,7 +79,15 @@ class ConstrainedPlanner(eesim.Controller):
         moves = np.einsum("sa,ast->st", chances, dynamics.transitions)
         spent = (chances * costs).sum(axis=1)
         spending = np.linalg.solve(np.eye(len(moves)) - dynamics.discount * moves, spent)
+        if spending[state] > budget + 100 * max(self._slack, 1e-7 * abs(budget)):
+            raise eesim.PluginError("The costs differ too widely for the budget's linear program.")
         return _Mixed(rewards.copy(), chances, spending)
+
+
+def _typical(money: np.ndarray) -> float:
+    """A size among the smaller, because a huge cost is how an action is forbidden."""
+    sizes = np.abs(money[money != 0])
+    return float(np.quantile(sizes, 0.25, method="lower")) if len(sizes) else 1.0
 
 
 def _visits(
@@ -92,7 +101,8 @@ def _visits(
     flows = here[:, :, None] - dynamics.discount * dynamics.transitions.T
     gains = instance.gains(rewards)
     # The solver's tolerances are absolute, so money is put on a scale of 1.
-    earning, spending = (float(np.abs(each).max()) or 1.0 for each in (gains, costs))
+    spending = _typical(costs)
+    earning = max(float(np.ptp(rewards)), spending)
     found = linprog(
         -gains.ravel() / earning,
         A_ub=costs.reshape(1, -1) / spending,

@@ -8,10 +8,10 @@ import eesim
 from eesim_plugins.optimal.problem import Problem, finite_posterior
 from eesim_plugins.optimal.solution import Node, Solution
 
+_NEEDS = ("tabular", "belief", "answers at once")
+
 
 class _Optimal(eesim.Component):
-    needs: ClassVar[tuple[str, ...]] = ("tabular", "belief")
-
     most_beliefs: int = Field(default=5000, ge=1)
     """It refuses an instance in which answers can lead to more beliefs than this."""
 
@@ -27,12 +27,17 @@ class _Optimal(eesim.Component):
 class OptimalPolicy(_Optimal, eesim.Policy):
     """Asks as the exact solution over beliefs does. It needs the controller of this name."""
 
+    needs: ClassVar[tuple[str, ...]] = (*_NEEDS, "an optimal controller")
+
     max_per_step: int = Field(default=1, ge=1, le=1)
     """The solution has at most one query in a step."""
 
     def setup(self, context: eesim.Context) -> None:
         super().setup(context)
         self._log = context.log
+
+    def offers(self) -> tuple[str, ...]:
+        return ("an optimal policy",)
 
     def check_start(self, view: eesim.View) -> None:
         self._node(view)
@@ -51,6 +56,11 @@ class OptimalPolicy(_Optimal, eesim.Policy):
 
 class OptimalController(_Optimal, eesim.Controller):
     """Acts as the exact solution over beliefs does, and so may go out of its way to ask."""
+
+    needs: ClassVar[tuple[str, ...]] = (*_NEEDS, "an optimal policy")
+
+    def offers(self) -> tuple[str, ...]:
+        return ("an optimal controller",)
 
     def check_start(self, view: eesim.View) -> None:
         self._node(view)

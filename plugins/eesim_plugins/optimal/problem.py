@@ -11,6 +11,10 @@ from eesim_plugins.worlds.tabular.instance import Instance
 
 Terms = dict[int, tuple[float, Form]]
 """In one state: the cost and the form of each question that can be asked, by its position."""
+_HISTORY = (
+    "Planning over beliefs needs a cost and a noise that depend only on the state. "
+    "These depend on the history."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,12 +40,17 @@ class Problem:
         posterior, names = finite_posterior(view), view.world.feature_names
         states = [instance.situation(state) for state in range(len(instance.states))]
         terms = [_terms(view.at(eesim.Memory(names).recall(s, 0.0)), instance) for s in states]
-        problem, eventful = cls(instance, posterior, terms), eesim.Memory(names)
-        for time_h, state in enumerate(states):
-            eventful.remember(state, time_h)
-            eventful.remember_query(time_h)
-        for state in states:
-            problem.confirm(view.at(eventful.recall(state, len(states))))
+        problem = cls(instance, posterior, terms)
+        # The other extreme: a query has been asked, and all that it is about has just been earned.
+        for position, query in enumerate(instance.queries):
+            memory = eesim.Memory(names)
+            memory.remember_query(1.0)
+            for term in range(len(query.weights)):
+                memory.remember(query.states.take(term), 1.0)
+            for state, own in zip(states, terms, strict=True):
+                recent = view.at(memory.recall(state, 1.0))
+                if position in own and _terms_of(query, recent) != own[position]:
+                    raise eesim.InputError(_HISTORY)
         if not all(form.finite for each in terms for _, form in each.values()):
             raise eesim.InputError(
                 "Planning over beliefs needs finite answers, and a noisy number is none. "
@@ -51,13 +60,10 @@ class Problem:
 
     def confirm(self, view: eesim.View) -> None:
         """That things stand as the problem has them."""
-        if view.open_queries:
+        if any(each.status != "answered" for each in view.asked):
             raise eesim.InputError("Planning over beliefs needs every answer to come at once.")
         if _terms(view, self.instance) != self.terms[int(view.state["state"])]:
-            raise eesim.InputError(
-                "Planning over beliefs needs a cost and a noise that depend only on the state. "
-                "These depend on the history."
-            )
+            raise eesim.InputError(_HISTORY)
 
     def likelihoods(self, question: int, form: Form) -> np.ndarray:
         """(people, answers)"""
@@ -73,11 +79,9 @@ def finite_posterior(view: eesim.View) -> Finite:
 
 
 def _terms(view: eesim.View, instance: Instance) -> Terms:
-    queries = {position: instance.queries[position] for position in instance.possible(view.state)}
-    return {
-        position: (
-            float(view.cost(q)),
-            Form(float(view.noise_sd(q)), view.cuts(q.kind), view.careless(q.kind)),
-        )
-        for position, q in queries.items()
-    }
+    return {i: _terms_of(instance.queries[i], view) for i in instance.possible(view.state)}
+
+
+def _terms_of(query: eesim.Query, view: eesim.View) -> tuple[float, Form]:
+    form = Form(float(view.noise_sd(query)), view.cuts(query.kind), view.careless(query.kind))
+    return float(view.cost(query)), form

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field, PositiveFloat
 
 import eesim
+from eesim_plugins.policies.candidate import require_free_choice
 from eesim_plugins.policies.information import expected_gains
 from eesim_plugins.policies.replies import Replies
 
@@ -50,6 +51,7 @@ class BestQuery(eesim.Policy):
     """Count on an answer only as soon, and as often, as earlier ones have come."""
 
     def check(self, world: eesim.WorldInfo) -> None:
+        require_free_choice(world)
         if self.feature not in world.feature_names:
             hint = eesim.suggest(self.feature, world.feature_names)
             raise eesim.InputError(f"The world has no feature '{self.feature}' to vary. {hint}")

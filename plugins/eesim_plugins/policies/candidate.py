@@ -7,6 +7,14 @@ import eesim
 _TRIES = 20
 
 
+def require_free_choice(world: eesim.WorldInfo) -> None:
+    if world.only_listed_queries:
+        raise eesim.InputError(
+            "It makes up its own queries, and this world allows only those that it lists. "
+            "Use evoi or cheapest."
+        )
+
+
 def candidate_query(view: eesim.View, rng: np.random.Generator) -> eesim.Query | None:
     """Compare where the best action may lead with where the second best may.
 

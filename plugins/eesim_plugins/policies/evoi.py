@@ -41,12 +41,14 @@ class Evoi(eesim.Policy):
         ]
         if not weighed:
             return None
-        query, evoi, cost = max(weighed, key=lambda each: each[1] - each[2])
+        affordable = [each for each in weighed if view.allowance.covers(each[2])]
+        query, evoi, cost = max(affordable or weighed, key=lambda each: each[1] - each[2])
         return eesim.Proposal(query, evoi, declined=evoi <= cost)
 
     def evoi(self, query: eesim.Query, view: eesim.View) -> float:
         lookahead = view.lookahead.over(self.horizon_h)
-        scale = self._scale if lookahead.menu_items() is None else 1.0
+        listed = lookahead.menu() is not None or lookahead.menu_items() is not None
+        scale = 1.0 if listed else self._scale
         return scale * expected_gain(query, view, lookahead, self.samples, self._rng)
 
 

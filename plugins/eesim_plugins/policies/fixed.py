@@ -5,7 +5,7 @@ from typing import ClassVar
 from pydantic import Field
 
 import eesim
-from eesim_plugins.policies.candidate import candidate_query
+from eesim_plugins.policies.candidate import candidate_query, require_free_choice
 
 
 class Never(eesim.Policy):
@@ -22,6 +22,9 @@ class Always(eesim.Policy):
 
     limit: int | None = Field(default=None, ge=0)
     """Stop after this many queries."""
+
+    def check(self, world: eesim.WorldInfo) -> None:
+        require_free_choice(world)
 
     def kinds_asked(self) -> tuple[str, ...]:
         return ("difference",)

@@ -11,6 +11,9 @@ class Fixed(eesim.Delay):
     minutes: float = Field(default=0.0, ge=0)
     """With 0, the agent has the answer before it acts."""
 
+    def offers(self) -> tuple[str, ...]:
+        return ("answers at once",) * (not self.minutes and not self.no_answer_chance)
+
     def __call__(self, query: eesim.Query, past: eesim.Experience) -> float:
         return self.minutes / 60
 

@@ -21,7 +21,8 @@ class Difficulty(eesim.Component):
         importlib.import_module("eesim_plugins.users.recall")
 
     def check(self, world: eesim.WorldInfo) -> None:
-        world.scales(self.scales)
+        if not world.scales(self.scales):
+            raise eesim.InputError("No feature of this world has a scale. Give some in scales.")
 
     def setup(self, context: eesim.Context) -> None:
         scales = context.world.scales(self.scales)

@@ -8,6 +8,7 @@ from pydantic import Field, NonNegativeFloat
 import eesim
 from eesim_plugins.users.responses import Fallible
 from eesim_plugins.worlds.tabular.instance import instance_in
+from eesim_plugins.worlds.tabular.prior import FinitePrior
 
 
 class FromPrior(eesim.Utility):
@@ -16,12 +17,14 @@ class FromPrior(eesim.Utility):
     needs: ClassVar[tuple[str, ...]] = ("tabular",)
 
     rewards: Any = None
-    """These rewards, in place of a draw: a table by name, or a list."""
+    """These rewards, in place of a draw: a table by name, a list, or a person of the prior."""
 
     def setup(self, context: eesim.Context) -> None:
         self._instance = instance = instance_in(context)
         if self.rewards is None:
             self._rewards = instance.prior.draw(context.rng)
+        elif isinstance(self.rewards, str) and isinstance(prior := instance.prior, FinitePrior):
+            self._rewards = prior.rewards[prior.people.index(self.rewards, "rewards")]
         else:
             self._rewards = instance.items.numbers(self.rewards, "rewards")
 

@@ -11,6 +11,9 @@ from eesim_plugins.beliefs.bayes.posteriors import Finite, Form, Gaussian
 from eesim_plugins.worlds.tabular.instance import instance_in
 from eesim_plugins.worlds.tabular.prior import FinitePrior, Prior
 
+_Exact = tuple[bytes, Form]
+"""A query without noise, which would be answered the same again. A Gaussian cannot hold that."""
+
 
 class Bayes(eesim.Belief):
     """Bayes's rule on a tabular world's prior. A Gaussian learns a category by matching moments."""
@@ -28,6 +31,7 @@ class Bayes(eesim.Belief):
     def setup(self, context: eesim.Context) -> None:
         self._instance = instance = instance_in(context)
         prior = instance.prior if self.prior is None else self.prior.over(instance.items)
+        self._settled: dict[_Exact, float] = {}
         self.posterior: Finite | Gaussian
         if isinstance(prior, FinitePrior):
             with np.errstate(divide="ignore"):
@@ -45,7 +49,10 @@ class Bayes(eesim.Belief):
     def update(self, answer: eesim.Answer, noise_sd: float) -> None:
         weights = self._instance.weights_of(answer.query)
         form = Form(noise_sd, answer.cuts, answer.careless)
-        self.posterior = self.posterior.after(weights, form, answer.value)
+        if (exact := (weights.tobytes(), form)) not in self._settled:
+            self.posterior = self.posterior.after(weights, form, answer.value)
+        if not form.noise_sd and not form.careless:
+            self._settled = self._settled | {exact: answer.value}
 
     def supposing(self, answer: eesim.Answer, noise_sd: float) -> "Bayes":
         other = copy.copy(self)
@@ -55,6 +62,9 @@ class Bayes(eesim.Belief):
     def preview(self, what_if: eesim.WhatIf) -> eesim.Preview:
         weights = self._instance.weights_of(what_if.query)
         form = Form(what_if.noise_sd, what_if.cuts, what_if.careless)
+        if (said := self._settled.get((weights.tobytes(), form))) is not None:
+            same = self.expected(what_if.states)[..., None]
+            return eesim.Preview(np.array([said]), np.ones(1), same)
         answers, odds, means = self.posterior.foresee(weights, form, what_if.samples)
         # The present belief is the answers' mean, so that a quadrature's error is no information.
         blend = np.column_stack([odds, np.eye(len(odds))])

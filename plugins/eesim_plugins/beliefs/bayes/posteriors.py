@@ -128,10 +128,8 @@ class Gaussian:
     def _predict(self, weights: np.ndarray, form: Form) -> tuple[np.ndarray, ...]:
         """The sum's covariance with the rewards, and its mean and variance with the noise."""
         moved = self.covariance @ weights
-        if weights @ moved <= 1e-13 * (self.prior_sds @ np.abs(weights)) ** 2:  # it is known
-            return (
-                np.zeros_like(moved),
-                np.array(weights @ self.mean),
-                np.array(form.noise_sd**2 or 1),
-            )
-        return moved, np.array(weights @ self.mean), np.array(weights @ moved + form.noise_sd**2)
+        mean, variance = np.array(weights @ self.mean), weights @ moved
+        rounding = 0 if form.noise_sd else 1e-13 * (self.prior_sds @ np.abs(weights)) ** 2
+        if variance <= rounding:  # the sum is known
+            return np.zeros_like(moved), mean, np.array(form.noise_sd**2 or _ROUNDING**2)
+        return moved, mean, np.array(variance + form.noise_sd**2)

@@ -32,9 +32,6 @@ class Choice(eesim.Lookahead):
         """A measurement of each alternative, in their order."""
         return self._measurements
 
-    def menu_items(self) -> list[eesim.Query]:
-        return self._one_by_one
-
     def best_plan(self, rewards: np.ndarray) -> eesim.Plan:
         return eesim.Plan(eesim.best_action(rewards), np.array(0))
 
@@ -43,10 +40,6 @@ class Choice(eesim.Lookahead):
 
     def sample_next(self, action: int, rng: np.random.Generator) -> eesim.States:
         return self.alternatives.take(action)
-
-    @cached_property
-    def _one_by_one(self) -> list[eesim.Query]:
-        return super().menu_items() or []
 
     @cached_property
     def _measurements(self) -> eesim.Query:

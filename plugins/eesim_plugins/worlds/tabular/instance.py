@@ -16,6 +16,7 @@ NONE = -1
 
 @dataclass(frozen=True, eq=False)
 class Question:
+    name: str
     kind: str
     weights: np.ndarray
     """(items,)"""
@@ -39,6 +40,13 @@ class Instance:
     start: np.ndarray
     prior: FinitePrior | GaussianPrior
     questions: tuple[Question, ...]
+
+    def __post_init__(self) -> None:
+        """The world, the person and the agent all hold these arrays."""
+        for part in (self, self.dynamics, self.prior, *self.questions):
+            for value in vars(part).values():
+                if isinstance(value, np.ndarray):
+                    value.flags.writeable = False
 
     @cached_property
     def item_states(self) -> eesim.States:

@@ -15,6 +15,7 @@ class FinitePrior:
     rewards: np.ndarray
     """(people, items)"""
     chances: np.ndarray
+    people: Listing
 
     @property
     def unknown(self) -> np.ndarray:
@@ -44,9 +45,9 @@ class Prior(eesim.Options):
     Rewards are one number for all, a list, or a table by name in which "*" stands for the rest.
     """
 
-    rewards: dict[str, Any] = {}
+    rewards: dict[str, Any] | None = None
     """A finite set: each kind of person's name, and their rewards."""
-    chances: dict[str, float] = {}
+    chances: dict[str, float] | None = None
     """Of each of those. Unset: they are equal."""
     mean: Any = None
     """Of a Gaussian. Unset: 0."""
@@ -67,9 +68,15 @@ class Prior(eesim.Options):
             )
         # In order of name, so that the order of a scenario's lines changes no draw.
         people = Listing("entry of prior.rewards", sorted(self.rewards))
+        for name, given in self.rewards.items():
+            if isinstance(given, int | float) and len(items) > 1:
+                raise eesim.InputError(
+                    f"prior.rewards.{name}: That names a kind of person, so it needs a table or a "
+                    f'list of their rewards, such as {{ "{items.names[0]}" = 1 }}.'
+                )
         rewards = [items.numbers(self.rewards[p], f"prior.rewards.{p}") for p in people.names]
-        chances = people.chances(self.chances or 1 / len(people), "prior.chances")
-        return FinitePrior(np.array(rewards), chances)
+        chances = people.chances(self.chances or None, "prior.chances")
+        return FinitePrior(np.array(rewards), chances, people)
 
     def _covariance(self, items: Listing) -> np.ndarray:
         if self.covariance is None:

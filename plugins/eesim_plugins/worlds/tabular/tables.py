@@ -48,6 +48,8 @@ class Listing:
             return np.array([0.0 if each is None else _number(each, key) for key, each in entries])
         if not isinstance(given, list):
             return np.full(len(self), _number(given, where))
+        if given and all(isinstance(row, list) for row in given):  # by state, then by action
+            given = [each for row in given for each in row]
         if len(given) != len(self):
             raise eesim.InputError(
                 f"{where}: It needs a number for each {self.what}: {len(self)}, not {len(given)}."
@@ -55,7 +57,11 @@ class Listing:
         return np.array([_number(each, where) for each in given])
 
     def chances(self, given: Any, where: str) -> np.ndarray:
-        """As `numbers`; or from one name, which is then certain."""
+        """As `numbers`; or from one name, which is then certain. None makes them equal."""
+        if given is None:
+            return np.full(len(self), 1 / len(self))
+        if isinstance(given, int | float):
+            raise eesim.InputError(f"{where}: It must be a name, or chances; not {given!r}.")
         if isinstance(given, str):
             return np.asarray(np.arange(len(self)) == self.index(given, where), float)
         chances = self.numbers(given, where)

@@ -9,7 +9,7 @@ from pydantic import Field
 import eesim
 from eesim_plugins.worlds.tabular.instance import NONE, Instance, Question
 from eesim_plugins.worlds.tabular.lookahead import Endless
-from eesim_plugins.worlds.tabular.prior import Prior
+from eesim_plugins.worlds.tabular.prior import FinitePrior, Prior
 from eesim_plugins.worlds.tabular.solving import Dynamics
 from eesim_plugins.worlds.tabular.tables import (
     Listing,
@@ -83,6 +83,7 @@ class Tabular(eesim.World):
             headline="discounted_reward",
             step_columns=_STEP_COLUMNS,
             run_columns=(_SPENT,),
+            only_listed_queries=True,
             display=eesim.Display(
                 utility="reward (money per step)",
                 counts_steps=True,
@@ -108,7 +109,10 @@ class Tabular(eesim.World):
 
     def notes(self) -> Iterator[str]:
         count, tail = len(self._instance.questions), self.discount**self._steps
-        yield f"{len(self.states)} states, {len(self.actions)} actions and {count} queries"
+        prior = self._instance.prior
+        yield f"states: {len(self.states)}; actions: {len(self.actions)}; queries: {count}"
+        if isinstance(prior, FinitePrior):
+            yield f"kinds of person in the prior: {len(prior.people)}"
         if tail > _NOTABLE_TAIL:
             yield f"plans have no end, but the run stops with {tail:.1%} of their weight to come"
 
@@ -126,8 +130,9 @@ class Tabular(eesim.World):
         each = tuple(f"'{names[item]}'" for item in self._instance.items_in(states))
         return eesim.Names(each, unit="money per step")
 
-    def kinds_offered(self) -> tuple[str, ...]:
-        return tuple(each.answer for each in self.queries.values())
+    def queries_offered(self) -> Iterator[tuple[str, eesim.Query]]:
+        names = (each.name for each in self._instance.questions)
+        return zip(names, self._instance.queries, strict=True)
 
     def objection_to(self, query: eesim.Query) -> str | None:
         if query in self.lookahead().menu_items():
@@ -178,7 +183,7 @@ class Tabular(eesim.World):
             states.numbers(0 if each is None else each, key)
             for key, each in actions.entries(self.action_costs, "action_costs")
         ]
-        start = states.chances(1 / len(states) if self.start is None else self.start, "start")
+        start = states.chances(self.start, "start")
         prior = self.prior.over(items)
         questions = tuple(self._questions(states, items, prior.unknown))
         dynamics, folded = Dynamics(transitions, self.discount), self.fold_actions
@@ -197,8 +202,8 @@ class Tabular(eesim.World):
             in_states[[states.index(s, f"queries.{name}.only_in") for s in each.only_in or ()]] = (
                 True
             )
-            yield Question(each.answer, weights, in_states, np.zeros(len(items) + 1, bool))
+            yield Question(name, each.answer, weights, in_states, np.zeros(len(items) + 1, bool))
         anywhere = np.full(len(states), self.value_queries == "any")
         for item in np.flatnonzero(unknown) if self.value_queries else ():
             own = np.arange(len(items) + 1) == item
-            yield Question("value", own[:NONE].astype(float), anywhere, own)
+            yield Question(items.names[item], "value", own[:NONE].astype(float), anywhere, own)
