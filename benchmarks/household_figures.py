@@ -11,6 +11,7 @@ from scipy import stats
 import eesim
 
 TOTAL, DISCOUNTED = "total_reward", "discounted_reward"
+REPLICATIONS = 30
 
 
 class Studies:
@@ -22,8 +23,8 @@ class Studies:
         if study in ("slow", "noisy") and agent in ("omni", "no_questions"):
             study = "household"
         runs = eesim.load(self._folder / study, agents=[agent]).runs
-        if (runs["status"] != "ok").any():
-            raise SystemExit(f"Some runs of {agent} failed in {study}.")
+        if (runs["status"] == "ok").sum() != REPLICATIONS:
+            raise SystemExit(f"Some runs of {agent} failed or are missing in {study}.")
         return runs.set_index("replication")[measure]
 
     def regret(self, study: str, agent: str, measure: str = TOTAL) -> pd.Series:

@@ -40,9 +40,10 @@ def kinds(studies: Studies) -> None:
         gain = mean(silent - ours) if cost.any() else ""
         row(f"`{agent}`", *asking, mean(ours), share, gain, alone)
     for agent in KINDS:
+        print(f"{agent}: discounted regret {mean(regret(studies, 'kinds', agent, DISCOUNTED))}")
+    for agent in list(KINDS)[:3]:
         lead = regret(studies, "kinds", "recommended") - regret(studies, "kinds", agent)
-        early = regret(studies, "kinds", agent, DISCOUNTED).mean()
-        print(f"{agent}: discounted regret {early:.1f}; over numbers {lead.any() and mean(lead)}")
+        print(f"{agent} over numbers: {mean(lead)}")
 
 
 def baselines(studies: Studies) -> None:
