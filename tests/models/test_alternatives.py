@@ -214,7 +214,7 @@ def test_a_belief_with_only_a_preview_works_with_kg(write):
         ),
         ({"agents.kg.assumes.response.noise_sd": False}, "cannot be unset"),
         ({"agents.kg.belief": "gp"}, "learns from numbers"),
-        ({"agents.kg.policy": "always"}, "differences"),
+        ({"agents.kg.policy": "always"}, "'difference' query"),
         ({"world.outcomes": "real"}, "needs 'binary outcomes'.*lookup_table"),
         ({"user.response": "constant"}, "needs 'measurements'"),
         ({"user.response.noise_sd": 1}, "no such noise"),
