@@ -20,8 +20,7 @@ lint: .venv/.lint
 	$(BIN)/lint-imports
 
 bench: .venv/.base
-	$(BIN)/python benchmarks/step_speed.py
-	$(BIN)/python benchmarks/kg_memory.py
+	$(BIN)/python benchmarks/speed.py
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -1,4 +1,4 @@
-"""The commands."""
+"""The commands. Each imports what it needs, so that `--help` is quick."""
 
 import math
 import signal
@@ -8,17 +8,17 @@ from contextlib import contextmanager, redirect_stdout
 from enum import StrEnum
 from pathlib import Path
 from shlex import quote
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from eesim.cli import arguments as arg
-from eesim.cli import catalogue
 from eesim.errors import InputError
-from eesim.registry.registry import Registry
-from eesim.results import Results
-from eesim.scenario.scenario import Request, resolve
-from eesim.studies.plan import Study
+
+if TYPE_CHECKING:
+    from eesim.registry.registry import Registry
+    from eesim.results import Results
+    from eesim.studies.plan import Study
 
 app = typer.Typer(
     help="Simulate agents that learn what a person wants by asking, when asking costs something.",
@@ -61,7 +61,7 @@ def run(
         with redirect_stdout(sys.stderr):  # whatever plugins print is not a result
             study = _study(scenario, sets, agents, variants, plugins, data)
             folder = run_study(study, how)
-        results = Results(folder)
+        results = _results(folder)
         print_summary(results, Format.TABLE, Against())
         _tell(f"The results are in {folder}. For figures: eesim report {quote(str(folder))}")
         if (results.runs["status"] == "failed").any():
@@ -133,7 +133,7 @@ def replay(
     """
     with _exit_status():
         with redirect_stdout(sys.stderr):
-            replayed = Results(folder).replay(run_id, beliefs_every_steps=None if save else 0)
+            replayed = _results(folder).replay(run_id, beliefs_every_steps=None if save else 0)
         print(replayed.story(from_h, to_h), *filter(None, [replayed.error]), sep="\n")
         print(replayed.verdict, flush=True)
         if save and replayed.matches:
@@ -148,7 +148,9 @@ def replay(
 def list_kinds(plugins: arg.Plugins = None) -> None:
     """List the bundled scenarios, and the presets and kinds that plugins provide."""
     with _exit_status():
-        catalogue.print_list(_registry(plugins))
+        from eesim.cli.catalogue import print_list
+
+        print_list(_registry(plugins))
 
 
 @app.command()
@@ -158,7 +160,9 @@ def describe(
 ) -> None:
     """Show a kind's options, a preset's parts or a bundled scenario's text."""
     with _exit_status():
-        catalogue.print_description(kind, _registry(plugins))
+        from eesim.cli.catalogue import print_description
+
+        print_description(kind, _registry(plugins))
 
 
 def _study(
@@ -168,17 +172,26 @@ def _study(
     variants: list[str] | None,
     plugins: list[Path] | None,
     data: Path | None,
-) -> Study:
+) -> "Study":
+    from eesim.scenario.scenario import Request, resolve
+    from eesim.studies.plan import Study
+
     overrides = [arg.parse_override(text) for text in sets or ()]
     names = arg.parse_names(agents), arg.parse_names(variants)
     return Study(resolve(Request(scenario, overrides, *names, plugins or (), data), _tell))
 
 
-def _results(folder: Path, agents: list[str] | None, variants: list[str] | None) -> Results:
+def _results(
+    folder: Path, agents: list[str] | None = None, variants: list[str] | None = None
+) -> "Results":
+    from eesim.results import Results
+
     return Results(folder, arg.parse_names(agents), arg.parse_names(variants))
 
 
-def _registry(plugins: list[Path] | None) -> Registry:
+def _registry(plugins: list[Path] | None) -> "Registry":
+    from eesim.registry.registry import Registry
+
     registry = Registry(plugins or ())
     for message in registry.notices:
         _tell(message)

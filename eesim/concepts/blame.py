@@ -3,6 +3,7 @@
 These are functions, and not methods of `Component`, so that they take no names from a plugin.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,9 @@ from eesim.errors import PluginError
 
 KIND = "__eesim_kind__"
 """The attribute that holds the name under which a scenario chose a component."""
+_FLOAT = np.dtype(float)
+_FEW = 64
+"""Python looks at this many numbers in the time that NumPy takes to start."""
 
 
 def label(component: Component) -> str:
@@ -25,16 +29,35 @@ def checked(
 ) -> np.ndarray:
     """A component's result as floats, broadcast to `shape`; or a `PluginError` that names it."""
     array = np.asarray(result)
-    if array.dtype.kind not in "fiub":
+    if array.dtype is not _FLOAT and array.dtype.kind in "fiub":
+        array = array.astype(float)
+    if array.dtype.kind != "f":
         problem = f"{result!r:.60} as {what}, not numbers"
-    elif not np.isfinite(array).all():
+    elif not finite(array):
         problem = f"NaN or infinity as {what}"
-    elif not negative and (array < 0).any():
+    elif not negative and _any_negative(array):
         problem = f"a negative number as {what}"
+    elif array.shape == shape:
+        return array
     else:
         try:
-            array = array.astype(float, copy=False)
-            return array if array.shape == shape else np.broadcast_to(array, shape)
+            return _broadcast(array, shape)
         except ValueError:
             problem = f"{what} with shape {array.shape}, which does not broadcast to {shape}"
     raise PluginError(f"The {label(component)} gave {problem}.")
+
+
+def finite(array: np.ndarray) -> bool:
+    if array.size <= _FEW:
+        return all(map(math.isfinite, array.ravel().tolist()))
+    return bool(np.isfinite(array).all())
+
+
+def _any_negative(array: np.ndarray) -> bool:
+    return bool((min(array.ravel().tolist(), default=0) if array.size <= _FEW else array.min()) < 0)
+
+
+def _broadcast(array: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    if array.size == 1 and array.ndim <= len(shape) == 1:
+        return array.repeat(shape[0])
+    return np.broadcast_to(array, shape)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from eesim.errors import InputError, suggest
@@ -74,7 +75,7 @@ class Timing:
     hours: float
     step_h: float
 
-    @property
+    @cached_property
     def steps(self) -> int:
         return self.steps_in(self.hours)
 
@@ -108,7 +109,7 @@ class WorldInfo:
     only_listed_queries: bool = False
     """Only the queries on the lookahead's menu can be asked."""
 
-    @property
+    @cached_property
     def feature_names(self) -> tuple[str, ...]:
         return tuple(feature.name for feature in self.features)
 

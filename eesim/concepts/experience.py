@@ -71,7 +71,7 @@ class Memory:
     ) -> Experience:
         if now.names != self._features:
             now = States({name: now[name] for name in self._features})
-        logs = self._times_h.view(), self._rows.view(), self._asked_h.view()
+        logs = self._times_h.so_far, self._rows.so_far, self._asked_h.so_far
         return Experience(now, time_h, *logs, self._index, present, attentive)
 
 
@@ -82,6 +82,7 @@ class _Log:
         self._data = np.empty((64, *row_shape))
         self._length = 0
         self._file: IO[bytes] | None = None
+        self._show()
 
     def append(self, row: np.ndarray | float) -> None:
         if self._length == len(self._data):
@@ -91,11 +92,11 @@ class _Log:
         else:
             self._file.write(np.asarray(row, float).tobytes())
         self._length += 1
+        self._show()
 
-    def view(self) -> np.ndarray:
-        view = self._data[: self._length]
-        view.flags.writeable = False
-        return view
+    def _show(self) -> None:
+        self.so_far = self._data[: self._length]
+        self.so_far.setflags(write=False)
 
     def _grow(self) -> None:
         if self._length < _ROWS_IN_MEMORY:

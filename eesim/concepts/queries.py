@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eesim.concepts.states import States
+from eesim.concepts.states import States, joint_shape
 
 
 @dataclass(frozen=True, init=False, eq=False)
@@ -22,14 +22,14 @@ class Query:
     weights: np.ndarray
 
     def __init__(self, kind: str, states: States, weights: ArrayLike) -> None:
-        shape = np.broadcast_shapes(states.shape, np.shape(weights))
+        weights = np.asarray(weights, float)
+        shape = joint_shape(states.shape, weights.shape)
         if not shape or not shape[-1]:
             raise ValueError("A query needs an axis with one entry for each of its states.")
-        whole = States({name: np.full(shape, value) for name, value in states.items()})
+        whole = States({name: _filled(shape, value) for name, value in states.items()})
         object.__setattr__(self, "kind", kind)
         object.__setattr__(self, "states", whole)
-        object.__setattr__(self, "weights", np.full(shape, weights, dtype=float))
-        self.weights.flags.writeable = False
+        object.__setattr__(self, "weights", _filled(shape, weights))
 
     def __eq__(self, other: object) -> bool:
         return (
@@ -54,6 +54,14 @@ class Query:
         """What is `a` worth?"""
         return cls("value", States.stack([a]), [1])
 
+    def matrix(self, names: tuple[str, ...]) -> np.ndarray:
+        """`states.matrix(names)`, read-only. It is kept, as many parts look at one query."""
+        kept: dict[tuple[str, ...], np.ndarray] = vars(self).setdefault("_matrices", {})
+        if names not in kept:
+            kept[names] = self.states.matrix(names)
+            kept[names].setflags(write=False)
+        return kept[names]
+
     def take(self, index: int) -> "Query":
         """One query of a batch."""
         return Query(self.kind, self.states.take(index), self.weights[index])
@@ -62,6 +70,13 @@ class Query:
     def shape(self) -> tuple[int, ...]:
         """The batch's shape: () for one query."""
         return self.states.shape[:-1]
+
+
+def _filled(shape: tuple[int, ...], value: np.ndarray) -> np.ndarray:
+    """A read-only copy."""
+    whole = value.copy() if value.shape == shape else np.full(shape, value)
+    whole.setflags(write=False)
+    return whole
 
 
 @dataclass(frozen=True)

@@ -89,6 +89,8 @@ class Series:
     def _fold(self, times: np.ndarray) -> np.ndarray:
         """The same dates in the years covered. A missing 29 February is taken from the 28th."""
         first, last = self.times[[0, -1]].astype("datetime64[Y]")
+        if ((times >= first) & (times < last + _YEAR)).all():
+            return times
         origin = first.astype("datetime64[M]")
         months = times.astype("datetime64[M]")
         folded = origin + (months - origin) % (last - first + _YEAR)

@@ -1,12 +1,15 @@
 """States: named features that broadcast together."""
 
 from collections.abc import ItemsView, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from eesim.errors import suggest
+
+Shape = tuple[int, ...]
 
 
 class States:
@@ -19,28 +22,29 @@ class States:
     __slots__ = ("_features", "shape")
 
     def __init__(self, features: Mapping[str, ArrayLike] | None = None, /, **more: ArrayLike):
-        self._features = {
-            name: _read_only(value) for name, value in {**(features or {}), **more}.items()
-        }
-        shapes = {value.shape for value in self._features.values()}
-        self.shape: tuple[int, ...] = (
-            shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
-        )
+        # A plain number becomes an array only when it is read, as most never are.
+        self._features: dict[str, Any] = {**features, **more} if features else more
+        shape: Shape = ()
+        for name, value in self._features.items():
+            if type(value) is not float and type(value) is not int:
+                self._features[name] = array = _read_only(value)
+                shape = shape if array.shape == shape else joint_shape(shape, array.shape)
+        self.shape = shape
 
     def __getitem__(self, name: str) -> np.ndarray:
-        self._require(name)
-        return self._features[name]
+        value = self._given(name)
+        return value if type(value) is np.ndarray else _read_only(value)
 
     def __contains__(self, name: object) -> bool:
         return name in self._features
 
     def __eq__(self, other: object) -> bool:
-        return (
-            isinstance(other, States)
-            and self.shape == other.shape
-            and self._features.keys() == other._features.keys()
-            and all((value == other[name]).all() for name, value in self.items())
-        )
+        if not isinstance(other, States) or self.shape != other.shape:
+            return False
+        ours, theirs = self._features, other._features
+        if not self.shape:
+            return ours == theirs
+        return ours.keys() == theirs.keys() and all((self[k] == theirs[k]).all() for k in ours)
 
     def __repr__(self) -> str:
         return f"States({', '.join(f'{name}={value}' for name, value in self.items())})"
@@ -50,12 +54,12 @@ class States:
         return tuple(self._features)
 
     def items(self) -> ItemsView[str, np.ndarray]:
-        return self._features.items()
+        return {name: self[name] for name in self._features}.items()
 
     def replace(self, **features: ArrayLike) -> "States":
         """These states with some features changed."""
         for name in features:
-            self._require(name)
+            self._given(name)
         return States(self._features, **features)
 
     def take(self, index: Any) -> "States":
@@ -70,29 +74,45 @@ class States:
 
     def matrix(self, names: Sequence[str]) -> np.ndarray:
         """The named features as floats, with shape (*shape, len(names))."""
+        values = list(map(self._given, names))
+        if not self.shape:
+            return np.array(values, float)
         matrix = np.empty((*self.shape, len(names)))
-        for column, name in enumerate(names):
-            matrix[..., column] = self[name]
+        for column, value in enumerate(values):
+            matrix[..., column] = value
         return matrix
 
     @staticmethod
     def stack(parts: Sequence["States"]) -> "States":
         """Join states along a new last axis."""
-        shape = (*np.broadcast_shapes(*(part.shape for part in parts)), len(parts))
+        shape = joint_shape(*(part.shape for part in parts))
         stacked = {}
         for name in parts[0].names:
+            if not shape:
+                stacked[name] = np.array([part._given(name) for part in parts])
+                continue
             values = [part[name] for part in parts]
-            stacked[name] = np.empty(shape, np.result_type(*values))
+            stacked[name] = np.empty((*shape, len(parts)), np.result_type(*values))
             for position, value in enumerate(values):
                 stacked[name][..., position] = value
         return States(stacked)
 
-    def _require(self, name: str) -> None:
-        if name not in self._features:
-            raise KeyError(f"States have no feature '{name}'. {suggest(str(name), self.names)}")
+    def _given(self, name: str) -> Any:
+        try:
+            return self._features[name]
+        except KeyError:
+            hint = suggest(str(name), self.names)
+            raise KeyError(f"States have no feature '{name}'. {hint}") from None
+
+
+@lru_cache(maxsize=1024)
+def joint_shape(*shapes: Shape) -> Shape:
+    return np.broadcast_shapes(*shapes)
 
 
 def _read_only(value: ArrayLike) -> np.ndarray:
-    array = np.asarray(value).view()
-    array.flags.writeable = False
+    array = np.asarray(value)
+    if array.flags.writeable:
+        array = array.view()
+        array.setflags(write=False)
     return array

@@ -4,7 +4,6 @@ from collections.abc import Generator
 from enum import IntEnum
 
 import simpy
-from simpy.events import EventPriority
 
 Process = Generator[simpy.Event, None, None]
 
@@ -30,16 +29,16 @@ class Timeline(simpy.Environment):
 
     @property
     def time_h(self) -> float:
-        return self.now / TICKS_PER_HOUR
+        return self._now / TICKS_PER_HOUR
 
     def at(self, time_h: float, phase: Phase) -> simpy.Event:
         """An event at a time since the run's start."""
-        delay = round(time_h * TICKS_PER_HOUR) - self.now
+        delay = round(time_h * TICKS_PER_HOUR) - self._now
         if delay < 0:
             raise ValueError(f"Hour {time_h} has passed: it is hour {self.time_h}.")
         event = simpy.Event(self)
         event._ok, event._value = True, None  # already triggered, as a Timeout is
-        self.schedule(event, EventPriority(phase), delay)
+        self.schedule(event, phase, delay)  # type: ignore[arg-type]
         return event
 
     def start(self, process: Process) -> simpy.Process:

@@ -167,14 +167,14 @@ class View:
     def rewards(self) -> np.ndarray:
         """The belief's expected utilities at the lookahead's states."""
         rewards = self.expected(self.lookahead.states).view()
-        rewards.flags.writeable = False
+        rewards.setflags(write=False)
         return rewards
 
     @cached_property
     def action_values(self) -> np.ndarray:
         """The value of each of `world.actions` under the belief."""
         values = self.lookahead.action_values(self.rewards)
-        values.flags.writeable = False
+        values.setflags(write=False)
         return values
 
     def _form(self, kind: str) -> tuple[tuple[float, ...], float]:
@@ -190,9 +190,9 @@ class View:
 
 def _chances(belief: Belief, preview: Preview, shape: tuple[int, ...]) -> np.ndarray:
     chances = checked(belief, preview.probabilities, shape, "probabilities", negative=False)
-    sums = np.atleast_1d(chances.sum(axis=-1))
-    if len(wrong := sums[np.abs(sums - 1) > 1e-6]):
-        raise PluginError(f"The {label(belief)} gave probabilities that sum to {wrong[0]}.")
+    for total in map(sum, chances.reshape(-1, shape[-1]).tolist() if shape[-1] else [[]]):
+        if abs(total - 1) > 1e-6:
+            raise PluginError(f"The {label(belief)} gave probabilities that sum to {total}.")
     return chances
 
 

@@ -92,12 +92,12 @@ class Lookahead(ABC):
 
 def best_action(values: np.ndarray) -> int:
     """The index of the highest value; the earliest among those that differ only by rounding."""
-    return int(np.argmax(tied_best(values)))
+    return int(tied_best(values).argmax())
 
 
 def tied_best(values: np.ndarray) -> np.ndarray:
     """Which values are the highest, but for rounding."""
-    top = values.max()
+    top = values.item(values.argmax())
     return np.asarray(values >= top - 1e-12 * abs(top))
 
 

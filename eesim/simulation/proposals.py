@@ -2,10 +2,8 @@
 
 from collections.abc import Mapping
 
-import numpy as np
-
 from eesim.concepts.agent import Policy
-from eesim.concepts.blame import checked, label
+from eesim.concepts.blame import checked, finite, label
 from eesim.concepts.description import WorldInfo
 from eesim.concepts.kinds import QueryKind
 from eesim.concepts.queries import Proposal, Query
@@ -38,7 +36,7 @@ def fault_in(query: object, stage: Stage, world: WorldInfo) -> str | None:
     names = world.feature_names
     if missing := [name for name in names if name not in query.states]:
         return f"a query whose states lack {', '.join(missing)}."
-    if not (np.isfinite(query.states.matrix(names)).all() and np.isfinite(query.weights).all()):
+    if not (finite(query.matrix(names)) and finite(query.weights)):
         return "a query with NaN or infinity in it."
     if fault := kinds[query.kind].fault_in(query):
         return f"a query that is no '{query.kind}': {fault}."

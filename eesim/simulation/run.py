@@ -178,27 +178,28 @@ class Run:
         world.act(action)
         self._announce(Event(view.time_h, "acted", action=action))
         yield self._timeline.at(end_h, Phase.AGENT)
-        queries = tuple(record.query for record in self._asked)
+        queries = tuple([record.query for record in self._asked])
         step = Step(self.step, end_h - timing.start_h(self.step), view.state, queries, action)
         paid = self._override_costs.pop(self.step, 0.0)
         overriding = {"override_cost": paid, "overridden": hold is not None}
         outcome = world.settle(step, self._person.utility)
         money = checked(world, [outcome.utility, outcome.action_cost], (2,), "a step's outcome")
+        utility, action_cost = money.tolist()
         self.books.steps.append(
             StepRecord(
                 step=self.step,
                 time_h=view.time_h,
                 action=action,
-                utility=float(money[0]),
-                action_cost=float(money[1]),
-                query_cost=math.fsum(record.cost for record in self._asked),
+                utility=utility,
+                action_cost=action_cost,
+                query_cost=math.fsum([record.cost for record in self._asked]),
                 policy_value=policy_value,
                 columns={**overriding, **assessed, **outcome.columns},
                 override_cost=paid,
             )
         )
         self._step += 1
-        self._spent += float(money[1])
+        self._spent += action_cost
         self._asked, self._view, self._lookahead = [], None, None
 
     def _override(self, step: int, hold: Hold) -> None:

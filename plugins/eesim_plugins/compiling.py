@@ -8,9 +8,12 @@ import numba
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def array(ndim: int, dtype: str = "float64", *, written: bool = False) -> Any:
-    """The type of a C-contiguous argument."""
-    return numba.types.Array(getattr(numba, dtype), ndim, "C", readonly=not written)
+def array(
+    ndim: int, dtype: str = "float64", *, written: bool = False, strided: bool = False
+) -> Any:
+    """The type of an argument. Unless `strided`, it must be C-contiguous."""
+    layout = "A" if strided else "C"
+    return numba.types.Array(getattr(numba, dtype), ndim, layout, readonly=not written)
 
 
 FLOAT, INT = numba.float64, numba.int64
@@ -31,8 +34,8 @@ def kernel(*arguments: Any) -> Callable[[Function], Function]:
 
     def compile_now(function: Function) -> Function:
         try:
-            return cast(Function, numba.njit(arguments, cache=True)(function))
+            return cast(Function, numba.njit(arguments, cache=True, error_model="numpy")(function))
         except RuntimeError:  # nowhere to write the cache
-            return cast(Function, numba.njit(arguments)(function))
+            return cast(Function, numba.njit(arguments, error_model="numpy")(function))
 
     return compile_now

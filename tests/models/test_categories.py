@@ -5,6 +5,7 @@ import pytest
 from scipy import integrate, stats
 
 import eesim
+from eesim_plugins.beliefs.comfort.covariances import Covariances
 from eesim_plugins.beliefs.comfort.mixture import Mixture, Sums
 from eesim_plugins.beliefs.gp import GaussianProcess
 from eesim_plugins.beliefs.matching import lesson
@@ -76,7 +77,8 @@ def test_one_update_of_the_gp_equals_quadrature(kind, category):
 @pytest.mark.parametrize(("kind", "category"), ANSWERS)
 def test_one_update_of_a_mixture_equals_quadrature(kind, category):
     chances, means, sds = np.array([0.7, 0.3]), np.array([1.5, -1.0]), np.array([0.5, 1.0])
-    prior = Mixture(np.log(chances), means[:, None], sds[:, None, None] ** 2)
+    covariances = Covariances.of(sds[:, None, None] ** 2, np.arange(2), np.eye(1))
+    prior = Mixture(np.log(chances), means[:, None], covariances)
     prediction = prior.predict(Sums(np.ones((1, 1)), np.zeros((2, 1))))
     after = prior.after(prediction, 0.2**2, category, CUTS[kind], 0.05)
     total = np.linspace(-9, 9, 6001)[:, None]
@@ -86,7 +88,9 @@ def test_one_update_of_a_mixture_equals_quadrature(kind, category):
     weights /= weights.sum(0)
     mean = (weights * total).sum(0)
     assert after.means[:, 0] == pytest.approx(mean)
-    assert after.covariances.ravel() == pytest.approx((weights * (total - mean) ** 2).sum(0))
+    assert after.covariances.times(np.eye(1)).ravel() == pytest.approx(
+        (weights * (total - mean) ** 2).sum(0)
+    )
 
 
 def test_after_surprises_the_gp_equals_the_same_updates_of_a_dense_gaussian():

@@ -1,11 +1,14 @@
 """The comfort belief: its algebra against batch formulas, and what it learns of made-up people."""
 
+import pickle
+
 import numpy as np
 import pytest
 from scipy import stats
 from scipy.special import softmax
 
 import eesim
+from eesim_plugins.beliefs.comfort.covariances import Covariances
 from eesim_plugins.beliefs.comfort.curves import KNOTS_K, OUTDOOR_C, SHAPE, SIZE, Curves
 from eesim_plugins.beliefs.comfort.mixture import Mixture, Sums
 from eesim_plugins.users.utilities import Bell, Hyperbola
@@ -41,7 +44,7 @@ def ideal_c(belief, **when):
 
 def random_mixture(rng):
     roots = rng.normal(size=(3, 4, 4)) * np.array([0.3, 0.6, 1])[:, None, None]
-    covariances = roots @ roots.transpose(0, 2, 1)
+    covariances = Covariances.of(roots @ roots.transpose(0, 2, 1), np.arange(3), np.eye(4))
     return Mixture(np.log([0.5, 0.3, 0.2]), rng.normal(size=(3, 4)), covariances)
 
 
@@ -52,11 +55,15 @@ def test_answers_one_at_a_time_give_the_batch_posterior():
     for i, value in enumerate(values):
         mixture = mixture.after(mixture.predict(Sums(rows[[i]], offsets[:, [i]])), 2.0, value, ())
     evidence = []
-    for h, (mean, covariance) in enumerate(zip(prior.means, prior.covariances, strict=True)):
+    for h, (mean, covariance) in enumerate(
+        zip(prior.means, prior.covariances.matrices, strict=True)
+    ):
         expected, spread = offsets[h] + rows @ mean, rows @ covariance @ rows.T + 2 * np.eye(6)
         gain = covariance @ rows.T @ np.linalg.inv(spread)
         assert mixture.means[h] == pytest.approx(mean + gain @ (values - expected))
-        assert mixture.covariances[h] == pytest.approx(covariance - gain @ rows @ covariance)
+        assert mixture.covariances.times(np.eye(4))[h] == pytest.approx(
+            covariance - gain @ rows @ covariance
+        )
         evidence.append(stats.multivariate_normal(expected, spread).logpdf(values))
     assert mixture.chances == pytest.approx(softmax(prior.log_chances + evidence))
 
@@ -165,17 +172,13 @@ def test_it_logs_whether_answers_are_noisier_than_it_assumes(noise_sd, noisier):
 
 
 def test_ten_years_of_contradictions_leave_it_finite_and_no_larger():
-    def size(belief):
-        arrays = [*vars(belief).values(), *vars(belief._mixture).values()]
-        return [np.size(each) for each in arrays if isinstance(each, np.ndarray | list)]
-
-    belief = believer()
-    before = size(belief)
+    belief, sizes = believer(), []
     for i, time_h in enumerate(np.linspace(0, 87_600, 120)):
         a, b = at(22.0), at(22.0 if i % 7 == 0 else 19.0)
         query, cuts = eesim.Query.difference(a, b), (0.0,) * (i % 3 == 0)
         value = i % 2 if cuts else 50 * (-1) ** i
         belief.update(eesim.Answer(query, value, time_h, time_h, cuts), 0.0)
-    assert size(belief) == before
+        sizes.append(len(pickle.dumps(belief._mixture)))
+    assert max(sizes[64:]) <= max(sizes[:64])
     assert np.isfinite(belief.expected(at(DIAL_C))).all()
     assert (belief.spread(at(DIAL_C[::40])) > 0).all()

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import eesim
-from eesim_plugins.worlds.house.buckets import spread
+from eesim_plugins.worlds.house.spreading import spread
 from samples import start
 
 CENTRES = np.array([12.0, 16.0, 20.0, 24.0])
@@ -92,7 +92,7 @@ def test_a_plans_value_equals_enumeration(small):
     assert lookahead.value_of(eesim.Plan(5, later), rewards) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("batch", [1, 11, 16, 17, 40])
+@pytest.mark.parametrize("batch", [1, 11, 12, 13, 40])
 def test_a_batch_equals_its_tables_solved_singly(batch):
     run = start(overrides={"world.weather": "austin", "hours": 100})
     run.play(50)  # so that the lookahead straddles two blocks of weather

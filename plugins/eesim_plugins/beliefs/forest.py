@@ -1,6 +1,7 @@
 """A random forest that learns from differences (Perrault and Boutilier, sec. 4)."""
 
 import importlib
+import math
 from collections import Counter
 from typing import Any
 
@@ -54,12 +55,28 @@ class Forest(eesim.Belief):
             forest = RandomForestRegressor(self.trees, random_state=int(self._rng.integers(2**32)))
             self._model = forest.fit(np.array(self._pairs), self._values)
             self._reference = np.array(self._seen.most_common(1)[0][0])
+            self._known: dict[object, np.ndarray] = {}
 
     def expected(self, states: eesim.States) -> np.ndarray:
         if self._model is None:
             return np.zeros(states.shape)
-        rows = states.matrix(self._names).reshape(-1, len(self._names))
+        if len(states.shape) < 2 or not math.prod(states.shape):
+            return self._predict(states.matrix(self._names))
+        # One lookahead shares all but a stage with the next.
+        stages = states.matrix(self._names)
+        keys = [(stage.shape, stage.tobytes()) for stage in stages]
+        if new := [position for position, key in enumerate(keys) if key not in self._known]:
+            self._known |= zip(
+                (keys[each] for each in new), self._predict(stages[new]), strict=True
+            )
+        self._known = {key: self._known[key] for key in keys}
+        return np.array([self._known[key] for key in keys])
+
+    def _predict(self, states: np.ndarray) -> np.ndarray:
+        """For (..., features). The trees are asked directly, without the forest's checks."""
+        rows = states.reshape(-1, len(self._names))
         reference = np.broadcast_to(self._reference, rows.shape)
-        pairs = np.block([[rows, reference], [reference, rows]])
-        forward, backward = self._model.predict(pairs).reshape(2, *states.shape)
+        pairs = np.block([[rows, reference], [reference, rows]]).astype(np.float32, order="C")
+        total = sum(tree.predict(pairs, check_input=False) for tree in self._model.estimators_)
+        forward, backward = np.reshape(total / self.trees, (2, *states.shape[:-1]))
         return np.asarray((forward - backward) / 2)

@@ -50,6 +50,7 @@ class GaussianProcess(eesim.Belief):
     @classmethod
     def prepare(cls) -> None:
         importlib.import_module("scipy.spatial.distance")
+        importlib.import_module("eesim_plugins.beliefs.grid_sums")
 
     def check(self, world: eesim.WorldInfo) -> None:
         if world.query_kinds == ("trial",):
@@ -107,7 +108,7 @@ class GaussianProcess(eesim.Belief):
         self._answers += 1
         if used + self._answers > len(self._cholesky):
             self._cholesky = np.resize(self._cholesky, 2 * (used + self._answers))
-        self._cholesky[used : used + self._answers] = [*new.row, variance**0.5]
+        self._cholesky[used : used + self._answers] = np.append(new.row, variance**0.5)
 
     def preview(self, what_if: eesim.WhatIf) -> eesim.Preview:
         new, count = self._innovation(what_if.query, what_if.noise_sd), what_if.samples
@@ -128,7 +129,7 @@ class GaussianProcess(eesim.Belief):
         return eesim.Preview(
             answers=answers,
             probabilities=chances,
-            rewards=np.moveaxis(both, 0, -1),
+            rewards=both.transpose(*range(1, both.ndim), 0),
             blend=np.array([np.ones(1 + len(gains)), np.append(0, gains)]),
         )
 
@@ -138,15 +139,16 @@ class GaussianProcess(eesim.Belief):
             yield self._solve(self.variance * np.bincount(self._answer_of, each), transposed=False)
 
     def _padded(self, new: _Innovation) -> np.ndarray:
-        return np.append(self._weights, np.zeros(len(new.points)))
+        return np.concatenate([self._weights, np.zeros(len(new.points))])
 
     def _innovation(self, query: eesim.Query, noise_sd: float) -> _Innovation:
         points, signs = self._bumps.locate(query.states), query.weights
-        against = signs @ kernel(points, self._bumps.points)
+        both = signs @ kernel(points, np.concatenate([self._bumps.points, points]))
+        against, own = both[: -len(points)], both[-len(points) :]
         covariances = self.variance * np.bincount(self._answer_of, against * self._sign)
         solved = self._solve(covariances, transposed=False)
         row = self._narrows * solved
-        prior = self.variance * signs @ kernel(points, points) @ signs
+        prior = self.variance * (own @ signs)
         noise = max(noise_sd**2, _LEAST_NOISE * self.variance * (signs @ signs))
         explained = self._solve(row, transposed=True)[self._answer_of] * self._sign
         return _Innovation(
@@ -154,7 +156,7 @@ class GaussianProcess(eesim.Belief):
             mean=float(against @ self._weights),
             variance=float(max(prior - row @ solved, 0) + noise),
             row=row,
-            effect=self.variance * np.append(-explained, signs),
+            effect=self.variance * np.concatenate([-explained, signs]),
         )
 
     def _solve(self, vector: np.ndarray, transposed: bool) -> np.ndarray:

@@ -1,10 +1,4 @@
-"""Weighted sums of squared-exponential bumps, evaluated fast on grids.
-
-The kernel is a product over features. On a grid whose first axis is time, it splits into a factor
-for the time and a factor for the rest (in the house, outdoor x indoor). The rest's grid stays the
-same from step to step, so each point's factor is worked out once. Points that differ only in
-time share it.
-"""
+"""Weighted sums of squared-exponential bumps."""
 
 import math
 from collections.abc import Mapping
@@ -14,7 +8,7 @@ import numpy as np
 import eesim
 
 _BLOCK = 1 << 20
-"""The most kernel values to hold at once for states that are not such a grid."""
+"""The most kernel values to hold at once for states that are not a grid."""
 
 
 def kernel(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -31,7 +25,6 @@ class Bumps:
         self._names = tuple(lengths)
         self._lengths = np.array(list(lengths.values()), float)
         self.points = np.empty((0, len(lengths)))
-        self._plane: _Plane | None = None
 
     def locate(self, states: eesim.States) -> np.ndarray:
         """States as rows, in lengthscales."""
@@ -49,69 +42,31 @@ class Bumps:
         after this set's own, and are not kept.
         """
         points = self.points if extra is None else np.concatenate([self.points, extra])
-        timed = self._time_features(states)
-        if timed is None:
+        if not len(points) or (grid := self._grid(states)) is None:
             rows = self.locate(states)
             blocks = np.array_split(rows, 1 + len(rows) * len(points) // _BLOCK)
             sums = np.concatenate([weights @ kernel(points, block) for block in blocks], axis=1)
             return sums.reshape(len(weights), *states.shape)
 
-        plane = self._plane_of(states, ~timed)
-        plane.extend(self.points[len(plane.row_of) :, ~timed])
-        times = np.empty((states.shape[0], timed.sum()))
-        for column, feature in enumerate(np.flatnonzero(timed)):
-            times[:, column] = states[self._names[feature]].ravel() / self._lengths[feature]
-        terms = weights[:, None, :] * kernel(times, points[:, timed])  # (sums, time, points)
-        sums = plane.sum(terms.reshape(-1, len(points)), points[len(self.points) :, ~timed])
-        return sums.reshape(len(weights), *states.shape)
+        from eesim_plugins.beliefs.grid_sums import grid_sums
 
-    def _time_features(self, states: eesim.States) -> np.ndarray | None:
-        """Which features vary along the first axis alone; None unless the others do not at all."""
-        shape, values = states.shape, [states[name] for name in self._names]
-        if len(shape) < 2 or not math.prod(shape):
+        sums = grid_sums(weights, points, *grid, *(*states.shape, 1)[:3]).transpose(1, 2, 0, 3)
+        return sums if len(states.shape) == 3 else sums[..., 0]
+
+    def _grid(self, states: eesim.States) -> tuple[np.ndarray, np.ndarray] | None:
+        """Each feature's axis and its values there, if it varies along one of two or three axes."""
+        shape = states.shape
+        if len(shape) not in (2, 3) or not math.prod(shape):
             return None
-        timed = np.array([value.ndim == len(shape) and len(value) > 1 for value in values])
-        pure = all(
-            value.size == shape[0] for value, flag in zip(values, timed, strict=True) if flag
-        )
-        return timed if pure and timed.any() and not timed.all() else None
-
-    def _plane_of(self, states: eesim.States, features: np.ndarray) -> "_Plane":
-        rest = [states[name] for name, flag in zip(self._names, features, strict=True) if flag]
-        key = (
-            states.shape[1:],
-            features.tobytes(),
-            *((v.shape, v.dtype, v.tobytes()) for v in rest),
-        )
-        if self._plane is None or self._plane.key != key:
-            self._plane = _Plane(key, self.locate(states.take(0))[:, features])
-        return self._plane
-
-
-class _Plane:
-    """Each point's factor over the grid without its time axis."""
-
-    def __init__(self, key: object, cells: np.ndarray) -> None:
-        self.key = key
-        self.row_of = np.empty(0, np.intp)
-        self._cells = cells
-        self._rows: dict[bytes, int] = {}
-        self._factors = np.empty((0, len(cells)))
-
-    def extend(self, points: np.ndarray) -> None:
-        for point in points:
-            row = self._rows.setdefault(point.tobytes(), len(self._rows))
-            if row == len(self._factors):
-                self._factors = np.concatenate([self._factors, kernel(point[None], self._cells)])
-            self.row_of = np.append(self.row_of, row)
-
-    def sum(self, terms: np.ndarray, extra: np.ndarray) -> np.ndarray:
-        """terms (n, points + extra) times the points' factors: (n, cells)."""
-        kept, rows = len(self.row_of), len(self._factors) + len(extra)
-        row_of = np.append(self.row_of, np.arange(len(self._factors), rows))
-        bins = (np.arange(len(terms))[:, None] * rows + row_of).ravel()
-        shared = np.bincount(bins, terms.ravel(), len(terms) * rows).reshape(len(terms), rows)
-        factors = self._factors
-        if terms.shape[1] > kept:
-            factors = np.concatenate([factors, kernel(extra, self._cells)])
-        return np.asarray(shared @ factors)
+        axis_of, values = [], np.zeros((len(self._names), max(shape)))
+        for row, name in zip(values, self._names, strict=True):
+            value = states[name]
+            if value.size == 1:
+                axis_of.append(0)
+                row[:] = value.item()
+            elif value.size in value.shape:
+                axis_of.append(len(shape) - value.ndim + value.shape.index(value.size))
+                row[: value.size] = value.ravel()
+            else:
+                return None
+        return np.array(axis_of, np.int64), values / self._lengths[:, None]

@@ -1,5 +1,6 @@
 """A tariff that is published in advance."""
 
+from functools import lru_cache
 from typing import Annotated
 
 import numpy as np
@@ -7,6 +8,9 @@ from pydantic import Field
 
 import eesim
 from eesim_plugins.daytime import Span, within
+
+_HOUR_MS = 3_600_000
+_DAY_MS = 24 * _HOUR_MS
 
 
 class Period(eesim.Options):
@@ -42,14 +46,24 @@ class TimeOfUse(eesim.Price):
     def setup(self, context: eesim.Context) -> None:
         self._starts_h, ruling = self._timetable()
         self._prices = np.array([self.per_kwh, *(each.per_kwh for each in self.periods)])[ruling]
+        self._days = lru_cache(maxsize=4)(self._by_day)
 
     def __call__(self, times: np.ndarray) -> np.ndarray:
-        month, calendar = times.astype("datetime64[M]").astype(int) % 12, eesim.calendar(times)
-        part = self._starts_h.searchsorted(calendar["hour"], "right") - 1
-        return np.asarray(self._prices[month, calendar["weekday"], part])
+        days, ticks = np.divmod(times.astype("datetime64[ms]", copy=False).view(np.int64), _DAY_MS)
+        if not days.size:
+            return np.empty(days.shape)
+        first = int(days.min())
+        part = self._starts_h.searchsorted(ticks / _HOUR_MS, "right") - 1
+        return np.asarray(self._days(first, int(days.max()))[days - first, part])
 
     def foreseen(self, now: np.datetime64, times: np.ndarray) -> np.ndarray:
         return self(times)
+
+    def _by_day(self, first: int, last: int) -> np.ndarray:
+        """The prices (day, part) of some days, which count from 1970."""
+        dates = np.arange(first, last + 1).astype("datetime64[D]")
+        months = dates.astype("datetime64[M]").astype(int) % 12
+        return np.asarray(self._prices[months, eesim.calendar(dates)["weekday"]])
 
     def _timetable(self) -> tuple[np.ndarray, np.ndarray]:
         """When each part of a day starts; and by (month, weekday, part), the period, from 1."""

@@ -1,6 +1,8 @@
 """How hard a query is, given what the user has experienced: the distances of Eqs. 6 and 7."""
 
 import importlib
+import math
+from functools import lru_cache
 
 import numpy as np
 from pydantic import Field, PositiveFloat
@@ -37,22 +39,29 @@ class Difficulty(eesim.Component):
         """How far apart each query's states are, and how far from the nearest memory."""
         from eesim_plugins.users.recall import NEGLIGIBLE, distances
 
-        names = self._names
-        points = query.states.matrix(names).reshape(-1, query.states.shape[-1], len(names))
-        apart, remote = distances(
+        names, shape = self._names, query.shape
+        points = query.matrix(names).reshape(-1, query.states.shape[-1], len(names))
+        apart, remote, alike = distances(
             points,
             past.now.matrix(names),
             past.present or not len(past.rows),  # before any experience, there is nothing else
             past.rows,
-            np.array([past.now.names.index(name) for name in names], np.int64),
+            _positions(names, past.now.names),
             past.times_h,
             past.time_h,
             self._scales,
             self._periods,
-            np.log1p(self.forgetting_per_h),
+            math.log1p(self.forgetting_per_h),
         )
         # At a distance of zero no age is too great, and the search does not go back so far.
-        for index in np.flatnonzero((apart < NEGLIGIBLE) & (remote > 0)):
+        for index in np.flatnonzero((apart < NEGLIGIBLE) & (remote > 0)) if alike else ():
             if past.includes(names, points[index, 0].tolist()):
                 remote[index] = 0
-        return apart.reshape(query.shape), remote.reshape(query.shape)
+        if not shape:  # NumPy's scalars are quicker than its arrays with no axes
+            return apart[0], remote[0]
+        return apart.reshape(shape), remote.reshape(shape)
+
+
+@lru_cache(maxsize=64)
+def _positions(names: tuple[str, ...], among: tuple[str, ...]) -> np.ndarray:
+    return np.array([among.index(name) for name in names], np.int64)

@@ -33,7 +33,7 @@ class Uncomfortable(eesim.Override):
 
     def __call__(self, past: eesim.Experience, utility: eesim.Valuation) -> eesim.Hold | None:
         indoor_c = float(past.now["indoor_c"])
-        comfort = utility(past.now.replace(indoor_c=np.append(_DIAL_C, indoor_c)))
+        comfort = utility(past.now.replace(indoor_c=np.concatenate([_DIAL_C, [indoor_c]])))
         if comfort.max() - comfort[-1] <= self.tolerance:
             return None
         # Luck goes by the step, so the person is as patient at that moment with every agent.

@@ -32,8 +32,10 @@ def distances(
     scales: np.ndarray,
     periods: np.ndarray,
     rate: float,
-) -> tuple[np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, np.ndarray, bool]:
     """For queries (Q, terms, features): |a - b|, and the least exp(rate age) (|a - x| + |b - x|).
+
+    The third result is whether any query's states are all alike.
 
     With other than two terms, the first is the largest distance between any two of them, and the
     sum in the second is twice the terms' mean distance from x.
@@ -64,4 +66,4 @@ def distances(
                     total += _gap(points[q, a, f], x, scales[f], periods[f])
             best = min(best, weight * total * 2 / terms)
         remote[q] = best
-    return apart, remote
+    return apart, remote, bool((apart < NEGLIGIBLE).any())

@@ -11,8 +11,8 @@ import eesim
 _ASLEEP, _UP, _AWAY = range(3)
 _PARTS = np.array([_ASLEEP, _UP, _AWAY, _UP], np.int8)
 """Of a day. Being back looks just like being up, or it would tell who is not going out."""
-_HOUR = np.timedelta64(1, "h")
-_A_MONDAY = np.datetime64("1970-01-05")
+_HOUR = np.timedelta64(3_600_000, "ms")
+_A_MONDAY = np.datetime64("1970-01-05", "ms")
 _MARGIN_DAYS = 3
 _WEEKS = 400
 """How many imagined weeks the agent's chances are counted over."""
@@ -80,46 +80,57 @@ class Routine(eesim.Schedule):
         self._imagined_luck = _draw_luck(context.rng, 7 * _WEEKS)
         self._habit = lru_cache(maxsize=1)(self._imagine)
         self._chances = lru_cache(maxsize=1024)(self._count)
+        self._real_changes = lru_cache(maxsize=4)(self._changes_around)
 
     def __call__(self, times: np.ndarray) -> eesim.States:
-        part = self._part_now(times)
+        hours = (times - _A_MONDAY) / _HOUR
+        changes = self._real_changes(int(hours.min() // 168), int(hours.max() // 168))
+        part = _part(changes, hours)
         return eesim.States(home=part != _AWAY, awake=part != _ASLEEP)
 
     def foreseen(self, now: np.datetime64, times: np.ndarray) -> eesim.States:
         """Counted over the imagined weeks in which the person is doing now what they really are."""
-        slots = ((np.append(now, times) - _A_MONDAY) / _HOUR * _SLOTS_PER_H).astype(int)
-        slots -= slots[0] - slots[0] % _WEEK
-        return self._chances(int(self._part_now(np.array([now]))[0]), tuple(slots.tolist()))
+        now_h = float((now - _A_MONDAY) / _HOUR)
+        week, slot = int(now_h // 168), int(now_h * _SLOTS_PER_H)
+        later = ((times - _A_MONDAY) / _HOUR * _SLOTS_PER_H).astype(np.int64) - slot
+        doing = int(_part(self._real_changes(week, week), now_h))
+        return self._chances(doing, slot % _WEEK, later.tobytes())
 
-    def _count(self, doing: int, slots: tuple[int, ...]) -> eesim.States:
-        weeks = self._habit()
-        parts = weeks[np.add.outer(_WEEK * np.arange(_WEEKS), slots) % len(weeks)]
-        alike = parts[:, 0] == doing
-        later = parts[alike, 1:] if alike.any() else parts[:, 1:]
-        home, asleep = (later != _AWAY).mean(axis=0), (later == _ASLEEP).mean(axis=0)
+    def _count(self, doing: int, slot: int, later: bytes) -> eesim.States:
+        """`later` holds how many slots after `slot` each time is."""
+        weeks, slots = self._habit(), slot + np.frombuffer(later, np.int64)
+        alike = np.flatnonzero(weeks[slot] == doing)
+        alike = alike if len(alike) else np.arange(_WEEKS)
+        parts = np.empty((len(slots), len(alike)), np.int8)
+        for ahead in np.unique(slots // _WEEK).tolist():
+            rows = slots // _WEEK == ahead
+            parts[rows] = weeks[slots[rows] % _WEEK].take(alike + ahead, axis=1, mode="wrap")
+        home, asleep = (parts != _AWAY).mean(axis=1), (parts == _ASLEEP).mean(axis=1)
         return eesim.States(home=home, awake=1 - asleep / np.maximum(home, 1e-9))
 
-    def _part_now(self, times: np.ndarray) -> np.ndarray:
-        hours = (times - _A_MONDAY) / _HOUR
-        first, last = int(hours.min() // 24), int(hours.max() // 24)
-        days = np.arange(first - _MARGIN_DAYS, last + _MARGIN_DAYS + 1)
-        return self._parts(days, np.concatenate([self._luck(int(day)) for day in days]), hours)
+    def _changes_around(self, first_week: int, last_week: int) -> np.ndarray:
+        days = np.arange(7 * first_week - _MARGIN_DAYS, 7 * (last_week + 1) + _MARGIN_DAYS)
+        return self._changes(days, np.concatenate([self._luck(day) for day in days.tolist()]))
 
     def _imagine(self) -> np.ndarray:
-        """The part of the day in each slot of many weeks, none of them real."""
-        hours = np.arange(_WEEKS * _WEEK) / _SLOTS_PER_H
-        return self._parts(np.arange(7 * _WEEKS), self._imagined_luck, hours)
+        """The part of the day by (slot, week), in many weeks, none of them real."""
+        changes = self._changes(np.arange(7 * _WEEKS), self._imagined_luck)
+        parts = _part(changes, np.arange(_WEEKS * _WEEK) / _SLOTS_PER_H)
+        return parts.reshape(_WEEKS, _WEEK).T.copy()
 
-    def _parts(self, days: np.ndarray, luck: np.ndarray, hours: np.ndarray) -> np.ndarray:
-        """Which part of its day each hour lies in. Days and hours count from `_A_MONDAY`."""
+    def _changes(self, days: np.ndarray, luck: np.ndarray) -> np.ndarray:
+        """When each part of these days ends. Days and hours count from `_A_MONDAY`."""
         kind = days % 7
         changes = (
             24 * days[:, None] + self._usual_h[kind] + self._spread_h[kind, None] * luck[:, :4]
         )
         stays = luck[:, 4] >= self._out_chance[kind]
         changes[stays, 1:3] = changes[stays, :1]
-        passed = np.searchsorted(np.maximum.accumulate(changes.ravel()), hours, "right")
-        return np.asarray(_PARTS[passed % 4])
+        return np.asarray(np.maximum.accumulate(changes.ravel()))
+
+
+def _part(changes: np.ndarray, hours: np.ndarray | float) -> np.ndarray:
+    return np.asarray(_PARTS[changes.searchsorted(hours, "right") % 4])
 
 
 def _draw_luck(rng: np.random.Generator, days: int) -> np.ndarray:

@@ -32,7 +32,8 @@ class _Adaptive(eesim.Utility):
     def _ideal_c(self, states: eesim.States) -> np.ndarray:
         outdoor_c = states["outdoor_c"]
         if self.adapts_within_c:
-            outdoor_c = outdoor_c.clip(*self.adapts_within_c)
+            low_c, high_c = self.adapts_within_c
+            outdoor_c = np.minimum(np.maximum(outdoor_c, low_c), high_c)
         return np.asarray(self.preferred_c + self.bias * (outdoor_c - self.preferred_c))
 
 
@@ -84,6 +85,8 @@ class Hyperbola(_Adaptive):
             turns = states["time_h"] / (24 * self.drift_period_days)
             ideal_c = ideal_c + self.drift_k * np.sin(2 * np.pi * turns)
         off_k = states["indoor_c"] - ideal_c
-        slope = self.slope_per_k * np.where(off_k < 0, self.cold_factor, 1)
+        slope: np.ndarray | float = self.slope_per_k
+        if self.cold_factor != 1:
+            slope = slope * np.where(off_k < 0, self.cold_factor, 1)
         distance_k = np.sqrt(off_k**2 + self.rounding_k**2) - self.rounding_k
         return np.asarray(self.height - slope * distance_k)

@@ -1,5 +1,7 @@
 """Synthetic weather with the statistics of Austin, Texas, in 2018 (standard time)."""
 
+from functools import lru_cache
+
 import numpy as np
 from pydantic import Field
 
@@ -26,13 +28,21 @@ class Austin(eesim.Weather):
         self._offset_h = -6.0 if context.world.timezone is None else None
 
     def series(self) -> eesim.Series:
-        times = np.arange("2018", str(2018 + self.years), dtype="datetime64[h]")
-        months = times.astype("datetime64[M]").astype(int) % 12
-        daily = _daily_cycle()[times.astype(int) % 24]
-        spread = np.sqrt(_through_months(ANOMALY_SD_K**2, months, passes=1))
-        anomaly = spread * _correlated_noise(len(times), self._rng)
-        values = _through_months(MONTHLY_MEAN_C, months, passes=8) + daily + anomaly
+        times, usual_c, spread_k, gains = _climate(self.years)
+        white = np.fft.rfft(self._rng.standard_normal(len(times)))
+        values = usual_c + spread_k * np.fft.irfft(gains * white, len(times))
         return eesim.Series(times, values, repeats=True, utc_offset_h=self._offset_h)
+
+
+@lru_cache(maxsize=2)
+def _climate(years: int) -> tuple[np.ndarray, ...]:
+    """What every draw shares: the times, the mean, the anomaly's size, and its filter."""
+    times = np.arange("2018", str(2018 + years), dtype="datetime64[h]")
+    months = times.astype("datetime64[M]").astype(int) % 12
+    daily = _daily_cycle()[times.astype(int) % 24]
+    spread_k = np.sqrt(_through_months(ANOMALY_SD_K**2, months, passes=1))
+    usual_c = _through_months(MONTHLY_MEAN_C, months, passes=8) + daily
+    return times.astype("datetime64[ms]"), usual_c, spread_k, _gains(len(times))
 
 
 def _through_months(monthly: np.ndarray, months: np.ndarray, passes: int) -> np.ndarray:
@@ -55,10 +65,9 @@ def _daily_cycle() -> np.ndarray:
     return np.asarray(-CYCLE_K / 2 * np.cos(2 * np.pi * turns))
 
 
-def _correlated_noise(count: int, rng: np.random.Generator) -> np.ndarray:
-    """Unit variance, with a stretched-exponential autocorrelation, and no seam where it repeats."""
+def _gains(count: int) -> np.ndarray:
+    """By frequency. They give white noise a stretched-exponential autocorrelation, and no seam."""
     hour, day = -np.log([AUTOCORRELATION[1], AUTOCORRELATION[24]])
     lags = np.minimum(np.arange(count), count - np.arange(count))
     correlation = np.exp(-np.minimum(hour * lags ** (np.log(day / hour) / np.log(24)), 50))
-    spectrum = np.fft.rfft(correlation).real.clip(0)
-    return np.fft.irfft(np.sqrt(spectrum) * np.fft.rfft(rng.standard_normal(count)), count)
+    return np.asarray(np.sqrt(np.fft.rfft(correlation).real.clip(0)))

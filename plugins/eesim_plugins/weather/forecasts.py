@@ -6,8 +6,14 @@ import numpy as np
 
 import eesim
 
-_HOUR = np.timedelta64(1, "h")
-_YEAR_H = 365.2425 * 24
+_HOUR = np.timedelta64(3_600_000, "ms")
+_ORIGIN = np.datetime64("2000-01-01", "ms")
+_YEARLY, _DAILY = 2 * np.pi / (365.2425 * 24), 2 * np.pi / 24
+_SPEEDS = np.array(
+    [0, _YEARLY, 2 * _YEARLY, *(k * _DAILY + j * _YEARLY for k in (1, 2) for j in (0, -1, 1))]
+)
+"""Radians per hour: a constant, two yearly waves, and two daily ones that vary through the year."""
+_TURNING = 1j * _SPEEDS
 _SEASON_DAYS = 20.0
 """The standard deviation of the window over which the anomaly's variance is averaged."""
 
@@ -22,27 +28,31 @@ class Climate(eesim.Forecast):
     def fit(self, weather: eesim.Series) -> None:
         design, level = _harmonics(weather.times), weather.values.mean()
         normal = design.T @ design + np.diag(_RIDGE)
-        self._weights = np.linalg.solve(normal, design.T @ (weather.values - level))
-        self._weights[0] += level
-        anomaly = weather.values - design @ self._weights
+        weights = np.linalg.solve(normal, design.T @ (weather.values - level))
+        weights[0] += level
+        self._amplitudes = np.append(weights[0], weights[1::2] - 1j * weights[2::2])
+        self._changes: dict[float, np.ndarray] = {}
+        anomaly = weather.values - design @ weights
         paired = np.diff(weather.times) == _HOUR
         before, after = anomaly[:-1][paired], anomaly[1:][paired]
         if before @ before < 1e-9:  # it never strayed, so whatever it is now will last
             self._persistence, self._hourly_sd = 1.0, np.zeros(367)
             return
         self._persistence = float(np.clip(before @ after / (before @ before), 0, 1))
-        days = eesim.calendar(weather.times[:-1][paired])["day"]
+        days = _day_of_year(weather.times[:-1][paired])
         self._hourly_sd = np.sqrt(_seasonal_mean((after - self._persistence * before) ** 2, days))
 
     def __call__(
         self, times: np.ndarray, outdoor_c: np.ndarray, hours: float
     ) -> tuple[np.ndarray, np.ndarray]:
-        both = np.array([times, times + np.timedelta64(round(hours * 3_600_000), "ms")])
-        usual, usual_later = _harmonics(both) @ self._weights
         rho = self._persistence
+        if hours not in self._changes:
+            turned = np.exp(1j * _SPEEDS * hours) - rho**hours
+            self._changes[hours] = turned * self._amplitudes
+        waves = np.exp(((times - _ORIGIN) / _HOUR)[..., None] * _TURNING)
         shocks = hours if rho == 1 else (1 - rho ** (2 * hours)) / (1 - rho**2)
-        sd = self._hourly_sd[eesim.calendar(times)["day"]] * shocks**0.5
-        return usual_later + rho**hours * (outdoor_c - usual), sd
+        sd = self._hourly_sd[_day_of_year(times)] * shocks**0.5
+        return (waves @ self._changes[hours]).real + rho**hours * outdoor_c, sd
 
 
 class Perfect(eesim.Forecast):
@@ -61,14 +71,17 @@ class Perfect(eesim.Forecast):
 
 
 def _harmonics(times: np.ndarray) -> np.ndarray:
-    """(..., 17): a constant, two yearly waves, and two daily waves that vary through the year."""
-    hours = (times - np.datetime64("2000-01-01")) / _HOUR
-    year, day = 1 / _YEAR_H, 1 / 24
-    cycles = [year, 2 * year, day, day - year, day + year, 2 * day, 2 * day - year, 2 * day + year]
-    angles = hours[..., None] * (2 * np.pi * np.array(cycles))
-    design = np.ones((*hours.shape, 17))
-    design[..., 1::2], design[..., 2::2] = np.cos(angles), np.sin(angles)
-    return design
+    """(times, 17): a constant, then each wave's cosine and sine."""
+    hours = (times - _ORIGIN) / _HOUR
+    year, day = np.exp(1j * _YEARLY * hours), np.exp(1j * _DAILY * hours)
+    daily = [wave * shift for wave in (day, day * day) for shift in (1, year.conj(), year)]
+    waves = np.column_stack([year, year * year, *daily])
+    return np.column_stack([np.ones(len(hours)), waves.view(float)])
+
+
+def _day_of_year(times: np.ndarray) -> np.ndarray:
+    dates = times.astype("datetime64[D]")
+    return np.asarray((dates - dates.astype("datetime64[Y]")).view(np.int64) + 1)
 
 
 def _seasonal_mean(values: np.ndarray, days: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Beliefs that an alternative succeeds with the chance sigma(w . x)."""
 
+import importlib
 from abc import abstractmethod
 from functools import cached_property
 from typing import ClassVar, Literal
@@ -28,6 +29,11 @@ class Classifier(Scored):
     """From a score to a chance."""
     precision: float = Field(default=1.0, gt=0)
     """The prior gives each weight a mean of 0 and one over this as its variance."""
+
+    @classmethod
+    def prepare(cls) -> None:
+        super().prepare()
+        importlib.import_module("eesim_plugins.beliefs.classifiers.contenders")
 
     @abstractmethod
     def prior(self, link: Link, size: int) -> Posterior:

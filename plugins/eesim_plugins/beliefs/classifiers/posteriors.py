@@ -11,7 +11,6 @@ import numpy as np
 
 from eesim_plugins.beliefs.classifiers.links import Link
 from eesim_plugins.beliefs.classifiers.steps import Step, laplace_mode
-from eesim_plugins.beliefs.scored import blocks
 
 OUTCOMES = np.array([[-1.0], [1.0]])
 
@@ -84,15 +83,15 @@ class Diagonal(Posterior):
         return np.asarray(self.mean + alpha[..., None] * rows / self.precisions)
 
     def best_after(self, rows: np.ndarray) -> np.ndarray:
-        mu, squares, best = rows @ self.mean, rows**2, np.empty((2, len(rows)))
-        alpha, curvature = laplace_mode(self.link, mu, self.variances(rows), OUTCOMES)
-        for block in blocks(len(rows)):
-            covariances = rows[block] / self.precisions @ rows.T
-            for y in range(2):
-                precisions = self.precisions + curvature[y, block, None] * squares[block]
-                means = mu + alpha[y, block, None] * covariances
-                best[y, block] = self.link.moderated(means, 1 / precisions @ squares.T).max(axis=1)
-        return best
+        from eesim_plugins.beliefs.classifiers.contenders import best_after
+
+        rows = np.ascontiguousarray(rows, float)
+        mu, v, squares = rows @ self.mean, self.variances(rows), rows**2
+        alpha, curvature = laplace_mode(self.link, mu, v, OUTCOMES)
+        inverses = 1 / (self.precisions + curvature[..., None] * squares)
+        shrink = (self.precisions * inverses).min(axis=-1)
+        effect = alpha, np.zeros_like(alpha), shrink, squares, inverses
+        return best_after(rows / self.precisions**0.5, mu, self.link.c, *effect)
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,16 +127,12 @@ class RankOne(Correlated):
         return np.asarray(self.mean + alpha[..., None] * (rows @ self.root @ self.root.T))
 
     def best_after(self, rows: np.ndarray) -> np.ndarray:
+        from eesim_plugins.beliefs.classifiers.contenders import best_after
+
         mu, v, whitened = rows @ self.mean, self.variances(rows), rows @ self.root
-        (alpha, beta), best = self._steps(rows), np.empty((2, len(rows)))
-        for block in blocks(len(rows)):
-            covariances = whitened[block] @ whitened.T
-            squares = covariances**2
-            for y in range(2):
-                means = mu + alpha[y, block, None] * covariances
-                variances = np.maximum(v - beta[y, block, None] * squares, 0)
-                best[y, block] = self.link.moderated(means, variances).max(axis=1)
-        return best
+        alpha, beta = (np.ascontiguousarray(each, float) for each in self._steps(rows))
+        effect = alpha, beta, np.maximum(1 - beta * v, 0), np.empty((0, 0)), np.empty((0, 0, 0))
+        return best_after(whitened, mu, self.link.c, *effect)
 
     def _steps(self, rows: np.ndarray) -> Step:
         alpha, beta = self.step(self.link, rows @ self.mean, self.variances(rows), OUTCOMES)

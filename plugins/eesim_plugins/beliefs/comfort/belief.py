@@ -25,7 +25,7 @@ class Comfort(eesim.Belief):
     """Starts from a population, and leaves it as far as the answers demand.
 
     It weighs up to 60 Gaussian hypotheses about a person's comfort curve. What it learns at one
-    hour holds at others, unless the answers say otherwise. Its size never grows.
+    hour holds at others, unless the answers say otherwise. Its size has a limit.
     """
 
     needs: ClassVar[tuple[str, ...]] = ("indoor_c", "outdoor_c", "hour", "weekday")
@@ -49,7 +49,7 @@ class Comfort(eesim.Belief):
         people = list(self.population.people(_PEOPLE, context))
         self._prior = prior = hypotheses(people, self.doubts, self.slope_per_k)
         self._log = context.log
-        zeros = np.zeros(prior.covariances.shape[:2])
+        zeros = np.zeros((len(prior.chances), prior.basis.shape[1]))
         self._adopt(Mixture(np.log(prior.chances), zeros, prior.covariances), 0.0)
 
     def expected(self, states: eesim.States) -> np.ndarray:
@@ -78,6 +78,7 @@ class Comfort(eesim.Belief):
 
     def update(self, answer: eesim.Answer, noise_sd: float) -> None:
         self._learn(answer, noise_sd)
+        self._mixture: Mixture = self._mixture.compact()
         held = self._mixture.chances @ self._prior.traits
         for doubt, chance in zip(Doubts.model_fields, held, strict=True):
             self._log(f"comfort.{doubt}", chance)
@@ -127,8 +128,8 @@ class Comfort(eesim.Belief):
             return mixture
         lost = -np.expm1(-hours / _SECOND_THOUGHTS_H)
         chances = (1 - lost) * mixture.chances + lost * prior.chances
-        widening = hours * prior.drifting, prior.drift
-        return Mixture(np.log(chances), mixture.means, mixture.covariances, widening)
+        covariances = mixture.covariances.widen(hours * prior.drifting)
+        return Mixture(np.log(chances), mixture.means, covariances)
 
     def _sums(self, queries: eesim.Query) -> Sums:
         terms = self._prior.curves.features(queries.states) * queries.weights[..., None]

@@ -5,6 +5,7 @@ the population likes in the present weather, so the curves move with the outdoor
 There is one for each outdoor knot, one for each hour knot, one for sleep and one for weekends.
 """
 
+import math
 from functools import cache
 from typing import Any
 
@@ -29,6 +30,7 @@ class Curves:
     def __init__(self, centres_c: np.ndarray) -> None:
         """`centres_c` is the indoor temperature that counts as 0 K, at each of `OUTDOOR_C`."""
         self._centres_c = centres_c
+        self._grid: tuple[object, np.ndarray, np.ndarray] | None = None
 
     def centre_c(self, outdoor_c: np.ndarray) -> np.ndarray:
         return np.asarray(np.interp(outdoor_c, OUTDOOR_C, self._centres_c))
@@ -44,11 +46,24 @@ class Curves:
     def utilities(self, states: eesim.States, weights: np.ndarray) -> np.ndarray:
         """`features(states) @ weights` for weights (weights, batch), without the features."""
         curves, split = weights.reshape(SHAPE[0], -1), BY_WEATHER.stop
+        if weights.shape[1] == 1 and _is_grid(states):
+            by_weather, knots = self._on_grid(states)
+            by_time = _by_time(states).reshape(-1, SHAPE[0] - split) @ curves[split:]
+            steady = knots @ (by_weather @ curves[:split])[..., None]
+            varying = by_time @ knots.reshape(-1, SHAPE[1]).T
+            return np.asarray(varying.reshape(-1, *steady.shape) + steady)
         curve = _by_weather(states) @ curves[:split] + _by_time(states) @ curves[split:]
         curve, knots = curve.reshape(*curve.shape[:-1], SHAPE[1], -1), self._knots(states)
         if curve.ndim > 2 and curve.shape[-3] == 1 and knots.ndim > 1:  # one curve for a whole row
             return np.asarray(knots @ curve[..., 0, :, :])
         return np.asarray((knots[..., None, :] @ curve)[..., 0, :])
+
+    def _on_grid(self, states: eesim.States) -> tuple[np.ndarray, np.ndarray]:
+        """The shares (outdoor, curves) and (outdoor, indoor, knots), which time does not change."""
+        key = states["outdoor_c"].tolist(), states["indoor_c"].tolist()
+        if self._grid is None or self._grid[0] != key:
+            self._grid = key, _by_weather(states)[0, :, 0], self._knots(states)[0]
+        return self._grid[1:]
 
     def _knots(self, states: eesim.States) -> np.ndarray:
         """Each knot's share in a state's utility. Beyond the last knots, a curve is straight."""
@@ -58,6 +73,19 @@ class Curves:
         if (beyond_k := off_k - inside_k).any():
             shares += beyond_k[..., None] * end_slopes[(beyond_k > 0).astype(int)]
         return shares
+
+
+def _is_grid(states: eesim.States) -> bool:
+    """As the planner's are: (time, outdoor, indoor)."""
+    if len(states.shape) != 3:
+        return False
+    _, outdoors, indoors = states.shape
+    timed = (states[name] for name in ("hour", "weekday", "awake") if name in states)
+    return (
+        states["outdoor_c"].shape == (1, outdoors, 1)
+        and states["indoor_c"].shape == (1, 1, indoors)
+        and all(math.prod(each.shape[-2:]) == 1 for each in timed)
+    )
 
 
 @cache

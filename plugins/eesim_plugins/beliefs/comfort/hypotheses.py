@@ -8,12 +8,14 @@ are standard deviations of a curve's slope, in units of `slope_per_k`.
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from pydantic import Field
 
 import eesim
+from eesim_plugins.beliefs.comfort.covariances import Covariances
 from eesim_plugins.beliefs.comfort.curves import (
     ASLEEP,
     BY_HOUR,
@@ -61,6 +63,7 @@ _STRANGERS = (
     _Who(0.35, 0, 0, 0, 0.3, 1.4),  # owes nothing to the population
     _Who(0.15, 0, 4, 1.0, 3.0),
 )
+_KINDS = (_USUAL, *_STRANGERS)
 
 
 class Doubts(eesim.Options):
@@ -91,12 +94,10 @@ class Hypotheses:
     """(H, weights)"""
     basis: np.ndarray
     """(weights, R)"""
-    covariances: np.ndarray
-    """Of z: (H, R, R)."""
+    covariances: Covariances
+    """Of z. Each hour adds their `drift` to a drifting one's."""
     drifting: np.ndarray
     """(H,): 1 or 0."""
-    drift: np.ndarray
-    """What each hour adds to a drifting one's covariance: (R, R)."""
 
 
 def hypotheses(people: Sequence[eesim.Utility], doubts: Doubts, slope_per_k: float) -> Hypotheses:
@@ -104,28 +105,44 @@ def hypotheses(people: Sequence[eesim.Utility], doubts: Doubts, slope_per_k: flo
     liked = sum(_utilities(person, dial) for person in people)
     curves = Curves(_DIAL_C[np.argmax(liked, axis=1)])
 
-    kinds = [(1 - doubts.stranger, _USUAL), *((doubts.stranger * s.share, s) for s in _STRANGERS)]
-    samples = {k: _weights(people, curves, k) for k in {who.warmer_k for _, who in kinds}}
-    moments = [_moments(samples[who.warmer_k], who, slope_per_k) for _, who in kinds]
+    shifts_k = {who.warmer_k for who in _KINDS}
+    samples = {warmer_k: _weights(people, curves, warmer_k).tobytes() for warmer_k in shifts_k}
+    basis, means, matrices, drift = _gaussians(
+        tuple(samples[who.warmer_k] for who in _KINDS), slope_per_k
+    )
+
+    shares = [1 - doubts.stranger, *(doubts.stranger * who.share for who in _STRANGERS)]
+    noises = {1: 1 - doubts.noisier, 2: doubts.noisier / 2, 4: doubts.noisier / 2}
+    rows = []
+    for kind, varies, drifts, factor in itertools.product(
+        range(len(_KINDS)), (0, 1), (0, 1), noises
+    ):
+        chance = shares[kind] * (doubts.daily if varies else 1 - doubts.daily)
+        chance *= (doubts.drifting if drifts else 1 - doubts.drifting) * noises[factor]
+        if chance > 0:
+            held = kind > 0, varies, drifts, factor > 1
+            rows.append((chance, held, factor, kind, 2 * kind + varies, drifts))
+    chances, traits, factors, kinds, which, drifting = map(np.array, zip(*rows, strict=True))
+    covariances = Covariances.of(matrices, which, drift)
+    return Hypotheses(curves, chances, traits, factors, means[kinds], basis, covariances, drifting)
+
+
+@lru_cache(maxsize=4)
+def _gaussians(samples: tuple[bytes, ...], slope_per_k: float) -> tuple[np.ndarray, ...]:
+    """The basis; each kind's mean; its covariances without and with a daily rhythm; the drift.
+
+    `samples` holds the people's curves for each kind. They are the same in most runs of a study.
+    """
+    moments = [
+        _moments(np.frombuffer(sample).reshape(-1, *SHAPE), who, slope_per_k)
+        for sample, who in zip(samples, _KINDS, strict=True)
+    ]
     daily = (_DAILY_SIZE * slope_per_k) ** 2 * np.kron(_times_alike(), _bends(3))
     drift = (_MONTHLY_DRIFT_SIZE * slope_per_k) ** 2 * np.kron(_weathers_alike(10, 0.8), _bends(3))
     basis, onto = _directions([moments[0][1], moments[1][1], moments[3][1], daily, drift])
     daily, drift, *spreads = (onto @ c @ onto.T for c in (daily, drift, *(c for _, c in moments)))
-
-    noises = {1: 1 - doubts.noisier, 2: doubts.noisier / 2, 4: doubts.noisier / 2}
-    rows = []
-    for kind, varies, drifts, factor in itertools.product(
-        range(len(kinds)), (0, 1), (0, 1), noises
-    ):
-        chance = kinds[kind][0] * (doubts.daily if varies else 1 - doubts.daily)
-        chance *= (doubts.drifting if drifts else 1 - doubts.drifting) * noises[factor]
-        if chance > 0:
-            gaussian = moments[kind][0], spreads[kind] + varies * daily
-            rows.append((chance, (kind > 0, varies, drifts, factor > 1), factor, *gaussian, drifts))
-    chances, traits, factors, means, covariances, drifting = map(np.array, zip(*rows, strict=True))
-    return Hypotheses(
-        curves, chances, traits, factors, means, basis, covariances, drifting, drift / _MONTH_H
-    )
+    matrices = np.array([spread + varies * daily for spread in spreads for varies in (0, 1)])
+    return basis, np.array([mean for mean, _ in moments]), matrices, drift / _MONTH_H
 
 
 def _circumstances(outdoor_c: np.ndarray, hour: np.ndarray, indoor_c: np.ndarray) -> eesim.States:

@@ -6,15 +6,12 @@ is its `offsets` entry plus its row of `rows` times that hypothesis's mean.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from eesim_plugins.beliefs.matching import Lesson, lesson
-
-_MOST_NODES = 64
-_gauss_hermite = cache(np.polynomial.hermite_e.hermegauss)
+from eesim_plugins.beliefs.comfort.covariances import Covariances
+from eesim_plugins.beliefs.matching import Lesson, lesson, normal_nodes
 
 
 class Sums(NamedTuple):
@@ -41,19 +38,17 @@ class Mixture:
     """(H,)"""
     means: np.ndarray
     """(H, R)"""
-    covariances: np.ndarray
-    """(H, R, R), without the `widening`."""
-    widening: tuple[np.ndarray, np.ndarray] | None = None
-    """Multiples (H,) of one matrix (R, R) that add to those. Only an answer needs the sums."""
+    covariances: Covariances
 
     @property
     def chances(self) -> np.ndarray:
         return np.asarray(np.exp(self.log_chances))
 
+    def compact(self) -> "Mixture":
+        return Mixture(self.log_chances, self.means, self.covariances.compact())
+
     def predict(self, sums: Sums) -> Prediction:
-        covariances = sums.rows @ self.covariances
-        if self.widening:
-            covariances += np.multiply.outer(self.widening[0], sums.rows @ self.widening[1])
+        covariances = self.covariances.times(sums.rows)
         variances = np.einsum("hqr,qr->hq", covariances, sums.rows).clip(0)
         return Prediction(sums.offsets + self.means @ sums.rows.T, variances, covariances)
 
@@ -67,16 +62,9 @@ class Mixture:
     ) -> "Mixture":
         """Having learned the answer to one sum, whose noise has these variances: (H, 1), or one."""
         alpha, beta, log_chance = lesson(one.means, one.variances + noise, value, cuts, careless)
-        moved = one.covariances[:, 0]
-        shrunk = np.sqrt(np.abs(beta)) * moved
-        covariances = np.einsum("hr,hs->hrs", -np.sign(beta) * shrunk, shrunk)
-        covariances += self.covariances
-        if self.widening:
-            multiples, matrix = self.widening
-            for h in np.flatnonzero(multiples):
-                covariances[h] += multiples[h] * matrix
+        covariances = self.covariances.less(one.covariances, beta)
         log_chances = normalised(self.log_chances + log_chance[:, 0])[0]
-        return Mixture(log_chances, self.means + alpha * moved, covariances)
+        return Mixture(log_chances, self.means + alpha * one.covariances[:, 0], covariances)
 
     def after_each(
         self,
@@ -96,9 +84,9 @@ class Mixture:
             by_category = [lesson(means, variances, a, cuts, careless) for a in answers[0]]
             learned, log_rule = Lesson(*np.concatenate(by_category, axis=-1)), np.zeros(1)
         else:
-            nodes, rule = _gauss_hermite(min(samples, _MOST_NODES))
-            centre = np.tensordot(self.chances, means, 1)
-            spread = np.tensordot(self.chances, variances + (means - centre) ** 2, 1) ** 0.5
+            nodes, rule = normal_nodes(samples)
+            centre = (self.chances @ each.means)[:, None]
+            spread = (self.chances @ (variances + (means - centre) ** 2)[..., 0])[:, None] ** 0.5
             answers, log_rule = centre + spread * nodes, np.log(rule) + nodes**2 / 2
             learned = lesson(means, variances, answers, ())
         logs, log_evidence = normalised(self.log_chances[:, None, None] + learned.log_chance)

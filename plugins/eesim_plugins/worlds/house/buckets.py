@@ -71,35 +71,5 @@ def split(temperatures: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np
     Beyond the grid, all of it goes to the edge bucket.
     """
     position = np.interp(temperatures, centres, np.arange(len(centres)))
-    lower = np.minimum(position.astype(np.int32), len(centres) - 2)
+    lower = np.minimum(position.astype(np.uint32), len(centres) - 2)
     return lower, position - lower
-
-
-def spread(mean: np.ndarray, sd: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    """Bucket probabilities (..., buckets) for normal distributions (...).
-
-    Splitting the mean alone gives too little variance, and splitting every draw too much. This
-    blends the two to match it, so that many short steps spread as far as one long one.
-    """
-    from scipy.special import ndtr
-
-    width = centres[1] - centres[0]
-    above, sd = mean[..., None] - centres, np.maximum(sd, 1e-9)[..., None]
-    z = above / sd
-    excess = above * ndtr(z) + sd * np.exp(-0.5 * z * z) / math.sqrt(2 * math.pi)  # E max(X - c, 0)
-    narrow, wide = _shares(np.maximum(above, 0), width), _shares(excess, width)
-    least, most = ((chances * above**2).sum(-1, keepdims=True) for chances in (narrow, wide))
-    blend = ((sd**2 - least) / np.maximum(most - least, 1e-12)).clip(0, 1)
-    chances = narrow + blend * (wide - narrow)
-    chances[chances < 1e-7] = 0  # the planner skips these
-    return np.asarray(chances / chances.sum(-1, keepdims=True))
-
-
-def _shares(excess: np.ndarray, width: float) -> np.ndarray:
-    """Each centre's share under linear splitting, from the expected excess over each centre."""
-    beyond = (excess[..., :-1] - excess[..., 1:]) / width
-    shares = np.zeros(excess.shape)
-    shares[..., 0] = 1
-    shares[..., :-1] -= beyond
-    shares[..., 1:] += beyond
-    return shares

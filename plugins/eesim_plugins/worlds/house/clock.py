@@ -1,12 +1,18 @@
 """The house's two clocks: a steady one that it runs on, and the local one that it shows."""
 
+import bisect
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
 
 import numpy as np
 
 import eesim
 
 HOUR = np.timedelta64(3_600_000, "ms")
+_MILLISECOND = timedelta(milliseconds=1)
+_EPOCH = datetime(1970, 1, 1)
+_UTC_EPOCH = _EPOCH.replace(tzinfo=UTC)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,11 +39,22 @@ class Clock:
         offset_h = weather.utc_offset_h
         return cls(zone, zone.offsets_h(weather.times[0])[0] if offset_h is None else offset_h)
 
-    def utc(self, steady: np.ndarray) -> np.ndarray:
-        return np.asarray(steady - self.steady_offset_h * HOUR)
-
     def local(self, steady: np.ndarray) -> np.ndarray:
-        return steady if self.zone is None else self.zone.local(self.utc(steady))
+        if self.zone is None:
+            return steady
+        changes, leads = self._leads
+        if not len(changes):
+            return np.asarray(steady + leads[0]) if self._leads_ms[1][0] else steady
+        return np.asarray(steady + leads[changes.searchsorted(steady, "right")])
+
+    def local_at(self, steady_ms: int) -> datetime:
+        """`local` for one time, in milliseconds since 1970."""
+        changes, leads = self._leads_ms
+        return _EPOCH + (steady_ms + leads[bisect.bisect(changes, steady_ms)]) * _MILLISECOND
+
+    def utc_at(self, steady_ms: int) -> datetime | None:
+        behind_ms = int(self.steady_offset_h * 3_600_000)
+        return _UTC_EPOCH + (steady_ms - behind_ms) * _MILLISECOND if self.zone else None
 
     def steady(self, local: np.ndarray) -> np.ndarray:
         """A time that the clock shows twice is taken as the first."""
@@ -66,6 +83,16 @@ class Clock:
         order = times.argsort()
         moved = {"times": times[order], "values": series.values[order]}
         return replace(series, utc_offset_h=self.steady_offset_h, **moved)
+
+    @cached_property
+    def _leads(self) -> tuple[np.ndarray, np.ndarray]:
+        """When the local clock changes, and how far ahead it is: at first, and after each."""
+        zone, offset = self.zone or eesim.Zone.named(0), self.steady_offset_h * HOUR
+        return zone.changes + offset, zone.offsets - offset
+
+    @cached_property
+    def _leads_ms(self) -> list[list[int]]:
+        return [each.astype(np.int64).tolist() for each in self._leads]
 
 
 def _zone_of(series: eesim.Series) -> eesim.Zone | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time
+from functools import cached_property
 from typing import Annotated, Any
 
 import numpy as np
@@ -77,6 +78,14 @@ class Stretch:
     def clock(self, time_h: Any) -> Any:
         """The steady time at some hours since the run's start, were this context to go on."""
         return self.start + duration(time_h - self.from_h)
+
+    def clock_ms(self, time_h: float) -> int:
+        """`clock` for one time, in milliseconds since 1970."""
+        return self._start_ms + round((time_h - self.from_h) * 3_600_000)
+
+    @cached_property
+    def _start_ms(self) -> int:
+        return int(self.start.astype("datetime64[ms]").astype(np.int64))
 
 
 def duration(hours: Any) -> Any:

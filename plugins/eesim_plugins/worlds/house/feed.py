@@ -1,7 +1,7 @@
 """The weather feed: the outdoor temperature, the price and who is home. Each holds a while."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,8 +12,7 @@ from eesim_plugins.worlds.house.surroundings import Surroundings
 _MINUTE, _HOUR, _MONTH = (np.timedelta64(n * 60_000, "ms") for n in (1, 60, 30 * 24 * 60))
 
 
-@dataclass(frozen=True, slots=True)
-class Reading:
+class Reading(NamedTuple):
     stretch: int
     """Its position in the run."""
     outdoor_c: float
@@ -51,5 +50,5 @@ def _readings(position: int, stretch: Stretch, outside: Surroundings) -> Iterato
         if end == stretch.end:
             until_h[-1] = stretch.to_h
         in_force = by_minute[:, (times - minutes[0]) // _MINUTE]
-        for values in zip(weather.at(times), *in_force, until_h, strict=True):
-            yield Reading(position, *map(float, values))
+        for values in np.column_stack([weather.at(times), *in_force, until_h]).tolist():
+            yield Reading(position, *values)

@@ -3,7 +3,7 @@
 import importlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields
-from datetime import UTC, datetime, timedelta
+from datetime import date
 from typing import ClassVar
 
 import numpy as np
@@ -14,18 +14,13 @@ from eesim_plugins.worlds.house import climate, description, words
 from eesim_plugins.worlds.house.buckets import Planning
 from eesim_plugins.worlds.house.contexts import Context, InMonths, Start
 from eesim_plugins.worlds.house.feed import Feed
+from eesim_plugins.worlds.house.ideals import IDEAL_K, Ideals
 from eesim_plugins.worlds.house.interior import Interior
-from eesim_plugins.worlds.house.lookahead import HouseLookahead, HouseModel
+from eesim_plugins.worlds.house.lookahead import HouseLookahead
+from eesim_plugins.worlds.house.model import HouseModel
 from eesim_plugins.worlds.house.surroundings import Surroundings
-from eesim_plugins.worlds.house.thermal import (
-    ACTIONS,
-    Building,
-    ModelError,
-    running,
-    thermostat_action,
-)
+from eesim_plugins.worlds.house.thermal import ACTIONS, Building, ModelError, thermostat_action
 
-_IDEAL_K = 0.1
 _PROBE_K = 0.5
 _COMFORTABLE_C = (20, 26)
 _MOST_TURNS = 100_000
@@ -85,7 +80,7 @@ class House(eesim.World):
     @classmethod
     def prepare(cls) -> None:
         importlib.import_module("eesim_plugins.worlds.house.induction")
-        importlib.import_module("scipy.special")
+        importlib.import_module("eesim_plugins.worlds.house.spreading")
 
     def describe(self, timing: eesim.Timing) -> eesim.WorldInfo:
         scheduled = self.schedule is not None
@@ -134,8 +129,7 @@ class House(eesim.World):
         else:
             self._other = outside.line_up(self.climate)
             self._known = climate.hourly_climate(self._other)
-        privileged = self.forecast.privileged
-        self.forecast.fit(climate.without_gaps(outside.weather) if privileged else self._known)
+        taught = climate.without_gaps(outside.weather) if self.forecast.privileged else self._known
 
         self._feed = Feed(self._stretches, outside)
         self._building = Building(**{f.name: getattr(self, f.name) for f in fields(Building)})
@@ -147,8 +141,13 @@ class House(eesim.World):
         )
         indoors = self.planning.indoor.within(centres) if self.planning.indoor else centres
         assumed = self._building.misjudged(self.model_error)
-        self._model = HouseModel(assumed, centres, indoors, self.forecast, outside, context.world)
-        self._tried_c = np.arange(centres[0], centres[-1] + _IDEAL_K / 2, _IDEAL_K)
+        self._model = HouseModel(
+            assumed, centres, indoors, self.forecast, taught, outside, context.world
+        )
+        self._tried_c = np.arange(centres[0], centres[-1] + IDEAL_K / 2, IDEAL_K)
+        self._ideals = Ideals(outside, timing.step_h, self._tried_c)
+        self._stages = timing.steps_in(self.planning.horizon_h)
+        self._instant: object = None
         self._step = 0
         self._energy_kwh = self._hours_off_grid = self._comfort = 0.0
 
@@ -156,7 +155,7 @@ class House(eesim.World):
         yield from self._outside.notes()
         if self.climate is not None:
             yield f"climate: {self._outside.describe(self._other, 'C', 1)}"
-        fitted = "sees the real future" if self.forecast.privileged else self._known.notes[0]
+        fitted = "sees the real future" if self._model.forecast.privileged else self._known.notes[0]
         yield f"forecast: {fitted}"
         if self.schedule and self._timing.step_h > _LONGEST_SCHEDULED_STEP_H:
             yield "schedule: a whole step counts as at home or not by its start. Shorten the steps"
@@ -180,18 +179,21 @@ class House(eesim.World):
         return self._feed.publish(timeline), self._interior.evolve(self._timing)
 
     def state(self) -> eesim.States:
-        clock: datetime = self._outside.clock.local(self._now()).item()
-        midnight = clock.replace(hour=0, minute=0, second=0, microsecond=0)
-        reading = self._feed.reading
-        return eesim.States(
-            time_h=self._timeline.time_h,
-            hour=(clock - midnight) / timedelta(hours=1),
-            day=clock.timetuple().tm_yday,
-            weekday=clock.weekday(),
-            outdoor_c=reading.outdoor_c,
-            indoor_c=self._interior.indoor_c,
-            **({"home": reading.home, "awake": reading.awake} if self.schedule else {}),
-        )
+        time_h, reading = self._timeline.time_h, self._feed.reading
+        if (instant := (time_h, reading)) != self._instant:
+            clock = self._outside.clock.local_at(self._now_ms())
+            seconds = 3600 * clock.hour + 60 * clock.minute + clock.second
+            self._instant = instant
+            self._state = eesim.States(
+                time_h=time_h,
+                hour=(1_000_000 * seconds + clock.microsecond) / 3.6e9,
+                day=clock.toordinal() - date(clock.year, 1, 1).toordinal() + 1,
+                weekday=clock.weekday(),
+                outdoor_c=reading.outdoor_c,
+                indoor_c=self._interior.indoor_c,
+                **({"home": reading.home, "awake": reading.awake} if self.schedule else {}),
+            )
+        return self._state
 
     def user_whereabouts(self) -> eesim.Whereabouts:
         reading = self._feed.reading
@@ -200,7 +202,7 @@ class House(eesim.World):
 
     def probe(self) -> eesim.States:
         """The present state, at every indoor temperature of the planning grid."""
-        return self.state().replace(indoor_c=self._tried_c[:: round(_PROBE_K / _IDEAL_K)])
+        return self.state().replace(indoor_c=self._tried_c[:: round(_PROBE_K / IDEAL_K)])
 
     def name_states(self, states: eesim.States, now: eesim.States) -> eesim.Names:
         return words.names(states, now)
@@ -214,16 +216,16 @@ class House(eesim.World):
             reading.outdoor_c,
             self._interior.indoor_c,
             reading.price_per_kwh,
-            self._timing.steps_in(self.planning.horizon_h),
+            self._stages,
         )
 
     def act(self, action: str) -> None:
-        self._interior.action = list(ACTIONS).index(action)
-        self._step_began = self._now(), self._feed.reading
+        self._interior.share = ACTIONS[action]
+        self._step_began = self._now_ms(), self._feed.reading
 
     def action_towards(self, wanted: eesim.States) -> str:
         outdoor_c, setpoint_c = self._feed.reading.outdoor_c, float(wanted["indoor_c"])
-        heat_kw, _ = running(self._building, outdoor_c)
+        heat_kw, _ = self._building.running(outdoor_c)
         indoor_c, step_h = self._interior.indoor_c, self._timing.step_h
         after_c = self._building.indoor_after(indoor_c, outdoor_c, heat_kw, step_h)
         return thermostat_action(after_c, setpoint_c, setpoint_c)
@@ -232,17 +234,18 @@ class House(eesim.World):
         began, reading = self._step_began
         energy_kwh, bill, heat_kw = self._interior.read_meter()
         indoor_c, clock = float(step.state["indoor_c"]), self._outside.clock
+        (low_c, high_c), stretch = self._edges, self._stretches[reading.stretch]
         self._step += 1
         self._energy_kwh += energy_kwh
-        if not all(self._edges[0] <= c <= self._edges[1] for c in (indoor_c, reading.outdoor_c)):
+        if not (low_c <= indoor_c <= high_c and low_c <= reading.outdoor_c <= high_c):
             self._hours_off_grid += step.hours
         columns = {
-            "time": clock.local(began).item(),
-            "time_utc": clock.zone and clock.utc(began).item().replace(tzinfo=UTC),
-            "context": self._stretches[reading.stretch].context,
+            "time": clock.local_at(began),
+            "time_utc": clock.utc_at(began),
+            "context": stretch.context,
             "indoor_c": indoor_c,
             "outdoor_c": reading.outdoor_c,
-            "ideal_c": self._ideal_c(step.state, utility),
+            "ideal_c": self._ideals.at(stretch, step.index, utility),
             "price_per_kwh": reading.price_per_kwh,
             "heat_kw": heat_kw,
             "energy_kwh": energy_kwh,
@@ -255,20 +258,12 @@ class House(eesim.World):
 
     def totals(self) -> Mapping[str, object]:
         return {
-            "start_time": self._outside.clock.local(np.asarray(self._stretches[0].start)).item(),
+            "start_time": self._outside.clock.local_at(self._stretches[0].clock_ms(0)),
             "comfort": self._comfort,
             "energy_kwh": self._energy_kwh,
             "hours_off_grid": self._hours_off_grid,
         }
 
-    def _ideal_c(self, state: eesim.States, utility: eesim.Valuation) -> float | None:
-        """The middle one, if several temperatures are equally good."""
-        comfort = utility(state.replace(indoor_c=self._tried_c))
-        best = np.flatnonzero(comfort == comfort.max())
-        if best[0] == 0 or best[-1] == len(comfort) - 1:
-            return None
-        return round(float(self._tried_c[best[len(best) // 2]]), 6)
-
-    def _now(self) -> np.ndarray:
+    def _now_ms(self) -> int:
         """On the steady clock."""
-        return np.asarray(self._stretches[self._feed.reading.stretch].clock(self._timeline.time_h))
+        return self._stretches[self._feed.reading.stretch].clock_ms(self._timeline.time_h)

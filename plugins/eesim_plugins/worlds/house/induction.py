@@ -1,145 +1,221 @@
 """Backward induction over the planning grid, compiled.
 
-With T stages, O outdoor and I indoor buckets, and A actions, the arguments are:
+With T stages, O outdoor and I indoor buckets, and A actions, each solver ends with these arguments:
 
-    weather  (T - 1, O, O)  the chance of each outdoor bucket at the next stage
-    prices   (T - 1,)       money per kWh
-    lower    (O, I, A)      the indoor bucket just below where an action leads
-    share    (O, I, A)      how much of the chance goes to the bucket above that one
-    energy   (O, A)         kWh per step
-    hours    (T,)           how long each stage's reward is expected to be enjoyed
+    starts, lower, share, energy    the `Moves`
+    weather      (T - 1, O, O)      the chance of each outdoor bucket at the next stage
+    prices       (T - 1,)           money per kWh
+    hours        (T,)               how long each stage's reward is expected to be enjoyed
+    discount                        for one step
+    now_outdoor  (O,)               the chance of each outdoor bucket at the first stage
+    now_lower, now_share, now_cost  (A,) where each action taken now leads, and for what money
 
-The last stage has a reward and no action. Both solvers give the first stage's values.
+The last stage has a reward and no action. Each solver gives the values of the actions taken now.
+Nothing checks an index, so the caller must check the shapes.
 """
 
 import numpy as np
 
-from eesim_plugins.compiling import FLOAT, INT, array, kernel
+from eesim_plugins.compiling import FLOAT, INT, array, inlined, kernel
 from eesim_plugins.worlds.house.lanes import (
     WIDTH,
+    add,
     add_scaled,
     fill,
     load,
     maximum,
     store,
+    subtract,
     zero_rows,
 )
 
 IGNORE_PLAN, WRITE_PLAN, FOLLOW_PLAN = range(3)
 
-_MODEL = (array(3), array(1), array(3, "int32"), array(3), array(2), array(1), FLOAT)
+_INDICES = array(1, "uint32")
+_MODEL = (_INDICES, _INDICES, array(1), array(1), array(3), array(1), array(1), FLOAT)
+_NOW = (array(1), _INDICES, array(1), array(1))
+_ROUNDING = 1e-15
+"""An outdoor bucket that a stage is less likely to be in than this is not solved for."""
+_ONE = np.uint64(1)
+"""numba tests a signed index for being negative. That costs more than the work it indexes."""
 
 
-@kernel(array(1), array(2), FLOAT, array(1, written=True))
-def _average(value: np.ndarray, weather: np.ndarray, discount: float, ahead: np.ndarray) -> None:
-    """Fill `ahead` with the discounted mean of `value` over the next outdoor bucket."""
-    outdoors = len(weather)
-    row = len(value) // outdoors
-    for o in range(outdoors):
-        low, high = 0, outdoors - 1
-        while low < high and weather[o, low] == 0:
-            low += 1
-        while low < high and weather[o, high] == 0:
-            high -= 1
-        for start in range(0, row, WIDTH):
-            total = fill(0.0)
-            for to in range(low, high + 1):
-                total = add_scaled(total, weather[o, np.uint64(to)], load(value, to * row + start))
-            store(ahead, o * row + start, add_scaled(fill(0.0), discount, total))
+@inlined
+def _band(chances: np.ndarray, negligible: float) -> tuple[int, int]:
+    """The range outside which none is more than `negligible`."""
+    low, high = 0, len(chances)
+    while low < high - 1 and chances[low] <= negligible:
+        low += 1
+    while low < high - 1 and chances[high - 1] <= negligible:
+        high -= 1
+    return low, high
 
 
-@kernel(array(1), FLOAT, array(3, "int32"), array(3), array(2), array(1, written=True))
-def _choose(
-    ahead: np.ndarray,
-    price: float,
+@kernel(INT, _INDICES, _INDICES, array(3), array(1), _INDICES)
+def _reach(
+    indoors: int,
+    starts: np.ndarray,
     lower: np.ndarray,
-    share: np.ndarray,
-    energy: np.ndarray,
-    value: np.ndarray,
-) -> None:
-    """Fill `value` with what the best action leads to, less its cost."""
-    outdoors, indoors, actions = lower.shape
-    for o in range(outdoors):
-        for i in range(indoors):
-            best = fill(-np.inf)
-            for a in range(actions):
-                below, above = (o * indoors + lower[o, i, a]) * WIDTH, share[o, i, a]
-                q = add_scaled(fill(-price * energy[o, a]), 1 - above, load(ahead, below))
-                best = maximum(add_scaled(q, above, load(ahead, below + WIDTH)), best)
-            store(value, (o * indoors + i) * WIDTH, best)
-
-
-@kernel(array(2), array(1), FLOAT, array(1, written=True))
-def _earn(tables: np.ndarray, weights: np.ndarray, hours: float, value: np.ndarray) -> None:
-    """Add one stage's tables (N, O x I) to `value`, each with its row of `weights`."""
-    for table in range(len(tables)):
-        row = add_scaled(fill(0.0), hours, load(weights, table * WIDTH))
-        for cell in range(tables.shape[1]):
-            start = cell * WIDTH
-            store(value, start, add_scaled(load(value, start), tables[table, cell], row))
-
-
-@kernel(array(3), array(2), *_MODEL)
-def blended_values(
-    tables: np.ndarray,
-    blend: np.ndarray,
     weather: np.ndarray,
-    prices: np.ndarray,
+    now_outdoor: np.ndarray,
+    now_lower: np.ndarray,
+) -> np.ndarray:
+    """(T, 4): the range of outdoor buckets that each stage can be in, then that of indoor ones."""
+    reach, chances = np.empty((len(weather) + 1, 4), np.int64), now_outdoor.copy()
+    low, high = int(now_lower.min()), int(now_lower.max()) + 2
+    for t in range(len(reach)):
+        cold, hot = _band(chances, _ROUNDING)
+        reach[t, 0], reach[t, 1], reach[t, 2], reach[t, 3] = cold, hot, low, high
+        if t < len(weather):
+            chances = chances @ weather[t]
+            # A warmer start never ends cooler, so only the two outermost are tried.
+            for o in range(cold, hot if high - low < indoors else cold):
+                for cell in (o * indoors + reach[t, 2], o * indoors + reach[t, 3] - 1):
+                    for move in range(starts[cell], starts[cell + 1]):
+                        low, high = min(low, int(lower[move])), max(high, int(lower[move]) + 2)
+    return reach
+
+
+@inlined
+def _first_values(
+    value: np.ndarray,
+    discount: float,
+    outdoor: np.ndarray,
     lower: np.ndarray,
     share: np.ndarray,
-    energy: np.ndarray,
-    hours: np.ndarray,
-    discount: float,
+    cost: np.ndarray,
 ) -> np.ndarray:
-    """Optimal values (O x I, B) for B blends (N, B) of N reward tables (T, N, O x I).
-
-    Each blend takes one lane.
-    """
-    (stages, count, cells), batch = tables.shape, blend.shape[1]
-    result, ahead = np.empty((cells, batch)), zero_rows(cells)
-    for first in range(0, batch, WIDTH):
-        used = min(WIDTH, batch - first)
-        value, weights = zero_rows(cells), zero_rows(count)
-        weights.reshape(count, WIDTH)[:, :used] = blend[:, first : first + used]
-        for t in range(stages - 1, -1, -1):
-            if t < stages - 1:
-                _average(value, weather[t], discount, ahead)
-                _choose(ahead, prices[t], lower, share, energy, value)
-            _earn(tables[t], weights, hours[t], value)
-        result[:, first : first + used] = value.reshape(cells, WIDTH)[:, :used]
+    """(A, batch), from the first stage's values (O, I, batch)."""
+    ahead = (outdoor @ value.reshape(len(outdoor), -1)).reshape(value.shape[1:])
+    result = np.empty((len(cost), value.shape[2]))
+    for a in range(len(cost)):
+        for b in range(value.shape[2]):
+            below, above = ahead[lower[a], b], ahead[lower[a] + 1, b]
+            result[a, b] = discount * (below + share[a] * (above - below)) - cost[a]
     return result
 
 
-@kernel(array(3), array(3, "int64", written=True), INT, *_MODEL)
+@kernel(array(3, strided=True), array(3, "int64", written=True), INT, *_MODEL, *_NOW)
 def one_table_values(
     rewards: np.ndarray,
     plan: np.ndarray,
     mode: int,
-    weather: np.ndarray,
-    prices: np.ndarray,
+    starts: np.ndarray,
     lower: np.ndarray,
     share: np.ndarray,
     energy: np.ndarray,
+    weather: np.ndarray,
+    prices: np.ndarray,
     hours: np.ndarray,
     discount: float,
+    now_outdoor: np.ndarray,
+    now_lower: np.ndarray,
+    now_share: np.ndarray,
+    now_cost: np.ndarray,
 ) -> np.ndarray:
-    """Values (O, I) for one reward table (T, O, I). `mode` says what `plan` (T, O, I) is for."""
+    """(A, 1) for one reward table (T, O, I).
+
+    `mode` says what `plan` (T, O, I) is for. With a plan, the moves must be those of all actions.
+    """
     stages, outdoors, indoors = rewards.shape
-    value: np.ndarray = hours[-1] * rewards[-1]
-    q = np.empty(energy.shape[1])
+    reach = _reach(indoors, starts, lower, weather, now_outdoor, now_lower)
+    if mode == WRITE_PLAN:
+        reach[:] = np.array([0, outdoors, 0, indoors])
+    value, ahead = np.zeros((outdoors, indoors)), np.empty((outdoors, indoors))
+    value += hours[-1] * rewards[-1]
     for t in range(stages - 2, -1, -1):
-        ahead = discount * (weather[t] @ value)
-        for o in range(outdoors):
-            for i in range(indoors):
-                best = -np.inf
-                for a in range(len(q)):
-                    below, above = np.uint32(lower[o, i, a]), share[o, i, a]
-                    reached = (1 - above) * ahead[o, below] + above * ahead[o, below + np.uint32(1)]
-                    q[a] = worth = reached - prices[t] * energy[o, a]
-                    best = worth if worth > best else best
+        np.dot(weather[t], value, ahead)
+        price, earning = prices[t] / discount, hours[t]
+        for o in range(np.uint64(reach[t, 0]), np.uint64(reach[t, 1])):
+            for i in range(np.uint64(reach[t, 2]), np.uint64(reach[t, 3])):
+                cell = o * np.uint64(indoors) + i
+                first, end = np.uint64(starts[cell]), np.uint64(starts[cell + _ONE])
                 if mode == FOLLOW_PLAN:
-                    best = q[plan[t, o, i]]
-                elif mode == WRITE_PLAN:
-                    plan[t, o, i] = q.argmax()
-                value[o, i] = hours[t] * rewards[t, o, i] + best
-    return value
+                    first += np.uint64(plan[t, o, i])
+                    end = first + _ONE
+                best, chosen = -np.inf, 0
+                for move in range(first, end):
+                    below, above = ahead[o, lower[move]], ahead[o, lower[move] + _ONE]
+                    worth = below + share[move] * (above - below) - price * energy[move]
+                    if mode == WRITE_PLAN and worth > best:
+                        chosen = int(move - first)
+                    best = worth if worth > best else best
+                if mode == WRITE_PLAN:
+                    plan[t, o, i] = chosen
+                value[o, i] = earning * rewards[t, o, i] + discount * best
+    whole = value.reshape(outdoors, indoors, 1)
+    return _first_values(whole, discount, now_outdoor, now_lower, now_share, now_cost)
+
+
+@kernel(array(1), array(1), FLOAT, INT, INT, array(1, written=True), array(1, written=True))
+def _average(
+    value: np.ndarray,
+    chances: np.ndarray,
+    discount: float,
+    low: int,
+    high: int,
+    ahead: np.ndarray,
+    rise: np.ndarray,
+) -> None:
+    """For a range of indoor buckets, the discounted mean of `value` over the next outdoor one.
+
+    That goes in `ahead`, and its difference from each bucket to the next in `rise`.
+    """
+    (first, last), row, before = _band(chances, 0.0), len(ahead), fill(0.0)
+    for start in range(low * WIDTH, high * WIDTH, WIDTH):
+        total = fill(0.0)
+        for to in range(first, last):
+            total = add_scaled(total, chances[np.uint64(to)], load(value, to * row + start))
+        total = add_scaled(fill(0.0), discount, total)
+        store(ahead, start, total)
+        if start:
+            store(rise, start - WIDTH, subtract(total, before))
+        before = total
+
+
+@kernel(array(4, strided=True), array(2), *_MODEL, *_NOW)
+def blended_values(
+    tables: np.ndarray,
+    blend: np.ndarray,
+    starts: np.ndarray,
+    lower: np.ndarray,
+    share: np.ndarray,
+    energy: np.ndarray,
+    weather: np.ndarray,
+    prices: np.ndarray,
+    hours: np.ndarray,
+    discount: float,
+    now_outdoor: np.ndarray,
+    now_lower: np.ndarray,
+    now_share: np.ndarray,
+    now_cost: np.ndarray,
+) -> np.ndarray:
+    """(A, B) for B blends (N, B) of N reward tables (T, O, I, N). Each blend takes one lane."""
+    (stages, outdoors, indoors, count), batch = tables.shape, blend.shape[1]
+    reach = _reach(indoors, starts, lower, weather, now_outdoor, now_lower)
+    value, later = zero_rows(outdoors * indoors), zero_rows(outdoors * indoors)
+    ahead, rise, result = zero_rows(indoors), zero_rows(indoors), np.empty((len(now_cost), batch))
+    for first in range(0, batch, WIDTH):
+        used, weights = min(WIDTH, batch - first), zero_rows(count)
+        weights.reshape(count, WIDTH)[:, :used] = blend[:, first : first + used]
+        for t in range(stages - 1, -1, -1):
+            value, later, acts, earning = later, value, t < stages - 1, hours[t]
+            price = prices[t] if acts else 0.0
+            for o in range(np.uint64(reach[t, 0]), np.uint64(reach[t, 1])):
+                if acts:
+                    low, high = reach[t + 1, 2], reach[t + 1, 3]
+                    _average(later, weather[t, o], discount, low, high, ahead, rise)
+                for i in range(np.uint64(reach[t, 2]), np.uint64(reach[t, 3])):
+                    cell, best = o * np.uint64(indoors) + i, fill(-np.inf if acts else 0.0)
+                    for move in range(starts[cell], starts[cell + np.uint64(acts)]):
+                        below = lower[move] * WIDTH
+                        worth = add(load(ahead, below), fill(-price * energy[move]))
+                        best = maximum(add_scaled(worth, share[move], load(rise, below)), best)
+                    for n in range(count):
+                        reward = earning * tables[np.uint64(t), o, i, n]
+                        best = add_scaled(best, reward, load(weights, n * WIDTH))
+                    store(value, np.int64(cell) * WIDTH, best)
+        whole = value.reshape(outdoors, indoors, WIDTH)
+        found = _first_values(whole, discount, now_outdoor, now_lower, now_share, now_cost)
+        result[:, first : first + used] = found[:, :used]
+    return result

@@ -2,15 +2,15 @@
 
 import eesim
 from eesim_plugins.worlds.house.feed import Feed
-from eesim_plugins.worlds.house.thermal import Building, running
+from eesim_plugins.worlds.house.thermal import Building
 
 
 class Interior:
     def __init__(
         self, building: Building, indoor_c: float, feed: Feed, timeline: eesim.Timeline
     ) -> None:
-        self.action = 0
-        """The position of the one in force."""
+        self.share = 0.0
+        """Of the capacity, under the action in force."""
         self._building, self._feed, self._timeline = building, feed, timeline
         self._indoor_c, self._since_h, self._held = indoor_c, 0.0, feed.reading
         self._energy_kwh = self._bill = self._mean_heat_kw = self._metered_h = 0.0
@@ -21,9 +21,7 @@ class Interior:
         hours = self._timeline.time_h - self._since_h
         if not hours:
             return self._indoor_c
-        outdoor_c = self._held.outdoor_c
-        heat_kw = running(self._building, outdoor_c)[0][self.action]
-        return float(self._building.indoor_after(self._indoor_c, outdoor_c, heat_kw, hours))
+        return self._after(self._building.power(self.share, self._held.outdoor_c)[0], hours)
 
     def evolve(self, timing: eesim.Timing) -> eesim.Process:
         """Wake whenever the reading or the action may change. In between, the solution is exact."""
@@ -42,14 +40,18 @@ class Interior:
         return used
 
     def _catch_up(self) -> None:
-        hours = self._timeline.time_h - self._since_h
-        powers = running(self._building, self._held.outdoor_c)
-        heat_kw, drawn_kw = (float(power[self.action]) for power in powers)
+        now_h = self._timeline.time_h
+        hours = now_h - self._since_h
+        heat_kw, drawn_kw = self._building.power(self.share, self._held.outdoor_c)
         self._metered_h += hours
         if hours:
             self._mean_heat_kw += (heat_kw - self._mean_heat_kw) * (hours / self._metered_h)
         energy_kwh = drawn_kw * hours
         self._energy_kwh += energy_kwh
         self._bill += energy_kwh * self._held.price_per_kwh
-        self._indoor_c = self.indoor_c
-        self._since_h, self._held = self._timeline.time_h, self._feed.reading
+        self._indoor_c = self._after(heat_kw, hours)
+        self._since_h, self._held = now_h, self._feed.reading
+
+    def _after(self, heat_kw: float, hours: float) -> float:
+        outdoor_c = self._held.outdoor_c
+        return float(self._building.indoor_after(self._indoor_c, outdoor_c, heat_kw, hours))

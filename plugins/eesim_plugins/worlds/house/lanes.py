@@ -6,6 +6,7 @@ vectorise by itself, so the few operations it needs are spelled out as vector in
 numba's cache does not notice a change here: after one, touch `induction.py`.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,10 +16,12 @@ from numba.extending import models, register_model
 
 from eesim_plugins.compiling import inlined, instruction
 
-WIDTH = 16
-"""A power of two: LLVM takes any other vector apart wherever it crosses a loop."""
+WIDTH = 12
+"""It holds the paper's ten answers and the present belief."""
 
-_VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
+_PART = ir.VectorType(ir.DoubleType(), 4)
+"""A power of two: LLVM takes any other vector apart wherever it crosses a loop."""
+_ROW = ir.ArrayType(_PART, WIDTH // _PART.count)
 _FUSED = ("contract",)
 
 
@@ -30,7 +33,7 @@ class _LanesType(types.Type):  # type: ignore[misc]
 @register_model(_LanesType)
 class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, lanes_type: Any) -> None:
-        super().__init__(manager, lanes_type, _VECTOR)
+        super().__init__(manager, lanes_type, _ROW)
 
 
 _LANES = _LanesType()
@@ -48,7 +51,8 @@ def load(typing: Any, flat: Any, start: Any) -> Any:
     """`flat[start : start + WIDTH]`, for a contiguous array. Nothing checks the bounds."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, signature, args), align=8)
+        addresses = _addresses(context, builder, signature, args)
+        return _row(builder, [builder.load(each, align=8) for each in addresses])
 
     return _LANES(flat, types.intp), emit
 
@@ -58,7 +62,8 @@ def store(typing: Any, flat: Any, start: Any, lanes: Any) -> Any:
     """`flat[start : start + WIDTH] = lanes`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        builder.store(args[2], _address(context, builder, signature, args), align=8)
+        for part, address in enumerate(_addresses(context, builder, signature, args)):
+            builder.store(builder.extract_value(args[2], part), address, align=8)
         return context.get_dummy_value()
 
     return types.void(flat, types.intp, _LANES), emit
@@ -69,7 +74,7 @@ def fill(typing: Any, number: Any) -> Any:
     """One number in every lane."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _repeat(builder, args[0])
+        return _row(builder, [_repeat(builder, args[0])] * _ROW.count)
 
     return _LANES(types.float64), emit
 
@@ -79,28 +84,47 @@ def add_scaled(typing: Any, total: Any, factor: Any, lanes: Any) -> Any:
     """`total + factor * lanes`, where `factor` is one number."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        product = builder.fmul(_repeat(builder, args[1]), args[2], flags=_FUSED)
-        return builder.fadd(args[0], product, flags=_FUSED)
+        factors = _repeat(builder, args[1])
+        sums = [
+            builder.fadd(a, builder.fmul(factors, b, flags=_FUSED), flags=_FUSED)
+            for a, b in _pairs(builder, args[0], args[2])
+        ]
+        return _row(builder, sums)
 
     return _LANES(_LANES, types.float64, _LANES), emit
 
 
-@instruction
-def maximum(typing: Any, a: Any, b: Any) -> Any:
-    """The larger in each lane."""
-
+def _lane_by_lane(operation: Callable[[Any, Any, Any], Any]) -> Callable[..., Any]:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.select(builder.fcmp_ordered(">", *args), *args)
+        return _row(builder, [operation(builder, a, b) for a, b in _pairs(builder, *args)])
 
-    return _LANES(_LANES, _LANES), emit
+    return instruction(lambda typing, a, b: (_LANES(_LANES, _LANES), emit))
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+add = _lane_by_lane(ir.IRBuilder.fadd)
+subtract = _lane_by_lane(ir.IRBuilder.fsub)
+maximum = _lane_by_lane(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+
+
+def _row(builder: Any, parts: list[Any]) -> Any:
+    row = ir.Constant(_ROW, None)
+    for position, part in enumerate(parts):
+        row = builder.insert_value(row, part, position)
+    return row
+
+
+def _pairs(builder: Any, a: Any, b: Any) -> list[tuple[Any, Any]]:
+    return [(builder.extract_value(a, k), builder.extract_value(b, k)) for k in range(_ROW.count)]
+
+
+def _addresses(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]:
     data = context.make_array(signature.args[0])(context, builder, args[0]).data
-    return builder.bitcast(builder.gep(data, [args[1]]), _VECTOR.as_pointer())
+    first = builder.bitcast(builder.gep(data, [args[1]]), _PART.as_pointer())
+    parts = (ir.IntType(32)(part) for part in range(_ROW.count))
+    return [builder.gep(first, [part]) for part in parts]
 
 
 def _repeat(builder: Any, number: Any) -> Any:
     index = ir.IntType(32)
-    first = builder.insert_element(ir.Constant(_VECTOR, None), number, index(0))
-    return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(index, WIDTH), None))
+    first = builder.insert_element(ir.Constant(_PART, None), number, index(0))
+    return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(index, 4), None))

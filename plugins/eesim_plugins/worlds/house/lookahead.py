@@ -1,73 +1,24 @@
 """The agent's model of the house: Perrault and Boutilier's MDP on temperature buckets."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 import eesim
-from eesim_plugins.worlds.house.buckets import split, spread
+from eesim_plugins.worlds.house.buckets import split
 from eesim_plugins.worlds.house.contexts import Stretch
-from eesim_plugins.worlds.house.surroundings import Surroundings
-from eesim_plugins.worlds.house.thermal import ACTIONS, Building, holding, running
+from eesim_plugins.worlds.house.model import HouseModel
+from eesim_plugins.worlds.house.moves import Moves
+from eesim_plugins.worlds.house.thermal import ACTIONS
 
-_BLOCK = 64
-"""Steps for which the weather's transitions are worked out together."""
 _MOMENTS = 24
-_GOLDEN = (5**0.5 - 1) / 2
+_QUANTILES = (0.5 + (5**0.5 - 1) / 2 * np.arange(_MOMENTS)) % 1
+_NO_PLAN = np.empty((0, 0, 0), np.int64)
 
 
-class HouseModel:
-    """What all the lookaheads of a run share."""
-
-    def __init__(
-        self,
-        building: Building,
-        outdoor_c: np.ndarray,
-        indoor_c: np.ndarray,
-        forecast: eesim.Forecast,
-        outside: Surroundings,
-        world: eesim.WorldInfo,
-    ) -> None:
-        """`outdoor_c` and `indoor_c` are the buckets' centres."""
-        self.building, self.outdoor_c, self.indoor_c = building, outdoor_c, indoor_c
-        self.tariff, self.occupancy, self.clock = outside.tariff, outside.occupancy, outside.clock
-        self.timing = world.timing
-        self.step_h = step_h = world.timing.step_h
-        self.discount = world.discount_per_h**step_h
-        heat_kw, drawn_kw = np.stack([running(building, float(c)) for c in outdoor_c], axis=1)
-        after = building.indoor_after(
-            indoor_c[:, None], outdoor_c[:, None, None], heat_kw[:, None], step_h
-        )
-        self.tables = (*split(after, indoor_c), drawn_kw * step_h)
-        self.holding = holding(building, outdoor_c, indoor_c)
-        self._forecast = forecast
-        self._block = lru_cache(maxsize=64)(self._make_block)
-        self._blocks = lru_cache(maxsize=4)(self._join_blocks)
-
-    def outdoor_next(self, times: np.ndarray, outdoor_c: np.ndarray) -> np.ndarray:
-        """The chance of each outdoor bucket a step later."""
-        forecast, shape = self._forecast, np.broadcast(times, outdoor_c).shape
-        mean, sd = forecast(times, outdoor_c, self.step_h)
-        mean = eesim.checked(forecast, mean, shape, "a mean")
-        sd = eesim.checked(forecast, sd, shape, "a standard deviation", negative=False)
-        return spread(mean, sd, self.outdoor_c)
-
-    def weather(self, stretch: Stretch, first: int, count: int) -> np.ndarray:
-        """The transitions (count, outdoor, outdoor) out of `count` steps from `first`."""
-        joined = self._blocks(stretch, first // _BLOCK, (first + count) // _BLOCK)
-        return joined[first % _BLOCK :][:count]
-
-    def _join_blocks(self, stretch: Stretch, first: int, last: int) -> np.ndarray:
-        return np.concatenate([self._block(stretch, block) for block in range(first, last + 1)])
-
-    def _make_block(self, stretch: Stretch, block: int) -> np.ndarray:
-        times = stretch.clock((block * _BLOCK + np.arange(_BLOCK)) * self.step_h)
-        return self.outdoor_next(times[:, None], self.outdoor_c)
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class HouseLookahead(eesim.Lookahead):
     """`stages` actions from the true state, and the states (stage, outdoor, indoor) they lead to.
 
@@ -86,18 +37,17 @@ class HouseLookahead(eesim.Lookahead):
     @cached_property
     def states(self) -> eesim.States:
         outdoor_c, indoor_c = self._model.outdoor_c[None, :, None], self._model.indoor_c[None, None]
-        return self._at_home(np.arange(self.stages)[:, None, None], outdoor_c, indoor_c)
+        return self._at_home(np.s_[:, None, None], outdoor_c, indoor_c)
 
-    @cached_property
+    @property
     def indoor_after_c(self) -> np.ndarray:
         """Where the agent expects each action to leave the house, at the end of this step."""
-        building, step_h = self._model.building, self._model.step_h
-        heat_kw, _ = running(building, self.outdoor_c)
-        return np.asarray(building.indoor_after(self.indoor_c, self.outdoor_c, heat_kw, step_h))
+        return self._after_c(self._model.building.running(self.outdoor_c)[0])
 
     def over(self, hours: float) -> "HouseLookahead":
-        other = replace(self, stages=self._model.timing.steps_in(hours))
-        other.__dict__["_first_move"] = self._first_move
+        now = self.step, self.outdoor_c, self.indoor_c, self.price_per_kwh
+        other = HouseLookahead(self._model, self._stretch, *now, self._model.timing.steps_in(hours))
+        other._first_move = self._first_move
         return other
 
     def sketch(self, hours: float) -> eesim.Sketch:
@@ -106,7 +56,7 @@ class HouseLookahead(eesim.Lookahead):
         stages, buckets = ahead._moments()
         home = ahead._occupancy[0, stages]
         stages, buckets, home = stages[home > 0], buckets[home > 0], home[home > 0]
-        prices = model.tariff.foreseen(ahead._clock)[stages]
+        prices = model.tariff.foreseen(ahead._times["steady"])[stages]
         drawn_kw, reachable = (table[buckets] for table in model.holding)
         costs = np.where(reachable, prices[:, None] * drawn_kw, np.inf)[..., None]
         weights = home * (ahead.stages * model.step_h / _MOMENTS)
@@ -118,27 +68,23 @@ class HouseLookahead(eesim.Lookahead):
         from eesim_plugins.worlds.house.lanes import WIDTH
 
         if np.ndim(rewards) <= len(self.states.shape):
-            return self._solve_one(rewards, np.empty((0, 0, 0), np.int64), IGNORE_PLAN)
+            return self._solve_one(rewards, _NO_PLAN, IGNORE_PLAN, self._model.contending_moves)
         parts = np.split(rewards, range(WIDTH, rewards.shape[-1], WIDTH), axis=-1)
         return np.hstack([self.blended_values(part, np.eye(part.shape[-1])) for part in parts])
 
     def blended_values(self, tables: np.ndarray, blend: np.ndarray) -> np.ndarray:
         from eesim_plugins.worlds.house.induction import blended_values
 
-        whole = np.broadcast_to(tables, (*self.states.shape, len(blend)))
-        by_stage = np.ascontiguousarray(np.moveaxis(whole, -1, 1), float)
-        values = blended_values(
-            by_stage.reshape(self.stages, len(blend), -1),
-            np.ascontiguousarray(blend, float),
-            *self._dynamics,
-        )
-        return self._first_values(values.reshape(*self.states.shape[1:], -1))
+        whole = _floats(tables, (*self.states.shape, len(blend)))
+        blend = np.ascontiguousarray(blend, float)
+        return blended_values(whole, blend, *self._model.contending_moves, *self._dynamics)
 
     def best_plan(self, rewards: np.ndarray) -> eesim.Plan:
         from eesim_plugins.worlds.house.induction import WRITE_PLAN
 
         later = np.zeros(self.states.shape, np.int64)
-        return eesim.Plan(eesim.best_action(self._solve_one(rewards, later, WRITE_PLAN)), later)
+        values = self._solve_one(rewards, later, WRITE_PLAN, self._model.moves)
+        return eesim.Plan(eesim.best_action(values), later)
 
     def value_of(self, plan: eesim.Plan, rewards: np.ndarray) -> float:
         from eesim_plugins.worlds.house.induction import FOLLOW_PLAN
@@ -146,81 +92,78 @@ class HouseLookahead(eesim.Lookahead):
         later = np.full(self.states.shape, plan.later, np.int64)
         if not 0 <= min(later.min(), plan.first) <= max(later.max(), plan.first) < len(ACTIONS):
             raise ValueError(f"A plan's actions must be indices from 0 to {len(ACTIONS) - 1}.")
-        return float(self._solve_one(rewards, later, FOLLOW_PLAN)[plan.first])
+        return float(self._solve_one(rewards, later, FOLLOW_PLAN, self._model.moves)[plan.first])
 
     def sample_next(self, action: int, rng: np.random.Generator) -> eesim.States:
-        outdoor, lower, share = self._first_move
+        outdoor, lower, share, _ = self._first_move
         cumulative = outdoor.cumsum()
         o = cumulative.searchsorted(rng.random() * cumulative[-1], "right")
-        i = lower[action] + (rng.random() < share[action])
-        next_stage = {name: value.flat[0] for name, value in self.states.items()}
-        return eesim.States(
-            next_stage, outdoor_c=self._model.outdoor_c[o], indoor_c=self._model.indoor_c[i]
+        i = lower.item(action) + (rng.random() < share.item(action))
+        return self._next_stage.replace(
+            outdoor_c=self._model.outdoor_c.item(o), indoor_c=self._model.indoor_c.item(i)
         )
 
-    def _at_home(
-        self, stages: np.ndarray, outdoor_c: np.ndarray, indoor_c: np.ndarray
-    ) -> eesim.States:
-        """The person is taken as awake if that is the likelier."""
-        model = self._model
-        at_home = {"home": np.ones(()), "awake": (self._occupancy[1, stages] >= 0.5).astype(float)}
-        return eesim.States(
-            {"time_h": self._times_h[stages + 1]}
-            | dict(eesim.calendar(model.clock.local(self._clock[stages + 1])).items()),
-            outdoor_c=outdoor_c,
-            indoor_c=indoor_c,
-            **(at_home if model.occupancy.schedule else {}),
-        )
+    def _at_home(self, stages: Any, outdoor_c: np.ndarray, indoor_c: np.ndarray) -> eesim.States:
+        """`stages` is an index. The person is taken as awake if that is the likelier."""
+        times = self._times[1:][stages]
+        features = {name: times[name] for name in ("time_h", "hour", "day", "weekday")}
+        features |= {"outdoor_c": outdoor_c, "indoor_c": indoor_c}
+        if not self._model.occupancy.schedule:
+            return eesim.States(features)
+        awake = (self._occupancy[1][stages] >= 0.5).astype(float)
+        return eesim.States(features, home=1.0, awake=awake)
 
     def _moments(self) -> tuple[np.ndarray, np.ndarray]:
         """Evenly spaced stages, with outdoor buckets that spread as the forecast does."""
         chances = [self._first_move[0]]
         for move in self._model.weather(self._stretch, self.step + 1, self.stages - 1):
-            chances.append(chances[-1] @ move)
+            chances.append(chances[-1].dot(move))
         stages = np.arange(_MOMENTS) * self.stages // _MOMENTS
-        quantiles = (0.5 + _GOLDEN * np.arange(_MOMENTS)) % 1
-        below = np.array(chances)[stages].cumsum(axis=1)[:, :-1]
-        return stages, (below < quantiles[:, None]).sum(axis=1)
+        below = np.array([chances[stage] for stage in stages]).cumsum(axis=1)[:, :-1]
+        return stages, (below < _QUANTILES[:, None]).sum(axis=1)
+
+    def _after_c(self, heat_kw: np.ndarray) -> np.ndarray:
+        building, step_h = self._model.building, self._model.step_h
+        return np.asarray(building.indoor_after(self.indoor_c, self.outdoor_c, heat_kw, step_h))
 
     @cached_property
-    def _times_h(self) -> np.ndarray:
-        return (self.step + np.arange(self.stages + 1)) * self._model.step_h
+    def _next_stage(self) -> eesim.States:
+        return eesim.States({name: value.item(0) for name, value in self.states.items()})
 
     @cached_property
-    def _clock(self) -> np.ndarray:
-        return np.asarray(self._stretch.clock(self._times_h))
+    def _times(self) -> np.ndarray:
+        """Now, and at each stage."""
+        return self._model.times(self._stretch, self.step, self.stages + 1)
 
     @cached_property
     def _occupancy(self) -> np.ndarray:
-        return self._model.occupancy.foreseen(self._clock)
+        return self._model.occupancy.foreseen(self._times["steady"])
 
     @cached_property
     def _dynamics(self) -> tuple[Any, ...]:
         model = self._model
         weather = model.weather(self._stretch, self.step + 1, self.stages - 1)
-        prices = model.tariff.foreseen(self._clock[:-1])
-        at_home_h = model.step_h * self._occupancy[0]
-        return weather, np.ascontiguousarray(prices), *model.tables, at_home_h, model.discount
+        prices = np.ascontiguousarray(model.tariff.foreseen(self._times["steady"][:-1]))
+        return weather, prices, model.step_h * self._occupancy[0], model.discount, *self._first_move
 
     @cached_property
-    def _first_move(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """From the true state: the outdoor buckets' chances, and each action's indoor split."""
+    def _first_move(self) -> tuple[np.ndarray, ...]:
+        """From the true state: the outdoor buckets' chances, and each action's split and cost."""
         model = self._model
-        outdoor = model.outdoor_next(self._clock[:1], np.array([self.outdoor_c]))[0]
-        return outdoor, *split(self.indoor_after_c, model.indoor_c)
+        outdoor = model.outdoor_next(self._times["steady"][:1], np.array([self.outdoor_c]))[0]
+        heat_kw, drawn_kw = model.building.running(self.outdoor_c)
+        costs = self.price_per_kwh * (drawn_kw * model.step_h)
+        return outdoor, *split(self._after_c(heat_kw), model.indoor_c), costs
 
-    def _solve_one(self, rewards: np.ndarray, plan: np.ndarray, mode: int) -> np.ndarray:
+    def _solve_one(
+        self, rewards: np.ndarray, plan: np.ndarray, mode: int, moves: Moves
+    ) -> np.ndarray:
         from eesim_plugins.worlds.house.induction import one_table_values
 
-        table = np.ascontiguousarray(np.broadcast_to(rewards, self.states.shape), float)
-        values = one_table_values(table, plan, mode, *self._dynamics)
-        return self._first_values(values[..., None])[:, 0]
+        table = _floats(rewards, self.states.shape)
+        return one_table_values(table, plan, mode, *moves, *self._dynamics)[:, 0]
 
-    def _first_values(self, values: np.ndarray) -> np.ndarray:
-        """Action values (actions, batch) from the first stage's values (outdoor, indoor, batch)."""
-        outdoor, lower, share = self._first_move
-        ahead = (outdoor @ values.reshape(len(outdoor), -1)).reshape(values.shape[1:])
-        reached = ahead[lower] + share[:, None] * (ahead[lower + 1] - ahead[lower])
-        _, drawn_kw = running(self._model.building, self.outdoor_c)
-        costs = self.price_per_kwh * (drawn_kw * self._model.step_h)
-        return np.asarray(self._model.discount * reached - costs[:, None])
+
+def _floats(tables: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    array = np.asarray(tables, float)
+    return array if array.shape == shape else np.broadcast_to(array, shape)

@@ -1,6 +1,7 @@
 """When the person is at home and awake at steady times, and what the agent expects of that."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -30,16 +31,22 @@ class Occupancy:
     def foreseen(self, times: np.ndarray) -> np.ndarray:
         """As of the first time, the chances at each of the others."""
         if self.schedule is None:
-            return np.ones((2, len(times) - 1))
+            return _always(len(times) - 1)
         local = self.clock.local(times)
         return _read(self.schedule, self.schedule.foreseen(local[0], local[1:]), len(times) - 1)
 
 
+@lru_cache(maxsize=8)
+def _always(count: int) -> np.ndarray:
+    return np.broadcast_to(1.0, (2, count))
+
+
 def _read(schedule: eesim.Schedule, states: eesim.States, count: int) -> np.ndarray:
-    who = f"The {eesim.label(schedule)}"
     if not isinstance(states, eesim.States) or any(name not in states for name in _NAMES):
-        raise eesim.PluginError(f"{who} must give States with home and awake.")
+        raise eesim.PluginError(
+            f"The {eesim.label(schedule)} must give States with home and awake."
+        )
     values = np.array([eesim.checked(schedule, states[n], (count,), n) for n in _NAMES])
-    if ((values < 0) | (values > 1)).any():
-        raise eesim.PluginError(f"{who} gave a home or awake beyond 0 to 1.")
+    if np.count_nonzero((values < 0) | (values > 1)):
+        raise eesim.PluginError(f"The {eesim.label(schedule)} gave a home or awake beyond 0 to 1.")
     return values

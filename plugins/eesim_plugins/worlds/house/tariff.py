@@ -23,7 +23,7 @@ class ByTheClock:
         """As of the first time, at each of the others."""
         local = self.clock.local(times)
         prices = self.price.foreseen(local[0], local[1:])
-        return eesim.checked(self.price, prices, local[1:].shape, "foreseen prices")
+        return eesim.checked(self.price, prices, (len(local) - 1,), "foreseen prices")
 
 
 @dataclass(frozen=True, eq=False)

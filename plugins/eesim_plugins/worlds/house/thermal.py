@@ -1,8 +1,9 @@
 """The physics: one thermal mass, and the machines that heat or cool it."""
 
+import bisect
+import math
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -16,17 +17,32 @@ ACTIONS = {"off": 0.0} | {
 }
 """Each action's share of the capacity. Ties go to the earlier: the cheaper, then heating."""
 
-_SHARES = np.array(list(ACTIONS.values()))
-_HEATS = _SHARES > 0
+NAMES, SHARES = tuple(ACTIONS), tuple(ACTIONS.values())
 
-Curve = np.ndarray
-"""Three rows: outdoor temperatures, and the multipliers there on the rated COP and capacity."""
+
+class Curve(NamedTuple):
+    """Outdoor temperatures, and the multipliers there on the rated COP and capacity."""
+
+    outdoor_c: tuple[float, ...]
+    cop: tuple[float, ...]
+    capacity: tuple[float, ...]
+
+    def at(self, outdoor_c: float) -> tuple[float, float]:
+        """Straight between the points, and level beyond them."""
+        knots, cop, capacity = self
+        k = max(bisect.bisect(knots, outdoor_c) - 1, 0)
+        if outdoor_c <= knots[0] or k == len(knots) - 1:
+            return cop[k], capacity[k]
+        width, past = knots[k + 1] - knots[k], outdoor_c - knots[k]
+        return (
+            (cop[k + 1] - cop[k]) / width * past + cop[k],
+            (capacity[k + 1] - capacity[k]) / width * past + capacity[k],
+        )
+
 
 # OCHRE's single-speed curves. The coldest point continues their line until no capacity is left.
-HEATING = np.array(
-    [[-39.0, -8.3, 0.0, 8.3, 15.0], [0.22, 0.74, 0.88, 1.01, 1.08], [0.0, 0.63, 0.80, 1.00, 1.17]]
-)
-COOLING = np.array([[25.0, 35.0, 45.0], [1.33, 0.99, 0.72], [1.08, 0.99, 0.89]])
+HEATING = Curve((-39, -8.3, 0, 8.3, 15), (0.22, 0.74, 0.88, 1.01, 1.08), (0, 0.63, 0.8, 1, 1.17))
+COOLING = Curve((25, 35, 45), (1.33, 0.99, 0.72), (1.08, 0.99, 0.89))
 
 
 class ModelError(eesim.Options):
@@ -46,8 +62,6 @@ class ModelError(eesim.Options):
 
 @dataclass(frozen=True)
 class Building:
-    """Its methods take numbers or arrays."""
-
     ua_kw_per_k: float
     c_kwh_per_k: float
     capacity_kw: float
@@ -69,35 +83,46 @@ class Building:
     def indoor_after(self, indoor_c: Any, outdoor_c: Any, heat_kw: Any, hours: float) -> Any:
         """The exact solution of C dT/dt = UA (outdoor - T) + heat + gains, with the inputs held."""
         equilibrium = outdoor_c + (heat_kw + self.gains_kw) / self.ua_kw_per_k
-        covered = -np.expm1(-self.ua_kw_per_k * hours / self.c_kwh_per_k)
+        covered = -math.expm1(-self.ua_kw_per_k * hours / self.c_kwh_per_k)
         return indoor_c + (equilibrium - indoor_c) * covered
 
-    def rating(self, curve: Curve, outdoor_c: Any) -> tuple[Any, Any]:
-        """The main machine's COP and capacity. No weather makes it worse than a resistor."""
-        if not self.heat_pump:
-            return self.cop, self.capacity_kw
-        cop, capacity = (np.interp(outdoor_c, curve[0], values) for values in curve[1:])
-        return np.maximum(self.cop * cop, min(self.cop, 1)), self.capacity_kw * capacity
+    def power(self, share: float, outdoor_c: float) -> tuple[float, float]:
+        """The heat delivered and the electricity drawn, in kW, at a share of all it can give.
 
-    def reach_c(self, outdoor_c: Any) -> tuple[Any, Any]:
+        The backup gives only what the main machine cannot.
+        """
+        return _power(share, *self._machines(share > 0, outdoor_c))
+
+    def reach_c(self, outdoor_c: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Where the house would settle under full cooling, and under full heating."""
-        cooling_kw, heating_kw = (self.rating(curve, outdoor_c)[1] for curve in (COOLING, HEATING))
+        cooling_kw, heating_kw = (
+            self.capacity_kw
+            * (np.interp(outdoor_c, c.outdoor_c, c.capacity) if self.heat_pump else 1)
+            for c in (COOLING, HEATING)
+        )
         coolest_c = self.indoor_after(0.0, outdoor_c, -cooling_kw, np.inf)
         return coolest_c, self.indoor_after(0.0, outdoor_c, heating_kw + self.backup_kw, np.inf)
 
+    def _machines(self, heating: bool, outdoor_c: float) -> tuple[float, float, float]:
+        """The main one's COP and capacity, and the backup's. None is worse than a resistor."""
+        backup_kw = self.backup_kw if heating else 0.0
+        if not self.heat_pump:
+            return self.cop, self.capacity_kw, backup_kw
+        cop, capacity = (HEATING if heating else COOLING).at(outdoor_c)
+        return max(self.cop * cop, min(self.cop, 1)), self.capacity_kw * capacity, backup_kw
 
-@lru_cache(maxsize=4)
-def running(building: Building, outdoor_c: float) -> tuple[np.ndarray, np.ndarray]:
-    """For each action in this weather, the heat delivered and the electricity drawn, in kW.
+    def running(self, outdoor_c: float) -> np.ndarray:
+        """`power` for every action: (2, actions)."""
+        machines = self._machines(False, outdoor_c), self._machines(True, outdoor_c)
+        heat_kw, drawn_kw = zip(*[_power(s, *machines[s > 0]) for s in SHARES], strict=True)
+        return np.array([heat_kw, drawn_kw])
 
-    An action is a share of all that the machines can give. The backup gives only what the main
-    machine cannot.
-    """
-    cop, most_kw = building.rating(HEATING, outdoor_c)
-    cooling_cop, cooling_kw = building.rating(COOLING, outdoor_c)
-    heat_kw = _SHARES * np.where(_HEATS, most_kw + building.backup_kw, cooling_kw)
-    backup_kw = np.maximum(heat_kw - most_kw, 0)
-    return heat_kw, (abs(heat_kw) - backup_kw) / np.where(_HEATS, cop, cooling_cop) + backup_kw
+
+def _power(share: float, cop: float, most_kw: float, backup_kw: float) -> tuple[float, float]:
+    heat_kw = share * (most_kw + backup_kw)
+    if heat_kw > most_kw:
+        return heat_kw, most_kw / cop + (heat_kw - most_kw)
+    return heat_kw, abs(heat_kw) / cop
 
 
 def holding(
@@ -110,7 +135,7 @@ def holding(
     needed_kw = building.ua_kw_per_k * (indoor_c - outdoor_c[:, None]) - building.gains_kw
     drawn_kw, short_kw = np.empty((2, *needed_kw.shape))
     for row, needed in enumerate(needed_kw):
-        heat, drawn = (each[_SHARES.argsort()] for each in running(building, float(outdoor_c[row])))
+        heat, drawn = building.running(float(outdoor_c[row]))[:, np.argsort(SHARES)]
         drawn_kw[row] = np.interp(needed, heat, drawn)
         short_kw[row] = np.abs(needed - needed.clip(heat[0], heat[-1]))
     return drawn_kw, short_kw == short_kw.min(axis=1, keepdims=True)
@@ -118,5 +143,5 @@ def holding(
 
 def thermostat_action(after_c: np.ndarray, low_c: float, high_c: float) -> str:
     """Given where each action leads, `off` if that ends in the range, or else the nearest to it."""
-    target_c = np.clip(after_c[0], low_c, high_c)
-    return list(ACTIONS)[int(np.abs(after_c - target_c).argmin())]
+    target_c = min(max(float(after_c[0]), low_c), high_c)
+    return NAMES[int(np.abs(after_c - target_c).argmin())]
