@@ -11,12 +11,13 @@ With T stages, O outdoor and I indoor buckets, and A actions, each solver ends w
     now_lower, now_share, now_cost  (A,) where each action taken now leads, and for what money
 
 The last stage has a reward and no action. Each solver gives the values of the actions taken now.
-Nothing checks an index, so the caller must check the shapes.
+Nothing checks an index, so the caller must check the shapes. Loops stand where array expressions
+would do, because those take seconds to compile.
 """
 
 import numpy as np
 
-from eesim_plugins.compiling import FLOAT, INT, array, inlined, kernel
+from eesim_plugins.compiling import FLOAT, INT, array, kernel
 from eesim_plugins.worlds.house.lanes import (
     WIDTH,
     add,
@@ -40,7 +41,7 @@ _ONE = np.uint64(1)
 """numba tests a signed index for being negative. That costs more than the work it indexes."""
 
 
-@inlined
+@kernel(array(1), FLOAT)
 def _band(chances: np.ndarray, negligible: float) -> tuple[int, int]:
     """The range outside which none is more than `negligible`."""
     low, high = 0, len(chances)
@@ -61,8 +62,10 @@ def _reach(
     now_lower: np.ndarray,
 ) -> np.ndarray:
     """(T, 4): the range of outdoor buckets that each stage can be in, then that of indoor ones."""
-    reach, chances = np.empty((len(weather) + 1, 4), np.int64), now_outdoor.copy()
-    low, high = int(now_lower.min()), int(now_lower.max()) + 2
+    reach, chances = np.empty((len(weather) + 1, 4), np.int64), now_outdoor
+    low, high = indoors, 0
+    for bucket in now_lower:
+        low, high = min(low, int(bucket)), max(high, int(bucket) + 2)
     for t in range(len(reach)):
         cold, hot = _band(chances, _ROUNDING)
         reach[t, 0], reach[t, 1], reach[t, 2], reach[t, 3] = cold, hot, low, high
@@ -76,23 +79,26 @@ def _reach(
     return reach
 
 
-@inlined
+@kernel(array(1), INT, INT, FLOAT, *_NOW, array(1, written=True))
 def _first_values(
     value: np.ndarray,
+    lane: int,
+    width: int,
     discount: float,
     outdoor: np.ndarray,
     lower: np.ndarray,
     share: np.ndarray,
     cost: np.ndarray,
-) -> np.ndarray:
-    """(A, batch), from the first stage's values (O, I, batch)."""
-    ahead = (outdoor @ value.reshape(len(outdoor), -1)).reshape(value.shape[1:])
-    result = np.empty((len(cost), value.shape[2]))
+    result: np.ndarray,
+) -> None:
+    """Fill `result` (A,) from one lane of the first stage's values (O x I x width)."""
+    row = len(value) // len(outdoor)
     for a in range(len(cost)):
-        for b in range(value.shape[2]):
-            below, above = ahead[lower[a], b], ahead[lower[a] + 1, b]
-            result[a, b] = discount * (below + share[a] * (above - below)) - cost[a]
-    return result
+        below = above = 0.0
+        for o in range(len(outdoor)):
+            below += outdoor[o] * value[o * row + lower[a] * width + lane]
+            above += outdoor[o] * value[o * row + (lower[a] + 1) * width + lane]
+        result[a] = discount * (below + share[a] * (above - below)) - cost[a]
 
 
 @kernel(array(3, strided=True), array(3, "int64", written=True), INT, *_MODEL, *_NOW)
@@ -113,16 +119,18 @@ def one_table_values(
     now_share: np.ndarray,
     now_cost: np.ndarray,
 ) -> np.ndarray:
-    """(A, 1) for one reward table (T, O, I).
+    """(A,) for one reward table (T, O, I).
 
     `mode` says what `plan` (T, O, I) is for. With a plan, the moves must be those of all actions.
     """
     stages, outdoors, indoors = rewards.shape
     reach = _reach(indoors, starts, lower, weather, now_outdoor, now_lower)
-    if mode == WRITE_PLAN:
-        reach[:] = np.array([0, outdoors, 0, indoors])
-    value, ahead = np.zeros((outdoors, indoors)), np.empty((outdoors, indoors))
-    value += hours[-1] * rewards[-1]
+    for t in range(stages if mode == WRITE_PLAN else 0):  # a plan is for every state
+        reach[t, 0], reach[t, 1], reach[t, 2], reach[t, 3] = 0, outdoors, 0, indoors
+    value, ahead = np.empty((outdoors, indoors)), np.empty((outdoors, indoors))
+    for o in range(outdoors):
+        for i in range(indoors):
+            value[o, i] = hours[-1] * rewards[-1, o, i]
     for t in range(stages - 2, -1, -1):
         np.dot(weather[t], value, ahead)
         price, earning = prices[t] / discount, hours[t]
@@ -143,8 +151,9 @@ def one_table_values(
                 if mode == WRITE_PLAN:
                     plan[t, o, i] = chosen
                 value[o, i] = earning * rewards[t, o, i] + discount * best
-    whole = value.reshape(outdoors, indoors, 1)
-    return _first_values(whole, discount, now_outdoor, now_lower, now_share, now_cost)
+    result, now = np.empty(len(now_cost)), (now_outdoor, now_lower, now_share, now_cost)
+    _first_values(value.reshape(-1), 0, 1, discount, *now, result)
+    return result
 
 
 @kernel(array(1), array(1), FLOAT, INT, INT, array(1, written=True), array(1, written=True))
@@ -190,14 +199,16 @@ def blended_values(
     now_share: np.ndarray,
     now_cost: np.ndarray,
 ) -> np.ndarray:
-    """(A, B) for B blends (N, B) of N reward tables (T, O, I, N). Each blend takes one lane."""
+    """(B, A) for B blends (N, B) of N reward tables (T, O, I, N). Each blend takes one lane."""
     (stages, outdoors, indoors, count), batch = tables.shape, blend.shape[1]
     reach = _reach(indoors, starts, lower, weather, now_outdoor, now_lower)
     value, later = zero_rows(outdoors * indoors), zero_rows(outdoors * indoors)
-    ahead, rise, result = zero_rows(indoors), zero_rows(indoors), np.empty((len(now_cost), batch))
+    ahead, rise, result = zero_rows(indoors), zero_rows(indoors), np.empty((batch, len(now_cost)))
     for first in range(0, batch, WIDTH):
         used, weights = min(WIDTH, batch - first), zero_rows(count)
-        weights.reshape(count, WIDTH)[:, :used] = blend[:, first : first + used]
+        for n in range(count):
+            for lane in range(used):
+                weights[n * WIDTH + lane] = blend[n, first + lane]
         for t in range(stages - 1, -1, -1):
             value, later, acts, earning = later, value, t < stages - 1, hours[t]
             price = prices[t] if acts else 0.0
@@ -215,7 +226,7 @@ def blended_values(
                         reward = earning * tables[np.uint64(t), o, i, n]
                         best = add_scaled(best, reward, load(weights, n * WIDTH))
                     store(value, np.int64(cell) * WIDTH, best)
-        whole = value.reshape(outdoors, indoors, WIDTH)
-        found = _first_values(whole, discount, now_outdoor, now_lower, now_share, now_cost)
-        result[:, first : first + used] = found[:, :used]
+        for lane in range(used):
+            now = now_outdoor, now_lower, now_share, now_cost
+            _first_values(value, lane, WIDTH, discount, *now, result[first + lane])
     return result

@@ -14,7 +14,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import models, register_model
 
-from eesim_plugins.compiling import inlined, instruction
+from eesim_plugins.compiling import INT, instruction, kernel
 
 WIDTH = 12
 """It holds the paper's ten answers and the present belief."""
@@ -39,7 +39,7 @@ class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
 _LANES = _LanesType()
 
 
-@inlined
+@kernel(INT)
 def zero_rows(count: int) -> np.ndarray:
     """A flat array of `count` rows that starts on a cache line, so that no load straddles two."""
     spare = np.zeros(count * WIDTH + 8)

@@ -77,7 +77,7 @@ class HouseLookahead(eesim.Lookahead):
 
         whole = _floats(tables, (*self.states.shape, len(blend)))
         blend = np.ascontiguousarray(blend, float)
-        return blended_values(whole, blend, *self._model.contending_moves, *self._dynamics)
+        return blended_values(whole, blend, *self._model.contending_moves, *self._dynamics).T
 
     def best_plan(self, rewards: np.ndarray) -> eesim.Plan:
         from eesim_plugins.worlds.house.induction import WRITE_PLAN
@@ -161,7 +161,7 @@ class HouseLookahead(eesim.Lookahead):
         from eesim_plugins.worlds.house.induction import one_table_values
 
         table = _floats(rewards, self.states.shape)
-        return one_table_values(table, plan, mode, *moves, *self._dynamics)[:, 0]
+        return one_table_values(table, plan, mode, *moves, *self._dynamics)
 
 
 def _floats(tables: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
