@@ -1,23 +1,30 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := -q -n auto --maxprocesses 4 --dist loadfile
 
 # Modules are compiled when first used, which is quicker than compiling them all on installing.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-oldest lint bench
 
 demo: .venv/.base
 	$(BIN)/eesim run quickstart --out output/demo --rerun all
 	$(BIN)/eesim report output/demo
 
 test: .venv/.test
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest $(PYTEST)
+
+test-oldest:
+	uv venv --clear --seed --python 3.11 output/oldest
+	uv pip install --python output/oldest --resolution lowest-direct --editable '.[test]'
+	output/oldest/bin/pytest $(PYTEST)
 
 lint: .venv/.lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/mkdocs build --strict
 
 bench: .venv/.base
 	$(BIN)/python benchmarks/speed.py

@@ -10,6 +10,8 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
+        if name in ("gym", "testing"):
+            return importlib.import_module(f"eesim.{name}")
         if name == "__all__" or not name.startswith("_"):
             public = importlib.import_module("eesim.public")
             globals().update({each: getattr(public, each) for each in ["__all__", *public.__all__]})

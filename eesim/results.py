@@ -36,6 +36,11 @@ class Results:
     def __repr__(self) -> str:
         return f"Results({str(self.folder)!r})"
 
+    def _repr_html_(self) -> str:
+        from eesim.analysis.notebook import summary_html
+
+        return summary_html(self.analysis)
+
     @cached_property
     def runs(self) -> "pd.DataFrame":
         return self._stored.runs.copy()

@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs, so that `--help` is quick."""
 
+import json
 import math
 import signal
 import sys
@@ -13,6 +14,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from eesim.cli import arguments as arg
+from eesim.cli import scaffolds
 from eesim.errors import InputError
 
 if TYPE_CHECKING:
@@ -27,6 +29,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+new = typer.Typer(help="Write a scenario or a plugin to start from.", no_args_is_help=True)
+app.add_typer(new, name="new")
 
 
 class Format(StrEnum):
@@ -102,7 +106,9 @@ def summary(
     measure: arg.Measure = None,
     agents: arg.Agents = None,
     variants: arg.Variants = None,
-    form: Annotated[Format, typer.Option("--format", help="How to print it.")] = Format.TABLE,
+    form: Annotated[
+        Format, typer.Option("--format", metavar="table|csv|json", help="How to print it.")
+    ] = Format.TABLE,
 ) -> None:
     """Say who won, with means, intervals and paired differences for each variant."""
     with _exit_status():
@@ -163,6 +169,35 @@ def describe(
         from eesim.cli.catalogue import print_description
 
         print_description(kind, _registry(plugins))
+
+
+@app.command()
+def schema(plugins: arg.Plugins = None) -> None:
+    """Print a JSON Schema of scenarios, with which an editor can complete and check them."""
+    with _exit_status():
+        from eesim.scenario.json_schema import scenario_schema
+
+        with redirect_stdout(sys.stderr):
+            registry = _registry(plugins)
+        print(json.dumps(scenario_schema(registry), indent=1))
+
+
+@new.command("scenario")
+def new_scenario(name: Annotated[Path, typer.Argument(help="It is written to NAME.toml.")]) -> None:
+    """Write a short scenario, with comments."""
+    with _exit_status():
+        path = scaffolds.new_scenario(name)
+        print(path)
+        _tell(f"Next: eesim run {quote(str(path))}")
+
+
+@new.command("plugin")
+def new_plugin(name: Annotated[Path, typer.Argument(help="The folder to make.")]) -> None:
+    """Write an installable package with a belief, a policy, a cost, a scenario and tests."""
+    with _exit_status():
+        scenario, folder = quote(str(scaffolds.new_plugin(name))), quote(f"{name}/")
+        print(name)
+        _tell(f"Next: pip install -e {folder} pytest && pytest {folder} && eesim run {scenario}")
 
 
 def _study(

@@ -21,9 +21,16 @@ Jobs = Annotated[
 ]
 Sets = Annotated[
     list[str] | None,
-    Option("--set", metavar="KEY=VALUE", help="Override a dotted key with a TOML value."),
+    Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="Override a dotted key with a TOML value, or a bare word.",
+    ),
 ]
-Agents = Annotated[list[str] | None, Option(metavar="A,B", help="Take only these agents.")]
+Agents = Annotated[
+    list[str] | None,
+    Option(metavar="A,B", help="Take only these agents. A run may name any preset."),
+]
 Variants = Annotated[list[str] | None, Option(metavar="A,B", help="Take only these variants.")]
 Plugins = Annotated[
     list[Path] | None, Option("--plugin", metavar="FILE.py", help="Load a plugin file.")

@@ -19,13 +19,16 @@ from eesim.simulation.cast import Agent, Assumptions, Stage
 _BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
 
 
-def print_list(registry: Registry) -> None:
-    headings = {
+def scenario_headings() -> dict[str, str]:
+    return {
         name: path.read_text(encoding="utf-8").splitlines()[0].removeprefix("# ")
         for name, path in bundled_scenarios().items()
     }
-    groups = {"scenario": headings} | {
-        family: {name: _headline(entry) for name, entry in entries.items()}
+
+
+def print_list(registry: Registry) -> None:
+    groups = {"scenario": scenario_headings()} | {
+        family: {name: headline(entry) for name, entry in entries.items()}
         for family, entries in registry.families.items()
     }
     width = max(len(name) for group in groups.values() for name in group)
@@ -45,7 +48,7 @@ def print_description(name: str, registry: Registry) -> None:
         if name in (full, full.partition("/")[2])
     ]
     if name == "scenario":
-        print("scenario", *_options(Stage), "\n[agents.NAME]", *_options(Agent), sep="\n")
+        print("scenario", *option_lines(Stage), "\n[agents.NAME]", *option_lines(Agent), sep="\n")
     elif name in scenarios:
         print(scenarios[name].read_text(encoding="utf-8"))
     elif not found:
@@ -61,17 +64,17 @@ def print_description(name: str, registry: Registry) -> None:
             print(textwrap.indent(tomli_w.dumps(entry.value), "  "))
         else:
             about = textwrap.indent(inspect.cleandoc(entry.value.__doc__ or ""), "  ")
-            print(about, "", *(_options(entry.value) or ["  It has no options."]), "", sep="\n")
+            print(about, "", *(option_lines(entry.value) or ["  It has no options."]), "", sep="\n")
 
 
-def _headline(entry: Entry) -> str:
+def headline(entry: Entry) -> str:
     if isinstance(entry.value, type):
         return (entry.value.__doc__ or "").strip().partition("\n")[0]
     kinds = {part: v.get("kind") if isinstance(v, dict) else v for part, v in entry.value.items()}
     return ", ".join(f"{part} {kind}" for part, kind in kinds.items() if kind)
 
 
-def _options(cls: type[Options], prefix: str = "", usual: object = None) -> list[str]:
+def option_lines(cls: type[Options], prefix: str = "", usual: object = None) -> list[str]:
     """`usual` is the table that an outer class gives as its default."""
     lines = []
     for name, field in cls.model_fields.items():
@@ -82,7 +85,7 @@ def _options(cls: type[Options], prefix: str = "", usual: object = None) -> list
         )
         inner = table_class(field.annotation) or table_class(item_type(field.annotation))
         if inner is not None and not issubclass(inner, Component | Assumptions):
-            lines += _options(
+            lines += option_lines(
                 inner, f"{prefix}{name}.", default if isinstance(default, inner) else None
             )
     return lines

@@ -16,6 +16,8 @@ from types import ModuleType
 
 from eesim.errors import InputError
 
+PICKLE_FOLLOWS = b"# All that follows is summed up by the digest above.\n"
+
 
 @dataclass(frozen=True)
 class PluginFile:
@@ -29,16 +31,17 @@ class PluginFile:
         """Named for its code, so that a copy's errors read the same."""
         return f"eesim_plugin_{hashlib.sha256(self.code).hexdigest()[:12]}"
 
+    @property
+    def meaning(self) -> bytes:
+        """The code, without any pickle of passed classes: the same classes give other bytes."""
+        return self.code.partition(PICKLE_FOLLOWS)[0]
+
     @classmethod
     def read(cls, path: Path) -> "PluginFile":
         try:
             return cls(path.resolve(), path.read_bytes())
         except OSError as error:
             raise InputError(f"There is no plugin file {path} to read: {error.strerror}.") from None
-
-
-PluginSource = PluginFile | str
-"""A Python file, or the name of an importable module."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,10 @@ class Plugin:
     """Set for an installed package, which nobody asked for by name."""
 
 
+PluginSource = PluginFile | str | Plugin
+"""A Python file, the name of an importable module, or something of this process alone."""
+
+
 def find_plugins(sources: Sequence[PluginSource]) -> Iterator[Plugin]:
     for point in sorted(entry_points(group="eesim"), key=lambda point: point.value):
         package, version = (point.dist.name, point.dist.version) if point.dist else ("", "")
@@ -58,8 +65,10 @@ def find_plugins(sources: Sequence[PluginSource]) -> Iterator[Plugin]:
     for source in sources:
         if isinstance(source, str):
             yield Plugin(source, partial(importlib.import_module, source))
-        else:
+        elif isinstance(source, PluginFile):
             yield Plugin(str(source.path), partial(_import_file, source))
+        else:
+            yield source
 
 
 def _import_file(file: PluginFile) -> ModuleType:

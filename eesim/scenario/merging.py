@@ -121,7 +121,7 @@ class _Merger:
                 origin = replace(source, label=f"{source.label}, preset {preset}")
                 self._fields(Agent, key, by_key([presets[preset]], key, origin), origin)
             self.settings.leaves[(*key, "preset")] = Leaf(preset, source, self.position)
-        self._fields(Agent, key, given, source)
+        self._fields(Agent, key, given, source, owner="An agent")
 
     def _presets(self) -> dict[str, Preset]:
         return self._registry.presets(self.settings.get(("world", "kind")))
@@ -142,7 +142,7 @@ class _Merger:
         elif cls is not None:
             if not self.settings.under(key):
                 self.start(cls, key, source)
-            self._fields(cls, key, by_key(given, key, source), source)
+            self._fields(cls, key, by_key(given, key, source), source, owner="That table")
         elif entries is not None:
             for name, values in by_key(given, key, source, names=True).items():
                 base = table_class(entries)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from eesim.errors import InputError, suggest
+from eesim.registry.loading import PluginSource
 from eesim.registry.registry import Registry
 from eesim.scenario.files import layers_of, locate, read_layers
 from eesim.scenario.keys import Key, Source, by_key
@@ -27,7 +28,7 @@ class Request:
     overrides: Sequence[tuple[str, Any]] = ()
     agents: Sequence[str] | None = None
     variants: Sequence[str] | None = None
-    plugins: Sequence[Path | str] = ()
+    plugins: Sequence[Path | PluginSource] = ()
     data: Path | None = None
 
 

@@ -20,8 +20,8 @@ def set_up(
     stream: Callable[[str], np.random.Generator],
     record: Callable[[str, float], None],
     utility: Valuation,
-) -> None:
-    """The world first, then the user and the observers, then the agent."""
+) -> States | None:
+    """The world first, then the user and the observers, then the agent. Gives `context.states`."""
 
     def introduce(path: str, component: Component, states: States | None) -> None:
         def log(name: str, value: float) -> None:
@@ -29,7 +29,8 @@ def set_up(
 
         # The agent's copy of a user's model must come out the same, even if it draws in `setup`.
         rng = stream(path.replace("agent.assumes.", "user."))
-        truth = utility if type(component).privileged else None
+        # A function and not a method, so that copying a belief does not copy the whole run.
+        truth = (lambda states: utility(states)) if type(component).privileged else None
         try:
             component.setup(Context(rng, log, info, states, truth, model))
         except InputError as error:
@@ -43,3 +44,4 @@ def set_up(
     for path, table in {"user": stage.user, "observers": stage.observers, "agent": agent}.items():
         for inner, component in components(table, path):
             introduce(inner, component, whole if component is stage.user.utility else public)
+    return public

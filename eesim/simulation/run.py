@@ -54,7 +54,8 @@ class Run:
         self._view: View | None = None
         self._lookahead: Lookahead | None = None
 
-        set_up(stage, agent, self.info, self._stream, self._log, self._person.utility)
+        self.states = set_up(stage, agent, self.info, self._stream, self._log, self._person.utility)
+        """Every state, if the world has a list of them."""
         for process in (*self._world.processes(self._timeline), self._person.live(self._override)):
             self._timeline.start(process)
         self._timeline.run_until(self._timeline.at(0, Phase.AGENT))
@@ -62,6 +63,11 @@ class Run:
     @property
     def step(self) -> int:
         return self._step
+
+    @property
+    def parts(self) -> tuple[Stage, Agent]:
+        """Its components, which hold the truth. They are not part of the stable interface."""
+        return self._stage, self._agent
 
     @property
     def done(self) -> bool:
@@ -73,14 +79,13 @@ class Run:
         if self.done:
             raise RuntimeError("The run is over.")
         if self._view is None:
-            self._lookahead = self._lookahead or self._world.lookahead()
             assumes = self._agent.assumes
             self._view = View(
                 step=self.step,
                 world=self.info,
                 past=self._person.past(),
                 belief=self._agent.belief,
-                lookahead=self._lookahead,
+                lookahead=self._lookahead_now(),
                 open_queries=self._outbox.open,
                 cost=assumes.cost,
                 response=assumes.response,
@@ -93,10 +98,23 @@ class Run:
             )
         return self._view
 
+    def queries_listed(self) -> list[tuple[str, Query]]:
+        """The world's own list of queries, if any. A menu's have their positions as names."""
+        if named := list(self._world.queries_offered()):
+            return named
+        menu = self._lookahead_now() and self.view.lookahead.menu_items()
+        return [(str(position), query) for position, query in enumerate(menu or ())]
+
+    def allows(self, query: Query) -> bool:
+        """Whether the world and the budget let it be asked now. A faulty one is an error."""
+        if isinstance(query, Query) and not query.shape and self._world.objection_to(query):
+            return False
+        self._require_sound(query)
+        return self._affords(query)
+
     def ask(self, query: Query) -> QueryRecord:
         """Put a query to the user. With no delay, it has been answered when this returns."""
-        if fault := fault_in(query, self._stage, self.info):
-            raise ValueError(f"Cannot ask {fault}")
+        self._require_sound(query)
         if not self._affords(query):
             raise ValueError("Cannot ask it: that would exceed the agent's query_budget.")
         self._drive(self._asking(Proposal(query)))
@@ -136,6 +154,14 @@ class Run:
                     break
             action = self._checked_action(controller, controller.act(self.view))
             yield from self._acting(action, self._policy_value())
+
+    def _lookahead_now(self) -> Lookahead | None:
+        self._lookahead = self._lookahead or self._world.lookahead()
+        return self._lookahead
+
+    def _require_sound(self, query: Query) -> None:
+        if fault := fault_in(query, self._stage, self.info):
+            raise ValueError(f"Cannot ask {fault}")
 
     def _affords(self, query: Query) -> bool:
         left = self.view.allowance

@@ -77,7 +77,7 @@ class Code:
 
     def _read(self, piece: str) -> list[bytes]:
         if piece in self._files:
-            return [self._files[piece].code]
+            return [self._files[piece].meaning]
         if piece not in self._sources:
             sources = {path: path.read_bytes() for path in _paths(piece)}
             _refuse_stale_imports(piece, sources)

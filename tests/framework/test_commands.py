@@ -99,3 +99,35 @@ def test_each_bundled_kg_scenario_checks(cli, name, runs):
     result = cli("check", name)
     assert result.exit_code == 0
     assert f"{name}: {runs} runs" in result.stdout
+
+
+def test_new_names_a_package_after_its_folder(cli, tmp_path):
+    assert cli("new", "plugin", "ideas/eesim-My-Idea").exit_code == 0
+    folder = tmp_path / "ideas/eesim-My-Idea"
+    project = (folder / "pyproject.toml").read_text()
+    assert 'name = "eesim-my-idea"' in project
+    assert 'my_idea = "eesim_my_idea"' in project
+    assert '"my_idea_cost"' in (folder / "src/eesim_my_idea/__init__.py").read_text()
+    assert not [f for f in folder.rglob("*.*") if "example" in f.name + f.read_text().lower()]
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("scenario", "taken"),
+        ("scenario", "taken.toml/x"),
+        ("plugin", "taken.toml"),
+        ("plugin", "2nd"),
+        ("plugin", "plugins"),
+        ("plugin", "."),
+    ],
+)
+def test_new_overwrites_nothing_and_refuses_a_name_that_would_not_work(arguments, cli, write):
+    taken = write("taken.toml", "mine")
+    assert cli("new", *arguments).exit_code == 2
+    assert (list(taken.parent.iterdir()), taken.read_text()) == ([taken], "mine")
+
+
+def test_help_loads_no_numerical_library(python):
+    code = "import sys, eesim.cli.app; print({'numpy', 'pydantic'} & set(sys.modules))"
+    assert python("-c", code).stdout == "set()\n"

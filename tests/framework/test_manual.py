@@ -18,7 +18,7 @@ def blocks(page, language):
 def test_the_python_examples_run(write, python):
     write("recipes.csv", blocks("alternatives.md", "csv")[0])
     pages = ("scenarios.md", "analysis.md", "traces.md", "plugins.md", "alternatives.md")
-    pages += ("tabular.md",)
+    pages += ("tabular.md", "notebooks.md", "gym.md")
     script = write(
         "manual.py", "\n".join(code for page in pages for code in blocks(page, "python"))
     )
@@ -57,16 +57,12 @@ def test_the_example_of_a_kind_of_question_runs(write):
 
 
 def test_the_example_world_runs(write):
-    wish = "\n@eesim.hookimpl\ndef eesim_utilities(): return {'light': Light}\n"
-    light = (
-        "\nclass Light(eesim.Utility):\n def __call__(self, states): return states['brightness']\n"
-    )
-    plugin = write("lamp.py", blocks("plugins.md", "python")[1] + light + wish)
-    overrides = {"plugins": [str(plugin)], "world": "lamp", "user.utility": "light", "steps": 3}
-    steps = study(
-        overrides=overrides | {"agents.idle.controller": {"kind": "cycle", "actions": ["on"]}}
-    ).steps()
-    assert list(steps.reward) == [-0.01, 0.99, 0.99]
+    plugin = write("lamp.py", blocks("worlds.md", "python")[0])
+    scenario = write("lamp.toml", blocks("worlds.md", "toml")[0])
+    overrides = {"user.utility.per_hour": 1, "steps": 3, "replications": 1}
+    steps = eesim.run(scenario, jobs=1, overrides=overrides).steps(agent="asks")
+    assert list(steps.reward) == pytest.approx([-0.06, 0.99, 0.99])
+    eesim.testing.check(runpy.run_path(str(plugin))["Lamp"], "lamp.toml")
 
 
 def test_the_scenario_examples_check(write, cli):
@@ -93,9 +89,19 @@ def test_the_example_of_a_table_checks(write, cli):
     assert cli("check", write("a.toml", blocks("alternatives.md", "toml")[0])).exit_code == 0
 
 
-def test_the_page_of_columns_is_current_and_has_every_column():
-    page = (DOCS / "columns.md").read_text(encoding="utf-8")
-    assert page == runpy.run_path(DOCS / "make_columns.py")["page"]()
+def test_the_reference_is_current(monkeypatch):
+    monkeypatch.syspath_prepend(DOCS / "reference")
+    for name, text in runpy.run_path(str(DOCS / "reference/make.py"))["pages"]().items():
+        stored = (DOCS / "reference" / name).read_text(encoding="utf-8")
+        assert stored == text, "Run: python docs/reference/make.py"
+
+
+def test_the_citation_has_this_version():
+    assert f"\nversion: {eesim.__version__}\n" in (DOCS.parent / "CITATION.cff").read_text()
+
+
+def test_the_page_of_columns_has_every_column():
+    page = (DOCS / "reference/columns.md").read_text(encoding="utf-8")
     record = {"record": {"events": True, "beliefs_every_steps": 5}}
     for results in (study(["omni"], record), trials(["kg"], record)):
         tables = [path for path in results.folder.iterdir() if any(path.glob("*.parquet"))]

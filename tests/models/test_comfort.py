@@ -182,3 +182,10 @@ def test_ten_years_of_contradictions_leave_it_finite_and_no_larger():
     assert max(sizes[64:]) <= max(sizes[:64])
     assert np.isfinite(belief.expected(at(DIAL_C))).all()
     assert (belief.spread(at(DIAL_C[::40])) > 0).all()
+
+
+def test_the_spread_at_a_later_time_is_wider_in_any_batch():
+    belief = interview(believer(), Hyperbola(), 5)
+    together = belief.spread(at(24.0, time_h=np.array([0.0, 5000.0])))
+    assert together[1] > together[0]
+    assert together == pytest.approx([belief.spread(at(24.0, time_h=t)) for t in (0.0, 5000.0)])

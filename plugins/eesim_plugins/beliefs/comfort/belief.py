@@ -56,10 +56,14 @@ class Comfort(eesim.Belief):
         return self._prior.curves.utilities(states, self._weights[:, None])[..., 0]
 
     def spread(self, states: eesim.States) -> np.ndarray:
-        mixture = self._at(float(states["time_h"].min()))
-        means, variances, _ = mixture.predict(self._sums(eesim.Query.value(states)))
-        variance = mixture.chances @ (variances + (means - mixture.chances @ means) ** 2)
-        return np.asarray(np.sqrt(variance).reshape(states.shape))
+        times_h = np.broadcast_to(states["time_h"], states.shape)
+        spreads = np.empty(states.shape)
+        for time_h in np.unique(times_h).tolist():
+            mixture, then = self._at(time_h), times_h == time_h
+            means, variances, _ = mixture.predict(self._sums(eesim.Query.value(states.take(then))))
+            apart = means - mixture.chances @ means
+            spreads[then] = np.sqrt(mixture.chances @ (variances + apart**2))
+        return spreads
 
     def draw_utilities(
         self, states: eesim.States, count: int, rng: np.random.Generator

@@ -1,0 +1,35 @@
+"""A study's summary as a notebook shows it."""
+
+from collections.abc import Iterator
+from html import escape
+
+from eesim.analysis.study import Analysis
+from eesim.analysis.summary import summary_of
+from eesim.analysis.tables import Table, means_table
+
+_MOST_VARIANTS = 12
+
+
+def summary_html(analysis: Analysis) -> str:
+    # The classes keep a notebook from reading the text between two dollar signs as mathematics.
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(_parts(analysis))}</div>'
+
+
+def _parts(analysis: Analysis) -> Iterator[str]:
+    cohorts = analysis.cohorts
+    for variant, cohort in list(cohorts.items())[:_MOST_VARIANTS]:
+        finding = analysis.findings[variant]
+        heading = f"<b>{escape(variant)}.</b> " * (variant != "default")
+        yield f"<p>{heading}{escape(' '.join([finding.sentence, *finding.caveats]))}</p>"
+        yield _table(means_table(cohort, summary_of(cohort)))
+    if len(cohorts) > _MOST_VARIANTS:
+        yield f"<p>These are the first of {len(cohorts)} variants. summary() has them all.</p>"
+
+
+def _table(table: Table) -> str:
+    def row(tag: str, cells: tuple[str, ...]) -> str:
+        return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
+
+    head, body = row("th", tuple(table.columns)), "".join(row("td", r) for r in table.rows)
+    caption = f"<caption>{escape(table.caption)}</caption>"
+    return f"<table>{caption}<thead>{head}</thead><tbody>{body}</tbody></table>"

@@ -1,0 +1,92 @@
+"""From the arguments of a Python call to a checked study, or to single runs of it."""
+
+import os
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from eesim.concepts.component import Component
+from eesim.errors import InputError, suggest
+from eesim.registry.classes import Hooked, Passed, as_plugin
+from eesim.registry.loading import PluginSource
+from eesim.scenario.building import Builder
+from eesim.scenario.scenario import Request, resolve
+from eesim.simulation.run import Run
+from eesim.studies.plan import Study
+
+PathLike = str | os.PathLike[str]
+ScenarioLike = PathLike | Mapping[str, Any]
+Named = Mapping[str, type[Component]]
+Plugins = Sequence[PathLike | ModuleType | type[Component] | Named] | Named
+
+
+@dataclass(frozen=True)
+class Call:
+    scenario: ScenarioLike
+    overrides: Mapping[str, Any] | None = None
+    plugins: Plugins = ()
+    data: PathLike | None = None
+
+    def study(
+        self,
+        agents: Sequence[str] | None,
+        variants: Sequence[str] | None,
+        register: Callable[[Hooked], PluginSource] = as_plugin,
+    ) -> Study:
+        """`register` makes a plugin of any classes that the call holds."""
+        require_lists(agents=agents, variants=variants, plugins=self.plugins)
+        passed, sources = Passed(), list[Path | PluginSource]()
+        for plugin in [self.plugins] if isinstance(self.plugins, Mapping) else self.plugins:
+            if isinstance(plugin, Mapping):
+                for name, cls in plugin.items():
+                    passed.add(cls, name)
+            elif isinstance(plugin, type):
+                passed.add(plugin)
+            else:
+                sources.append(_source(plugin))
+        given = self.scenario
+        scenario = passed.spell(given) if isinstance(given, Mapping) else os.fspath(given)
+        overrides = list(passed.spell(self.overrides or {}).items())
+        if passed.hooked:
+            sources.append(register(passed.hooked))
+        data = None if self.data is None else Path(self.data)
+        request = Request(scenario, overrides, agents, variants, sources, data)
+        return Study(resolve(request, lambda message: warnings.warn(message, stacklevel=6)))
+
+    def runs(self, agent: str, variant: str | None, or_first: bool = False) -> Callable[[int], Run]:
+        """A function that sets up one agent's run in any replication."""
+        only = None if variant is None else [variant.partition(",")[0]]
+        resolved = self.study([agent], only).scenario
+        variants = {each.name: each for each in resolved.variants}
+        takes_first = variant is None and (or_first or len(variants) == 1)
+        name = next(iter(variants)) if takes_first else variant
+        if name not in variants:
+            hint = suggest(name or "", variants)
+            raise InputError(f"Name one of the scenario's variants. {hint}")
+
+        def start(replication: int) -> Run:
+            builder = Builder(variants[name].settings, resolved.registry, replication)
+            return Run(builder.stage(), builder.agent(agent), replication)
+
+        return start
+
+
+def require_lists(**given: object) -> None:
+    for name, value in given.items():
+        if isinstance(value, str | os.PathLike | ModuleType | type):
+            listed = value.split(",") if isinstance(value, str) else [value]
+            raise InputError(f"{name} must be a list, such as {listed}.")
+
+
+def _source(plugin: object) -> Path | str:
+    if isinstance(plugin, str | os.PathLike):
+        return Path(plugin)
+    if not isinstance(plugin, ModuleType) or plugin.__name__ == "__main__":
+        raise InputError(
+            f"A plugin must be a file, a module that workers can import, or a class: {plugin!r}."
+        )
+    # A module of one file goes by its path, so that the results keep a copy of it.
+    return Path(plugin.__file__) if plugin.__file__ and not plugin.__package__ else plugin.__name__

@@ -1,0 +1,199 @@
+"""Making a plugin file of classes from a notebook or a script, which no worker could import.
+
+As a file they reach the workers, count in the fingerprints and are stored with the results.
+"""
+
+import functools
+import hashlib
+import io
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import cloudpickle
+
+from eesim.errors import InputError
+from eesim.registry.classes import Hooked
+from eesim.registry.loading import PICKLE_FOLLOWS, PluginFile
+
+_HEAD = '''\
+"""The classes that were passed to eesim.run: {names}."""
+
+# The digest of their code and of the values that it uses: {digest}
+# Words in their code: {words}
+import sys
+
+if sys.version_info[:2] != {version}:
+    raise ImportError("its classes were pickled by Python {version[0]}.{version[1]}, and need that")
+
+import pickle
+{imports}
+import eesim
+
+'''
+_TAIL = """
+_HOOKED, _COPIES = pickle.loads({pickled!r})
+for _copy in _COPIES:
+    _copy.__module__ = __name__
+"""
+_HOOK = """
+
+@eesim.hookimpl
+def {hook}():
+    return _HOOKED["{hook}"]
+"""
+_MACHINERY = ("_abc_impl", "model_config", "model_fields", "model_computed_fields")
+
+
+def as_file(hooked: Hooked) -> PluginFile:
+    names = ", ".join(cls.__name__ for kinds in hooked.values() for cls in kinds.values())
+    try:
+        found = _Description(hooked)
+        pickled = _pickled((hooked, found.classes), found.unreachable)
+    except Exception as error:
+        raise InputError(
+            f"The code of {names} uses something that cannot be sent to a worker or stored: "
+            f"{error}. Make it in `setup`, or move the code to a plugin file."
+        ) from error
+    head = _HEAD.format(
+        names=names,
+        digest=found.digest,
+        words=" ".join(map(repr, sorted(found.words))),
+        version=tuple(sys.version_info[:2]),
+        imports="".join(f"import {name}\n" for name in sorted(found.imports)),
+    )
+    tail = _TAIL.format(pickled=pickled) + "".join(_HOOK.format(hook=hook) for hook in hooked)
+    return PluginFile(
+        Path.cwd() / "passed classes.py", head.encode() + PICKLE_FOLLOWS + tail.encode()
+    )
+
+
+def _pickled(value: object, unreachable: set[str]) -> bytes:
+    """With the code of the modules that a worker could not import."""
+    names = unreachable - cloudpickle.list_registry_pickle_by_value()
+    modules = [sys.modules[name] for name in names if name in sys.modules]
+    for module in modules:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        _Copier(file := io.BytesIO()).dump(value)
+    finally:
+        for module in modules:
+            cloudpickle.unregister_pickle_by_value(module)
+    return file.getvalue()
+
+
+class _Copier(cloudpickle.Pickler):  # type: ignore[misc]
+    def reducer_override(self, obj: Any) -> Any:
+        if isinstance(obj, functools.cached_property):
+            return functools.cached_property, (obj.func,), {"attrname": obj.attrname}
+        if isinstance(obj, functools._lru_cache_wrapper) and _by_value(obj.__wrapped__):
+            return _cached, (obj.__wrapped__, obj.cache_parameters())
+        reduced = super().reducer_override(obj)
+        if not isinstance(obj, type) or reduced is NotImplemented or len(reduced) < 3:
+            return reduced
+        # With its tracking id, loading a class would overwrite the notebook's own with old code.
+        make, arguments, (attributes, slots), *rest = reduced
+        arguments = (*arguments[:-2], None, arguments[-1])
+        if "__pydantic_parent_namespace__" in attributes:  # every variable of the code around it
+            attributes = attributes | {"__pydantic_parent_namespace__": None}
+        return make, arguments, (attributes, slots), *rest
+
+
+def _cached(function: Any, parameters: dict[str, Any]) -> Any:
+    return functools.lru_cache(**parameters)(function)
+
+
+class _Description(_Copier):
+    """What some code does and uses. Unlike its pickle, that is the same after a restart."""
+
+    def __init__(self, value: object) -> None:
+        super().__init__(file := io.BytesIO())
+        self.classes: list[type] = []
+        self.imports: set[str] = set()
+        self.unreachable: set[str] = set()
+        self.words: set[str] = set()
+        self._seen: dict[object, int] = {}
+        self.dump(value)
+        self.digest = hashlib.sha256(file.getvalue()).hexdigest()
+
+    def persistent_id(self, obj: Any) -> object:
+        if type(obj) is str:  # or it would matter which equal strings are one object
+            return obj.encode(errors="surrogatepass")
+        if type(obj) in (set, frozenset):
+            return sorted(obj, key=repr)
+        if isinstance(obj, CodeType):
+            self.words |= {
+                c for c in obj.co_consts if type(c) is str and re.fullmatch(r"[\w.-]+", c)
+            }
+            return obj.co_code, obj.co_exceptiontable, obj.co_consts, obj.co_names, obj.co_varnames
+        if isinstance(obj, ModuleType):
+            return None if self._note(obj.__name__) else (obj.__name__, _public(vars(obj)))
+        if not isinstance(obj, type | FunctionType):
+            return None
+        self._note(obj.__module__)
+        if not _by_value(obj):
+            return None
+        if obj in self._seen:
+            return self._seen[obj]
+        self._seen[obj] = len(self._seen)
+        return self._of_class(obj) if isinstance(obj, type) else self._of_function(obj)
+
+    def _note(self, module: str | None) -> bool:
+        """Whether a worker can import it."""
+        if reachable := _importable(module):
+            self.imports |= {str(module).partition(".")[0]} - {"eesim", *sys.stdlib_module_names}
+        elif module:
+            self.unreachable.add(module)
+        return reachable
+
+    def _of_class(self, cls: Any) -> object:
+        if hasattr(cls, "model_rebuild"):
+            cls.model_rebuild()
+        self.classes.append(cls)
+        fields = {
+            name: (field.annotation, field.default, field.default_factory, field.metadata)
+            for name, field in getattr(cls, "model_fields", {}).items()
+        }
+        private = getattr(cls, "__private_attributes__", {})
+        return cls.__name__, cls.__bases__, fields, private, _public(vars(cls))
+
+    def _of_function(self, function: FunctionType) -> object:
+        scope, cells = function.__globals__, []
+        used = {name: scope[name] for name in names_in(function.__code__) if name in scope}
+        for cell in function.__closure__ or ():
+            with suppress(ValueError):  # not set yet
+                cells.append(cell.cell_contents)
+        return function.__code__, function.__defaults__, function.__kwdefaults__, cells, used
+
+
+def names_in(code: CodeType) -> Iterator[str]:
+    """The global names that some code may use, among others."""
+    yield from code.co_names
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from names_in(inner)
+
+
+def _public(namespace: Any) -> dict[str, object]:
+    return {
+        name: value
+        for name, value in namespace.items()
+        if name not in _MACHINERY and (isinstance(value, FunctionType) or not name.startswith("__"))
+    }
+
+
+def _by_value(code: Any) -> bool:
+    """A worker cannot find this function or class by its name."""
+    return not _importable(code.__module__) or "<" in code.__qualname__
+
+
+def _importable(module: str | None) -> bool:
+    """In a new process. Being in `sys.modules` is not enough."""
+    top = (module or "__main__").partition(".")[0]
+    if top in sys.stdlib_module_names:
+        return True
+    return top != "__main__" and any(finder.find_spec(top, None) for finder in sys.meta_path)

@@ -1,0 +1,39 @@
+"""The one call that runs every check."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from eesim.calls import PathLike, Plugins, ScenarioLike
+from eesim.concepts.component import Component
+from eesim.testing.functions import check_purity, check_shapes
+from eesim.testing.previews import check_previews
+from eesim.testing.repeating import check_repeats
+from eesim.testing.shared_state import SharedState
+from eesim.testing.trial import Trials
+
+
+def check(
+    part: type[Component] | Component,
+    scenario: ScenarioLike | None = None,
+    *,
+    agent: str | None = None,
+    variant: str | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    plugins: Plugins = (),
+    data: PathLike | None = None,
+) -> None:
+    """Put a class, or an instance with its options, through a few short runs and every check.
+
+    It takes its place in `scenario`, by default a day in a house. A policy or a controller joins
+    `agent`, by default one with a `gp`. Raises `ConformanceError` at the first fault.
+    """
+    shared = SharedState(part if isinstance(part, type) else type(part))
+    try:
+        trials = Trials(part, scenario, agent, variant, overrides, plugins, data)
+        check_repeats(trials, shared)
+        trial = trials.play(0)
+        check_purity(trial)
+        check_shapes(trial)
+        check_previews(trial)
+    finally:
+        shared.restore()

@@ -1,0 +1,63 @@
+"""A run must follow from its seed alone, whatever else has run in the process."""
+
+import itertools
+from collections.abc import Iterator
+
+from eesim.testing.failure import ConformanceError, failing
+from eesim.testing.functions import functions_of
+from eesim.testing.shared_state import SharedState
+from eesim.testing.trial import Trial, Trials
+
+Story = list[tuple[str, object]]
+
+
+def check_repeats(trials: Trials, shared: SharedState) -> None:
+    def afresh() -> Story:
+        shared.restore()
+        return _story(trials.play(0))
+
+    alone = afresh()
+    if difference := _difference(alone, afresh()):
+        raise ConformanceError(
+            "repeats",
+            f"Two runs with one seed differ, first in {difference}. Draw only from the "
+            "`context.rng` that `setup` is given, read no clock, and keep what changes on `self`.",
+        )
+
+    # Another person's run starts first, and the two then take turns.
+    shared.restore()
+    other = trials.begin(1)
+    trials.advance(other)
+    _story(other)
+    trial = trials.begin(0)
+    while trials.advance(trial):
+        trials.advance(other)
+    if difference := _difference(alone, _story(trial)):
+        changed = f" The runs changed {', '.join(names)}." if (names := shared.changed()) else ""
+        raise ConformanceError(
+            "isolated",
+            f"A run is not the same beside another as alone, first in {difference}.{changed} Keep "
+            "what a run changes on `self`, and make it in `setup`. Key a cache by all it uses.",
+        )
+
+
+def _story(trial: Trial) -> Story:
+    return list(_happenings(trial))
+
+
+def _happenings(trial: Trial) -> Iterator[tuple[str, object]]:
+    books = trial.run.books
+    for step in books.steps:
+        yield f"step {step.step}", repr((step.action, step.reward, step.policy_value, step.columns))
+    for query in books.queries:
+        told = query.status, query.truth, query.cost, query.evoi, query.answer, query.answered_h
+        yield f"query {query.query_id}", repr((told, query.query, query.wording))
+    yield "what it logs", repr(books.metrics)
+    for function in functions_of(trial):
+        with failing("shapes", function.name):
+            yield f"what {function.name} gives", function(function.batch).tobytes()
+
+
+def _difference(a: Story, b: Story) -> str | None:
+    pairs = itertools.zip_longest(a, b)
+    return next(((ours or theirs)[0] for ours, theirs in pairs if ours != theirs), None)

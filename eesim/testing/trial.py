@@ -1,0 +1,144 @@
+"""A short run with the part under test in its place."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from eesim.calls import Call, PathLike, Plugins, ScenarioLike
+from eesim.concepts.component import Component, components
+from eesim.concepts.queries import Query
+from eesim.concepts.states import States
+from eesim.concepts.view import View
+from eesim.errors import InputError
+from eesim.registry.classes import Passed
+from eesim.simulation.run import Run
+from eesim.testing.failure import failing
+
+_STEPS = 24
+_SAMPLES = 6
+_HOUSE = {
+    "hours": _STEPS,
+    "world": {"start": "2018-03-02T09:00", "indoor_c": {"uniform": [12, 16]}},
+    "user.utility.preferred_c": {"uniform": [20, 24]},
+    "user.delay": {"kind": "lognormal"},
+}
+_AGENT = "under_test"
+_TABLES = dict.fromkeys(("weather", "forecast", "price", "schedule"), "world.")
+_TABLES |= dict.fromkeys(("utility", "cost", "response", "delay", "override"), "user.")
+_TABLES["world"] = ""
+_DECIDERS = ("policy", "controller")
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A run, stopped before its last step."""
+
+    run: Run
+    part: Any
+    kind: str
+    views: list[View]
+    """One from each step."""
+
+    @property
+    def states(self) -> States:
+        """A few that differ, along one axis."""
+        run, names = self.run, self.run.info.feature_names
+        listed = run.parts[0].world.all_states()
+        if listed is not None:  # only the user's utility sees its secrets
+            whole = listed if self.part is run.parts[0].user.utility else run.states
+            return _some(whole or listed)
+        lived = _some(States.stack([view.state for view in self.views])).matrix(names)
+        both = np.vstack([lived, _some(run.parts[0].world.probe()).matrix(names)])
+        kinds = [self.views[0].state[name].dtype for name in names]
+        return States({n: v.astype(k) for n, v, k in zip(names, both.T, kinds, strict=True)})
+
+    def queries(self) -> list[Query]:
+        """A few that could be asked now."""
+        run, view = self.run, self.run.view
+        if listed := [query for _, query in run.queries_listed() if run.allows(query)]:
+            return listed[:: 1 + len(listed) // _SAMPLES]
+        if run.info.only_listed_queries:
+            return []
+        states, kinds = self.states, list(run.info.query_kinds or ["difference"])
+        if self.part.family == "query kind":
+            kinds = [self.kind]
+        elif getattr(self.part, "learns_categories", False) and not run.info.query_kinds:
+            kinds.append("comparison")
+        count = states.shape[0]
+        return [
+            view.about(kind, states.take(k)) or Query(kind, states.take([k, -1 - k]), [1, -1])
+            for kind in kinds
+            for k in range((count + 1) // 2)
+        ]
+
+
+def _some(states: States) -> States:
+    count = states.shape[0]
+    return states.take(np.linspace(0, count - 1, min(count, _SAMPLES)).astype(int))
+
+
+class Trials:
+    """Makes runs in which the part is used: the kit asks and acts, unless the part decides that."""
+
+    def __init__(
+        self,
+        part: type[Component] | Component,
+        scenario: ScenarioLike | None,
+        agent: str | None,
+        variant: str | None,
+        overrides: Mapping[str, Any] | None,
+        plugins: Plugins,
+        data: PathLike | None,
+    ) -> None:
+        self._class = part if isinstance(part, type) else type(part)
+        self._kind, family, name = Passed().add(self._class), self._class.family, agent or _AGENT
+        self._decides = family in _DECIDERS
+        own: dict[str, Any] = {}
+        if agent is None:
+            companion = {"belief": "gp"} if self._decides else {"controller": "idle"}
+            own[f"agents.{name}"] = {"preset": False} | companion
+        tables = _TABLES | dict.fromkeys(("belief", *_DECIDERS), f'agents."{name}".')
+        keys = {"query kind": f"user.queries.{self._kind}", "observer": f"observers.{self._kind}"}
+        own[keys.get(family) or tables[family] + family] = part
+        if scenario is None:
+            scenario = {"hours": _STEPS} if family == "world" else _HOUSE
+        call = Call(scenario, {"replications": 2} | own | dict(overrides or {}), plugins, data)
+        try:
+            self._start = call.runs(name, variant, or_first=True)
+        except InputError as error:
+            raise InputError(
+                f"{self._class.__name__} cannot be tried here. {error} To give it what it needs, "
+                "pass a scenario, an agent or overrides."
+            ) from error
+
+    def begin(self, replication: int) -> Trial:
+        with failing("runs", "Setting up a run"):
+            run = self._start(replication)
+        parts = [part for _, part in components(run.parts, "") if type(part) is self._class]
+        if not parts:
+            raise InputError(f"The overrides take {self._class.__name__} out of the scenario.")
+        return Trial(run, parts[0], self._kind, [run.view])
+
+    def advance(self, trial: Trial) -> bool:
+        """One more step, if there is one to take."""
+        run = trial.run
+        if run.step >= min(_STEPS, run.info.timing.steps) - 1:
+            return False
+        with failing("runs", f"Step {run.step} of a run"):
+            if self._decides:
+                run.play(1)
+            else:
+                queries = trial.queries() if run.step % 3 < 2 else []
+                if queries and run.allows(query := queries[run.step % len(queries)]):
+                    run.ask(query)
+                run.act(run.info.actions[run.step // 2 % len(run.info.actions)])
+            trial.views.append(run.view)
+        return True
+
+    def play(self, replication: int) -> Trial:
+        trial = self.begin(replication)
+        while self.advance(trial):
+            pass
+        return trial

@@ -1,0 +1,47 @@
+site_name: eesim
+site_dir: output/site
+use_directory_urls: false  # so that it opens from the disk
+theme:
+  name: readthedocs
+  highlightjs: false  # it would come from another site
+exclude_docs: |
+  /reference/*.py
+  __pycache__
+validation:
+  omitted_files: warn
+  unrecognized_links: warn
+  anchors: warn
+nav:
+  - index.md
+  - Tutorials:
+      - tutorials/scenario.md
+      - tutorials/plugin.md
+      - tutorials/analysis.md
+  - Guides:
+      - scenarios.md
+      - files.md
+      - studies.md
+      - plugins.md
+      - worlds.md
+      - notebooks.md
+      - gym.md
+      - analysis.md
+      - traces.md
+      - questions.md
+      - tabular.md
+      - budgets.md
+      - alternatives.md
+  - Reference:
+      - Commands: reference/commands.md
+      - Scenario keys: reference/scenario.md
+      - Kinds: reference/kinds.md
+      - Python names: reference/python.md
+      - Trace columns: reference/columns.md
+  - Background:
+      - limits.md
+      - model.md
+      - recommended.md
+      - household.md
+      - reproduction.md
+      - performance.md
+      - architecture.md

@@ -1,0 +1,109 @@
+"""eesim as a stranger meets it: a clone and the README, or a wheel and the tutorials."""
+
+import os
+import re
+import shutil
+import site
+import subprocess
+import sys
+import sysconfig
+import zipfile
+
+import pytest
+
+from samples import TESTS
+
+ROOT = TESTS.parent
+
+pytestmark = pytest.mark.skipif(not shutil.which("make"), reason="it needs make and bash")
+
+
+def environment(folder):
+    """A virtual environment that borrows this one's libraries, and so downloads nothing."""
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+    libraries = sysconfig.get_path("purelib", vars={"base": folder})
+    with open(f"{libraries}/borrowed.pth", "w") as file:  # noqa: PTH123
+        print(*site.getsitepackages(), sep="\n", file=file)
+    for tool in ("pip", "pytest"):
+        (folder / "bin" / tool).write_text(
+            f'#!/bin/sh\nexec "{folder}/bin/python" -m {tool} "$@"\n'
+        )
+        (folder / "bin" / tool).chmod(0o755)
+    return folder
+
+
+def shell(commands, folder, programs=None, **more):
+    # To pip, 0 here means that it builds with what is installed.
+    offline = {
+        "PIP_NO_INDEX": "1",
+        "PIP_NO_BUILD_ISOLATION": "0",
+        "PYTHONPATH": "",
+        "MAKEFLAGS": "",
+    }
+    path = {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"} if programs else {}
+    done = subprocess.run(
+        ["bash", "-e", "-o", "pipefail", "-c", commands],
+        cwd=folder,
+        env=os.environ | offline | path | more,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, f"{commands}\n{done.stdout}\n{done.stderr}"
+    return done.stdout
+
+
+def blocks(page):
+    return re.findall(r"```(\w*)\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
+
+
+def test_the_readmes_commands_run_in_a_copy_of_the_checkout(tmp_path):
+    clone = tmp_path / "clone"
+    shutil.copytree(ROOT, clone, ignore=shutil.ignore_patterns(".*", "output"))
+    environment(clone / ".venv")
+    assert {language for language, _ in blocks("README.md")} == {"sh"}
+    commands = "".join(code for _, code in blocks("README.md"))
+    printed = shell(commands, clone, PYTEST_ADDOPTS="tests/models/test_forest.py")  # and not this
+    assert " passed in " in printed
+    assert "gp_evoi" in (clone / "output/demo/report.html").read_text(encoding="utf-8")
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """The programs of an environment with a wheel, built from an sdist."""
+    folder = tmp_path_factory.mktemp("wheel")
+    programs = environment(folder / "env") / "bin"
+    shell(f'python -m hatchling build --target sdist --directory "{folder}"', ROOT, programs)
+    shell("pip wheel --no-deps --no-cache-dir eesim-*.tar.gz", folder, programs)
+    shell("pip install --no-deps --ignore-installed --no-compile eesim-*.whl", folder, programs)
+    return programs
+
+
+def test_the_wheel_runs_and_reports_and_ships_its_types(installed, tmp_path):
+    where = shell("python -c 'import eesim; print(eesim.__file__)'", tmp_path, installed)
+    assert where.startswith(str(installed.parent))
+    shorter = "--set hours=24 --set replications=2 --jobs 1"
+    shell(f"eesim run quickstart {shorter}; eesim report output/quickstart", tmp_path, installed)
+    assert (tmp_path / "output/quickstart/report.html").is_file()
+    with zipfile.ZipFile(next(installed.parents[1].glob("*.whl"))) as wheel:
+        assert {"eesim/py.typed", "eesim_plugins/py.typed"} <= set(wheel.namelist())
+
+
+def test_the_tutorials_run_with_the_wheel(installed, tmp_path):
+    """A block that starts with a file's name is saved as that. Other Python is one script."""
+    printed = ""
+    for page in ("scenario", "plugin", "analysis"):
+        script = ""
+        for language, code in blocks(f"docs/tutorials/{page}.md"):
+            if named := re.match(r"# (\S+\.(py|toml))\n", code):
+                (tmp_path / named[1]).write_text(code, encoding="utf-8")
+            elif language == "python":
+                script += code
+            else:
+                assert language == "sh"
+                printed += shell(code, tmp_path, installed)
+        if script:
+            (tmp_path / "script.py").write_text(script, encoding="utf-8")
+            shell("python script.py", tmp_path, installed)
+    assert re.search(r"tea_belief.*tea_policy", printed, re.DOTALL)
+    assert "5 passed" in printed
+    assert (tmp_path / "reward.pdf").is_file()
