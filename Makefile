@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PYTEST := -q -n auto --maxprocesses 4 --dist loadfile
+PYTEST := -q -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 # Modules are compiled when first used, which is quicker than compiling them all on installing.
 unexport PYTHONDONTWRITEBYTECODE

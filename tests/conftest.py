@@ -6,6 +6,16 @@ import pytest
 from typer.testing import CliRunner
 
 from eesim.cli.app import app
+from eesim.garbage import collect_seldom
+
+LONGEST = ("test_installed.py", "test_faults.py", "test_manual.py", "test_studies.py")
+
+collect_seldom()
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files start first, so that the workers finish together."""
+    items.sort(key=lambda item: item.path.name not in LONGEST)
 
 
 @pytest.fixture(autouse=True)

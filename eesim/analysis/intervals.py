@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
+from scipy.special import stdtr, stdtrit  # scipy.stats takes a second to load
 
 LEVEL = 0.95
 _ROUNDING = 1e-12
@@ -36,7 +36,7 @@ def estimate(samples: np.ndarray) -> Estimate:
     # From the first sample, so that equal samples have exactly their own mean, and no spread.
     shifted = samples - samples[0]
     mean, se = samples[0] + shifted.mean(axis=0), shifted.std(axis=0, ddof=1) / count**0.5
-    half = se * stats.t.ppf((1 + LEVEL) / 2, count - 1)
+    half = se * stdtrit(count - 1, (1 + LEVEL) / 2)
     return Estimate(mean, se, mean - half, mean + half)
 
 
@@ -51,9 +51,10 @@ def paired(first: np.ndarray, second: np.ndarray) -> Paired:
     count, p_value = len(differences), np.full(first.shape[1], np.nan)
     if count > 1:
         varies = np.ptp(differences, axis=0) > slack.max(axis=0)
-        p_value[:] = np.where(differences.all(axis=0), stats.binomtest(0, count).pvalue, 1.0)
+        p_value[:] = np.where(differences.all(axis=0), 2 * 0.5**count, 1.0)
         if varies.any():
-            p_value[varies] = stats.ttest_1samp(differences[:, varies], 0.0).pvalue
+            found = estimate(differences[:, varies])
+            p_value[varies] = 2 * stdtr(count - 1, -np.abs(found.mean / found.se))
     above, below = (differences > 0).sum(axis=0), (differences < 0).sum(axis=0)
     return Paired(estimate(differences), above, below, p_value)
 

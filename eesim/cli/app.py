@@ -16,6 +16,7 @@ import typer
 from eesim.cli import arguments as arg
 from eesim.cli import scaffolds
 from eesim.errors import InputError
+from eesim.garbage import collect_seldom
 
 if TYPE_CHECKING:
     from eesim.registry.registry import Registry
@@ -28,6 +29,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
+    callback=collect_seldom,
 )
 new = typer.Typer(help="Write a scenario or a plugin to start from.", no_args_is_help=True)
 app.add_typer(new, name="new")

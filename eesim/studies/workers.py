@@ -15,6 +15,7 @@ from functools import cache
 from types import ModuleType
 
 from eesim.errors import InputError
+from eesim.garbage import collect_seldom
 from eesim.registry.loading import PluginSource
 from eesim.registry.registry import Registry
 from eesim.studies.code import Code
@@ -114,6 +115,7 @@ def _hold_interrupts(held: bool) -> None:
 def _follow_parent() -> None:
     """Leave Ctrl-C to the parent, and exit when it does."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    collect_seldom()
     parent = multiprocessing.parent_process()
     assert parent is not None
 

@@ -8,6 +8,7 @@ from pydantic import Field, NonNegativeFloat
 
 import eesim
 from eesim_plugins.beliefs.kernel_sums import kernel
+from eesim_plugins.beliefs.drawing import draw_gaussian
 from eesim_plugins.beliefs.scored import Scored, blocks
 from eesim_plugins.worlds.alternatives.rows import INTERCEPT, indices
 
@@ -149,7 +150,7 @@ class CorrelatedTable(LookupTable):
 
     def draw_scores(self, rng: np.random.Generator) -> np.ndarray:
         covariance = self._covariances(slice(None))
-        return rng.multivariate_normal(self._mean, covariance, check_valid="ignore", method="eigh")
+        return np.asarray(draw_gaussian(self._mean, covariance, 1, rng)[0])
 
     def knowledge_gradient(self, noise_sd: np.ndarray) -> np.ndarray:
         from eesim_plugins.beliefs.envelope import gains_of_lines
