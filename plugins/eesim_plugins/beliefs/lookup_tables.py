@@ -7,8 +7,8 @@ import numpy as np
 from pydantic import Field, NonNegativeFloat
 
 import eesim
-from eesim_plugins.beliefs.kernel_sums import kernel
 from eesim_plugins.beliefs.drawing import draw_gaussian
+from eesim_plugins.beliefs.kernel_sums import kernel
 from eesim_plugins.beliefs.scored import Scored, blocks
 from eesim_plugins.worlds.alternatives.rows import INTERCEPT, indices
 
