@@ -2,7 +2,6 @@ from datetime import datetime
 
 import numpy as np
 import pandas as pd
-import pvlib
 import pytest
 
 import eesim
@@ -24,6 +23,7 @@ def read(tmp_path):
 
 def assert_agrees_with_pvlib(path, typical):
     series = File(path=path).series()
+    pvlib = pytest.importorskip("pvlib")
     frame, header = pvlib.iotools.read_epw(path, coerce_year=2018 if typical else None)
     # pvlib labels a record by its hour's start. The reading is from the hour's end.
     times = (frame.index.tz_localize(None) + pd.Timedelta(hours=1)).to_numpy("datetime64[ms]")

@@ -4,7 +4,6 @@ from datetime import datetime, timedelta
 
 import numpy as np
 import pandas as pd
-import pvlib
 import pytest
 
 import eesim
@@ -346,6 +345,7 @@ def test_a_real_file_has_its_known_figures_and_drives_a_run(name, options, rows,
 
 @pytest.mark.skipif(not REAL.is_dir(), reason="the real weather files are not distributed")
 def test_a_real_tmy3_table_agrees_with_pvlib():
+    pvlib = pytest.importorskip("pvlib")
     frame, _ = pvlib.iotools.read_tmy3(REAL / "greensboro_tmy3.csv", coerce_year=2018)
     series = File(path=REAL / "greensboro_tmy3.csv").series()
     times = frame.index.tz_localize(None).to_numpy("datetime64[ms]")
