@@ -17,7 +17,7 @@ test: .venv/.test
 test-oldest:
 	uv venv --clear --seed --python 3.11 output/oldest
 	uv pip install --python output/oldest --resolution lowest-direct --editable '.[test]'
-	output/oldest/bin/pytest $(PYTEST)
+	output/oldest/bin/pytest $(PYTEST) -W ignore::DeprecationWarning  # from old libraries on new ones
 
 lint: .venv/.lint
 	$(BIN)/ruff check .

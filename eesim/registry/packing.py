@@ -46,7 +46,13 @@ _HOOK = """
 def {hook}():
     return _HOOKED["{hook}"]
 """
-_MACHINERY = ("_abc_impl", "model_config", "model_fields", "model_computed_fields")
+_MACHINERY = (
+    "_abc_impl",
+    "__annotate_func__",
+    "model_config",
+    "model_fields",
+    "model_computed_fields",
+)
 
 
 def as_file(hooked: Hooked) -> PluginFile:
