@@ -97,6 +97,7 @@ def best_action(values: np.ndarray) -> int:
 
 def tied_best(values: np.ndarray) -> np.ndarray:
     """Which values are the highest, but for rounding."""
+    values = np.asarray(values)
     top = values.item(values.argmax())
     return np.asarray(values >= top - 1e-12 * abs(top))
 

@@ -12,11 +12,9 @@ from eesim.concepts.events import Event
 from eesim.concepts.kinds import QueryKinds
 from eesim.concepts.queries import Answer, Proposal, Query
 from eesim.concepts.randomness import stream
-from eesim.concepts.states import States
 from eesim.concepts.timeline import Phase, Process, Timeline
 from eesim.concepts.user import Hold, carelessness
 from eesim.concepts.view import View
-from eesim.concepts.wording import Names, Wording, names_from_features
 from eesim.concepts.world import Lookahead, Step
 from eesim.errors import PluginError, suggest
 from eesim.simulation.books import Books, MetricRecord, QueryRecord, StepRecord
@@ -27,6 +25,7 @@ from eesim.simulation.person import Person
 from eesim.simulation.proposals import check_proposal, fault_in
 from eesim.simulation.purse import Purse
 from eesim.simulation.recorder import Recorder
+from eesim.simulation.words import Words
 
 
 class Run:
@@ -48,6 +47,7 @@ class Run:
         )
         self._recorder = Recorder(stage, self.info, replication, self.books, self._person.utility)
         self._kinds = QueryKinds(stage.user.queries, agent.belief)
+        self._words = Words(self._world, self.info, self._kinds)
         self._outbox, self._purse, self._spent = Outbox(), Purse(agent.query_budget), 0.0
         self._override_costs: dict[int, float] = {}  # by step, until it is settled
         self._asked: list[QueryRecord] = []  # in this step
@@ -180,7 +180,7 @@ class Run:
             evoi=None if proposal.evoi is None else float(proposal.evoi),
             expected_cost=float(view.cost(query)),
             truth=self._person.truth(query),
-            words=self._words(query, view.state),
+            words=self._words.of(query, view.state),
         )
         self.books.queries.append(record)
         if proposal.declined:
@@ -232,7 +232,6 @@ class Run:
         """To the agent, it is the answer to a comparison that nobody asked for."""
         now, time_h = self._world.state(), self._timeline.time_h
         query = Query.comparison(hold.wanted, now)
-        names = self._names(query.states, now)
         record = QueryRecord(
             query_id=next(self._query_ids),
             step=step,
@@ -242,9 +241,7 @@ class Run:
             evoi=None,
             expected_cost=0.0,
             truth=self._person.truth(query),
-            words=Wording(
-                names.asking("would you prefer {} or {}".format(*names.each)), names.each[::-1]
-            ),
+            words=self._words.of_override(query, now),
             requested=False,
             answered_h=time_h,
             answer=1.0,
@@ -270,15 +267,6 @@ class Run:
             if answer.cuts and answer.requested:
                 answer = replace(answer, careless=carelessness(response))
             belief.update(answer, float(noise_sd))
-
-    def _words(self, query: Query, now: States) -> Wording:
-        return self._kinds.wording(query, lambda states: self._names(states, now))
-
-    def _names(self, states: States, now: States) -> Names:
-        names = self._world.name_states(states, now) or names_from_features(states, self.info)
-        if not isinstance(names, Names) or (len(names.each),) != states.shape:
-            raise PluginError(f"The {label(self._world)} must give Names, one for each state.")
-        return names
 
     def _policy_value(self) -> float | None:
         every = self._stage.policy_value_every_steps

@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 import eesim
 from eesim_plugins.daytime import Span, within
 from eesim_plugins.worlds.house.lookahead import HouseLookahead
-from eesim_plugins.worlds.house.thermal import thermostat_action
+from eesim_plugins.worlds.house.thermostat import thermostat_action
 
 
 class Planner(eesim.Controller):

@@ -200,3 +200,40 @@ def test_the_forecast_of_pure_waves_is_those_waves():
     forecast.fit(eesim.Series(times, waves(hours)))
     mean, _ = forecast(times[::777], waves(hours[::777]), 5.0)
     assert mean == pytest.approx(waves(hours[::777] + 5), abs=0.01)
+
+
+def test_a_plan_takes_the_earliest_of_actions_that_only_rounding_sets_apart():
+    lookahead = start(
+        overrides={"world.weather": "austin", "world.price.per_kwh": 0}
+    ).view.lookahead
+    assert not lookahead.best_plan(np.full(lookahead.states.shape, 0.3)).later.any()
+
+
+def test_a_future_that_counts_for_nothing_leaves_the_cost_of_the_action():
+    nothing = {"world.discount_per_h": 1e-20, "step_minutes": 1440, "hours": 48}
+    lookahead = start(overrides=nothing | {"world.price.per_kwh": -0.1}).view.lookahead.over(72)
+    values = lookahead.action_values(np.ones(lookahead.states.shape))
+    assert values[-1] == pytest.approx(0.1 * 10 / 3 * 24)
+
+
+def test_ideals_are_not_sought_in_a_gap_that_follows_a_context():
+    class Gappy(eesim.Weather):
+        def series(self):
+            times = np.datetime64("2018-01-01T00") + np.arange(96)
+            return eesim.Series(times, np.where(np.arange(96) // 24 == 1, np.nan, 5.0))
+
+    contexts = [{"start": "2018-01-01T22:00", "hours": 2}, {"start": "2018-01-03", "hours": 2}]
+    world = {"weather": Gappy, "start": "random", "contexts": contexts}
+    for turn_h in (0.1, 0.2, 0.7, 1.1):
+        overrides = {"world": world | {"turn_h": turn_h}, "hours": 4, "step_minutes": 6}
+        assert {step.columns["ideal_c"] for step in start(overrides=overrides).play().steps} == {17}
+
+
+def test_a_price_that_shifts_its_times_in_place_moves_no_clock():
+    class Later(eesim.Price):
+        def __call__(self, times):
+            times += np.timedelta64(6, "h")
+            return eesim.calendar(times)["hour"] // 1
+
+    steps = start("omni", {"world.price": Later}).play().steps
+    assert [step.columns["price_per_kwh"] for step in steps] == list(range(6, 18))

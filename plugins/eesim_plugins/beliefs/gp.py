@@ -142,7 +142,7 @@ class GaussianProcess(eesim.Belief):
         return np.concatenate([self._weights, np.zeros(len(new.points))])
 
     def _innovation(self, query: eesim.Query, noise_sd: float) -> _Innovation:
-        points, signs = self._bumps.locate(query.states), query.weights
+        points, signs = self._bumps.locate(query), query.weights
         both = signs @ kernel(points, np.concatenate([self._bumps.points, points]))
         against, own = both[: -len(points)], both[-len(points) :]
         covariances = self.variance * np.bincount(self._answer_of, against * self._sign)

@@ -26,7 +26,7 @@ class Bumps:
         self._lengths = np.array(list(lengths.values()), float)
         self.points = np.empty((0, len(lengths)))
 
-    def locate(self, states: eesim.States) -> np.ndarray:
+    def locate(self, states: eesim.States | eesim.Query) -> np.ndarray:
         """States as rows, in lengthscales."""
         return np.asarray(states.matrix(self._names).reshape(-1, len(self._names)) / self._lengths)
 

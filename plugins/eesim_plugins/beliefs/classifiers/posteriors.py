@@ -57,7 +57,9 @@ class Posterior(ABC):
     def knowledge_gradient(self, rows: np.ndarray) -> np.ndarray:
         """Unclipped, and from the chances of failure, which keep their precision near success."""
         z, chance = self.ranks(rows), self.link.probability
-        after = (chance(OUTCOMES * z) * chance(-self.best_after(rows))).sum(axis=0)
+        usual = type(self.link).moderated is Link.moderated  # the shortcuts have it built in
+        best = self.best_after(rows) if usual else Posterior.best_after(self, rows)
+        after = (chance(OUTCOMES * z) * chance(-best)).sum(axis=0)
         return np.asarray(chance(-z.max()) - after)
 
 

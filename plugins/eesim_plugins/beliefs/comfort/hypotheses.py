@@ -107,9 +107,8 @@ def hypotheses(people: Sequence[eesim.Utility], doubts: Doubts, slope_per_k: flo
 
     shifts_k = {who.warmer_k for who in _KINDS}
     samples = {warmer_k: _weights(people, curves, warmer_k).tobytes() for warmer_k in shifts_k}
-    basis, means, matrices, drift = _gaussians(
-        tuple(samples[who.warmer_k] for who in _KINDS), slope_per_k
-    )
+    of_kinds = tuple(samples[who.warmer_k] for who in _KINDS)
+    basis, means, matrices, drift = _gaussians(of_kinds, slope_per_k)
 
     shares = [1 - doubts.stranger, *(doubts.stranger * who.share for who in _STRANGERS)]
     noises = {1: 1 - doubts.noisier, 2: doubts.noisier / 2, 4: doubts.noisier / 2}
@@ -133,6 +132,13 @@ def _gaussians(samples: tuple[bytes, ...], slope_per_k: float) -> tuple[np.ndarr
 
     `samples` holds the people's curves for each kind. They are the same in most runs of a study.
     """
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1):  # or later runs' last bits would depend on who filled the cache
+        return _worked_out(samples, slope_per_k)
+
+
+def _worked_out(samples: tuple[bytes, ...], slope_per_k: float) -> tuple[np.ndarray, ...]:
     moments = [
         _moments(np.frombuffer(sample).reshape(-1, *SHAPE), who, slope_per_k)
         for sample, who in zip(samples, _KINDS, strict=True)

@@ -40,12 +40,10 @@ class Clock:
         return cls(zone, zone.offsets_h(weather.times[0])[0] if offset_h is None else offset_h)
 
     def local(self, steady: np.ndarray) -> np.ndarray:
-        if self.zone is None:
-            return steady
+        """Always a new array, because plugins are handed it."""
         changes, leads = self._leads
-        if not len(changes):
-            return np.asarray(steady + leads[0]) if self._leads_ms[1][0] else steady
-        return np.asarray(steady + leads[changes.searchsorted(steady, "right")])
+        lead = leads[changes.searchsorted(steady, "right")] if len(changes) else leads[0]
+        return np.asarray(steady + lead)
 
     def local_at(self, steady_ms: int) -> datetime:
         """`local` for one time, in milliseconds since 1970."""

@@ -19,7 +19,8 @@ from eesim_plugins.worlds.house.interior import Interior
 from eesim_plugins.worlds.house.lookahead import HouseLookahead
 from eesim_plugins.worlds.house.model import HouseModel
 from eesim_plugins.worlds.house.surroundings import Surroundings
-from eesim_plugins.worlds.house.thermal import ACTIONS, Building, ModelError, thermostat_action
+from eesim_plugins.worlds.house.thermal import ACTIONS, Building, ModelError
+from eesim_plugins.worlds.house.thermostat import thermostat_action
 
 _PROBE_K = 0.5
 _COMFORTABLE_C = (20, 26)
@@ -155,7 +156,8 @@ class House(eesim.World):
         yield from self._outside.notes()
         if self.climate is not None:
             yield f"climate: {self._outside.describe(self._other, 'C', 1)}"
-        fitted = "sees the real future" if self._model.forecast.privileged else self._known.notes[0]
+        forecast = self._model.forecast  # this fits it, so that a refusal comes before any run
+        fitted = "sees the real future" if forecast.privileged else self._known.notes[0]
         yield f"forecast: {fitted}"
         if self.schedule and self._timing.step_h > _LONGEST_SCHEDULED_STEP_H:
             yield "schedule: a whole step counts as at home or not by its start. Shorten the steps"

@@ -10,6 +10,7 @@ from eesim_plugins.worlds.house.surroundings import Surroundings
 
 IDEAL_K = 0.1
 _STATES_AT_ONCE = 16_000
+_HOUR_MS = 3_600_000
 
 
 class Ideals:
@@ -24,21 +25,24 @@ class Ideals:
     def at(self, stretch: Stretch, step: int, utility: eesim.Valuation) -> float | None:
         if stretch is not self._stretch or step >= self._first + len(self._known):
             steps = step + np.arange(1 + _STATES_AT_ONCE // len(self._tried_c))
-            times_h = np.rint(steps * self._step_h * 3_600_000) / 3_600_000
-            times_h = times_h[(times_h < stretch.to_h) | (steps == step)]
+            ticks = np.rint(steps * self._step_h * _HOUR_MS)
+            times_h = ticks[(ticks < round(stretch.to_h * _HOUR_MS)) | (steps == step)] / _HOUR_MS
             self._known = self._best(utility(self._states(stretch, times_h)))
             self._stretch, self._first = stretch, step
         return self._known[step - self._first]
 
     def _states(self, stretch: Stretch, times_h: np.ndarray) -> eesim.States:
         outside, steady = self._outside, stretch.clock(times_h)
-        features = {"time_h": times_h} | dict(eesim.calendar(outside.clock.local(steady)).items())
-        features["outdoor_c"] = outside.weather.at(steady)
-        if outside.occupancy.schedule:
-            minutes = steady.astype("datetime64[m]").astype(steady.dtype)
-            features["home"], features["awake"] = outside.occupancy.at(minutes)
-        by_step = {name: values[:, None] for name, values in features.items()}
-        return eesim.States(by_step, indoor_c=self._tried_c)
+        states = eesim.States(
+            {"time_h": times_h[:, None]},
+            **dict(eesim.calendar(outside.clock.local(steady)[:, None]).items()),
+            outdoor_c=outside.weather.at(steady)[:, None],
+            indoor_c=self._tried_c,
+        )
+        if not outside.occupancy.schedule:
+            return states
+        home, awake = outside.occupancy.at(steady.astype("datetime64[m]").astype(steady.dtype))
+        return eesim.States(dict(states.items()), home=home[:, None], awake=awake[:, None])
 
     def _best(self, comfort: np.ndarray) -> list[float | None]:
         """The middle one, if several are equally good. None if the grid's edge is among them."""

@@ -37,6 +37,8 @@ _MODEL = (_INDICES, _INDICES, array(1), array(1), array(3), array(1), array(1), 
 _NOW = (array(1), _INDICES, array(1), array(1))
 _ROUNDING = 1e-15
 """An outdoor bucket that a stage is less likely to be in than this is not solved for."""
+_TIE = 1e-12
+"""As in `eesim.best_action`, a plan takes the earliest of the actions that are this close."""
 _ONE = np.uint64(1)
 """numba tests a signed index for being negative. That costs more than the work it indexes."""
 
@@ -133,7 +135,10 @@ def one_table_values(
             value[o, i] = hours[-1] * rewards[-1, o, i]
     for t in range(stages - 2, -1, -1):
         np.dot(weather[t], value, ahead)
-        price, earning = prices[t] / discount, hours[t]
+        price, earning = prices[t], hours[t]
+        for o in range(outdoors):
+            for i in range(indoors):
+                ahead[o, i] *= discount
         for o in range(np.uint64(reach[t, 0]), np.uint64(reach[t, 1])):
             for i in range(np.uint64(reach[t, 2]), np.uint64(reach[t, 3])):
                 cell = o * np.uint64(indoors) + i
@@ -145,12 +150,12 @@ def one_table_values(
                 for move in range(first, end):
                     below, above = ahead[o, lower[move]], ahead[o, lower[move] + _ONE]
                     worth = below + share[move] * (above - below) - price * energy[move]
-                    if mode == WRITE_PLAN and worth > best:
+                    if mode == WRITE_PLAN and worth - _TIE * abs(worth) > best:
                         chosen = int(move - first)
                     best = worth if worth > best else best
                 if mode == WRITE_PLAN:
                     plan[t, o, i] = chosen
-                value[o, i] = earning * rewards[t, o, i] + discount * best
+                value[o, i] = earning * rewards[t, o, i] + best
     result, now = np.empty(len(now_cost)), (now_outdoor, now_lower, now_share, now_cost)
     _first_values(value.reshape(-1), 0, 1, discount, *now, result)
     return result

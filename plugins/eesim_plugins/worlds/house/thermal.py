@@ -17,7 +17,7 @@ ACTIONS = {"off": 0.0} | {
 }
 """Each action's share of the capacity. Ties go to the earlier: the cheaper, then heating."""
 
-NAMES, SHARES = tuple(ACTIONS), tuple(ACTIONS.values())
+SHARES = tuple(ACTIONS.values())
 
 
 class Curve(NamedTuple):
@@ -139,9 +139,3 @@ def holding(
         drawn_kw[row] = np.interp(needed, heat, drawn)
         short_kw[row] = np.abs(needed - needed.clip(heat[0], heat[-1]))
     return drawn_kw, short_kw == short_kw.min(axis=1, keepdims=True)
-
-
-def thermostat_action(after_c: np.ndarray, low_c: float, high_c: float) -> str:
-    """Given where each action leads, `off` if that ends in the range, or else the nearest to it."""
-    target_c = min(max(float(after_c[0]), low_c), high_c)
-    return NAMES[int(np.abs(after_c - target_c).argmin())]
