@@ -35,7 +35,7 @@ def run(
     `scheduler` is a dask scheduler's address, and `client` a dask client, which is left open.
     Bad input raises `InputError` before any run starts. Failed runs are recorded, and warned of.
     """
-    from eesim.registry.packing import as_file
+    from eesim.registry.packing import as_files
     from eesim.studies.resuming import Redo
     from eesim.studies.runner import How, run_study
 
@@ -44,7 +44,7 @@ def run(
     cluster = scheduler if client is None else client
     folder = None if out is None else Path(out)
     how = How(folder, jobs, cluster, fail_fast, Redo(rerun, prune), progress)
-    study = Call(scenario, overrides, plugins, data).study(agents, variants, as_file)
+    study = Call(scenario, overrides, plugins, data).study(agents, variants, as_files)
     results = Results(run_study(study, how))
     if failed := int((results.runs["status"] == "failed").sum()):
         warnings.warn(f"{failed} of the runs failed: see results.runs.error.", stacklevel=2)

@@ -1,16 +1,18 @@
 """From the arguments of a Python call to a checked study, or to single runs of it."""
 
+import math
 import os
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from eesim.concepts.component import Component
 from eesim.errors import InputError, suggest
-from eesim.registry.classes import Hooked, Passed, as_plugin
+from eesim.registry.classes import Hooked, Passed, as_plugins
 from eesim.registry.loading import PluginSource
 from eesim.scenario.building import Builder
 from eesim.scenario.scenario import Request, resolve
@@ -34,9 +36,9 @@ class Call:
         self,
         agents: Sequence[str] | None,
         variants: Sequence[str] | None,
-        register: Callable[[Hooked], PluginSource] = as_plugin,
+        register: Callable[[Hooked], Sequence[PluginSource]] = as_plugins,
     ) -> Study:
-        """`register` makes a plugin of any classes that the call holds."""
+        """`register` makes plugins of any classes that the call holds."""
         require_lists(agents=agents, variants=variants, plugins=self.plugins)
         passed, sources = Passed(), list[Path | PluginSource]()
         for plugin in [self.plugins] if isinstance(self.plugins, Mapping) else self.plugins:
@@ -51,7 +53,7 @@ class Call:
         scenario = passed.spell(given) if isinstance(given, Mapping) else os.fspath(given)
         overrides = list(passed.spell(self.overrides or {}).items())
         if passed.hooked:
-            sources.append(register(passed.hooked))
+            sources += register(passed.hooked)
         data = None if self.data is None else Path(self.data)
         request = Request(scenario, overrides, agents, variants, sources, data)
         return Study(resolve(request, lambda message: warnings.warn(message, stacklevel=6)))
@@ -67,7 +69,10 @@ class Call:
             hint = suggest(name or "", variants)
             raise InputError(f"Name one of the scenario's variants. {hint}")
 
-        def start(replication: int) -> Run:
+        def start(given: Any) -> Run:
+            if not isinstance(given, Real) or not float(given) >= 0 or given % 1:
+                raise InputError(f"A replication is a whole number from 0, not {given!r}.")
+            replication = math.floor(given)
             builder = Builder(variants[name].settings, resolved.registry, replication)
             return Run(builder.stage(), builder.agent(agent), replication)
 

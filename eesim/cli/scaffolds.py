@@ -10,7 +10,9 @@ _COPIED = ("README.md", "*.toml", "src/*/*.py", "tests/*.py")
 
 
 def new_scenario(name: Path) -> Path:
-    path = name if name.suffix == ".toml" else name.with_name(f"{name.name or 'scenario'}.toml")
+    if name.name in ("", ".."):
+        raise InputError("Give the scenario a name, such as mine.")
+    path = name if name.suffix == ".toml" else name.with_name(f"{name.name}.toml")
     _write({path: _SCENARIO.read_text(encoding="utf-8")}, path)
     return path
 
@@ -23,8 +25,11 @@ def new_plugin(folder: Path) -> Path:
             f"'{folder.name}' cannot name a package. Start with a letter, and use only a to z, "
             "digits, and single - or _ between them."
         )
-    if name == "plugins":
-        raise InputError("The bundled models have that name. Choose another.")
+    if name in (
+        "plugins",
+        "pyproject",
+    ):  # the bundled models' package, and the scenario's neighbour
+        raise InputError(f"The name '{name}' is taken. Choose another.")
 
     def renamed(text: str) -> str:
         dashed = text.replace("eesim-example", "eesim-\0").replace("example", name)

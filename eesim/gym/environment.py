@@ -41,10 +41,15 @@ class Env(gymnasium.Env[Any, Any]):
         overrides: Mapping[str, Any] | None = None,
         plugins: Plugins = (),
         data: PathLike | None = None,
+        render_mode: None = None,
     ) -> None:
         """`agent` names one of the scenario's, whose `assumes` and `query_budget` then hold."""
         if reward not in ("each_step", "at_end"):
             raise InputError(f'reward must be "each_step" or "at_end", not {reward!r}.')
+        if render_mode is not None:
+            raise InputError("It has no render modes.")
+        if queries is not None and not isinstance(queries, Mapping):
+            raise InputError('queries must be a dict, with a name for each: {"warmer?": ...}.')
         if agent is None:
             bare = {"preset": False, "controller": "idle"}
             agent, overrides = _LEARNER, {**(overrides or {}), f"agents.{_LEARNER}": bare}

@@ -8,6 +8,7 @@ from typing import Any
 from eesim.concepts.component import Component, Options
 from eesim.errors import InputError
 from eesim.registry.hooks import FAMILIES, hookimpl
+from eesim.registry.instances import options_of
 from eesim.registry.loading import Plugin
 from eesim.registry.registry import Registry
 
@@ -47,9 +48,8 @@ class Passed:
         if isinstance(value, type):
             return self.add(value)
         if isinstance(value, Options):
-            stated = {name: getattr(value, name) for name in sorted(value.model_fields_set)}
             kind = {"kind": type(value)} if isinstance(value, Component) else {}
-            return self.spell(kind | {k: False if v is None else v for k, v in stated.items()})
+            return self.spell(kind | options_of(value))
         if isinstance(value, Mapping):
             return {key: self.spell(inner) for key, inner in value.items()}
         return [self.spell(inner) for inner in value] if isinstance(value, list | tuple) else value
@@ -64,11 +64,11 @@ def _hooks_for(cls: object) -> Iterator[str]:
         yield from (hook for hook, base in FAMILIES.items() if issubclass(cls, base))
 
 
-def as_plugin(hooked: Hooked) -> Plugin:
+def as_plugins(hooked: Hooked) -> list[Plugin]:
     """For this process alone."""
 
     def hook(kinds: Mapping[str, type]) -> object:
         return hookimpl(lambda: kinds)
 
     hooks = SimpleNamespace(**{name: hook(kinds) for name, kinds in hooked.items()})
-    return Plugin("of the classes passed", lambda: hooks)
+    return [Plugin("of the classes passed", lambda: hooks)]

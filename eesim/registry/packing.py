@@ -1,24 +1,28 @@
-"""Making a plugin file of classes from a notebook or a script, which no worker could import.
+"""Making plugin files of classes from a notebook or a script, which no worker could import.
 
-As a file they reach the workers, count in the fingerprints and are stored with the results.
+As files they reach the workers, count in the fingerprints and are stored with the results.
 """
 
+import dis
 import functools
 import hashlib
 import io
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from importlib.metadata import entry_points
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
+import numpy as np
 
 from eesim.errors import InputError
 from eesim.registry.classes import Hooked
 from eesim.registry.loading import PICKLE_FOLLOWS, PluginFile
+from eesim.registry.origins import is_local
 
 _HEAD = '''\
 """The classes that were passed to eesim.run: {names}."""
@@ -31,8 +35,11 @@ if sys.version_info[:2] != {version}:
     raise ImportError("its classes were pickled by Python {version[0]}.{version[1]}, and need that")
 
 import pickle
-{imports}
+
 import eesim
+
+if False:  # what they import counts in the fingerprints
+    import {imports}
 
 '''
 _TAIL = """
@@ -46,6 +53,7 @@ _HOOK = """
 def {hook}():
     return _HOOKED["{hook}"]
 """
+_GLOBAL_DICE = np.random.mtrand._rand
 _MACHINERY = (
     "_abc_impl",
     "__annotate_func__",
@@ -55,32 +63,55 @@ _MACHINERY = (
 )
 
 
-def as_file(hooked: Hooked) -> PluginFile:
-    names = ", ".join(cls.__name__ for kinds in hooked.values() for cls in kinds.values())
-    try:
+def as_files(hooked: Hooked) -> list[PluginFile]:
+    """A file for each class, so that it can change alone; but one for those that share a class."""
+    groups: list[tuple[Hooked, set[type]]] = []
+    for hook, name, cls in [(h, n, c) for h, kinds in hooked.items() for n, c in kinds.items()]:
+        own: Hooked = {hook: {name: cls}}
+        with _blaming(own):
+            used = {cls, *_Description(own).classes}
+        for other in [group for group in groups if group[1] & used]:
+            groups.remove(other)
+            own = {h: other[0].get(h, {}) | own.get(h, {}) for h in other[0] | own}
+            used |= other[1]
+        groups.append((own, used))
+    return [_as_file(own) for own, _ in groups]
+
+
+def _as_file(hooked: Hooked) -> PluginFile:
+    with _blaming(hooked):
         found = _Description(hooked)
-        pickled = _pickled((hooked, found.classes), found.unreachable)
-    except Exception as error:
-        raise InputError(
-            f"The code of {names} uses something that cannot be sent to a worker or stored: "
-            f"{error}. Make it in `setup`, or move the code to a plugin file."
-        ) from error
+        pickled = _pickled((hooked, found.classes), found.copied)
     head = _HEAD.format(
-        names=names,
+        names=_names(hooked),
         digest=found.digest,
         words=" ".join(map(repr, sorted(found.words))),
         version=tuple(sys.version_info[:2]),
-        imports="".join(f"import {name}\n" for name in sorted(found.imports)),
+        imports=", ".join(sorted(found.imports | {"eesim"})),
     )
     tail = _TAIL.format(pickled=pickled) + "".join(_HOOK.format(hook=hook) for hook in hooked)
-    return PluginFile(
-        Path.cwd() / "passed classes.py", head.encode() + PICKLE_FOLLOWS + tail.encode()
-    )
+    path = Path.cwd() / f"class {_names(hooked)[:100]}.py"
+    return PluginFile(path, head.encode() + PICKLE_FOLLOWS + tail.encode())
 
 
-def _pickled(value: object, unreachable: set[str]) -> bytes:
-    """With the code of the modules that a worker could not import."""
-    names = unreachable - cloudpickle.list_registry_pickle_by_value()
+def _names(hooked: Hooked) -> str:
+    return ", ".join(cls.__name__ for kinds in hooked.values() for cls in kinds.values())
+
+
+@contextmanager
+def _blaming(hooked: Hooked) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise InputError(
+            f"The code of {_names(hooked)} uses something that cannot be sent to a worker or "
+            f"stored: {error}. Make it in `setup`, or move the code to a plugin file."
+        ) from error
+
+
+def _pickled(value: object, copied: set[str]) -> bytes:
+    """With the code and the values of the modules named, as they are in this process."""
+    names = copied - cloudpickle.list_registry_pickle_by_value()
     modules = [sys.modules[name] for name in names if name in sys.modules]
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
@@ -120,7 +151,7 @@ class _Description(_Copier):
         super().__init__(file := io.BytesIO())
         self.classes: list[type] = []
         self.imports: set[str] = set()
-        self.unreachable: set[str] = set()
+        self.copied: set[str] = set()
         self.words: set[str] = set()
         self._seen: dict[object, int] = {}
         self.dump(value)
@@ -131,29 +162,37 @@ class _Description(_Copier):
             return obj.encode(errors="surrogatepass")
         if type(obj) in (set, frozenset):
             return sorted(obj, key=repr)
+        if obj is _GLOBAL_DICE:  # SciPy's distributions hold it
+            return "NumPy's global generator"
         if isinstance(obj, CodeType):
+            for step in dis.get_instructions(obj):
+                if step.opname == "IMPORT_NAME" and step.argval:
+                    self.imports.add(step.argval.partition(".")[0])
             self.words |= {
                 c for c in obj.co_consts if type(c) is str and re.fullmatch(r"[\w.-]+", c)
             }
             return obj.co_code, obj.co_exceptiontable, obj.co_consts, obj.co_names, obj.co_varnames
         if isinstance(obj, ModuleType):
-            return None if self._note(obj.__name__) else (obj.__name__, _public(vars(obj)))
-        if not isinstance(obj, type | FunctionType):
-            return None
-        self._note(obj.__module__)
-        if not _by_value(obj):
+            if self._note(obj.__name__):
+                return None
+        elif not isinstance(obj, type | FunctionType):
+            compiled = type(obj).__module__.startswith("numba.") and hasattr(obj, "py_func")
+            return (obj.py_func, obj.targetoptions) if compiled else None
+        elif self._note(obj.__module__) and not _by_value(obj):
             return None
         if obj in self._seen:
             return self._seen[obj]
         self._seen[obj] = len(self._seen)
+        if isinstance(obj, ModuleType):
+            return obj.__name__, _public(vars(obj))
         return self._of_class(obj) if isinstance(obj, type) else self._of_function(obj)
 
     def _note(self, module: str | None) -> bool:
-        """Whether a worker can import it."""
-        if reachable := _importable(module):
+        """Whether a worker imports it for itself."""
+        if reachable := _shared(module):
             self.imports |= {str(module).partition(".")[0]} - {"eesim", *sys.stdlib_module_names}
         elif module:
-            self.unreachable.add(module)
+            self.copied.add(module)
         return reachable
 
     def _of_class(self, cls: Any) -> object:
@@ -168,12 +207,12 @@ class _Description(_Copier):
         return cls.__name__, cls.__bases__, fields, private, _public(vars(cls))
 
     def _of_function(self, function: FunctionType) -> object:
-        scope, cells = function.__globals__, []
+        scope, cells, own = function.__globals__, [], _public(vars(function))
         used = {name: scope[name] for name in names_in(function.__code__) if name in scope}
         for cell in function.__closure__ or ():
             with suppress(ValueError):  # not set yet
                 cells.append(cell.cell_contents)
-        return function.__code__, function.__defaults__, function.__kwdefaults__, cells, used
+        return function.__code__, function.__defaults__, function.__kwdefaults__, cells, used, own
 
 
 def names_in(code: CodeType) -> Iterator[str]:
@@ -194,12 +233,18 @@ def _public(namespace: Any) -> dict[str, object]:
 
 def _by_value(code: Any) -> bool:
     """A worker cannot find this function or class by its name."""
-    return not _importable(code.__module__) or "<" in code.__qualname__
+    return not _shared(code.__module__) or "<" in code.__qualname__
 
 
-def _importable(module: str | None) -> bool:
-    """In a new process. Being in `sys.modules` is not enough."""
+def _shared(module: str | None) -> bool:
+    """It is a library or an installed plugin. Someone's own may have changed since its import."""
     top = (module or "__main__").partition(".")[0]
-    if top in sys.stdlib_module_names:
+    if top in sys.stdlib_module_names or top in _plugin_packages():
         return True
-    return top != "__main__" and any(finder.find_spec(top, None) for finder in sys.meta_path)
+    found = top != "__main__" and any(finder.find_spec(top, None) for finder in sys.meta_path)
+    return found and not is_local(top)
+
+
+@functools.cache
+def _plugin_packages() -> set[str]:
+    return {"eesim", *(point.module.partition(".")[0] for point in entry_points(group="eesim"))}

@@ -3,12 +3,12 @@
 import ast
 import hashlib
 import sys
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from functools import lru_cache
-from importlib.util import find_spec
 from pathlib import Path
 
 from eesim.errors import InputError
+from eesim.registry.origins import edited_since_import, is_local, source_files
 from eesim.registry.registry import Registry
 
 ENGINE = ("eesim.concepts", "eesim.simulation")
@@ -39,7 +39,7 @@ class Code:
         own |= {_top(self._registered_by[cls]) for cls in classes if cls in self._registered_by}
         bases = {_top(base.__module__) for cls in classes for base in cls.__mro__}
         bases -= {"eesim", "pydantic", *sys.stdlib_module_names}
-        waiting, found = own | set(filter(_is_local, bases)), set[str]()
+        waiting, found = own | set(filter(is_local, bases)), set[str]()
         while waiting := waiting - found - {"eesim"}:
             found |= waiting
             waiting = {name for piece in waiting for name in self._local_imports(piece)}
@@ -79,7 +79,7 @@ class Code:
         if piece in self._files:
             return [self._files[piece].meaning]
         if piece not in self._sources:
-            sources = {path: path.read_bytes() for path in _paths(piece)}
+            sources = {path: path.read_bytes() for path in source_files(piece)}
             _refuse_stale_imports(piece, sources)
             self._sources[piece] = list(sources.values())
         return self._sources[piece]
@@ -87,7 +87,7 @@ class Code:
     def _local_imports(self, piece: str) -> set[str]:
         if piece not in self._imports:
             names = set[str]().union(*map(_imported, self._read(piece)))
-            self._imports[piece] = set(filter(_is_local, names))
+            self._imports[piece] = set(filter(is_local, names))
         return self._imports[piece]
 
 
@@ -98,7 +98,8 @@ def _refuse_stale_imports(piece: str, sources: Mapping[Path, bytes]) -> None:
             spec, path = getattr(module, "__spec__", None), getattr(module, "__file__", None)
             now = spec, hash(sources.get(Path(path or "")))
             first = _FIRST_SEEN.get(name, now)
-            if first[0] is spec and first[1] != now[1]:
+            unseen = name not in _FIRST_SEEN or first[0] is not spec
+            if edited_since_import(module) if unseen else first[1] != now[1]:
                 raise InputError(
                     f"{path} has changed since this process imported it, so the old code would "
                     "run. Restart Python; on a cluster, the workers."
@@ -119,34 +120,3 @@ def _imported(source: bytes) -> set[str]:
     names = [each.name for node in nodes if isinstance(node, ast.Import) for each in node.names]
     names += [n.module for n in nodes if isinstance(n, ast.ImportFrom) and n.module and not n.level]
     return set(map(_top, names))
-
-
-def _roots(name: str) -> list[Path]:
-    try:
-        spec = find_spec(name)
-    except (ImportError, ValueError):
-        return []
-    if spec is None:
-        return []
-    places = spec.submodule_search_locations or [spec.origin or ""] * spec.has_location
-    return [Path(place) for place in places if place]
-
-
-def _paths(name: str) -> Iterator[Path]:
-    for root in _roots(name):
-        yield from sorted(root.rglob("*.py")) if root.is_dir() else [root]
-
-
-def _is_local(name: str) -> bool:
-    """Someone's own code, which can change while no version does."""
-    roots = [] if name in sys.stdlib_module_names else _roots(name)
-    return any(root.name not in _installed_in(root.parent) for root in roots)
-
-
-@lru_cache(maxsize=64)
-def _installed_in(folder: Path) -> set[str]:
-    """The files and folders there that an installed distribution owns."""
-    records = (path.read_text("utf-8", "replace") for path in folder.glob("*.dist-info/RECORD"))
-    return {
-        line.partition(",")[0].partition("/")[0] for text in records for line in text.splitlines()
-    }

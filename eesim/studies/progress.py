@@ -14,7 +14,7 @@ _SECONDS_PER_LINE = 30.0
 @contextmanager
 def progress_bar(total: int, shown: bool, notes: Sequence[str]) -> Iterator[Callable[[bool], None]]:
     """Gives a function to tell whether each run completed. A log gets a line now and then."""
-    console = Console(stderr=True, quiet=not shown, highlight=False)
+    console = Console(stderr=True, quiet=not shown, highlight=False, force_jupyter=False)
     for note in notes:
         console.print(note, markup=False, soft_wrap=True)
     columns = (BarColumn(), MofNCompleteColumn(), TextColumn("runs{task.description}"))

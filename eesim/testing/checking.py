@@ -34,6 +34,6 @@ def check(
         trial = trials.play(0)
         check_purity(trial)
         check_shapes(trial)
-        check_previews(trial)
+        check_previews(trials)
     finally:
         shared.restore()

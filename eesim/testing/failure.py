@@ -24,12 +24,16 @@ class ConformanceError(AssertionError):
         return f"The check '{self.check}' failed. {self.args[1]}"
 
 
-def require_same(check: str, found: object, wanted: object, problem: str, mend: str) -> None:
-    """But for rounding."""
+def require_same(
+    check: str, found: object, wanted: object, problem: str, mend: str, slack: float = 0.0
+) -> None:
+    """But for rounding, and any `slack`."""
     ours, theirs = np.asarray(found, float), np.asarray(wanted, float)
     if ours.shape != theirs.shape:
         detail = f"the shapes are {ours.shape} and {theirs.shape}"
-    elif np.allclose(ours, theirs, rtol=1e-6, atol=1e-9 + 1e-7 * np.abs(theirs).max(initial=0)):
+    elif np.allclose(
+        ours, theirs, rtol=1e-6, atol=slack + 1e-9 + 1e-7 * np.abs(theirs).max(initial=0)
+    ):
         return
     else:
         worst = np.abs(ours - theirs).argmax()

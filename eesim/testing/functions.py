@@ -80,6 +80,13 @@ def check_purity(trial: Trial) -> None:
             "no random number. A cost or a response finds the earlier queries in `past.asked_h`."
         )
         require_same("pure", again, first, problem, mend)
+    part, view = trial.part, trial.run.view
+    if part.family in ("policy", "controller") and view.belief is not None:
+        before = view.expected(trial.states).copy()
+        with failing("runs", "A decision"):
+            part.ask(view) if part.family == "policy" else part.act(view)
+        problem, mend = f"{type(part).__name__} changed the belief", "Use `view.supposing`."
+        require_same("pure", view.expected(trial.states), before, problem, mend)
 
 
 def check_shapes(trial: Trial) -> None:

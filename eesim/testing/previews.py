@@ -1,6 +1,9 @@
 """What a belief foresees of an answer must be what it then learns from it."""
 
 import copy
+import pickle
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,49 +12,71 @@ from eesim.concepts.blame import checked
 from eesim.concepts.queries import Answer, Query
 from eesim.testing.failure import failing, require_same
 from eesim.testing.functions import batch_of
-from eesim.testing.trial import Trial
+from eesim.testing.trial import Trial, Trials
 
-_SAMPLES = 3
+_SAMPLES = 2
+_STEPS_BETWEEN = 4
+_SLACK = 0.25
+"""For an update that draws random numbers, as a share of the most that any answer moves it."""
 _MEND = "Give both one formula, with the same noise_sd and cuts, or every EVOI will be wrong."
 
 
-def check_previews(trial: Trial) -> None:
+class _Foreseen(NamedTuple):
+    method: str
+    query: Query
+    value: float
+    expected: np.ndarray
+
+
+def check_previews(trials: Trials) -> None:
+    """Before any answer, when each one matters most, and after a few."""
+    trial = trials.begin(0)
     if not isinstance(belief := trial.part, Belief):
         return
-    view, states, name = trial.run.view, trial.states, type(belief).__name__
-    rng, before = np.random.default_rng(0), view.expected(states).copy()
-
-    def answer(query: Query, value: float) -> Answer:
-        kind, now_h = query.kind, view.time_h
-        return Answer(query, value, now_h, now_h, view.cuts(kind), careless=view.careless(kind))
-
-    def updated(query: Query, value: float) -> np.ndarray:
-        other = copy.deepcopy(belief)
-        other.update(answer(query, value), float(view.noise_sd(query)))
-        return checked(other, other.expected(states), states.shape, "expected utilities")
-
-    def agree(method: str, query: Query, value: float, found: np.ndarray) -> None:
-        problem = f"{name}.{method} changed the belief"
-        require_same("previews", view.expected(states), before, problem, "Only `update` may.")
-        problem = f"{name}.{method} and update disagree on the answer {value:g} to a {query.kind}"
-        require_same("previews", found, updated(query, value), problem, _MEND)
-
-    queries = trial.queries()
-    for query in {each.kind: each for each in queries}.values():
+    name, cases, moved, random = type(belief).__name__, [], 0.0, False
+    for _ in range(2):
+        view, states = trial.run.view, trial.states
+        before = view.expected(states).copy()
         with failing("previews", f"Imagining an answer on {name}"):
-            value = (
-                1.0 if view.cuts(query.kind) else float(query.weights @ view.expected(query.states))
-            )
-            if "preview" in belief.offers():
-                preview = view.preview(query, states, _SAMPLES, rng)
-                tables = (preview.rewards @ preview.blend)[:, 1:]
-                for k in np.flatnonzero(preview.probabilities > 1e-9):
-                    agree("preview", query, value := float(preview.answers[k]), tables[:, k])
-            imagined = view.supposing(query, value, float(view.noise_sd(query)))
-            agree("supposing", query, value, imagined.expected(states))
+            for case in _foresee(trial):
+                problem, now = f"{name}.{case.method} changed the belief", view.expected(states)
+                require_same("previews", now, before, problem, "Only `update` may.")
+                kind, other = case.query.kind, copy.deepcopy(belief)
+                told = view.time_h, view.time_h, view.cuts(kind), True, view.careless(kind)
+                other.update(
+                    Answer(case.query, case.value, *told), float(view.noise_sd(case.query))
+                )
+                learned = checked(other, other.expected(states), states.shape, "utilities")
+                cases.append((case, learned))
+                moved = max(moved, np.abs(learned - before).max())
+                random |= _dice(other) != _dice(belief)
+        for _ in range(_STEPS_BETWEEN):
+            trials.advance(trial)
+    for (method, query, value, expected), learned in cases:
+        problem = f"{name}.{method} and update disagree on the answer {value:g} to a {query.kind}"
+        require_same("previews", expected, learned, problem, _MEND, _SLACK * moved * random)
+
+
+def _foresee(trial: Trial) -> Iterator[_Foreseen]:
+    belief, view, states, queries = trial.part, trial.run.view, trial.states, trial.queries()
+    rng = np.random.default_rng(0)
+    for query in queries:
+        value = 1.0 if view.cuts(query.kind) else float(query.weights @ view.expected(query.states))
+        if "preview" in belief.offers():
+            preview = view.preview(query, states, _SAMPLES, rng)
+            tables = (preview.rewards @ preview.blend)[:, 1:]
+            for k in np.flatnonzero(preview.probabilities > 1e-9)[:3]:
+                yield _Foreseen("preview", query, value := float(preview.answers[k]), tables[:, k])
+        imagined = view.supposing(query, value, float(view.noise_sd(query)))
+        yield _Foreseen("supposing", query, value, imagined.expected(states))
     if queries and type(belief).preview_each is not Belief.preview_each:
-        with failing("previews", f"{name}.preview_each"):
-            preview = view.preview_each(batch := batch_of(queries), states, _SAMPLES, rng)
-            for row, k in enumerate(preview.probabilities.argmax(axis=1)):
-                value = float(preview.answers[row, k])
-                agree("preview_each", batch.take(row), value, preview.rewards[:, row, k])
+        preview = view.preview_each(batch := batch_of(queries), states, _SAMPLES, rng)
+        for row, k in enumerate(preview.probabilities.argmax(axis=1)):
+            value, expected = float(preview.answers[row, k]), preview.rewards[:, row, k]
+            yield _Foreseen("preview_each", batch.take(row), value, expected)
+
+
+def _dice(belief: Belief) -> bytes:
+    """The state of the generators that it holds, by themselves or in its context."""
+    held = (getattr(each, "rng", each) for each in vars(belief).values())
+    return pickle.dumps([g.bit_generator.state for g in held if isinstance(g, np.random.Generator)])

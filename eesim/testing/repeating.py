@@ -1,8 +1,13 @@
 """A run must follow from its seed alone, whatever else has run in the process."""
 
 import itertools
+import pickle
+import random
 from collections.abc import Iterator
 
+import numpy as np
+
+from eesim.concepts.belief import Belief
 from eesim.testing.failure import ConformanceError, failing
 from eesim.testing.functions import functions_of
 from eesim.testing.shared_state import SharedState
@@ -16,7 +21,13 @@ def check_repeats(trials: Trials, shared: SharedState) -> None:
         shared.restore()
         return _story(trials.play(0))
 
-    alone = afresh()
+    dice, alone = _global_dice(), afresh()
+    if dice != _global_dice():
+        raise ConformanceError(
+            "repeats",
+            "A run drew from the global generator of `random` or `np.random`. Draw only from the "
+            "`context.rng` that `setup` is given, or the `rng` that a method is handed.",
+        )
     if difference := _difference(alone, afresh()):
         raise ConformanceError(
             "repeats",
@@ -41,6 +52,10 @@ def check_repeats(trials: Trials, shared: SharedState) -> None:
         )
 
 
+def _global_dice() -> bytes:
+    return pickle.dumps((random.getstate(), np.random.get_state()))  # noqa: NPY002
+
+
 def _story(trial: Trial) -> Story:
     return list(_happenings(trial))
 
@@ -53,6 +68,10 @@ def _happenings(trial: Trial) -> Iterator[tuple[str, object]]:
         told = query.status, query.truth, query.cost, query.evoi, query.answer, query.answered_h
         yield f"query {query.query_id}", repr((told, query.query, query.wording))
     yield "what it logs", repr(books.metrics)
+    if isinstance(trial.part, Belief) and "draw_utilities" in trial.part.offers():
+        with failing("shapes", "draw_utilities", "It must give the shape (count, states)."):
+            drawn = trial.run.view.draw_utilities(trial.states, 17, np.random.default_rng(0))
+        yield "what draw_utilities gives", drawn.tobytes()
     for function in functions_of(trial):
         with failing("shapes", function.name):
             yield f"what {function.name} gives", function(function.batch).tobytes()

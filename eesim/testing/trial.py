@@ -29,6 +29,8 @@ _TABLES = dict.fromkeys(("weather", "forecast", "price", "schedule"), "world.")
 _TABLES |= dict.fromkeys(("utility", "cost", "response", "delay", "override"), "user.")
 _TABLES["world"] = ""
 _DECIDERS = ("policy", "controller")
+_COMPANIONS = [{"belief": "gp"}, {"belief": "gp", "controller": "idle"}]
+"""The rest of a decider's agent. Some worlds have nothing to plan with."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ class Trial:
             whole = listed if self.part is run.parts[0].user.utility else run.states
             return _some(whole or listed)
         lived = _some(States.stack([view.state for view in self.views])).matrix(names)
-        both = np.vstack([lived, _some(run.parts[0].world.probe()).matrix(names)])
+        both = np.vstack([lived, _some(run.parts[0].world.probe(), margin=0.3).matrix(names)])
         kinds = [self.views[0].state[name].dtype for name in names]
         return States({n: v.astype(k) for n, v, k in zip(names, both.T, kinds, strict=True)})
 
@@ -74,9 +76,10 @@ class Trial:
         ]
 
 
-def _some(states: States) -> States:
-    count = states.shape[0]
-    return states.take(np.linspace(0, count - 1, min(count, _SAMPLES)).astype(int))
+def _some(states: States, margin: float = 0.0) -> States:
+    """Evenly spaced, but for a share at either end: a probe's are too absurd to teach anything."""
+    shares = np.linspace(margin, 1 - margin, _SAMPLES)
+    return states.take(np.unique(np.rint(shares * (states.shape[0] - 1)).astype(int)))
 
 
 class Trials:
@@ -95,23 +98,24 @@ class Trials:
         self._class = part if isinstance(part, type) else type(part)
         self._kind, family, name = Passed().add(self._class), self._class.family, agent or _AGENT
         self._decides = family in _DECIDERS
-        own: dict[str, Any] = {}
-        if agent is None:
-            companion = {"belief": "gp"} if self._decides else {"controller": "idle"}
-            own[f"agents.{name}"] = {"preset": False} | companion
         tables = _TABLES | dict.fromkeys(("belief", *_DECIDERS), f'agents."{name}".')
         keys = {"query kind": f"user.queries.{self._kind}", "observer": f"observers.{self._kind}"}
-        own[keys.get(family) or tables[family] + family] = part
+        own = {keys.get(family) or tables[family] + family: part, **(overrides or {})}
         if scenario is None:
             scenario = {"hours": _STEPS} if family == "world" else _HOUSE
-        call = Call(scenario, {"replications": 2} | own | dict(overrides or {}), plugins, data)
-        try:
-            self._start = call.runs(name, variant, or_first=True)
-        except InputError as error:
-            raise InputError(
-                f"{self._class.__name__} cannot be tried here. {error} To give it what it needs, "
-                "pass a scenario, an agent or overrides."
-            ) from error
+        companions = _COMPANIONS if self._decides else [{"controller": "idle"}]
+        for companion in companions:
+            table = {} if agent else {f"agents.{name}": {"preset": False} | companion}
+            call = Call(scenario, {"replications": 2} | table | own, plugins, data)
+            try:
+                self._start = call.runs(name, variant, or_first=True)
+                return
+            except InputError as error:
+                refusal = str(error).removeprefix("--set: ").removeprefix(f"agents.{_AGENT}.")
+        raise InputError(
+            f"{self._class.__name__} cannot be tried here. {refusal} To give it what it needs, "
+            "pass a scenario, an agent or overrides."
+        )
 
     def begin(self, replication: int) -> Trial:
         with failing("runs", "Setting up a run"):

@@ -13,6 +13,7 @@ import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
 from eesim.errors import InputError, suggest
+from eesim.traces.layout import MANIFEST
 from eesim.traces.manifest import Manifest
 from eesim.traces.schema import IDENTITY, ON_REQUEST
 
@@ -30,6 +31,7 @@ class Stored:
         variants: Sequence[str] | None = None,
     ) -> None:
         self.folder, self.manifest = folder, manifest
+        self._stamp = self._stamp_now()
         self.all_agents = list(
             dict.fromkeys(name for info in manifest.variants.values() for name in info.agents)
         )
@@ -99,7 +101,7 @@ class Stored:
             agents = {name for info in self.variants.values() for name in info.agents}
             wanted = ds.field("variant").isin(self.variants) & ds.field("agent").isin(agents)
         else:  # a study that was killed can leave rows of runs that it never finished
-            runs = self.runs
+            runs = self._runs_still_there()
             for name in filters.keys() & {column.name for column in IDENTITY}:
                 runs = runs[runs[name].isin(np.atleast_1d(filters[name]))]
             wanted = ds.field("run_id").isin(pa.array(runs["run_id"].tolist(), pa.string()))
@@ -134,6 +136,7 @@ class Stored:
         self, table: str, columns: Sequence[str], run_ids: "pd.Series[str]"
     ) -> Iterator[tuple[np.ndarray, dict[str, np.ndarray]]]:
         """Some runs' rows, a batch at a time: each row's position in `run_ids`, and its numbers."""
+        self._runs_still_there()
         index = pd.Index(run_ids)
         for path in sorted(self._open(table).files):
             try:
@@ -145,6 +148,19 @@ class Stored:
                         yield runs[kept], {name: _floats(batch[name])[kept] for name in columns}
             except (OSError, pa.ArrowException) as error:
                 raise self._unreadable(table, error) from None
+
+    def _stamp_now(self) -> int | None:
+        path = self.folder / MANIFEST
+        return hash(path.read_bytes()) if path.is_file() else None
+
+    def _runs_still_there(self) -> pd.DataFrame:
+        """`runs` is kept in memory, and must not be joined to the rows of a later study."""
+        if (stamp := self._stamp_now()) != self._stamp:
+            keys = ["run_id", "fingerprint"]
+            if len(self.runs[keys].merge(self.read("runs")[keys])) < len(self.runs):
+                raise InputError(f"{self.folder} has had runs replaced. Load it again.")
+            self._stamp = stamp
+        return self.runs
 
     def _order(self, frame: pd.DataFrame, table: str) -> np.ndarray:
         """Each row's run's place in the study: by replication, then variant, then agent."""

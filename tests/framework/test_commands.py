@@ -118,7 +118,8 @@ def test_new_names_a_package_after_its_folder(cli, tmp_path):
         ("scenario", "taken.toml/x"),
         ("plugin", "taken.toml"),
         ("plugin", "2nd"),
-        ("plugin", "plugins"),
+        ("plugin", "pyproject"),
+        ("scenario", "."),
         ("plugin", "."),
     ],
 )

@@ -10,6 +10,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import softmax
 
 import eesim
 from eesim.registry.registry import Registry
@@ -191,6 +192,51 @@ class ImaginesNothing(GaussianProcess):
         return self
 
 
+class Particles(eesim.Belief):
+    """Sound, though its update resamples and its preview does not."""
+
+    def setup(self, context):
+        self.rng, self.peaks = context.rng, context.rng.uniform(15, 27, 2000)
+
+    def expected(self, states):
+        return self.tents(states).mean(axis=-1)
+
+    def update(self, answer, noise_sd):
+        chances = self.chances(answer.query, answer.value, noise_sd)
+        self.peaks = self.rng.choice(self.peaks, 2000, p=chances) + self.rng.normal(0, 0.02, 2000)
+
+    def preview(self, what_if):
+        truths = what_if.query.weights @ self.tents(what_if.query.states)
+        answers = what_if.rng.choice(truths, 2)
+        after = np.transpose([self.chances(what_if.query, a, what_if.noise_sd) for a in answers])
+        return eesim.Preview(answers, np.full(2, 0.5), self.tents(what_if.states) @ after)
+
+    def tents(self, states):
+        return -np.abs(states["indoor_c"][..., None] - self.peaks)
+
+    def chances(self, query, value, noise_sd):
+        misses = value - query.weights @ self.tents(query.states)
+        return softmax(-0.5 * misses**2 / (noise_sd**2 + 0.25))
+
+
+class ForeseesNoChange(Particles):
+    def preview(self, what_if):
+        real = super().preview(what_if)
+        return eesim.Preview(
+            real.answers, real.probabilities, self.expected(what_if.states)[..., None]
+        )
+
+
+class DrawsTransposed(GaussianProcess):
+    def draw_utilities(self, states, count, rng):
+        return super().draw_utilities(states, count, rng).T
+
+
+class InventsAnswers(eesim.Policy):
+    def ask(self, view):
+        view.belief.update(eesim.Answer(eesim.Query.value(view.state), view.step % 2), 0.1)
+
+
 @pytest.mark.parametrize(
     ("part", "failed", "told"),
     [
@@ -211,6 +257,9 @@ class ImaginesNothing(GaussianProcess):
         (PreviewsWithoutNoise, "previews", "preview and update disagree"),
         (PreviewsByLearning, "previews", "preview changed the belief"),
         (ImaginesNothing, "previews", "supposing and update disagree"),
+        (ForeseesNoChange, "previews", "preview and update disagree"),
+        (DrawsTransposed, "shapes", r"\(count, states\)"),
+        (InventsAnswers, "pure", "view.supposing"),
     ],
 )
 def test_a_broken_part_fails_the_check_for_its_fault(part, failed, told):
@@ -234,8 +283,9 @@ class CachesSoundly(eesim.Utility):
         return -np.abs(states["indoor_c"] - self.peak_c)
 
 
-def test_a_cache_that_changes_no_result_passes():
-    assert check(CachesSoundly, **HOUSE) is None
+@pytest.mark.parametrize("part", [CachesSoundly, Particles])
+def test_a_sound_cache_or_a_random_update_is_no_fault(part):
+    assert check(part, **HOUSE) is None
 
 
 def test_a_part_that_needs_another_world_says_what_to_pass():

@@ -62,7 +62,8 @@ def test_the_example_world_runs(write):
     overrides = {"user.utility.per_hour": 1, "steps": 3, "replications": 1}
     steps = eesim.run(scenario, jobs=1, overrides=overrides).steps(agent="asks")
     assert list(steps.reward) == pytest.approx([-0.06, 0.99, 0.99])
-    eesim.testing.check(runpy.run_path(str(plugin))["Lamp"], "lamp.toml")
+    for name in ("Lamp", "AskOnce"):
+        eesim.testing.check(runpy.run_path(str(plugin))[name], "lamp.toml")
 
 
 def test_the_scenario_examples_check(write, cli):

@@ -1,10 +1,12 @@
 """Classes that are passed to eesim.run, from code that no worker can import."""
 
+import importlib
 import subprocess
 import sys
 import threading
 
 import numpy as np
+import pydantic
 import pytest
 
 import eesim
@@ -77,7 +79,7 @@ def test_classes_with_no_source_run_in_workers_and_resume_after_a_restart(cli):
 )
 def test_a_change_to_anything_that_they_use_is_noticed(old, new):
     exec(cells(23, jobs=1), {"__name__": "__main__"})
-    with pytest.raises(eesim.InputError, match=r"code of passed classes\.py has changed"):
+    with pytest.raises(eesim.InputError, match=r"code of class Tent\.py has changed"):
         exec(cells(23, jobs=1).replace(old, new), {"__name__": "__main__"})
 
 
@@ -141,3 +143,121 @@ def test_results_show_as_a_table_with_names_as_text():
     page = results._repr_html_()
     assert "<td>&lt;b&gt;x</td><td>2</td>" in page
     assert "<b>x" not in page
+
+
+USES_MODULES = """
+import eesim, knobs
+
+class Level(eesim.Utility):
+    def __call__(self, states):
+        import extra
+        return knobs.LEVEL + extra.LEVEL + scale.by
+
+def scale(): pass
+"""
+
+
+def test_ones_own_modules_count_as_they_are_now_and_not_as_on_disk(write, monkeypatch, tmp_path):
+    def level(**options):
+        overrides = {"user.utility": cells["Level"], "hours": 1}
+        return eesim.run(PLAIN, overrides=overrides, rerun="changed", **options).runs.comfort[0]
+
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", False)
+    write("knobs.py", "LEVEL = 1")
+    write("extra.py", "LEVEL = 10")
+    exec(USES_MODULES, cells := {"__name__": "__main__"})
+    cells["scale"].by = 0
+    assert level(jobs=1) == 11
+    cells["knobs"].LEVEL = 2
+    assert level(jobs=2) == 12
+    cells["scale"].by = 100
+    assert level(jobs=1) == 112
+    write("extra.py", "LEVEL = 2000")
+    with pytest.raises(eesim.InputError, match=r"extra\.py has changed since this process"):
+        level(jobs=1)
+    importlib.reload(sys.modules["extra"])
+    assert level(jobs=1) == 2102
+
+
+def test_a_module_edited_between_its_import_and_the_first_study_is_refused(write, monkeypatch):
+    monkeypatch.syspath_prepend(write("early.py", "LEVEL = 1").parent)
+    monkeypatch.setattr(sys, "dont_write_bytecode", False)
+    importlib.import_module("early")
+    write("early.py", "LEVEL = 22")
+
+    class Early(eesim.Utility):
+        def __call__(self, states):
+            import early
+
+            return early.LEVEL
+
+    with pytest.raises(eesim.InputError, match=r"early\.py has changed since this process"):
+        study(overrides={"user.utility": Early})
+
+
+def test_another_class_extends_a_folder_and_results_notice_being_replaced():
+    class Off(eesim.Controller):
+        def act(self, view):
+            return "off"
+
+    def run(agents, **options):
+        overrides = {f"agents.{name}.controller": part for name, part in agents.items()}
+        return eesim.run(PLAIN, agents=list(agents), overrides=overrides, jobs=1, **options)
+
+    first = run({"a": Steady})
+    assert len(run({"a": Steady, "b": Off}).runs) == 2
+    assert set(first.steps().action) == {"heat_20"}
+    run({"a": Off, "b": Off}, rerun="changed")
+    with pytest.raises(eesim.InputError, match="Load it again"):
+        first.steps()
+
+
+class Band(eesim.Options):
+    low: float = 20.0
+
+
+class Odd(Steady):
+    band: Band = Band()
+    table: dict[str, float] = {"a": 1}
+    flag: bool | None = True
+    celsius: float = 20.0
+    _weight: float = 0.0
+
+    @pydantic.field_validator("celsius")
+    @classmethod
+    def from_fahrenheit(cls, value):
+        return (value - 32) / 1.8
+
+
+def changed(name, value):
+    setattr(part := Odd(), name, value)
+    return part
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        changed("weights", np.ones(3)),
+        changed("_weight", 7.0),
+        Odd(table={"b": 2}),
+        Odd(flag=None),
+        Odd(celsius=77),
+    ],
+)
+def test_an_instance_that_its_options_would_not_rebuild_is_refused(part):
+    with pytest.raises(eesim.InputError, match="Each run makes its own Odd"):
+        start(overrides={"agents.idle.controller": part})
+
+
+def test_an_instance_runs_with_all_its_own_options_and_none_of_the_scenarios():
+    from eesim_plugins.users.utilities import Bell
+
+    class Banded(Steady):
+        band: Band = Band()
+
+    (part := Banded()).band.low = 23
+    overrides = {"agents.idle.controller": part, "user.utility": Bell(width=3), "replications": 1}
+    stage, agent = eesim.start("quickstart", "idle", overrides=overrides).parts
+    assert agent.controller.band.low == 23
+    assert stage.user.utility.model_dump() == Bell(width=3).model_dump()

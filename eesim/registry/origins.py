@@ -1,0 +1,57 @@
+"""Where a module's code is, and whose it is."""
+
+import os
+import struct
+import sys
+from collections.abc import Iterator
+from functools import lru_cache
+from importlib.machinery import SourceFileLoader
+from importlib.util import find_spec
+from pathlib import Path
+from types import ModuleType
+
+
+def roots_of(name: str) -> list[Path]:
+    try:
+        spec = find_spec(name)
+    except (ImportError, ValueError):
+        return []
+    if spec is None:
+        return []
+    places = spec.submodule_search_locations or [spec.origin or ""] * spec.has_location
+    return [Path(place) for place in places if place]
+
+
+def source_files(name: str) -> Iterator[Path]:
+    for root in roots_of(name):
+        yield from sorted(root.rglob("*.py")) if root.is_dir() else [root]
+
+
+def is_local(name: str) -> bool:
+    """Someone's own code, which can change while no version does."""
+    roots = [] if name in sys.stdlib_module_names else roots_of(name)
+    return any(root.name not in _installed_in(root.parent) for root in roots)
+
+
+@lru_cache(maxsize=64)
+def _installed_in(folder: Path) -> set[str]:
+    """The files and folders there that an installed distribution owns."""
+    records = (path.read_text("utf-8", "replace") for path in folder.glob("*.dist-info/RECORD"))
+    return {
+        line.partition(",")[0].partition("/")[0] for text in records for line in text.splitlines()
+    }
+
+
+def edited_since_import(module: ModuleType) -> bool:
+    """By the time and the size that its bytecode file records, if importing keeps that current."""
+    spec = getattr(module, "__spec__", None)
+    if sys.dont_write_bytecode or spec is None or type(spec.loader) is not SourceFileLoader:
+        return False
+    try:
+        compiled, source = Path(spec.cached), Path(spec.origin).stat()
+        with compiled.open("rb") as file:
+            flags, seconds, size = struct.unpack("<4xIII", file.read(16))
+    except (OSError, TypeError, struct.error):
+        return False
+    current = int(source.st_mtime) % 2**32, source.st_size % 2**32
+    return not flags and (seconds, size) != current and os.access(compiled.parent, os.W_OK)
