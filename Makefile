@@ -14,10 +14,11 @@ demo: .venv/.base
 test: .venv/.test
 	$(BIN)/pytest $(PYTEST)
 
+# Old libraries warn that they use what their own newest dependencies deprecate.
 test-oldest:
 	uv venv --clear --seed --python 3.11 output/oldest
 	uv pip install --python output/oldest --resolution lowest-direct --editable '.[test]'
-	output/oldest/bin/pytest $(PYTEST) -W ignore::DeprecationWarning  # from old libraries on new ones
+	PYTEST_ADDOPTS='-W ignore::DeprecationWarning' output/oldest/bin/pytest $(PYTEST)
 
 lint: .venv/.lint
 	$(BIN)/ruff check .

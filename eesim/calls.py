@@ -1,6 +1,5 @@
 """From the arguments of a Python call to a checked study, or to single runs of it."""
 
-import math
 import os
 import warnings
 from collections.abc import Callable, Mapping, Sequence
@@ -70,13 +69,19 @@ class Call:
             raise InputError(f"Name one of the scenario's variants. {hint}")
 
         def start(given: Any) -> Run:
-            if not isinstance(given, Real) or not float(given) >= 0 or given % 1:
-                raise InputError(f"A replication is a whole number from 0, not {given!r}.")
-            replication = math.floor(given)
+            replication = _whole(given)
             builder = Builder(variants[name].settings, resolved.registry, replication)
             return Run(builder.stage(), builder.agent(agent), replication)
 
         return start
+
+
+def _whole(given: Any) -> int:
+    """A row of a frame gives a replication as a float."""
+    number: Any = given
+    if not isinstance(given, Real) or not number >= 0 or number % 1:
+        raise InputError(f"A replication is a whole number from 0, not {given!r}.")
+    return int(number)
 
 
 def require_lists(**given: object) -> None:

@@ -29,6 +29,8 @@ class Env(gymnasium.Env[Any, Any]):
     query that `action_mask` forbids is not asked, and the world's first action is taken instead.
     """
 
+    _asked: int
+
     def __init__(
         self,
         scenario: ScenarioLike,
@@ -110,8 +112,7 @@ class Env(gymnasium.Env[Any, Any]):
         """The episode's run. Its `view` is what an agent may know. Its `books` are the truth."""
         self._menu = Menu(self.run, self._declared)
         self._open: list[tuple[int, QueryRecord]] = []
-        self._asked: int = 0
-        self._read = 0
+        self._asked = self._read = 0
         self._wanted = np.zeros(len(self.run.info.features))
 
     def _choices(self) -> list[str]:
