@@ -123,14 +123,14 @@ def comparison() -> Iterator[Row]:
 def kg() -> Iterator[Row]:
     rng = np.random.default_rng(0)
     lab = Experiment(rng.uniform(-3, 3, (10_000, 20)), belief=FullAdf(), policy=Kg())
-    for row in range(10):
-        lab.tell(row, rng.random() < 0.5)
-    rows, posterior = lab.belief.rows, lab.belief.posterior
-    plain = partial(plain_kg, rows, posterior.mean, posterior.root @ posterior.root.T)
-    np.testing.assert_allclose(posterior.knowledge_gradient(rows), plain(), atol=1e-12)
-    yield Row(
-        "KG decision", *alternate(partial(seconds, lab.ask), partial(seconds, plain)), least=3
-    )
+    for results in (0, 10):
+        for row in range(results):
+            lab.tell(row, rng.random() < 0.5)
+        rows, posterior = lab.belief.rows, lab.belief.posterior
+        plain = partial(plain_kg, rows, posterior.mean, posterior.root @ posterior.root.T)
+        np.testing.assert_allclose(posterior.knowledge_gradient(rows), plain(), atol=1e-12)
+        sides = alternate(partial(seconds, lab.ask), partial(seconds, plain))
+        yield Row(f"KG decision, after {results} results", *sides, least=3)
 
 
 def workers() -> Iterator[Row]:

@@ -143,16 +143,16 @@ def widening_step(link, mu, v, y):
 
 
 @pytest.mark.parametrize("step", [None, laplace_step, widening_step])
-@pytest.mark.parametrize("offset", [0, -3], ids=["some likely", "all unlikely"])
+@pytest.mark.parametrize("offset", [0, -3, None], ids=["some likely", "all unlikely", "well known"])
 def test_the_best_after_each_outcome_equals_updating_and_looking(step, offset):
     rng, link = np.random.default_rng(0), LINKS["probit"]
-    rows = np.column_stack([np.ones(300), rng.normal(size=(300, 3))])
+    rows = np.column_stack([np.ones(800), rng.normal(size=(800, 3))])
     rows[100:200] = rows[:100] * (1 + 1e-8 * rng.normal(size=(100, 4)))  # too near for the screen
-    mean = np.array([offset, 0.2, -0.1, 0.0])
+    mean = np.array([0, 1, -0.5, 0.0] if offset is None else [offset, 0.2, -0.1, 0.0])
     prior = (
         RankOne(link, mean, np.eye(4) / 3, step) if step else Diagonal(link, mean, np.full(4, 9))
     )
-    tried = rng.choice(300, 40)
+    tried = rng.choice(800, 40)
     expected = [[prior.after(x, y).ranks(rows).max() for x in rows[tried]] for y in (-1, 1)]
     np.testing.assert_allclose(prior.best_after(rows)[:, tried], expected, **ROUNDING)
 

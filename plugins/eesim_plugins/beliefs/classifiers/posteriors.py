@@ -93,7 +93,7 @@ class Diagonal(Posterior):
         inverses = 1 / (self.precisions + curvature[..., None] * squares)
         shrink = (self.precisions * inverses).min(axis=-1)
         effect = alpha, np.zeros_like(alpha), shrink, squares, inverses
-        return best_after(rows / self.precisions**0.5, mu, self.link.c, *effect)
+        return best_after(rows / self.precisions**0.5, _order(mu, v), mu, self.link.c, *effect)
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,8 +134,13 @@ class RankOne(Correlated):
         mu, v, whitened = rows @ self.mean, self.variances(rows), rows @ self.root
         alpha, beta = (np.ascontiguousarray(each, float) for each in self._steps(rows))
         effect = alpha, beta, np.maximum(1 - beta * v, 0), np.empty((0, 0)), np.empty((0, 0, 0))
-        return best_after(whitened, mu, self.link.c, *effect)
+        return best_after(whitened, _order(mu, v), mu, self.link.c, *effect)
 
     def _steps(self, rows: np.ndarray) -> Step:
         alpha, beta = self.step(self.link, rows @ self.mean, self.variances(rows), OUTCOMES)
         return np.broadcast_to(alpha, (2, len(rows))), np.broadcast_to(beta, (2, len(rows)))
+
+
+def _order(mu: np.ndarray, v: np.ndarray) -> np.ndarray:
+    with np.errstate(over="ignore"):
+        return np.argsort(-mu / np.maximum(np.sqrt(v), 1e-300))
