@@ -188,4 +188,4 @@ def test_the_spread_at_a_later_time_is_wider_in_any_batch():
     belief = interview(believer(), Hyperbola(), 5)
     together = belief.spread(at(24.0, time_h=np.array([0.0, 5000.0])))
     assert together[1] > together[0]
-    assert together == pytest.approx([belief.spread(at(24.0, time_h=t)) for t in (0.0, 5000.0)])
+    assert together == pytest.approx([float(belief.spread(at(24.0, time_h=t))) for t in (0, 5000)])
