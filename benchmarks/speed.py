@@ -1,4 +1,4 @@
-"""The table of speeds in docs/performance.md, which gives the method. It takes about 20 minutes."""
+"""The table of speeds in docs/performance.md, which gives the method. It takes about 30 minutes."""
 
 import argparse
 import importlib.util
