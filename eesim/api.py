@@ -54,7 +54,10 @@ def run(
 def load(
     folder: PathLike, *, agents: Sequence[str] | None = None, variants: Sequence[str] | None = None
 ) -> Results:
-    """Open a results folder, or only some of its agents and variants."""
+    """Open a results folder, or only some of its agents and variants.
+
+    Each table is verified as it is read. One that is damaged raises `InputError`.
+    """
     require_lists(agents=agents, variants=variants)
     return Results(Path(folder), agents, variants)
 

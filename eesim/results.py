@@ -63,10 +63,11 @@ class Results:
     def summary(self) -> "pd.DataFrame":
         """A row per variant and agent, in order of `rank` on the world's headline measure.
 
-        Of its `runs` that completed, the means take the `compared` replications, which every agent
-        completed; the rest are `left_out`. A measure's mean has its own name. That name with `_se`
-        is its standard error, and with `_low` and `_high` its 95% interval. `worst_run` is where
-        the agent fell furthest behind the others.
+        An agent's means take the `runs` that it completed, which `compared` counts too; its other
+        replications are `left_out`. A measure's mean has its own name. That name with `_se` is its
+        standard error, and with `_low` and `_high` its 95% interval, which is NaN where the runs
+        cannot support one. `worst_run` is where the agent fell furthest behind the others, and
+        `made_of` names its parts and their plugins.
         """
         from eesim.analysis.summary import summarise
 

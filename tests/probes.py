@@ -136,6 +136,14 @@ def misbehave(how, good):
             os._exit(3)
         case "interrupt":
             raise KeyboardInterrupt
+        case "loop":
+            while True:
+                with suppress(Exception):
+                    sum(range(1000))
+        case "sleep":
+            time.sleep(1e6)
+        case "compiled":
+            sum(range(10**15))
     return good
 
 

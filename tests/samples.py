@@ -1,6 +1,7 @@
 """Inputs that several test files share."""
 
 import itertools
+import shutil
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -117,7 +118,13 @@ def scripted(totals, overrides=None):
     runs["total_reward"] = [cells[r.variant, r.agent][r.replication] for r in runs.itertuples()]
     runs.loc[runs.total_reward.isna(), ["status", "error"]] = "failed", "Oops: scripted"
     pq.write_table(pa.Table.from_pandas(runs, schema, preserve_index=False), part)
+    forget_checksums(folder)
     return eesim.load(folder)
+
+
+def forget_checksums(folder):
+    """So that a test may edit the tables. The folder is then as eesim 0.3.0 wrote them."""
+    shutil.rmtree(Path(folder, "checksums"), ignore_errors=True)
 
 
 def raw_tables(folder):
@@ -148,3 +155,13 @@ def assert_readable(folder):
     rewards = results.steps().groupby("run_id").reward.sum()
     done = runs.total_reward[runs.status == "ok"]
     assert np.allclose(rewards.reindex(done.index), done)
+
+
+def redone(before, after):
+    """A run that was done again has another wall time."""
+    old, new = (each.set_index("run_id").wall_seconds for each in (before, after.runs))
+    return sorted(name.rpartition("-")[0] for name in new.index if old.get(name) != new[name])
+
+
+def snapshot(folder="out"):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}

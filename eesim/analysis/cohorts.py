@@ -1,4 +1,4 @@
-"""Runs that may be compared: those of the replications that all of them completed."""
+"""The runs of one variant. An agent's figures rest on its own runs alone."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from eesim.analysis.intervals import Estimate, estimate
 from eesim.analysis.measures import REGRETS, measures_of
 from eesim.concepts.description import Column
 from eesim.errors import InputError, suggest
@@ -61,20 +62,26 @@ class Cohort:
             for agent, frame in frames.items()
         }
 
-    @cached_property
-    def shared(self) -> list[int]:
-        """The replications that all of `completed` have."""
-        each = [set(frame.index) for frame in self.completed.values()]
-        return sorted(set.intersection(*each)) if each else []
-
     @property
     def agents(self) -> list[str]:
-        """Those that can be compared."""
-        return list(self.completed) if self.shared else []
+        """Those that completed any run."""
+        return list(self.completed)
 
-    @property
-    def left_out(self) -> int:
-        return self.info.replications - len(self.shared)
+    @cached_property
+    def failures(self) -> dict[str, int]:
+        """How many runs failed, for each agent that has any such."""
+        counts = self.failed["agent"].value_counts()
+        return {agent: int(counts[agent]) for agent in self.info.agents if agent in counts}
+
+    @cached_property
+    def counts(self) -> set[int]:
+        """The numbers of runs that the agents completed."""
+        return {len(runs) for runs in self.completed.values()}
+
+    @cached_property
+    def is_uneven(self) -> bool:
+        """The agents did not all complete the same replications."""
+        return len({tuple(runs.index) for runs in self.completed.values()}) > 1
 
     @property
     def reference(self) -> str | None:
@@ -94,42 +101,46 @@ class Cohort:
         own = self.measures.get(measure.name)
         return own is not None and (own.unit, own.better) == (measure.unit, measure.better)
 
-    def values(self, measure: str) -> np.ndarray:
-        """Shape (shared replications, agents)."""
-        return self._matrix(measure, float)
+    def values(self, agent: str, measure: str) -> "pd.Series[float]":
+        """By replication. A regret has none where the reference failed."""
+        return self.completed[agent][measure].astype(float)
+
+    def estimate(self, agent: str, measure: str) -> Estimate:
+        values = self.values(agent, measure)
+        if self.measures[measure] in REGRETS.values():
+            values = values.dropna()
+        return estimate(values.to_numpy())
 
     @cached_property
-    def run_ids(self) -> np.ndarray:
-        """Shape (shared replications, agents)."""
-        return self._matrix("run_id", object)
-
-    def merits(self) -> np.ndarray:
-        """The headline's `values`, with the sign that makes higher better."""
-        values = self.values(self.headline.name)
+    def merits(self) -> pd.DataFrame:
+        """The headline by replication and agent, with the sign that makes higher better."""
+        values = pd.DataFrame({a: self.values(a, self.headline.name) for a in self.agents})
         return -values if self.headline.better == "lower" else values
 
     @cached_property
     def ranks(self) -> dict[str, int]:
-        """On the headline's mean, best first. Equals share a rank."""
-        if not self.agents:
-            return {}
-        ranks = pd.Series(self.merits().mean(axis=0), self.agents).rank(
-            method="min", ascending=False
-        )
-        return {str(k): int(v) for k, v in ranks.sort_values(kind="stable").items()}
+        """On the headline, best first. Equals share a rank, and agents with failures come last."""
+        sound = [agent for agent in self.agents if agent not in self.failures]
+        failing = [agent for agent in self.agents if agent in self.failures]
+        later = {agent: len(sound) + rank for agent, rank in self._ranks_among(failing).items()}
+        return self._ranks_among(sound) | later
 
     @property
     def contenders(self) -> list[str]:
-        """The ranked agents, best first, without those that are given the truth."""
-        return [agent for agent in self.ranks if agent not in self.info.knowing] or list(self.ranks)
+        """The ranked agents, best first, without those that are given the truth or have failed.
 
-    def _matrix(self, column: str, dtype: type) -> np.ndarray:
-        matrix: np.ndarray = np.empty((len(self.shared), len(self.agents)), dtype)
-        for position, agent in enumerate(self.agents):
-            values = self.completed[agent][column]
-            whole = len(values) == len(self.shared)
-            matrix[:, position] = (values if whole else values.loc[self.shared]).to_numpy(dtype)
-        return matrix
+        If that would leave none, the better of those stand in.
+        """
+        real = [agent for agent in self.ranks if agent not in self.info.knowing] or list(self.ranks)
+        return [agent for agent in real if agent not in self.failures] or real
+
+    def _ranks_among(self, agents: list[str]) -> dict[str, int]:
+        """On the replications that they share, if any: people differ more than agents do."""
+        merits = self.merits[agents]
+        shared = merits.dropna()
+        means = (merits if shared.empty else shared).mean()
+        ranks = means.rank(method="min", ascending=False).sort_values(kind="stable")
+        return {str(agent): int(rank) for agent, rank in ranks.items()}
 
 
 def cohorts_of(stored: Stored) -> dict[str, Cohort]:

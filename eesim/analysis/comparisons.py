@@ -75,14 +75,12 @@ def against(
             base = baseline_variant or variant, baseline or agent
             if base != (variant, agent) and base[1] in cohorts[base[0]].info.agents:
                 families[base].append(((variant, agent), base))
-    tables = []
-    for (variant, _), pairs in families.items():
-        # Variants have their own numbers of replications, so there each pair takes all it has.
-        groups = [[pair] for pair in pairs] if baseline_variant else [pairs]
-        column = cohorts[variant].measure(measure)
-        table = _joined([_family(cohorts, group, column) for group in groups])
-        tables.append(table.assign(p_holm=holm(table["p_value"].to_numpy(float))))
-    return _joined(tables)
+    return _joined(
+        [
+            _family(cohorts, pairs, cohorts[variant].measure(measure))
+            for (variant, _), pairs in families.items()
+        ]
+    )
 
 
 def having(cohorts: Cohorts, measure: str | None) -> Cohorts:
@@ -93,7 +91,7 @@ def having(cohorts: Cohorts, measure: str | None) -> Cohorts:
 
 
 def _family(cohorts: Cohorts, pairs: Sequence[tuple[Cell, Cell]], measure: Column) -> pd.DataFrame:
-    """Comparisons on the replications that all their runs completed, corrected together.
+    """Comparisons that are corrected together. Each takes the replications that its pair has.
 
     A pair is left out if either side has no value at all.
     """
@@ -101,28 +99,33 @@ def _family(cohorts: Cohorts, pairs: Sequence[tuple[Cell, Cell]], measure: Colum
     for variant, agent in {cell for pair in pairs for cell in pair}:
         runs = cohorts[variant].completed.get(agent, pd.DataFrame())
         if measure.name in runs and runs[measure.name].notna().any():
-            values[variant, agent] = runs[measure.name].dropna()
-    pairs = [pair for pair in pairs if all(cell in values for cell in pair)]
-    if not pairs:
-        return _joined([])
-    position = {cell: i for i, cell in enumerate({cell for pair in pairs for cell in pair})}
-    shared = pd.concat([values[cell] for cell in position], axis=1, join="inner")
-    matrix = shared.sort_index().to_numpy(float)
-    test = paired(*(matrix[:, [position[pair[side]] for pair in pairs]] for side in (0, 1)))
+            values[variant, agent] = runs[measure.name].dropna().astype(float)
+    rows = []
+    for first, second in pairs:
+        if first in values and second in values:
+            planned = max(cohorts[variant].info.replications for variant, _ in (first, second))
+            figures = _difference(values[first], values[second], measure, planned)
+            rows.append((*first, *second, measure.name, *figures))
+    family = pd.DataFrame(rows, columns=_COLUMNS[:-1])
+    return family.assign(p_holm=holm(family["p_value"].to_numpy(float)))
 
-    count, planned = len(matrix), max(cohorts[cell[0]].info.replications for cell in position)
-    wins, losses = test.above, test.below
-    if measure.better == "lower":
-        wins, losses = losses, wins
-    ties = count - wins - losses
-    columns = (
-        *zip(*(first + second for first, second in pairs), strict=True),
-        *(measure.name, count, planned - count),
-        *(test.difference.mean, test.difference.low, test.difference.high),
-        *(wins, ties, losses, (wins + ties / 2) / (count or float("nan"))),
-        *(test.p_value, holm(test.p_value)),
+
+def _difference(
+    first: "pd.Series[float]", second: "pd.Series[float]", measure: Column, planned: int
+) -> tuple[float, ...]:
+    """The columns from `compared` to `p_value`."""
+    first, second = first.align(second, join="inner")
+    test = paired(first.to_numpy(), second.to_numpy())
+    found = test.difference
+    count = len(first)
+    wins = int(test.below if measure.better == "lower" else test.above)
+    ties = count - int(test.above + test.below)
+    win_rate = (wins + ties / 2) / count if count else float("nan")
+    return (
+        *(count, planned - count),
+        *map(float, (found.mean, found.low, found.high)),
+        *(wins, ties, count - wins - ties, win_rate, float(found.p_value)),
     )
-    return pd.DataFrame(dict(zip(_COLUMNS, columns, strict=True)))
 
 
 def _joined(families: Sequence[pd.DataFrame]) -> pd.DataFrame:

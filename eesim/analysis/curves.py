@@ -20,6 +20,7 @@ STANDARD = (
     Column("query_cost", "float", "The sum so far.", MONEY, label="query cost accrued"),
 )
 
+_NORMALISED = ("reward_accrued", "reward_per_hour", "policy_value")
 _LEAST_PEAK = 0.05
 """A replication has no scale if its reference peaks under this share of the mean peak's size."""
 _MOST_SHARE = 10
@@ -31,7 +32,6 @@ class Curve:
     unit: str
     frame: pd.DataFrame
     """`Results.curve` describes the columns."""
-    replications: int
     scaling: str
     """How it is normalised, or why it is not."""
     changes: list[int]
@@ -47,58 +47,67 @@ def curve(cohort: Cohort, samples: Samples, name: str, normalise: bool) -> Curve
     known = curves_of(cohort)
     if name not in known:
         raise InputError(f"There is no curve '{name}'. {suggest(name, known)}")
-    steps, values, peaks = _points(cohort, samples, name)
-    values = np.where(np.isfinite(values), values, np.nan)
-    unit, scaling = known[name].unit, ""
-    if normalise and peaks is not None and cohort.agents:
-        shares, scaling = _shares(cohort, values, peaks)
+    values = {agent: _points(cohort, samples, agent, name) for agent in cohort.agents}
+    unit = known[name].unit
+    scaling = ""
+    if normalise and name in _NORMALISED and cohort.agents:
+        shares, scaling = _shares(cohort, samples, values, name)
         if shares is not None:
-            values, unit = shares, f"share of {cohort.reference}'s peak"
+            values = shares
+            unit = f"share of {cohort.reference}'s peak"
 
-    found, timing = estimate(values), cohort.info.world.timing
-    ended = steps + (name != "policy_value")  # that one is recorded as a step starts
+    # A policy's value is recorded as a step starts, and the rest as one ends.
+    at_start = name == "policy_value"
+    steps = samples.policy_value_steps(cohort) if at_start else samples.last_steps(cohort) + 1
+    found = [estimate(each.to_numpy()) for each in values.values()]
     frame = pd.DataFrame(
         {
             "variant": cohort.variant,
             "agent": np.repeat(cohort.agents, len(steps)),
-            "steps": np.tile(ended, len(cohort.agents)),
-            "time_h": np.tile([timing.start_h(step) for step in ended], len(cohort.agents)),
-            **{part: getattr(found, part).ravel() for part in ("mean", "low", "high")},
+            "steps": np.tile(steps, len(found)),
+            "time_h": np.tile(list(map(cohort.info.world.timing.start_h, steps)), len(found)),
+            **{p: np.ravel([getattr(each, p) for each in found]) for p in ("mean", "low", "high")},
             "unit": unit,
-            "compared": len(values),
+            "compared": np.repeat([len(each) for each in values.values()], len(steps)),
         }
     )
-    known_points = np.isfinite(values)
-    if (known_points.any(axis=0) & ~known_points.all(axis=0)).any():
+    if any((each.notna().any() & each.isna().any()).any() for each in values.values()):
         scaling += " Points at which some runs have no value are left out."
     frame = frame.dropna(subset="mean").reset_index(drop=True)
-    return Curve(
-        known[name], unit, frame, len(values), scaling.strip(), samples.context_changes(cohort)
+    return Curve(known[name], unit, frame, scaling.strip(), samples.context_changes(cohort))
+
+
+def _points(cohort: Cohort, samples: Samples, agent: str, name: str) -> pd.DataFrame:
+    """A row for each replication that the agent completed, and a column for each point."""
+    match name:
+        case "reward_accrued":
+            values = samples.values(cohort, agent, "reward").cumsum(axis=-1)
+        case "reward_per_hour":
+            ends_h = [cohort.info.world.timing.start_h(s + 1) for s in samples.last_steps(cohort)]
+            values = samples.values(cohort, agent, "reward") / np.diff([0, *ends_h])
+        case "query_cost":
+            values = samples.values(cohort, agent, name).cumsum(axis=-1)
+        case _:
+            values = samples.values(cohort, agent, name)
+    return pd.DataFrame(
+        np.where(np.isfinite(values), values, np.nan), cohort.completed[agent].index
     )
 
 
-def _points(
-    cohort: Cohort, samples: Samples, name: str
-) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
-    """The steps, the values (replications, agents, points), and any peaks to normalise by."""
-    steps, timing = samples.last_steps(cohort), cohort.info.world.timing
-    match name:
-        case "reward_accrued":
-            accrued = samples.values(cohort, "reward").cumsum(axis=-1)
-            return steps, accrued, accrued.max(axis=-1)
-        case "reward_per_hour":
-            hours = np.diff([0, *(timing.start_h(step + 1) for step in steps)])
-            peaks = samples.peaks(cohort, "reward") / timing.start_h(1)
-            return steps, samples.values(cohort, "reward") / hours, peaks
-        case "policy_value":
-            values = samples.values(cohort, name)
-            return samples.policy_value_steps(cohort), values, samples.peaks(cohort, name)
-        case "query_cost":
-            return steps, samples.values(cohort, name).cumsum(axis=-1), None
-    return steps, samples.values(cohort, name), None
+def _peaks(cohort: Cohort, samples: Samples, agent: str, name: str) -> "pd.Series[float]":
+    """The most that an agent shows in each replication."""
+    if name == "reward_accrued":
+        return _points(cohort, samples, agent, name).max(axis=1)
+    if name == "reward_per_hour":
+        peaks = samples.peaks(cohort, agent, "reward") / cohort.info.world.timing.start_h(1)
+    else:
+        peaks = samples.peaks(cohort, agent, name)
+    return pd.Series(peaks, cohort.completed[agent].index)
 
 
-def _shares(cohort: Cohort, values: np.ndarray, peaks: np.ndarray) -> tuple[np.ndarray | None, str]:
+def _shares(
+    cohort: Cohort, samples: Samples, values: dict[str, pd.DataFrame], name: str
+) -> tuple[dict[str, pd.DataFrame] | None, str]:
     """Perrault and Boutilier divide by the most that the reference shows in each replication.
 
     For a person who hardly cares, that is near zero or negative, and the share means nothing.
@@ -106,13 +115,17 @@ def _shares(cohort: Cohort, values: np.ndarray, peaks: np.ndarray) -> tuple[np.n
     reference = cohort.reference
     if reference is None:
         return None, "Not normalised: there is no reference agent."
-    peak = np.nan_to_num(peaks[:, cohort.agents.index(reference)])
-    usable = peak > _LEAST_PEAK * np.abs(peak).mean()
-    shares = values[usable] / peak[usable, None, None]
-    if 2 * usable.sum() <= len(peak) or (np.abs(shares.mean(axis=0)) > _MOST_SHARE).any():
+    peaks = _peaks(cohort, samples, reference, name).fillna(0)
+    usable = peaks[peaks > _LEAST_PEAK * peaks.abs().mean()]
+    shares = {}
+    for agent, own in values.items():
+        rows, scale = own.align(usable, join="inner", axis=0)
+        shares[agent] = rows.div(scale, axis=0)
+    extreme = any((each.mean().abs() > _MOST_SHARE).any() for each in shares.values())
+    if 2 * len(usable) <= len(peaks) or extreme:
         return None, f"Not normalised: {reference} earns too little to serve as a scale."
     note = f"Each replication is divided by the most that {reference} shows in it."
-    if dropped := int((~usable).sum()):
+    if dropped := len(peaks) - len(usable):
         note += (
             f" Left out: {counted(dropped, 'replication')}, in which that is near zero or negative."
         )

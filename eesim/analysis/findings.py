@@ -10,7 +10,7 @@ import pandas as pd
 
 from eesim.analysis.cohorts import Cohort
 from eesim.analysis.comparisons import from_leader
-from eesim.analysis.intervals import LEVEL, estimate
+from eesim.analysis.intervals import LEAST_REPLICATIONS, LEVEL
 from eesim.analysis.numbers import counted, formatter, listed, p_text
 
 
@@ -31,16 +31,13 @@ class Finding:
 def finding_of(cohort: Cohort) -> Finding:
     leads = from_leader(cohort)
     rivals = leads[leads["baseline"].isin(cohort.contenders)]
-    unclear = rivals[~(rivals["p_holm"] < 1 - LEVEL)]
-    winner = cohort.contenders[0] if len(rivals) and unclear.empty else None
-    sentence = _sentence(cohort, rivals, unclear)
-    if aside := [agent for agent in cohort.ranks if agent not in cohort.contenders]:
-        sentence += f" That leaves aside {listed(aside)}, with knowledge that no real agent has."
-    ranks = [cohort.ranks[agent] for agent in cohort.contenders[:2]]
-    leader = cohort.contenders[0] if len(set(ranks)) == 2 else None
-    if cohort.ranks and set(cohort.ranks) <= set(cohort.info.knowing):
-        sentence += " Every agent here has knowledge that no real one has."
-    return Finding(leader, winner, sentence, list(_caveats(cohort)), leads)
+    sign = -1 if cohort.headline.better == "lower" else 1
+    unclear = rivals[~((rivals["p_holm"] < 1 - LEVEL) & (sign * rivals["difference"] > 0))]
+    sound = [agent for agent in cohort.contenders if agent not in cohort.failures]
+    winner = sound[0] if sound[1:] and unclear.empty else None
+    leader = sound[0] if len({cohort.ranks[agent] for agent in sound[:2]}) == 2 else None
+    sentence = " ".join([_sentence(cohort, rivals, unclear), *_set_aside(cohort)])
+    return Finding(leader, winner, sentence, list(_caveats(cohort, leads)), leads)
 
 
 def overall(findings: Sequence[Finding]) -> str:
@@ -60,55 +57,73 @@ def overall(findings: Sequence[Finding]) -> str:
 
 
 def _sentence(cohort: Cohort, rivals: pd.DataFrame, unclear: pd.DataFrame) -> str:
-    words, count = cohort.headline.words, len(cohort.shared)
     if not cohort.completed:
         return "No run was completed, so there is no result."
-    if not count:
-        return "The agents completed no replication in common, so they cannot be compared."
+    words = cohort.headline.words
+    best = "lowest" if cohort.headline.better == "lower" else "highest"
     leader = cohort.contenders[0]
-    own = estimate(cohort.values(cohort.headline.name)[:, cohort.agents.index(leader)])
-    write = formatter([float(own.mean)], [float(own.high - own.mean)])
-    value, best = (
-        write(float(own.mean)),
-        "lowest" if cohort.headline.better == "lower" else "highest",
-    )
+    own = cohort.estimate(leader, cohort.headline.name)
+    write = formatter([float(own.mean)], [float(own.high - own.low) / 2])
+    value = write(float(own.mean))
     if rivals.empty:
-        bounds = f" (95% interval {write(float(own.low))} to {write(float(own.high))})"
-        return f"{leader} has a mean {words} of {value}{bounds * (count > 1)}, and no rival."
-    if equals := rivals["baseline"][rivals["ties"] == count].tolist():
+        if np.isfinite(own.low):
+            value += f" (95% interval {write(float(own.low))} to {write(float(own.high))})"
+        return f"{leader} has a mean {words} of {value}, and no rival."
+    if not rivals["compared"].any():
+        return "The agents completed no replication in common, so they cannot be compared."
+    if leader in cohort.failures:
+        return "There is no winner, because every contender has failed runs."
+    equals = rivals[(rivals["ties"] == rivals["compared"]) & (rivals["compared"] > 0)]
+    if len(equals):
         return (
-            f"There is no winner: {listed([leader, *equals])} have the same {words} in every "
-            f"replication, with a mean of {value}."
+            f"There is no winner: {listed([leader, *equals['baseline']])} have the same {words} in "
+            f"every replication, with a mean of {value}."
         )
-    if count == 1:
+    if cohort.counts == {1}:
         return (
             f"One replication cannot show a winner. In it, {leader} had the {best} {words}, "
             f"{value}, which may be luck."
         )
+    standing = f"the {best} mean {words}"
+    if len({len(cohort.completed[agent]) for agent in cohort.contenders}) > 1:
+        standing += " where all contenders ran, and over all its own runs"
     if unclear.empty:
-        return (
-            f"{leader} wins, with the {best} mean {words}: {value}. {_lead(rivals.iloc[0], cohort)}"
-        )
+        return f"{leader} wins, with {standing}: {value}. {_lead(rivals.iloc[0], cohort)}"
     near = unclear["baseline"].tolist()
     return (
-        f"There is no clear winner. {leader} has the {best} mean {words}, {value}, but its lead "
+        f"There is no clear winner. {leader} has {standing}, {value}, but its lead "
         f"over {listed(near) if len(near) < 4 else f'{len(near)} of the others'} could be chance. "
         f"{_lead(unclear.iloc[0], cohort)}"
     )
 
 
 def _lead(row: "pd.Series[Any]", cohort: Cohort) -> str:
+    if not row["compared"]:
+        return f"It shares no replication with {row['baseline']}."
     sign = -1 if cohort.headline.better == "lower" else 1
-    low, lead, high = sorted(sign * row[f"difference{end}"] for end in ("_low", "", "_high"))
-    write = formatter([low, high], [high - lead])
+    lead = sign * row["difference"]
+    low, high = sorted(sign * row[f"difference_{end}"] for end in ("low", "high"))
+    write = formatter([low, lead, high], [(high - low) / 2])
+    doubt = "an interval needs more replications"
+    if np.isfinite(low):
+        doubt = f"95% interval {write(low)} to {write(high)}; corrected p {p_text(row['p_holm'])}"
     return (
-        f"It leads {row['baseline']} by {write(lead)} (95% interval {write(low)} to "
-        f"{write(high)}; corrected p {p_text(row['p_holm'])}), and is ahead in {row['wins']} of "
+        f"It leads {row['baseline']} by {write(lead)} ({doubt}), and is ahead in {row['wins']} of "
         f"{row['compared']} replications."
     )
 
 
-def _caveats(cohort: Cohort) -> Iterator[str]:
+def _set_aside(cohort: Cohort) -> Iterator[str]:
+    aside = [agent for agent in cohort.ranks if agent not in cohort.contenders]
+    if knowing := [agent for agent in aside if agent in cohort.info.knowing]:
+        yield f"That leaves aside {listed(knowing)}, with knowledge that no real agent has."
+    if failing := [agent for agent in aside if agent not in knowing]:
+        yield f"That leaves aside {listed(failing)}, as no agent with failed runs can win."
+    if cohort.ranks and set(cohort.ranks) <= set(cohort.info.knowing):
+        yield "Every agent here has knowledge that no real one has."
+
+
+def _caveats(cohort: Cohort, leads: pd.DataFrame) -> Iterator[str]:
     info, runs, failed = cohort.info, cohort.runs, cohort.failed
     planned = info.replications * len(info.agents)
     if len(runs) < planned:
@@ -121,21 +136,41 @@ def _caveats(cohort: Cohort) -> Iterator[str]:
         )
     if cohort.completed and (absent := [a for a in info.agents if a not in cohort.completed]):
         yield f"{listed(absent)} completed no run, and cannot be compared."
-    if cohort.completed and cohort.left_out:
-        partial = not cohort.completed.keys().isdisjoint(failed["agent"])
+    if cohort.is_uneven:
         yield (
-            f"Left out: {cohort.left_out} of {counted(info.replications, 'replication')}, which "
-            "not every agent completed."
-        ) + partial * (
-            " If an agent fails on a certain kind of person, the rest are not a fair sample. "
-            "--agents compares the other agents without it."
+            "The agents did not all complete the same replications. Each mean is over that agent's "
+            "own runs, so compare them by the paired differences."
         )
-    if len(cohort.shared) == 1:
-        yield "With one replication there is no interval, and no test."
+    if partial := [agent for agent in cohort.agents if agent in cohort.failures]:
+        yield (
+            f"The runs that {listed(partial)} completed are no fair sample, if the failures come "
+            "with a certain kind of person or weather."
+        )
     if cohort.agents and info.reference is not None and cohort.reference is None:
         yield f"There is no regret: the reference agent, {info.reference}, is not among these runs."
-    if len(cohort.shared) > 1 and not np.ptp(cohort.values("total_reward"), axis=0).any():
-        yield "Every replication gave the same rewards, so the intervals say nothing of chance."
+    if cohort.agents:
+        yield from _missing_intervals(cohort, leads)
+
+
+def _missing_intervals(cohort: Cohort, leads: pd.DataFrame) -> Iterator[str]:
+    most = max(cohort.counts)
+    outcomes = ("total_reward", cohort.headline.name)
+    if most > 1 and all(
+        (runs[list(outcomes)].nunique() == 1).all() for runs in cohort.completed.values()
+    ):
+        yield "Every replication gave the same rewards, so there is no interval and no test."
+    elif most < LEAST_REPLICATIONS:
+        yield (
+            f"With {counted(most, 'replication')} there is no interval, and no test. More "
+            f"replications are needed: at least {LEAST_REPLICATIONS}, and 30 for a narrow one."
+        )
+    elif leads["difference_low"].isna().any() or any(
+        np.isnan(cohort.estimate(agent, cohort.headline.name).low) for agent in cohort.agents
+    ):
+        yield (
+            f"Some figures of {cohort.headline.words} have no interval, because too few of their "
+            "runs differ from each other. More replications are needed."
+        )
 
 
 def gist(error: str) -> str:

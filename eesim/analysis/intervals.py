@@ -1,4 +1,10 @@
-"""Intervals and tests. Replications run along the first axis of every array."""
+"""Intervals and tests. Replications run along the first axis of every array.
+
+Student's interval fails on a skewed measure, because a sample tends to lack the rare large values.
+So each end of ours is Student's for the sample with one imagined replication added on that side.
+That is how Gaffke's bound allows for what has not been seen, but here no limit of the measure need
+be known. `benchmarks/interval_coverage.py` measures the coverage.
+"""
 
 from dataclasses import dataclass
 
@@ -6,18 +12,32 @@ import numpy as np
 from scipy.special import stdtr, stdtrit  # scipy.stats takes a second to load
 
 LEVEL = 0.95
+LEAST_REPLICATIONS = 8
+_SLIGHT_TIE = 0.15
+_LEAST_UNTIED = 20
+"""If more than a slight share have one value, as with a mostly-zero measure, so many must not."""
 _ROUNDING = 1e-12
 """Numbers that differ by less than this share of their size are equal."""
+
+_TAIL = 15
+"""How many of the values furthest from the median it takes to judge a tail."""
+_EXPONENTIAL_TAIL = 6.0
+"""The furthest of 30 exponential values is about this many times as far out as the fifteenth."""
+_MOST_TAIL_FACTOR = 6.0
+_AMPLE = 30
+"""With fewer untied values than this, the imagined one moves further out."""
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A mean with its standard error and Student's interval. One replication gives only a mean."""
+    """The interval and the test are NaN where the replications cannot support them."""
 
     mean: np.ndarray
     se: np.ndarray
     low: np.ndarray
     high: np.ndarray
+    p_value: np.ndarray
+    """Of a true mean of zero. It is under 0.05 just where the interval leaves zero out."""
 
 
 @dataclass(frozen=True)
@@ -26,37 +46,72 @@ class Paired:
     above: np.ndarray
     """In how many replications the first was the greater."""
     below: np.ndarray
-    p_value: np.ndarray
 
 
-def estimate(samples: np.ndarray) -> Estimate:
-    count, missing = len(samples), np.full(samples.shape[1:], np.nan)
+def estimate(samples: np.ndarray, slack: np.ndarray | None = None) -> Estimate:
+    """The means of `samples`. Values within `slack` of each other are ties."""
+    count = len(samples)
+    missing = np.full(samples.shape[1:], np.nan)
     if count < 2:
-        return Estimate(samples[0] if count else missing, missing, missing, missing)
+        return Estimate(samples[0] if count else missing, missing, missing, missing, missing)
+    # Along a contiguous last axis, a mean's last bits do not depend on what stands beside it.
+    values = np.ascontiguousarray(np.moveaxis(samples, 0, -1), float)
     # From the first sample, so that equal samples have exactly their own mean, and no spread.
-    shifted = samples - samples[0]
-    mean, se = samples[0] + shifted.mean(axis=0), shifted.std(axis=0, ddof=1) / count**0.5
-    half = se * stdtrit(count - 1, (1 + LEVEL) / 2)
-    return Estimate(mean, se, mean - half, mean + half)
+    shifted = values - values[..., :1]
+    mean = values[..., 0] + shifted.mean(axis=-1)
+    variance = shifted.var(axis=-1, ddof=1)
+    se = np.sqrt(variance / count)
+    if count < LEAST_REPLICATIONS:
+        return Estimate(mean, se, missing, missing, missing)
+
+    if slack is None:
+        slack = _ROUNDING * np.abs(values).max(axis=-1)
+    distances = _imagined_distances(values, mean, slack)
+    # The first entry of each of these is for the low end, and the second for the high one.
+    means = mean + distances / (count + 1)
+    squares = (count - 1) * variance + distances**2 * count / (count + 1)
+    errors = np.sqrt(squares / count / (count + 1))
+    margins = errors * stdtrit(count, (1 + LEVEL) / 2)
+    t = np.maximum(means[0] / errors[0], -means[1] / errors[1])
+    p_value = np.minimum(2 * stdtr(count, -t), 1.0)
+    return Estimate(mean, se, means[0] - margins[0], means[1] + margins[1], p_value)
+
+
+def _imagined_distances(values: np.ndarray, mean: np.ndarray, slack: np.ndarray) -> np.ndarray:
+    """From the mean to the imagined replication below, and to that above. NaN if too many tie."""
+    count = values.shape[-1]
+    ordered = np.sort(values, axis=-1)
+    untied = count + 1 - _largest_tie(ordered, slack)
+    enough = (untied > (1 - _SLIGHT_TIE) * count) | (untied > _LEAST_UNTIED)
+
+    median = np.median(ordered, axis=-1)
+    apart = np.sort(np.abs(values - median[..., None]), axis=-1)
+    tail_start = np.where(enough, apart[..., -min(_TAIL, count // 2)], np.nan)
+    extremes = np.stack([ordered[..., 0], ordered[..., -1]])
+    tail_lengths = np.abs(extremes - median) / tail_start
+    tail_factor = np.clip(tail_lengths / _EXPONENTIAL_TAIL, 1.0, _MOST_TAIL_FACTOR)
+    few_factor = np.maximum(_AMPLE / untied, 1.0) ** 1.5
+    # Where many values tie and few do not, the share that do not is uncertain both ways.
+    tied_share = 1 - untied / count
+    least = 2 * tied_share * np.minimum(_LEAST_UNTIED / untied, 1) * (extremes[1] - extremes[0])
+    below, above = np.maximum(np.abs(extremes - mean), least) * tail_factor * few_factor
+    return np.stack([-below, above])
+
+
+def _largest_tie(ordered: np.ndarray, slack: np.ndarray) -> np.ndarray:
+    """How many have the commonest value."""
+    places = np.arange(1, ordered.shape[-1])
+    rises = np.diff(ordered, axis=-1) > np.asarray(slack)[..., None]
+    tie_starts = np.maximum.accumulate(np.where(rises, places, 0), axis=-1)
+    return np.asarray((places - tie_starts).max(axis=-1) + 1)
 
 
 def paired(first: np.ndarray, second: np.ndarray) -> Paired:
-    """The paired t-test of `first - second`, for arrays of shape (replications, comparisons).
-
-    A difference that is the same every time has no t. It gets the sign test, so that two equal
-    differences do not pass for certainty.
-    """
+    """The mean of `first - second`. Values that differ only by rounding are ties."""
     slack = _ROUNDING * np.maximum(np.abs(first), np.abs(second))
     differences = np.where(np.abs(first - second) <= slack, 0.0, first - second)
-    count, p_value = len(differences), np.full(first.shape[1], np.nan)
-    if count > 1:
-        varies = np.ptp(differences, axis=0) > slack.max(axis=0)
-        p_value[:] = np.where(differences.all(axis=0), 2 * 0.5**count, 1.0)
-        if varies.any():
-            found = estimate(differences[:, varies])
-            p_value[varies] = 2 * stdtr(count - 1, -np.abs(found.mean / found.se))
-    above, below = (differences > 0).sum(axis=0), (differences < 0).sum(axis=0)
-    return Paired(estimate(differences), above, below, p_value)
+    found = estimate(differences, slack.max(axis=0, initial=0.0))
+    return Paired(found, (differences > 0).sum(axis=0), (differences < 0).sum(axis=0))
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from html import escape
 
 from eesim.analysis.study import Analysis
 from eesim.analysis.summary import summary_of
-from eesim.analysis.tables import Table, means_table
+from eesim.analysis.tables import Table, makeup_table, means_table
 
 _MOST_VARIANTS = 12
 
@@ -21,7 +21,10 @@ def _parts(analysis: Analysis) -> Iterator[str]:
         finding = analysis.findings[variant]
         heading = f"<b>{escape(variant)}.</b> " * (variant != "default")
         yield f"<p>{heading}{escape(' '.join([finding.sentence, *finding.caveats]))}</p>"
-        yield _table(means_table(cohort, summary_of(cohort)))
+        if cohort.agents:
+            yield _table(means_table(cohort, summary_of(cohort)))
+        if makeup := analysis.new_makeup[variant]:
+            yield _table(makeup_table(makeup))
     if len(cohorts) > _MOST_VARIANTS:
         yield f"<p>These are the first of {len(cohorts)} variants. summary() has them all.</p>"
 

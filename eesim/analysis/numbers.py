@@ -36,5 +36,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'s' * (count != 1)}"
 
 
+def spanning(counts: Iterable[int]) -> str:
+    """Such as "30", or "27 to 30"."""
+    ordered = sorted(set(counts))
+    return f"{ordered[0]} to {ordered[-1]}" if ordered[1:] else str(ordered[0])
+
+
 def listed(names: Sequence[str]) -> str:
     return " and ".join([", ".join(names[:-1]), names[-1]] if len(names) > 1 else names)

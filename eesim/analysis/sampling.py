@@ -18,7 +18,7 @@ SUMMED = ("reward", "query_cost")
 
 
 class Samples:
-    """The compared runs' steps, cut into blocks of equal length.
+    """The completed runs' steps, cut into blocks of equal length.
 
     A column in `SUMMED` has each block's sum, and a world's own its value at each block's last
     step. `policy_value` has as many of its recordings as there is room for, evenly spaced.
@@ -26,8 +26,14 @@ class Samples:
 
     def __init__(self, stored: Stored, cohorts: Sequence[Cohort]) -> None:
         self._cohorts = {cohort.variant: cohort for cohort in cohorts}
-        sizes = [cohort.run_ids.size for cohort in cohorts]
-        self._first = dict(zip(self._cohorts, np.cumsum([0, *sizes]).tolist(), strict=False))
+        sizes = [sum(map(len, cohort.completed.values())) for cohort in cohorts]
+        self._sizes = dict(zip(self._cohorts, sizes, strict=True))
+        run_ids: list[str] = []
+        self._rows: dict[tuple[str, str], slice] = {}
+        for cohort in cohorts:
+            for agent, runs in cohort.completed.items():
+                self._rows[cohort.variant, agent] = slice(len(run_ids), len(run_ids) + len(runs))
+                run_ids += runs["run_id"].tolist()
         self._points = min(_MOST_POINTS, max(_LEAST_POINTS, _MOST_CELLS // max(1, sum(sizes))))
         self._variant = np.repeat(np.arange(len(cohorts)), sizes)
         self._steps = np.repeat([c.info.world.timing.steps for c in cohorts], sizes)
@@ -45,11 +51,10 @@ class Samples:
         }
         self._changes: Counter[tuple[str, int, int]] = Counter()
 
-        run_ids = pd.Series(np.concatenate([cohort.run_ids.ravel() for cohort in cohorts]))
         columns = list({"step", *self._values, *self._contexts})
-        for runs, batch in stored.stream("steps", columns, run_ids):
-            if len(runs):
-                self._take_in(runs, batch["step"].astype(np.int64), batch)
+        for rows, batch in stored.stream("steps", columns, pd.Series(run_ids)):
+            if len(rows):
+                self._take_in(rows, batch["step"].astype(np.int64), batch)
 
     def last_steps(self, cohort: Cohort) -> np.ndarray:
         """Of each block."""
@@ -59,14 +64,14 @@ class Samples:
     def policy_value_steps(self, cohort: Cohort) -> np.ndarray:
         return np.arange(0, cohort.info.world.timing.steps, self._stride_of(cohort))
 
-    def values(self, cohort: Cohort, column: str) -> np.ndarray:
-        """Shape (replications, agents, points)."""
+    def values(self, cohort: Cohort, agent: str, column: str) -> np.ndarray:
+        """Shape (the agent's completed runs, points)."""
         steps = self.policy_value_steps if column == "policy_value" else self.last_steps
-        return self._of(cohort, self._values[column])[..., : len(steps(cohort))]
+        return self._values[column][self._rows[cohort.variant, agent], : len(steps(cohort))]
 
-    def peaks(self, cohort: Cohort, column: str) -> np.ndarray:
-        """The highest `reward` or `policy_value` of any step: shape (replications, agents)."""
-        return self._of(cohort, self._peaks[column])
+    def peaks(self, cohort: Cohort, agent: str, column: str) -> np.ndarray:
+        """The highest `reward` or `policy_value` of any step, in each completed run."""
+        return self._peaks[column][self._rows[cohort.variant, agent]]
 
     def context_changes(self, cohort: Cohort) -> list[int]:
         """The steps at which every run is in a new context."""
@@ -74,7 +79,7 @@ class Samples:
         return sorted(
             step
             for (column, variant, step), runs in self._changes.items()
-            if (column, variant) == own and runs == cohort.run_ids.size
+            if (column, variant) == own and runs == self._sizes[cohort.variant]
         )
 
     def _take_in(self, runs: np.ndarray, steps: np.ndarray, batch: dict[str, np.ndarray]) -> None:
@@ -98,10 +103,6 @@ class Samples:
             latest[runs] = now
             where = zip(self._variant[runs[changed]].tolist(), steps[changed].tolist(), strict=True)
             self._changes.update((name, variant, step) for variant, step in where)
-
-    def _of(self, cohort: Cohort, array: np.ndarray) -> np.ndarray:
-        first, ids = self._first[cohort.variant], cohort.run_ids
-        return array[first : first + ids.size].reshape(*ids.shape, *array.shape[1:])
 
     def _block_of(self, cohort: Cohort) -> int:
         """A round number of steps, so that a change at a round step falls between two blocks."""

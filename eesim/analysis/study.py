@@ -6,6 +6,7 @@ from eesim.analysis.cohorts import Cohort, cohorts_of
 from eesim.analysis.curves import Curve, curve
 from eesim.analysis.findings import Finding, finding_of
 from eesim.analysis.sampling import Samples
+from eesim.traces.manifest import Makeup
 from eesim.traces.reading import Stored
 
 
@@ -20,6 +21,28 @@ class Analysis:
     @cached_property
     def findings(self) -> dict[str, Finding]:
         return {name: finding_of(cohort) for name, cohort in self.cohorts.items()}
+
+    @cached_property
+    def new_makeup(self) -> dict[str, dict[str, Makeup]]:
+        """By variant, its agents' parts; or none, if they are as in the variant before it."""
+        found: dict[str, dict[str, Makeup]] = {}
+        before = None
+        for variant, info in self.stored.variants.items():
+            makeup = {agent: info.makeup[agent] for agent in info.agents if agent in info.makeup}
+            found[variant] = {} if makeup == before else makeup
+            before = makeup
+        return found
+
+    @property
+    def caveats(self) -> list[str]:
+        """Those that hold for the whole folder."""
+        manifest = self.stored.manifest
+        found = []
+        if self.stored.variants != manifest.variants:
+            found.append("This covers only some of the study's agents or variants.")
+        if manifest.earlier_packages:
+            found.append("The runs were made with several versions of libraries: see study.json.")
+        return found
 
     def cohort(self, variant: str | None) -> Cohort:
         return self.cohorts[self.stored.variant(variant)]

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from eesim.analysis.cohorts import Cohort
-from eesim.analysis.intervals import estimate
 
 
 def summarise(cohorts: Iterable[Cohort]) -> pd.DataFrame:
@@ -16,32 +15,32 @@ def summarise(cohorts: Iterable[Cohort]) -> pd.DataFrame:
 
 def summary_of(cohort: Cohort) -> pd.DataFrame:
     agents = list(dict.fromkeys([*cohort.ranks, *cohort.info.agents]))
-    failed = cohort.failed["agent"].value_counts()
-    compared = [len(cohort.shared) * (agent in cohort.agents) for agent in agents]
-    counts = {
+    completed = [len(cohort.completed.get(agent, ())) for agent in agents]
+    columns = {
         "variant": cohort.variant,
         "agent": agents,
         "rank": pd.array([cohort.ranks.get(agent) for agent in agents], "Int64"),
-        "runs": [len(cohort.completed.get(agent, ())) for agent in agents],
-        "failed": [failed.get(agent, 0) for agent in agents],
-        "compared": compared,
-        "left_out": [cohort.info.replications - count for count in compared],
+        "runs": completed,
+        "failed": [cohort.failures.get(agent, 0) for agent in agents],
+        "compared": completed,
+        "left_out": [cohort.info.replications - count for count in completed],
     }
-    figures = {}
     for name in cohort.measures:
-        found = estimate(cohort.values(name))
-        figures[name] = found.mean
-        figures |= {f"{name}_{part}": getattr(found, part) for part in ("se", "low", "high")}
-    measured = pd.DataFrame(figures, cohort.agents).assign(worst_run=_worst_runs(cohort))
-    return pd.DataFrame(counts).join(measured, on="agent")
+        found = {agent: cohort.estimate(agent, name) for agent in cohort.agents}
+        for part in ("mean", "se", "low", "high"):
+            figures = [float(getattr(found.get(agent), part, np.nan)) for agent in agents]
+            columns[name if part == "mean" else f"{name}_{part}"] = figures
+    worst = _worst_runs(cohort)
+    makeup = {agent: str(each) for agent, each in cohort.info.makeup.items()}
+    columns["worst_run"] = pd.array([worst.get(agent) for agent in agents], "string")
+    columns["made_of"] = pd.array([makeup.get(agent) for agent in agents], "string")
+    return pd.DataFrame(columns)
 
 
-def _worst_runs(cohort: Cohort) -> "pd.Series[str]":
+def _worst_runs(cohort: Cohort) -> dict[str, str]:
     """Where each agent fell furthest behind the replication's mean, or if alone, did worst."""
-    merits, agents = cohort.merits(), cohort.agents
-    if not agents:
-        return pd.Series([], [], "string")
-    if len(agents) > 1:
-        merits = merits - merits.mean(axis=1, keepdims=True)
-    worst = cohort.run_ids[merits.argmin(axis=0), np.arange(len(agents))]
-    return pd.Series(worst, agents, "string")
+    merits = cohort.merits
+    if len(cohort.agents) > 1:
+        merits = merits.sub(merits.mean(axis=1), axis=0)
+    worst = merits.idxmin().to_dict()
+    return {agent: str(runs.at[worst[agent], "run_id"]) for agent, runs in cohort.completed.items()}

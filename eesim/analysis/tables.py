@@ -1,13 +1,18 @@
 """The summary and the comparisons as rows of text, for a terminal or a page."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import pandas as pd
 
 from eesim.analysis.cohorts import Cohort
+from eesim.analysis.intervals import LEAST_REPLICATIONS
 from eesim.analysis.measures import with_unit
-from eesim.analysis.numbers import counted, formatter, p_text
+from eesim.analysis.numbers import counted, formatter, p_text, spanning
 from eesim.concepts.description import Column
+from eesim.traces.manifest import Makeup
+
+INTERVALS = "In brackets are 95% intervals, where enough of the runs differ to support one."
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,8 @@ def means_table(cohort: Cohort, summary: pd.DataFrame) -> Table:
     """Leaves out the measures that are zero throughout, or repeat one before them."""
     columns = {"agent": summary["agent"].tolist()}
     columns["rank"] = ["-" if pd.isna(rank) else str(rank) for rank in summary["rank"]]
+    if cohort.is_uneven:
+        columns["runs"] = summary["runs"].astype(str).tolist()
     if summary["failed"].any():
         columns["failed"] = summary["failed"].astype(str).tolist()
     shown: list[pd.Series[float]] = []
@@ -32,26 +39,37 @@ def means_table(cohort: Cohort, summary: pd.DataFrame) -> Table:
         means = summary[name]
         if not shown or (means.abs().max() > 0 and not any(map(means.equals, shown))):
             shown.append(means)
-            columns[with_unit(measure)] = with_margins(means, summary[f"{name}_high"] - means)
-    count = len(cohort.shared)
-    margin = "; after ± is half the 95% interval" * (count > 1)
-    return Table(f"Means over {counted(count, 'replication')}{margin}.", columns)
+            columns[with_unit(measure)] = with_intervals(summary, name)
+    over = (
+        "each agent's own runs" if cohort.is_uneven else counted(max(cohort.counts), "replication")
+    )
+    intervals = f" {INTERVALS}" if max(cohort.counts) >= LEAST_REPLICATIONS else ""
+    return Table(f"Means over {over}.{intervals}", columns)
+
+
+def makeup_table(makeup: Mapping[str, Makeup]) -> Table:
+    """A row for each agent. A part that is not bundled has its plugin beside it."""
+    parts = {agent: {part.key: part for part in each.parts} for agent, each in makeup.items()}
+    usual = ("preset", "belief", "policy", "controller")
+    found = {key: None for own in parts.values() for key in own}
+    columns = {"agent": list(makeup)}
+    for key in dict.fromkeys([*(key for key in usual if key in found), *found]):
+        columns[key] = [own[key].words if key in own else "-" for own in parts.values()]
+    return Table("What each agent is made of. A part is eesim's unless it names a plugin.", columns)
 
 
 def differences_table(differences: pd.DataFrame, measure: Column, family: str) -> Table:
     """`family` says what the p-values are corrected over."""
     rows = differences.to_dict("records")
-    write = formatter(
-        differences["difference"], differences["difference_high"] - differences["difference"]
-    )
-    counts = "/".join(map(str, differences["compared"].unique()))
-    left_out = differences["left_out"].max()
+    margins = (differences["difference_high"] - differences["difference_low"]) / 2
+    write = formatter(differences["difference"], margins)
+    counts = spanning(differences["compared"])
     columns = {
         "comparison": [comparison_name(row) for _, row in differences.iterrows()],
         "difference": [write(row["difference"]) for row in rows],
         "95% interval": [
             f"{write(row['difference_low'])} to {write(row['difference_high'])}"
-            if row["compared"] > 1
+            if pd.notna(row["difference_low"])
             else "none"
             for row in rows
         ],
@@ -59,13 +77,14 @@ def differences_table(differences: pd.DataFrame, measure: Column, family: str) -
         "win rate": [f"{row['win_rate']:.0%}" if row["compared"] else "-" for row in rows],
         "p (Holm)": [p_text(row["p_holm"]) for row in rows],
     }
-    return Table(
-        f"Differences in {with_unit(measure)}, paired by replication ({counts} compared"
-        + f", {left_out} left out" * bool(left_out)
-        + f"). A win is a {measure.better or 'higher'} value. p is corrected over {family}; the "
-        "intervals are not.",
-        columns,
+    caption = (
+        f"Differences in {with_unit(measure)}, over the replications that both completed "
+        f"({counts}). A win is a {measure.better or 'higher'} value. p is corrected over {family}; "
+        "the intervals are not."
     )
+    if margins.isna().any():
+        caption += " Where there is no interval, more replications are needed."
+    return Table(caption, columns)
 
 
 def comparison_name(row: "pd.Series[str]") -> str:
@@ -75,9 +94,10 @@ def comparison_name(row: "pd.Series[str]") -> str:
     return f"{row['agent']} in {row['variant']} - {other}{row['baseline_variant']}"
 
 
-def with_margins(means: "pd.Series[float]", margins: "pd.Series[float]") -> list[str]:
-    write = formatter(means, margins)
+def with_intervals(summary: pd.DataFrame, measure: str) -> list[str]:
+    means, lows, highs = (summary[measure + end] for end in ("", "_low", "_high"))
+    write = formatter(means, (highs - lows) / 2)
     return [
-        write(mean) + f" ± {write(margin)}" * bool(pd.notna(margin))
-        for mean, margin in zip(means, margins, strict=True)
+        f"{write(mean)} ({write(low)} to {write(high)})" if pd.notna(low) else write(mean)
+        for mean, low, high in zip(means, lows, highs, strict=True)
     ]

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import eesim
 from eesim.cli import arguments as arg
 from eesim.cli import scaffolds
 from eesim.errors import InputError
@@ -29,7 +30,6 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
-    callback=collect_seldom,
 )
 new = typer.Typer(help="Write a scenario or a plugin to start from.", no_args_is_help=True)
 app.add_typer(new, name="new")
@@ -39,6 +39,21 @@ class Format(StrEnum):
     TABLE = "table"
     CSV = "csv"
     JSON = "json"
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"eesim {eesim.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    collect_seldom()
 
 
 @app.command()
@@ -230,7 +245,7 @@ def _registry(plugins: list[Path] | None) -> "Registry":
     from eesim.registry.registry import Registry
 
     registry = Registry(plugins or ())
-    for message in registry.notices:
+    for message in registry.broken:
         _tell(message)
     return registry
 

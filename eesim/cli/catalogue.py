@@ -11,7 +11,7 @@ from pydantic.fields import FieldInfo
 
 from eesim.concepts.component import Component, Options
 from eesim.errors import InputError, suggest
-from eesim.registry.registry import Entry, Registry
+from eesim.registry.registry import BUNDLED, Entry, Registry
 from eesim.scenario.annotations import core, item_type, table_class
 from eesim.scenario.files import bundled_scenarios
 from eesim.simulation.cast import Agent, Assumptions, Stage
@@ -45,7 +45,7 @@ def print_description(name: str, registry: Registry) -> None:
         (family, full, entry)
         for family, entries in registry.families.items()
         for full, entry in entries.items()
-        if name in (full, full.partition("/")[2])
+        if name in (full, full.removeprefix(BUNDLED), full.partition("/")[2])
     ]
     if name == "scenario":
         print("scenario", *option_lines(Stage), "\n[agents.NAME]", *option_lines(Agent), sep="\n")
@@ -59,7 +59,7 @@ def print_description(name: str, registry: Registry) -> None:
         ]
         raise InputError(f"Nothing is called '{name}'. {suggest(name, known)}")
     for family, full, entry in found:
-        print(f"{family} {full}, from {entry.plugin}")
+        print(f"{family} {full}, from {entry.plugin.name}")
         if family == "preset":
             print(textwrap.indent(tomli_w.dumps(entry.value), "  "))
         else:

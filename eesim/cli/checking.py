@@ -24,6 +24,8 @@ def check_study(study: Study, how: How) -> bool:
             f"in {timing.steps} steps of {timing.step_h * 60:g} min"
         )
         print(f"  agents: {', '.join(info.agents)}")
+        for agent, makeup in info.makeup.items():
+            print(f"    {agent}: {makeup}")
         for note in info.notes:
             print(f"  {note}" if len(note) < 98 else "  " + note.replace("; ", "\n    "))
 
@@ -38,8 +40,10 @@ def check_study(study: Study, how: How) -> bool:
         print(f"\nEvery agent ran its first {_TRIAL_STEPS} steps.")
     path = how.folder(study)
     try:
-        plan = Continuation(study, Folder(path), stored_manifest(path), how.redo)
+        plan = Continuation(study, Folder(path), stored_manifest(path), how.redo, how.here)
         stored = f", which has {plan.stored} already: {plan.to_do} would run" * bool(plan.stored)
+        for damage in plan.damage.values():
+            print(f"{damage} Its runs would be done again.")
         print(f"The results would go to {path}{stored}")
     except InputError as refusal:
         print(f"Before you run it: {refusal}")

@@ -2,7 +2,6 @@
 
 import json
 import sys
-import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -11,11 +10,10 @@ import pandas as pd
 from eesim.analysis.comparisons import from_leader, having
 from eesim.analysis.measures import with_unit
 from eesim.analysis.summary import summary_of
-from eesim.analysis.tables import Table, differences_table, means_table
+from eesim.analysis.tables import differences_table, makeup_table, means_table
+from eesim.cli.tables import table_blocks, wrapped
 from eesim.errors import InputError
 from eesim.results import Results
-
-_WIDTH = 100
 
 
 @dataclass(frozen=True)
@@ -46,12 +44,12 @@ def print_summary(results: Results, form: str, against: Against) -> None:
     sys.stdout.flush()
     for caveat in _caveats(results, differences, against):
         print(caveat, file=sys.stderr)
+    results.analysis.stored.require_whole()
 
 
 def _caveats(results: Results, differences: pd.DataFrame | None, against: Against) -> Iterator[str]:
     analysis = results.analysis
-    if analysis.stored.variants != results.manifest.variants:
-        yield "This covers only some of the study's agents or variants."
+    yield from analysis.caveats
     for variant, finding in analysis.findings.items():
         yield from (
             f"{variant}: " * (len(analysis.findings) > 1) + each for each in finding.caveats
@@ -93,9 +91,11 @@ def _print_tables(results: Results, differences: pd.DataFrame | None, against: A
     analysis, blocks = results.analysis, []
     measured = having(analysis.cohorts, against.measure)
     for variant, cohort in analysis.cohorts.items():
-        blocks.append(f"{variant}\n{_wrapped(analysis.findings[variant].sentence)}")
+        blocks.append(f"{variant}\n{wrapped(analysis.findings[variant].sentence)}")
         if cohort.agents:
-            blocks += _blocks(means_table(cohort, summary_of(cohort)))
+            blocks += table_blocks(means_table(cohort, summary_of(cohort)))
+        if makeup := analysis.new_makeup[variant]:
+            blocks += table_blocks(makeup_table(makeup))
         if variant not in measured:
             continue
         if differences is None:
@@ -103,34 +103,9 @@ def _print_tables(results: Results, differences: pd.DataFrame | None, against: A
         else:
             rows, family = differences[differences["variant"] == variant], "these comparisons"
         if len(rows) and against.variant is None:
-            blocks += _blocks(differences_table(rows, cohort.measure(against.measure), family))
+            blocks += table_blocks(differences_table(rows, cohort.measure(against.measure), family))
     if differences is not None and against.variant is not None:
         measure = analysis.cohort(against.variant).measure(against.measure)
         for _, rows in differences.groupby("baseline", sort=False):
-            blocks += _blocks(differences_table(rows, measure, "these comparisons"))
+            blocks += table_blocks(differences_table(rows, measure, "these comparisons"))
     print("\n\n".join(blocks))
-
-
-def _blocks(table: Table) -> list[str]:
-    """The table, in as many parts as it takes to fit the width. Each repeats the first column."""
-    names, *columns = (_aligned(heading, cells) for heading, cells in table.columns.items())
-    names = [name.strip().ljust(len(name)) for name in names]
-    parts = [names]
-    for column in columns:
-        if parts[-1] is not names and len(parts[-1][0]) + 2 + len(column[0]) > _WIDTH:
-            parts.append(names)
-        parts[-1] = [f"{line}  {cell}" for line, cell in zip(parts[-1], column, strict=True)]
-    first, *rest = ("\n".join(lines) for lines in parts)
-    return [f"{_wrapped(table.caption)}\n{first}", *rest]
-
-
-def _aligned(heading: str, cells: list[str]) -> list[str]:
-    """To the right, with the margins under each other. Any terminal can show +/-."""
-    halves = [cell.partition(" ± ") for cell in cells]
-    width = max(len(margin) for _, _, margin in halves)
-    lines = [heading, *(mean + (sign and f" +/- {rest:>{width}}") for mean, sign, rest in halves)]
-    return [line.rjust(max(map(len, lines))) for line in lines]
-
-
-def _wrapped(sentence: str) -> str:
-    return textwrap.fill(sentence.replace("±", "+/-"), _WIDTH, break_on_hyphens=False)

@@ -61,7 +61,8 @@ class Figures:
         swept = sweeps.along(cohorts, key)
         swept = swept[swept["variant"].isin(alike)].dropna(subset=column.name)
         note = " Variants that measure something else are left out." * (len(alike) < len(cohorts))
-        if len({tuple(cohorts[name].shared) for name in swept["variant"].unique()}) > 1:
+        drawn = (cohorts[name].completed.values() for name in swept["variant"].unique())
+        if len({tuple(runs.index) for each in drawn for runs in each}) > 1:
             note += " The points rest on different replications, which can look like a trend."
         if swept.empty:
             raise InputError(f"No completed run has any {column.name} to draw.")

@@ -5,9 +5,9 @@ import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
 from eesim.analysis.cohorts import Cohort
-from eesim.analysis.intervals import estimate
 from eesim.analysis.measures import with_unit
 from eesim.analysis.tables import comparison_name
 from eesim.concepts.description import Column
@@ -16,6 +16,7 @@ from eesim.figures.sheet import Palette, finish, label_grid, panels, text
 
 _MOST_DOTS = 200
 """For each agent."""
+_ENDS = ("", "_low", "_high")
 
 
 def draw_differences(
@@ -31,20 +32,15 @@ def draw_differences(
     lines = max(len(label.splitlines()) for label in labels)
     figure, (axes,) = panels(height=0.9 + len(labels) * (0.14 + 0.16 * lines))
     for place, (_, row) in enumerate(differences.iterrows()):
-        margin = row["difference_high"] - row["difference"]
-        axes.errorbar(row["difference"], place, xerr=margin, capsize=3, **palette.point(row[side]))
+        bar = _bars(*(row[f"difference{end}"] for end in _ENDS))
+        axes.errorbar(row["difference"], place, xerr=bar, capsize=3, **palette.point(row[side]))
     axes.axvline(0, color="black", linewidth=0.8)
     axes.set_yticks(range(len(labels)), labels)
     axes.set_ylim(len(labels) - 0.4, -0.6)
     axes.locator_params(axis="x", nbins=5, steps=[1, 2, 5, 10])
     axes.set_xlabel(text(f"difference in {with_unit(measure)}", 34))
-    counts = differences["compared"].unique()
-    note = (
-        f"Paired over {'/'.join(map(str, counts))} replications. Bars are 95% intervals, not "
-        "corrected for the number of comparisons."
-        if counts.max() > 1
-        else "One replication, so no interval."
-    )
+    note = averaging(differences["compared"], "bars")
+    note += " They are paired, and not corrected for the number of comparisons."
     return finish(figure, title, note + _way(measure))
 
 
@@ -62,31 +58,27 @@ def draw_sweep(
         legend |= draw(axes, rows, measure.name, palette)
         axes.set_title(text(str(held), 60 // min(columns, len(grid)), 5), size=9)
     label_grid(grid, columns, key, with_unit(measure))
-    least, most = int(swept["compared"].min()), int(swept["compared"].max())
-    note = (
-        f"Means of {least}{f' to {most}' * (most > least)} replications, with 95% intervals."
-        if most > 1
-        else "One replication, so no interval."
-    )
+    note = averaging(swept["compared"], "bands" if numeric else "bars")
     title = f"{measure.words[:1].upper()}{measure.words[1:]} by {key}"
     return finish(figure, title, note + _way(measure) + caveat, legend)
 
 
 def draw_asking(cohort: Cohort, measure: Column, palette: Palette) -> Figure:
     figure, (axes,) = panels()
-    asked, earned = cohort.values("n_queries"), cohort.values(measure.name)
-    x, y, legend = estimate(asked), estimate(earned), dict[str, Artist]()
-    for i, agent in enumerate(cohort.agents):
+    legend: dict[str, Artist] = {}
+    for agent in cohort.agents:
         look = palette.point(agent)
-        dots = asked[:_MOST_DOTS, i], earned[:_MOST_DOTS, i]
-        axes.scatter(*dots, s=7, color=look["color"], alpha=0.3, linewidths=0)
-        margins = {"xerr": x.high[i] - x.mean[i], "yerr": y.high[i] - y.mean[i]}
-        bars = axes.errorbar(x.mean[i], y.mean[i], capsize=3, linestyle="", **margins, **look)
+        dots = [cohort.values(agent, name).head(_MOST_DOTS) for name in ("n_queries", measure.name)]
+        axes.scatter(dots[0], dots[1], s=7, color=look["color"], alpha=0.3, linewidths=0)
+        x = cohort.estimate(agent, "n_queries")
+        y = cohort.estimate(agent, measure.name)
+        errors = _bars(y.mean, y.low, y.high), _bars(x.mean, x.low, x.high)
+        bars = axes.errorbar([x.mean], [y.mean], *errors, capsize=3, linestyle="", **look)
         legend[agent] = bars.lines[0]
     queries = cohort.measures["n_queries"].words
     label_grid([axes], 1, f"{queries} asked in a run", with_unit(measure))
-    first = f", of the first {_MOST_DOTS} replications" * (len(asked) > _MOST_DOTS)
-    note = f"{averaging(cohort, len(asked), 'bars')} Faint dots are single runs{first}."
+    first = f", of the first {_MOST_DOTS} replications" if max(cohort.counts) > _MOST_DOTS else ""
+    note = f"{averaging(cohort.counts, 'bars')} Faint dots are single runs{first}."
     return finish(figure, titled(f"{measure.words} against {queries}", cohort), note, legend)
 
 
@@ -109,7 +101,8 @@ def _categories(axes: Axes, swept: pd.DataFrame, name: str, palette: Palette) ->
     shifts = (np.arange(len(agents)) - (len(agents) - 1) / 2) * 0.7 / len(agents)
     for agent, shift in zip(agents, shifts, strict=True):
         rows = swept[swept["agent"] == agent]
-        x, margins = rows["swept"].map(places) + shift, rows[f"{name}_high"] - rows[name]
+        x = rows["swept"].map(places) + shift
+        margins = _bars(*(rows[name + end] for end in _ENDS))
         bars = axes.errorbar(x, rows[name], margins, linestyle="", **palette.point(agent))
         legend[agent] = bars.lines[0]
     if len(places) <= 6:
@@ -119,6 +112,11 @@ def _categories(axes: Axes, swept: pd.DataFrame, name: str, palette: Palette) ->
     axes.set_xlim(-0.5, len(places) - 0.5)
     axes.grid(False, axis="x")
     return legend
+
+
+def _bars(mean: ArrayLike, low: ArrayLike, high: ArrayLike) -> np.ndarray:
+    """How far each interval reaches below its mean, and above."""
+    return np.reshape([np.subtract(mean, low), np.subtract(high, mean)], (2, -1))
 
 
 def _way(measure: Column) -> str:

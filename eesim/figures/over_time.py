@@ -1,15 +1,15 @@
 """A measure over time, for every agent."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from eesim.analysis.cohorts import Cohort
 from eesim.analysis.curves import Curve
-from eesim.analysis.numbers import counted
+from eesim.analysis.intervals import LEAST_REPLICATIONS
+from eesim.analysis.numbers import spanning
 from eesim.analysis.sweeps import spoken
 from eesim.figures.sheet import GREY, Palette, finish, panels, text
 
@@ -32,7 +32,7 @@ def draw_curve(cohort: Cohort, curve: Curve, palette: Palette) -> Figure:
     axes.set_xlim(left=0)
     axes.set_xlabel(text(_clock(cohort)))
     axes.set_ylabel(text(curve.unit or curve.column.words, 32))
-    note = f"{averaging(cohort, curve.replications, 'bands')} {curve.scaling}"
+    note = f"{averaging(curve.frame['compared'], 'bands')} {curve.scaling}"
     return finish(figure, titled(curve.column.words, cohort), note, legend)
 
 
@@ -53,12 +53,15 @@ def mark_changes(axes: Axes, times: Sequence[float]) -> dict[str, Artist]:
     return {"context changes": lines}
 
 
-def averaging(cohort: Cohort, replications: int, marks: str) -> str:
+def averaging(replications: Iterable[int], marks: str) -> str:
     """The note that every average carries."""
-    left_out = f" Left out: {cohort.left_out}, incomplete." * bool(cohort.left_out)
-    if replications == 1:
-        return f"One replication, so no interval.{left_out}"
-    return f"Means of {counted(replications, 'replication')}; {marks} are 95% intervals.{left_out}"
+    counts = set(replications)
+    if counts == {1}:
+        return "One replication, so no interval."
+    means = f"Means of {spanning(counts)} replications"
+    if max(counts) < LEAST_REPLICATIONS:
+        return f"{means}; an interval needs more."
+    return f"{means}; {marks} are 95% intervals, where enough runs differ to support one."
 
 
 def titled(words: str, cohort: Cohort) -> str:
@@ -73,5 +76,6 @@ def _clock(cohort: Cohort) -> str:
     world = cohort.info.world
     if not world.display.counts_steps:
         return "time (h)"
-    one_a_step = np.isin(cohort.values("n_queries"), [0, world.timing.steps]).all()
+    asked = (cohort.values(agent, "n_queries") for agent in cohort.agents)
+    one_a_step = all(each.isin([0, world.timing.steps]).all() for each in asked)
     return cohort.measures["n_queries"].words if one_a_step else "steps"

@@ -10,7 +10,7 @@ from eesim.errors import InputError
 from eesim.registry.hooks import FAMILIES, hookimpl
 from eesim.registry.instances import options_of
 from eesim.registry.loading import Plugin
-from eesim.registry.registry import Registry
+from eesim.registry.registry import BundledName, Registry
 
 Hooked = dict[str, dict[str, type[Component]]]
 """Classes by hook and name."""
@@ -41,6 +41,8 @@ class Passed:
             )
         if known.get(name) is not cls:
             self.hooked[hook] = kinds | {name: cls}
+        elif name in installed and installed[name].plugin.bundled and name not in kinds:
+            return BundledName(name)
         return name
 
     def spell(self, value: Any) -> Any:
@@ -71,4 +73,4 @@ def as_plugins(hooked: Hooked) -> list[Plugin]:
         return hookimpl(lambda: kinds)
 
     hooks = SimpleNamespace(**{name: hook(kinds) for name, kinds in hooked.items()})
-    return [Plugin("of the classes passed", lambda: hooks)]
+    return [Plugin("of the classes passed", "a class that was passed", lambda: hooks)]

@@ -49,9 +49,12 @@ class Plugin:
     """A plugin that has been found, but not yet imported."""
 
     name: str
+    title: str
+    """What results call it. It has no path of this machine."""
     load: Callable[[], object]
     version: str | None = None
     """Set for an installed package, which nobody asked for by name."""
+    bundled: bool = False
 
 
 PluginSource = PluginFile | str | Plugin
@@ -61,12 +64,13 @@ PluginSource = PluginFile | str | Plugin
 def find_plugins(sources: Sequence[PluginSource]) -> Iterator[Plugin]:
     for point in sorted(entry_points(group="eesim"), key=lambda point: point.value):
         package, version = (point.dist.name, point.dist.version) if point.dist else ("", "")
-        yield Plugin(f"{point.value} (package {package})", point.load, version)
+        name = f"{point.value} (package {package})"
+        yield Plugin(name, package or point.value, point.load, version, package == "eesim")
     for source in sources:
         if isinstance(source, str):
-            yield Plugin(source, partial(importlib.import_module, source))
+            yield Plugin(source, source, partial(importlib.import_module, source))
         elif isinstance(source, PluginFile):
-            yield Plugin(str(source.path), partial(_import_file, source))
+            yield Plugin(str(source.path), source.path.name, partial(_import_file, source))
         else:
             yield source
 

@@ -33,12 +33,20 @@ def is_local(name: str) -> bool:
     return any(root.name not in _installed_in(root.parent) for root in roots)
 
 
+def distribution_of(name: str) -> str | None:
+    """The installed package that a top-level module belongs to."""
+    roots = [] if name in sys.stdlib_module_names else roots_of(name)
+    return next(filter(None, (_installed_in(root.parent).get(root.name) for root in roots)), None)
+
+
 @lru_cache(maxsize=64)
-def _installed_in(folder: Path) -> set[str]:
-    """The files and folders there that an installed distribution owns."""
-    records = (path.read_text("utf-8", "replace") for path in folder.glob("*.dist-info/RECORD"))
+def _installed_in(folder: Path) -> dict[str, str]:
+    """The files and folders there that an installed distribution owns, and its name."""
     return {
-        line.partition(",")[0].partition("/")[0] for text in records for line in text.splitlines()
+        line.partition(",")[0].partition("/")[0]: name
+        for record in sorted(folder.glob("*.dist-info/RECORD"))
+        if (name := record.parent.name.partition("-")[0].lower().replace("_", "-"))
+        for line in record.read_text("utf-8", "replace").splitlines()
     }
 
 

@@ -21,6 +21,7 @@ import numpy as np
 
 from eesim.errors import InputError
 from eesim.registry.classes import Hooked
+from eesim.registry.containers import names_in
 from eesim.registry.loading import PICKLE_FOLLOWS, PluginFile
 from eesim.registry.origins import is_local
 
@@ -213,14 +214,6 @@ class _Description(_Copier):
             with suppress(ValueError):  # not set yet
                 cells.append(cell.cell_contents)
         return function.__code__, function.__defaults__, function.__kwdefaults__, cells, used, own
-
-
-def names_in(code: CodeType) -> Iterator[str]:
-    """The global names that some code may use, among others."""
-    yield from code.co_names
-    for inner in code.co_consts:
-        if isinstance(inner, CodeType):
-            yield from names_in(inner)
 
 
 def _public(namespace: Any) -> dict[str, object]:

@@ -11,8 +11,16 @@ import pluggy
 from eesim.concepts.blame import label
 from eesim.concepts.component import Component
 from eesim.errors import InputError, suggest
-from eesim.registry.hooks import FAMILIES, PRESETS, Hooks, Preset
+from eesim.registry.file_reads import watching
+from eesim.registry.hooks import FAMILIES, PRESETS, Hooks
 from eesim.registry.loading import Plugin, PluginFile, PluginSource, describe_failure, find_plugins
+
+BUNDLED = "eesim:"
+"""Before a name, it means the bundled kind or preset, even where a plugin has that name too."""
+
+
+class BundledName(str):
+    """A name that means the bundled kind wherever it stands, as that of a passed class does."""
 
 
 @dataclass(frozen=True)
@@ -20,7 +28,7 @@ class Entry:
     """One registered component class or preset."""
 
     value: Any
-    plugin: str
+    plugin: Plugin
     module: str
     """The plugin's, which need not be the one that defines the class."""
 
@@ -28,8 +36,9 @@ class Entry:
 class Registry:
     """The installed plugins, and those given.
 
+    Where a plugin has the name of something bundled, that is listed with `BUNDLED` before its name.
     An installed plugin that is broken is left out and told of in `broken`. A given one that is
-    broken is bad input. `notices` has those messages, and one for each name that has given way.
+    broken is bad input.
     """
 
     def __init__(self, sources: Sequence[PluginSource | Path] = ()) -> None:
@@ -41,38 +50,42 @@ class Registry:
         self._entries: dict[str, dict[str, Entry]] = {
             family: {} for family in [*(base.family for base in FAMILIES.values()), "preset"]
         }
-        yielding: list[tuple[str, str, Entry]] = []
-        for plugin in find_plugins(self.sources):
-            try:
-                loaded = plugin.load()
-                provided = _call_hooks(loaded, plugin)
-            except (Exception, SystemExit) as error:
-                if plugin.version is None:
-                    raise InputError(describe_failure(plugin, error)) from error
-                self.broken.append(describe_failure(plugin, error))
-                continue
-            if plugin.version is not None:
-                self.versions[plugin.name] = plugin.version
-            module = getattr(inspect.getmodule(loaded), "__name__", "eesim")
-            for family, name, value in provided:
-                entry = Entry(value, plugin.name, module)
-                if name in getattr(loaded, "eesim_gives_way", ()):
-                    yielding.append((family, name, entry))
-                else:
-                    self._add(family, name, entry)
-        self.notices = list(self.broken)
-        for family, name, entry in yielding:
-            self._add_if_free(family, name, entry)
+        self.bundled_packages = {"eesim"}
+        """The top-level names of the code that comes with eesim."""
+        for plugin in sorted(find_plugins(self.sources), key=lambda plugin: not plugin.bundled):
+            self._load(plugin)
 
     @property
     def families(self) -> Mapping[str, Mapping[str, Entry]]:
         return self._entries
 
-    def presets(self, world: str) -> dict[str, Preset]:
+    def is_bundled(self, cls: type) -> bool:
+        return cls.__module__.partition(".")[0] in self.bundled_packages
+
+    def meant_by(self, family: str, name: str, in_bundled: bool) -> str:
+        """A kind's name in `families`. What is bundled always means the bundled kind."""
+        short = name.removeprefix(BUNDLED)
+        entries = self._entries[family]
+        if not (in_bundled or short != name or isinstance(name, BundledName)):
+            return name
+        if BUNDLED + short in entries:
+            return BUNDLED + short
+        return str(short) if short in entries and entries[short].plugin.bundled else name
+
+    def presets(self, world: str) -> dict[str, Entry]:
         """The presets for a kind of world. One named `WORLD/NAME` is NAME there, and only there."""
-        every = {name: entry.value for name, entry in self._entries["preset"].items()}
-        own = {k.partition("/")[2]: v for k, v in every.items() if k.startswith(f"{world}/")}
-        return {name: preset for name, preset in every.items() if "/" not in name} | own
+        short = world.removeprefix(BUNDLED)
+        bundled = self._presets(short if self.find("world", world).plugin.bundled else None, True)
+        own = self._presets(short, False)
+        return {BUNDLED + name if name in own else name: v for name, v in bundled.items()} | own
+
+    def preset_meant_by(self, world: str, name: str, in_bundled: bool) -> str:
+        """As `meant_by`, for a name in `presets`."""
+        short = name.removeprefix(BUNDLED)
+        presets = self.presets(world)
+        if (in_bundled or short != name) and BUNDLED + short in presets:
+            return BUNDLED + short
+        return short if short in presets and presets[short].plugin.bundled else name
 
     def find(self, family: str, name: str) -> Entry:
         entries = self._entries[family]
@@ -90,24 +103,47 @@ class Registry:
                 return name
         raise InputError(f"The {label(component)} is not registered by any plugin's hook.")
 
-    def _add(self, family: str, name: str, entry: Entry) -> None:
-        earlier = self._entries[family].setdefault(name, entry)
-        if earlier.value != entry.value:
-            raise InputError(
-                f"Two plugins provide the {family} '{name}': {earlier.plugin} and "
-                f"{entry.plugin}. Rename one, or remove it."
-            )
+    def _load(self, plugin: Plugin) -> None:
+        try:
+            with watching():
+                loaded = plugin.load()
+            provided = _call_hooks(loaded, plugin)
+        except (Exception, SystemExit) as error:
+            if plugin.version is None:
+                raise InputError(describe_failure(plugin, error)) from error
+            self.broken.append(describe_failure(plugin, error))
+            return
+        if plugin.version is not None:
+            self.versions[plugin.name] = plugin.version
+        module = getattr(inspect.getmodule(loaded), "__name__", "eesim")
+        if plugin.bundled:
+            self.bundled_packages.add(module.partition(".")[0])
+        for family, name, value in provided:
+            self._add(family, name, Entry(value, plugin, module))
 
-    def _add_if_free(self, family: str, name: str, entry: Entry) -> None:
-        """A preset for one world gives way to one for all worlds too."""
-        entries, short = self._entries[family], name.rpartition("/")[2]
-        if (other := entries.get(name) or entries.get(short)) is None:
-            entries[name] = entry
-        elif other.value != entry.value:
-            self.notices.append(
-                f"The {family} '{short}' is that of {other.plugin}. Rename it to have the one of "
-                f"{entry.plugin} too."
+    def _add(self, family: str, name: str, entry: Entry) -> None:
+        entries = self._entries[family]
+        earlier = entries.setdefault(name, entry)
+        same = earlier.value == entry.value
+        # Two presets that read alike can still mean different kinds.
+        if same and (family != "preset" or earlier.plugin.bundled == entry.plugin.bundled):
+            return
+        if not earlier.plugin.bundled:
+            raise InputError(
+                f"Two plugins provide the {family} '{name}': {earlier.plugin.name} and "
+                f"{entry.plugin.name}. Rename one, or remove it."
             )
+        entries[BUNDLED + name] = earlier
+        entries[name] = entry
+
+    def _presets(self, world: str | None, bundled: bool) -> dict[str, Entry]:
+        every = {
+            name.removeprefix(BUNDLED): entry
+            for name, entry in self._entries["preset"].items()
+            if entry.plugin.bundled == bundled
+        }
+        here = {k.partition("/")[2]: v for k, v in every.items() if k.startswith(f"{world}/")}
+        return {name: entry for name, entry in every.items() if "/" not in name} | here
 
 
 def _call_hooks(loaded: object, plugin: Plugin) -> list[tuple[str, str, Any]]:
@@ -125,6 +161,8 @@ def _call_hooks(loaded: object, plugin: Plugin) -> list[tuple[str, str, Any]]:
         for table in caller():
             if not isinstance(table, Mapping) or not all(isinstance(key, str) for key in table):
                 raise TypeError(f"{hook} must return a dict with names as its keys")
+            if any(name.startswith(BUNDLED) for name in table):
+                raise TypeError(f"a name in {hook} starts with '{BUNDLED}', which is eesim's own")
             provided += [(_family(hook, name, value), name, value) for name, value in table.items()]
     if not provided and plugin.version is None:
         raise TypeError("it provides nothing. Mark its hooks with @eesim.hookimpl.")

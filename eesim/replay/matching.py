@@ -11,7 +11,7 @@ from eesim.analysis.findings import gist
 _ROUNDING = 1e-9
 _CLOCKS = {"queries": "asked_h", "metrics": "time_h", "steps": "time_h"}
 """In the order of causes: within a step, the asking comes before the acting."""
-_INCIDENTAL = ["wall_seconds", "fingerprint", "wording", "reply"]
+_INCIDENTAL = ["wall_seconds", "fingerprint", "files_read", "wording", "reply"]
 _KEYS = {"queries": "query_id", "steps": "step"}
 
 

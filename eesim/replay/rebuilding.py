@@ -11,8 +11,8 @@ from eesim.scenario.files import read_table
 from eesim.scenario.keys import Source, by_key, split
 from eesim.scenario.merging import Layer, merge
 from eesim.scenario.scenario import Scenario, Variant
+from eesim.studies.libraries import versions_of
 from eesim.studies.plan import Job, Study
-from eesim.studies.provenance import package_versions
 from eesim.traces.layout import SCENARIO
 from eesim.traces.manifest import Manifest
 
@@ -40,7 +40,7 @@ class Rebuilt:
         """How the code and the copies differ from those that the study had."""
         manifest = self._manifest
         yield from self._lacking
-        now = package_versions() | self.registry.versions
+        now = versions_of(manifest.packages) | self.registry.versions
         for name, version in (manifest.packages | manifest.plugins).items():
             if name not in now:
                 yield f"The study had the plugin {name} {version}, which is missing or broken here."

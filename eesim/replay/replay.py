@@ -16,6 +16,7 @@ from eesim.replay.matching import first_difference
 from eesim.replay.rebuilding import Rebuilt
 from eesim.replay.story import tell
 from eesim.studies.execution import Executor
+from eesim.studies.files_read import changes_to, from_column
 from eesim.traces.layout import REPLAYS
 from eesim.traces.reading import Stored
 from eesim.traces.schema import ON_REQUEST
@@ -53,7 +54,9 @@ class Replay:
         if not self.difference and first_difference(self._stored, tables, exact=True):
             self.notes.append("Some numbers differ in their last digits.")
         if self.difference:
-            self.notes += list(self._rebuilt.changes()) or [
+            reads = from_column([row["files_read"]] if pd.notna(row.get("files_read")) else [])
+            edits = [f"{each}." for each in changes_to(reads, self._rebuilt.registry.files, True)]
+            self.notes += [*self._rebuilt.changes(), *edits] or [
                 "The versions and the copied files are the same. A plugin may draw from a source "
                 "other than context.rng, or depend on code or data that has no copy."
             ]

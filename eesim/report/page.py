@@ -15,13 +15,21 @@ from eesim.analysis.findings import Finding, gist, overall
 from eesim.analysis.measures import with_unit
 from eesim.analysis.study import Analysis
 from eesim.analysis.summary import summary_of
-from eesim.analysis.tables import Table, differences_table, means_table, with_margins
+from eesim.analysis.tables import (
+    INTERVALS,
+    Table,
+    differences_table,
+    makeup_table,
+    means_table,
+    with_intervals,
+)
 from eesim.errors import InputError
 from eesim.figures.catalogue import Figures
 from eesim.figures.sheet import render
 from eesim.report.plates import MOST_VARIANTS, Plate, study_plates, variant_plates
 from eesim.report.questions import Exchange, first_questions
 from eesim.traces.layout import CAPTIONS, FIGURES, REPORT, SCENARIO, remove_report
+from eesim.traces.manifest import Makeup
 
 _MOST_FAILURES = 50
 
@@ -42,6 +50,7 @@ class _Section:
     cohort: Cohort
     finding: Finding
     summary: pd.DataFrame
+    makeup: dict[str, Makeup]
     pictures: list[_Picture]
     questions: dict[str, list[Exchange]]
 
@@ -51,6 +60,8 @@ class _Section:
             yield means_table(self.cohort, self.summary)
         if len(self.finding.leads):
             yield differences_table(self.finding.leads, self.cohort.headline, "all pairs of agents")
+        if self.makeup:
+            yield makeup_table(self.makeup)
 
     @property
     def worst_runs(self) -> list[tuple[str, str]]:
@@ -72,11 +83,13 @@ class _Failure:
 
 def write_report(analysis: Analysis, figures: Figures) -> Path:
     stored = analysis.stored
+    stored.require_whole()
     sections = [
         _Section(
             cohort,
             analysis.findings[cohort.variant],
             summary_of(cohort),
+            analysis.new_makeup[cohort.variant],
             _drawn(variant_plates(analysis, figures, cohort) if place < MOST_VARIANTS else ()),
             first_questions(stored, cohort) if place < MOST_VARIANTS else {},
         )
@@ -92,7 +105,7 @@ def write_report(analysis: Analysis, figures: Figures) -> Path:
         page = template.render(
             manifest=stored.manifest,
             lead=overall([section.finding for section in sections]),
-            selected=stored.variants != stored.manifest.variants,
+            caveats=analysis.caveats,
             overview=_overview(sections),
             sections=sections,
             across=across,
@@ -118,7 +131,7 @@ def _overview(sections: list[_Section]) -> Table:
     rows = []
     for section in sections:
         cohort, summary, name = section.cohort, section.summary, section.cohort.headline.name
-        cells = with_margins(summary[name], summary[f"{name}_high"] - summary[name])
+        cells = with_intervals(summary, name)
         found = dict(zip(summary["agent"], cells, strict=True))
         rows.append({agent: found[agent] for agent in cohort.info.agents})
     headlines = {with_unit(section.cohort.headline) for section in sections}
@@ -130,7 +143,7 @@ def _overview(sections: list[_Section]) -> Table:
     for agent in dict.fromkeys(agent for row in rows for agent in row):
         columns[agent] = [row.get(agent, "-") for row in rows]
     what = f"Mean {headlines.pop()}" if len(headlines) == 1 else "Means"
-    return Table(f"{what}; after ± is half the 95% interval.", columns)
+    return Table(f"{what}. {INTERVALS}", columns)
 
 
 def _failures(runs: pd.DataFrame) -> list[_Failure]:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-import numpy as np
 from matplotlib.figure import Figure
 
 from eesim.analysis.cohorts import Cohort
@@ -77,12 +76,17 @@ def variant_plates(analysis: Analysis, figures: Figures, cohort: Cohort) -> Iter
         means = analysis.curve(name, variant, True).frame["mean"]
         if means.any() or (len(means) and name == world.headline):
             yield plate(name, _CAPTIONS.get(name, column.meaning), figures.curve, name, variant)
-    asked = cohort.values("n_queries")
-    if np.ptp(asked) > 0:
+    if len({count for agent in cohort.agents for count in cohort.values(agent, "n_queries")}) > 1:
         yield plate("asking", "Whether asking more earns more.", figures.asking, variant)
 
-    askers = [agent for agent in cohort.contenders if asked[0, cohort.agents.index(agent)]]
-    ids = dict(zip(cohort.agents, cohort.run_ids[0], strict=True))
+    replication = cohort.completed[cohort.contenders[0]].index[0]
+    rows = {
+        a: runs.loc[replication]
+        for a, runs in cohort.completed.items()
+        if replication in runs.index
+    }
+    ids = {agent: str(row["run_id"]) for agent, row in rows.items()}
+    askers = [agent for agent in cohort.contenders if agent in rows and rows[agent]["n_queries"]]
     example = ids[next(iter(askers), cohort.contenders[0])]
     if world.display.plane and askers:
         runs = [run_id for agent, run_id in ids.items() if agent in askers][:MOST_PANELS]

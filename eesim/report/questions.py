@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from eesim.analysis.cohorts import Cohort
@@ -22,9 +21,9 @@ def first_questions(stored: Stored, cohort: Cohort) -> dict[str, list[Exchange]]
     """By run: each agent's first that asked anything. Results from before 0.3.0 have no words."""
     if not cohort.ranks or "wording" not in stored.columns("queries"):
         return {}
-    asked, found = cohort.values("n_queries") > 0, {}
-    for agent in np.flatnonzero(asked.any(axis=0)):
-        run_id = cohort.run_ids[asked[:, agent].argmax(), agent]
+    asking = (runs["run_id"][runs["n_queries"] > 0] for runs in cohort.completed.values())
+    found = {}
+    for run_id in [each.iloc[0] for each in asking if len(each)]:
         rows = stored.read("queries", None, {"run_id": run_id, "requested": True})
         rows = rows[rows["status"] != "declined"].dropna(subset="wording").head(_SHOWN)
         found[run_id] = [

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from eesim.concepts.blame import KIND
 from eesim.concepts.component import Component, Options
 from eesim.errors import InputError, blaming, suggest
-from eesim.registry.registry import Registry
+from eesim.registry.registry import BUNDLED, Registry
 from eesim.scenario.annotations import can_be_unset, entry_type, table_class
 from eesim.scenario.distributions import Draw
 from eesim.scenario.keys import Key
@@ -35,7 +35,8 @@ class Builder:
             )
         kinds = tree["user"].setdefault("queries", {})
         for name, entry in self._registry.families["query kind"].items():
-            if not any(field.is_required() for field in entry.value.model_fields.values()):
+            required = any(field.is_required() for field in entry.value.model_fields.values())
+            if not required and not name.startswith(BUNDLED):
                 kinds.setdefault(name, {"kind": name})
         stage: Stage = self._build(Stage, tree, ())
         return stage

@@ -34,7 +34,7 @@ def read_layers(
     path: Path, data: Path | None, inside: tuple[Path, ...] = ()
 ) -> list[tuple[Path, Layer]]:
     """A file's settings, after those of the files that it extends."""
-    source = Source(_label(path), data or path.parent)
+    source = Source(_label(path), data or path.parent, bundled=path in bundled_scenarios().values())
     return layers_of(read_table(path, source), path, source, data, inside)
 
 

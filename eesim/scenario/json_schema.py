@@ -13,7 +13,7 @@ from pydantic.fields import FieldInfo
 
 from eesim.concepts.component import Component, Options
 from eesim.registry.hooks import FAMILIES
-from eesim.registry.registry import Registry
+from eesim.registry.registry import BUNDLED, Registry
 from eesim.scenario.annotations import table_class
 from eesim.scenario.distributions import DISTRIBUTIONS
 from eesim.scenario.files import bundled_scenarios
@@ -32,7 +32,7 @@ def scenario_schema(registry: Registry) -> Json:
     definitions = {"distribution": _distribution()}
     for base in FAMILIES.values():
         definitions[_slug(base.family)] = _family(base.family, registry)
-    presets = sorted({name.rpartition("/")[2] for name in registry.families["preset"]})
+    presets = sorted(_spellings(registry, "preset"))
     agent = _table(Agent, drawn=False)
     agent["properties"]["preset"] |= {"anyOf": [{"enum": [*presets, False]}]}
     agents = {
@@ -71,7 +71,9 @@ def scenario_schema(registry: Registry) -> Json:
 def _family(family: str, registry: Registry) -> Json:
     """A name alone, or a table. With no kind, a table may have the options of any."""
     kinds = {name: entry.value for name, entry in registry.families[family].items()}
-    names = [{"const": name, "description": _about(cls)} for name, cls in kinds.items()]
+    names: list[Json] = [{"const": name, "description": _about(cls)} for name, cls in kinds.items()]
+    if prefixed := sorted(_spellings(registry, family) - kinds.keys()):
+        names.append({"enum": prefixed, "description": "The bundled kind of that name."})
     kind: Json = {"anyOf": names} if names else {"not": {}}
     tables = {name: _table(cls, family not in _NEVER_DRAWN) for name, cls in kinds.items()}
     for table in tables.values():
@@ -83,6 +85,14 @@ def _family(family: str, registry: Registry) -> Json:
     unnamed = {"if": {"required": ["kind"]}, "else": {"anyOf": [*tables.values()] or [{}]}}
     whole = {"type": "object", "properties": {"kind": kind}, "allOf": [*cases, unnamed]}
     return {"if": {"type": "string"}, "then": kind, "else": whole}
+
+
+def _spellings(registry: Registry, family: str) -> set[str]:
+    names = set()
+    for name, entry in registry.families[family].items():
+        short = name.removeprefix(BUNDLED).rpartition("/")[2] if family == "preset" else name
+        names |= {short, BUNDLED + short.removeprefix(BUNDLED)} if entry.plugin.bundled else {short}
+    return names
 
 
 def _table(cls: type[Options], drawn: bool) -> Json:

@@ -22,6 +22,8 @@ class Source:
     """What its data paths are relative to."""
     last_wins: bool = False
     """It may give a key twice, as a command line may."""
+    bundled: bool = False
+    """It comes with eesim, and so its names mean the bundled kinds."""
 
     def error(self, key: Key, problem: str) -> InputError:
         return InputError(

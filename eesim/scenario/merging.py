@@ -1,5 +1,6 @@
 """Laying overrides over one another. Each changes only the leaves that it names."""
 
+import inspect
 import math
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
@@ -8,8 +9,7 @@ from typing import Any, Literal
 
 from eesim.concepts.component import Component, Options
 from eesim.errors import suggest
-from eesim.registry.hooks import Preset
-from eesim.registry.registry import Registry
+from eesim.registry.registry import Entry, Registry
 from eesim.scenario.annotations import can_be_unset, entry_type, table_class
 from eesim.scenario.keys import Key, Source, agent_tables, by_key
 from eesim.scenario.settings import Leaf, Settings
@@ -65,7 +65,8 @@ class _Merger:
     def stage(self, layer: Layer) -> None:
         if self.position == 0:
             world = self._registry.find("world", self.settings.get(("world", "kind"))).value
-            self._apply(("user",), User, [world.user_defaults], replace(layer.source))
+            source = replace(layer.source, bundled=self._is_bundled(world, "user_defaults"))
+            self._apply(("user",), User, [world.user_defaults], source)
         given = {k: v for k, v in layer.given.items() if k not in ("world", "agents", *STUDY_KEYS)}
         if "hours" in given and "steps" in given:
             raise layer.source.error(("steps",), "Give the length as hours or as steps, not both.")
@@ -98,17 +99,29 @@ class _Merger:
 
     def start(self, cls: type[Options], key: Key, source: Source) -> None:
         """Expand a new table's defaults."""
-        default = replace(source, last_wins=True)
         for name, field in cls.model_fields.items():
             if not field.is_required():
                 value = self._as_written(field.get_default(call_default_factory=True))
                 if value is not None:
+                    default = replace(source, last_wins=True, bundled=self._is_bundled(cls, name))
                     self._apply((*key, name), field.annotation, [value], default)
+
+    def _is_bundled(self, cls: type, attribute: str) -> bool:
+        """Whether it was a bundled class that gave this one the attribute."""
+        for base in cls.__mro__:
+            if attribute in vars(base) or attribute in inspect.get_annotations(base):
+                return self._registry.is_bundled(base)
+        return False
 
     def _agent(self, key: Key, given: dict[str, list[Any]], source: Source) -> None:
         presets, current = self._presets(), self.settings.get((*key, "preset"))
-        usual = current if current is not None else key[-1] in presets and key[-1]
-        preset = source.one((*key, "preset"), given.get("preset", [usual]))
+        preset = current
+        if "preset" in given or current is None:
+            usual = key[-1] in presets and key[-1]
+            preset = source.one((*key, "preset"), given.get("preset", [usual]))
+            if isinstance(preset, str):
+                world = self.settings.get(("world", "kind"))
+                preset = self._registry.preset_meant_by(world, preset, source.bundled)
         if preset != current or current is None:
             self.settings.remove(key)
             self.start(Agent, key, source)
@@ -118,12 +131,15 @@ class _Merger:
                 if not isinstance(preset, str) or preset not in presets:
                     hint = suggest(str(preset), presets)
                     raise source.error((*key, "preset"), f"There is no preset '{preset}'. {hint}")
-                origin = replace(source, label=f"{source.label}, preset {preset}")
-                self._fields(Agent, key, by_key([presets[preset]], key, origin), origin)
+                entry = presets[preset]
+                label = f"{source.label}, preset {preset}"
+                origin = replace(source, label=label, bundled=entry.plugin.bundled)
+                self._fields(Agent, key, by_key([entry.value], key, origin), origin)
             self.settings.leaves[(*key, "preset")] = Leaf(preset, source, self.position)
-        self._fields(Agent, key, given, source, owner="An agent")
+        options = given | {"preset": [preset]} if "preset" in given else given
+        self._fields(Agent, key, options, source, owner="An agent")
 
-    def _presets(self) -> dict[str, Preset]:
+    def _presets(self) -> dict[str, Entry]:
         return self._registry.presets(self.settings.get(("world", "kind")))
 
     def _inherit(self, key: Key) -> None:
@@ -187,6 +203,8 @@ class _Merger:
         if not isinstance(kind, str):
             hint = suggest("", self._registry.families[family])
             raise source.error(key, f"It needs a kind. {hint}")
+        if stated or current is None:
+            kind = self._registry.meant_by(family, kind, source.bundled)
         with source.locating(key):
             cls = self._registry.find(family, kind).value
         if kind != current:

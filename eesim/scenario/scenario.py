@@ -72,7 +72,7 @@ def resolve(request: Request, warn: Callable[[str], None]) -> Scenario:
     command = _command_line(request.overrides)
     listed = [*_plugins([*files, (Path.cwd() / "-", command)]), *request.plugins]
     registry = Registry(listed)
-    for message in registry.notices:
+    for message in registry.broken:
         warn(message)
 
     given = (*(layer for _, layer in files), command)

@@ -91,6 +91,8 @@ class Stage(Options):
     """The time from one action to the next."""
     policy_value_every_steps: int = Field(default=10, ge=0)
     """How often `policy_value` is recorded; 0 for never."""
+    run_limit_minutes: float | None = Field(default=60.0, gt=0, le=1e6)
+    """A run that takes more wall time than this fails, and the rest go on. `false` for no limit."""
     record: Record = Record()
     """More to put in the traces."""
     reference: str | None = None

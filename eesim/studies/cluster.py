@@ -1,5 +1,6 @@
 """Carrying out jobs on a dask.distributed cluster, whose workers need only eesim."""
 
+import math
 import shutil
 import sys
 import tempfile
@@ -16,10 +17,11 @@ from typing import Any
 from eesim.errors import InputError
 from eesim.registry.loading import PluginSource
 from eesim.registry.registry import Registry
-from eesim.studies.code import Code
+from eesim.studies.code import Code, Requirements
 from eesim.studies.execution import Executor, Finished, Task
 from eesim.studies.plan import Job
-from eesim.traces.spool import write_run
+from eesim.studies.time_limit import overrun
+from eesim.traces.spool import Ending, write_run
 
 try:
     import distributed
@@ -31,6 +33,8 @@ except ImportError:
 _ATTEMPTS = 3
 """A worker may be lost through no fault of its run. One that takes this many with it has failed."""
 _CONNECT_SECONDS = 10
+_GRACE_SECONDS = 120.0
+"""Beyond the time limit, for a worker to compile and to stop the run by itself."""
 _ONE_AT_A_TIME = threading.Lock()  # the limit on BLAS threads holds for a whole process
 
 
@@ -54,7 +58,7 @@ class Cargo(distributed.WorkerPlugin):  # type: ignore[misc]
     """The plugin files and the data. dask gives it to each worker once, to late ones too."""
 
     def __init__(
-        self, plugins: Sequence[PluginSource], data: Mapping[Path, bytes], code: Mapping[str, str]
+        self, plugins: Sequence[PluginSource], data: Mapping[Path, bytes], code: Requirements
     ) -> None:
         self.name = f"eesim-{uuid.uuid4().hex}"
         self._plugins, self._data, self._code = plugins, data, code
@@ -66,14 +70,14 @@ class Cargo(distributed.WorkerPlugin):  # type: ignore[misc]
     def teardown(self, worker: Any) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
 
-    def execute(self, job: Job) -> tuple[bool, bytes]:
-        """Whether the run completed, and its spool file."""
+    def execute(self, job: Job) -> tuple[Ending, bytes]:
+        """How the run ended, and its spool file."""
         with _ONE_AT_A_TIME:
             self._executor = self._executor or self._unpack()
             variant = replace(job.variant, settings=job.variant.settings.reading_from(self._copies))
             spooled = self._folder / "run"
-            completed = write_run(spooled, self._executor.pieces(replace(job, variant=variant)))
-            return completed, spooled.read_bytes()
+            ending = write_run(spooled, self._executor.pieces(replace(job, variant=variant)))
+            return ending, spooled.read_bytes()
 
     def _unpack(self) -> Executor:
         registry = Registry(self._plugins)
@@ -93,11 +97,13 @@ def on_cluster(
     """As `in_workers`. Each worker has one job at a time, so its death can take no other."""
     queue, again, deaths = iter(tasks), deque[Task](), Counter[int]()
     busy: dict[str, tuple[Task, Any]] = {}
+    began: dict[str, float] = {}
+    stuck: set[str] = set()
     upcoming, told = next(queue, None), False
     with _loaded(client, cargo):
         try:
             while upcoming or again or busy:
-                workers = _workers(client)
+                workers = _workers(client) - stuck
                 if not workers and not told:
                     print("Waiting for the cluster's workers.", file=sys.stderr)
                 told = not workers
@@ -112,10 +118,16 @@ def on_cluster(
                         _execute, cargo.name, task.job, workers=address, pure=False
                     )
                     busy[address] = task, future
+                    began[address] = time.monotonic()
                 _wait([future for _, future in busy.values()])
                 yield None
                 for address, (task, future) in list(busy.items()):
                     if address in workers and not future.done():
+                        limit = 60 * (task.job.limit_minutes or math.inf)
+                        if time.monotonic() > began[address] + limit + _GRACE_SECONDS:
+                            del busy[address]
+                            stuck.add(address)
+                            yield _give_up(client, task, future, address)
                         continue
                     del busy[address]
                     if finished := _collect(task, future, address):
@@ -167,7 +179,7 @@ def _wait(futures: list[Any]) -> None:
 def _collect(task: Task, future: Any, address: str) -> Finished | None:
     """None if the worker died. The future is let go, or dask would redo it after a later death."""
     try:
-        completed, content = future.result(timeout=_CONNECT_SECONDS if future.done() else 0.01)
+        ending, content = future.result(timeout=_CONNECT_SECONDS if future.done() else 0.01)
     except (TimeoutError, distributed.KilledWorker, distributed.client.FutureCancelledError):
         return None
     except Exception as error:  # outside the run, so it would befall every run there
@@ -177,9 +189,22 @@ def _collect(task: Task, future: Any, address: str) -> Finished | None:
     partial = task.spooled.with_suffix(".partial")
     partial.write_bytes(content)
     partial.replace(task.spooled)
-    return Finished(task.position, completed)
+    return Finished(task, ending)
 
 
-def _execute(cargo: str, job: Job) -> tuple[bool, bytes]:
+def _give_up(client: distributed.Client, task: Task, future: Any, address: str) -> Finished:
+    """For a run that cannot be interrupted. Only a worker that has a nanny comes back."""
+    stack = ""
+    with suppress(Exception):
+        ask = client.scheduler.call_stack
+        stacks = client.sync(ask, keys=[future.key], callback_timeout=_CONNECT_SECONDS)
+        stack = "".join(stacks[address][future.key])
+    future.release()
+    with suppress(Exception):
+        client.restart_workers([address], timeout=3 * _CONNECT_SECONDS)
+    return task.fail(overrun(task.job.limit_minutes or math.inf, stack))
+
+
+def _execute(cargo: str, job: Job) -> tuple[Ending, bytes]:
     found: Cargo = distributed.get_worker().plugins[cargo]
     return found.execute(job)

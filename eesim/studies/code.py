@@ -4,12 +4,14 @@ import ast
 import hashlib
 import sys
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
 from eesim.errors import InputError
-from eesim.registry.origins import edited_since_import, is_local, source_files
+from eesim.registry.origins import distribution_of, edited_since_import, is_local, source_files
 from eesim.registry.registry import Registry
+from eesim.studies.libraries import version_changes, versions_of
 
 ENGINE = ("eesim.concepts", "eesim.simulation")
 """The parts of eesim that decide how a run goes."""
@@ -18,10 +20,19 @@ _FIRST_SEEN: dict[str, tuple[object, int]] = {}
 """Each imported module's spec, and a hash of its file when this process first relied on it."""
 
 
+@dataclass(frozen=True)
+class Requirements:
+    """What a worker must have, by name."""
+
+    digests: tuple[tuple[str, str], ...]
+    versions: tuple[tuple[str, str], ...]
+
+
 class Code:
     """Each piece is a plugin file or an importable package. It is read once."""
 
     def __init__(self, registry: Registry) -> None:
+        self.registry = registry
         self._files = {file.module: file for file in registry.files}
         self._registered_by = {
             entry.value: entry.module
@@ -29,7 +40,7 @@ class Code:
             for entry in entries.values()
             if isinstance(entry.value, type)
         }
-        self._sources: dict[str, list[bytes]] = {}
+        self._sources: dict[str, dict[Path, bytes]] = {}
         self._digests: dict[str, str] = {}
         self._imports: dict[str, set[str]] = {}
 
@@ -45,10 +56,20 @@ class Code:
             waiting = {name for piece in waiting for name in self._local_imports(piece)}
         return found | bases
 
+    def imports(self, piece: str) -> set[str]:
+        """The top-level names that it imports."""
+        return set[str]().union(*map(_imported, self.sources(piece)))
+
+    def libraries(self, pieces: Collection[str]) -> set[str]:
+        """The installed packages that plugins among the pieces are part of, or import."""
+        own = set(pieces) - self.registry.bundled_packages
+        names = own.union(*map(self.imports, own)) - self._files.keys()
+        return set(filter(None, map(distribution_of, names)))
+
     def quotes(self, pieces: Collection[str], word: str) -> bool:
         quoted = [f"{mark}{word}{mark}".encode() for mark in "'\""]
         return any(
-            each in code for piece in pieces for code in self._read(piece) for each in quoted
+            each in code for piece in pieces for code in self.sources(piece) for each in quoted
         )
 
     def title(self, piece: str) -> str:
@@ -59,35 +80,47 @@ class Code:
 
     def digest(self, piece: str) -> str:
         if piece not in self._digests:
-            whole = b"\0".join(self._read(piece)).replace(b"\r\n", b"\n")
+            whole = b"\0".join(self.sources(piece)).replace(b"\r\n", b"\n")
+            if piece not in self._files:
+                _refuse_stale_imports(piece, self._sources[piece])
             self._digests[piece] = hashlib.sha256(whole).hexdigest()[:16]
         return self._digests[piece]
 
-    def installed(self) -> dict[str, str]:
-        """The digests so far of the pieces that a worker must have for itself."""
-        return {piece: sha for piece, sha in self._digests.items() if piece not in self._files}
+    def requirements(self, libraries: Collection[str]) -> Requirements:
+        """With the digests so far of the pieces that a worker must have for itself."""
+        digests = ((piece, sha) for piece, sha in self._digests.items() if piece not in self._files)
+        return Requirements(tuple(digests), tuple(versions_of(libraries).items()))
 
-    def require(self, digests: Mapping[str, str]) -> None:
-        """Refuse to run a study with other code than its fingerprints say."""
-        if others := [piece for piece, sha in digests.items() if self.digest(piece) != sha]:
+    def require(self, wanted: Requirements) -> None:
+        """Refuse to run a study with other code than its fingerprints say, or other libraries."""
+        versions = dict(wanted.versions)
+        if changes := version_changes(versions, versions, versions_of(versions)):
+            raise InputError(
+                f"A worker has other libraries than the study began with: {', '.join(changes)}. "
+                "The runs that finished are kept."
+            )
+        if others := [piece for piece, sha in wanted.digests if self.digest(piece) != sha]:
             raise InputError(
                 f"A worker lacks {', '.join(others)}, or has other code for it than the study "
                 "began with. The runs that finished are kept."
             )
 
-    def _read(self, piece: str) -> list[bytes]:
+    def require_unchanged(self, pieces: Collection[str]) -> None:
+        """Refuse pieces whose files have been edited since they were first read."""
+        for piece in pieces:
+            if self.sources(piece) != [path.read_bytes() for path in source_files(piece)]:
+                raise InputError(f"The code of {piece} was edited while the study ran.")
+
+    def sources(self, piece: str) -> list[bytes]:
         if piece in self._files:
             return [self._files[piece].meaning]
         if piece not in self._sources:
-            sources = {path: path.read_bytes() for path in source_files(piece)}
-            _refuse_stale_imports(piece, sources)
-            self._sources[piece] = list(sources.values())
-        return self._sources[piece]
+            self._sources[piece] = {path: path.read_bytes() for path in source_files(piece)}
+        return list(self._sources[piece].values())
 
     def _local_imports(self, piece: str) -> set[str]:
         if piece not in self._imports:
-            names = set[str]().union(*map(_imported, self._read(piece)))
-            self._imports[piece] = set(filter(is_local, names))
+            self._imports[piece] = set(filter(is_local, self.imports(piece)))
         return self._imports[piece]
 
 

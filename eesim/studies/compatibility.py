@@ -15,7 +15,8 @@ from eesim.simulation.cast import Agent, User
 from eesim.simulation.proposals import fault_in_kind
 from eesim.traces.schema import STEP, TOTALS
 
-_SUMMARY = ("rank", "runs", "failed", "compared", "left_out", "worst_run", "swept", "held")
+_SUMMARY = ("rank", "runs", "failed", "compared", "left_out", "worst_run", "made_of")
+_SWEEP = ("swept", "held")
 
 
 def check_description(world: WorldInfo) -> None:
@@ -28,7 +29,11 @@ def check_description(world: WorldInfo) -> None:
             f"'lower'. {suggest(world.headline, ranked)}"
         )
     measures = [c.name for c in (*TOTALS, *world.run_columns)] + ["regret", "discounted_regret"]
-    taken = {*_SUMMARY, *(f"{name}_{part}" for name in measures for part in ("se", "low", "high"))}
+    taken = {
+        *_SUMMARY,
+        *_SWEEP,
+        *(f"{name}_{part}" for name in measures for part in ("se", "low", "high")),
+    }
     for column in world.run_columns:
         if column.name in taken:
             raise InputError(f"The summary has its own column '{column.name}'. Rename the world's.")

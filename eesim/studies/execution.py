@@ -9,32 +9,31 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from threadpoolctl import ThreadpoolController
 
 from eesim.concepts.blame import checked
-from eesim.concepts.component import components
+from eesim.concepts.component import Component, components
 from eesim.concepts.description import WorldInfo
 from eesim.concepts.world import World
+from eesim.registry.file_reads import FileDigests, watching
 from eesim.registry.registry import Registry
 from eesim.scenario.building import Builder
 from eesim.simulation.books import Books
+from eesim.simulation.cast import Agent, Stage
 from eesim.simulation.run import Run
+from eesim.studies.files_read import RunFiles
+from eesim.studies.isolation import PluginCode
 from eesim.studies.plan import Job
 from eesim.studies.setting_columns import setting_values
+from eesim.studies.time_limit import RunLimitError, TimeLimit
 from eesim.traces.schema import TOTALS
-from eesim.traces.spool import write_run
+from eesim.traces.spool import Ending, write_run
 from eesim.traces.tables import Trace, to_trace
 
 _STEPS_PER_PIECE = 2000
 _SECONDS_PER_COLLECTION = 10.0
-
-
-@dataclass(frozen=True)
-class Finished:
-    position: int
-    completed: bool
 
 
 @dataclass(frozen=True)
@@ -45,8 +44,14 @@ class Task:
     job: Job
     spooled: Path
 
-    def fail(self, error: str) -> Finished:
-        return Finished(self.position, write_run(self.spooled, [_failure(self.job, error)]))
+    def fail(self, error: str) -> "Finished":
+        return Finished(self, write_run(self.spooled, [_failure(self.job, error)]))
+
+
+@dataclass(frozen=True)
+class Finished:
+    task: Task
+    ending: Ending
 
 
 class Executor:
@@ -54,7 +59,10 @@ class Executor:
 
     def __init__(self, registry: Registry) -> None:
         self._registry = registry
-        self._prepared: set[type] = set()
+        self._all_plugins = PluginCode.all_in(registry)
+        self._plugins: dict[tuple[str, str], PluginCode] = {}
+        self._prepared: dict[type, FileDigests] = {}
+        """The files that each class's `prepare` read."""
         self._collected_at = time.monotonic()
         importlib.import_module("scipy.linalg")  # its BLAS can be limited only once it is loaded
         self._threads = ThreadpoolController()
@@ -63,34 +71,40 @@ class Executor:
         """A job's whole trace, up to any failure. `steps` cuts the run short."""
         return Trace.joined(list(self.pieces(job, steps)))
 
-    def pieces(self, job: Job, steps: float = math.inf) -> Iterator[Trace]:
-        """The trace, a stretch at a time. The last has the row of `runs`, with any error."""
+    def pieces(
+        self, job: Job, steps: float = math.inf, stack_file: IO[str] | None = None
+    ) -> Iterator[Trace]:
+        """The trace, a stretch at a time. The last has the row of `runs`, with any error.
+
+        `stack_file` is as in `TimeLimit`.
+        """
         run = None
+        limit = TimeLimit(job.limit_minutes, stack_file)
         try:
-            builder = Builder(job.variant.settings, self._registry, job.replication)
-            stage, agent = builder.stage(), builder.agent(job.agent)
-            self._prepare({type(p) for table in (stage, agent) for _, p in components(table, "")})
+            own = self._get_ready(job, limit)
+            seed = job.variant.settings.get(("seed",))
             seconds = 0.0
-            while True:
-                started = time.perf_counter()
-                with self._threads.limit(limits=1):
-                    run = run or Run(stage, agent, job.replication)
-                    run.play(int(min(_STEPS_PER_PIECE, steps - run.step)))
-                seconds += time.perf_counter() - started
-                if run.done or run.step >= steps:
-                    break
-                yield to_trace(job.schema, _identity(job), run.books.hand_over())
-            seen_by_agent = [*components(stage.world, ""), *components(agent, "")]
-            row = {
-                "n_overrides": run.books.n_overrides,
-                "override_cost": run.books.override_cost,
-                **_world_totals(stage.world, run.info),
-                **{column.name: getattr(run.books, column.name) for column in TOTALS},
-                "status": "ok",
-                "privileged": any(type(part).privileged for _, part in seen_by_agent),
-                "wall_seconds": seconds,
-            }
-            last = to_trace(job.schema, _identity(job), run.books, row | _about(job))
+            with (
+                own.isolated(seed, job.replication),
+                RunFiles.watching(own, job.variant.settings) as files,
+            ):
+                while True:
+                    with limit.counting(), self._threads.limit(limits=1):
+                        parts = self._parts(job) if run is None else run.parts
+                        started = time.perf_counter()
+                        run = run or Run(*parts, job.replication)
+                        run.play(int(min(_STEPS_PER_PIECE, steps - run.step)))
+                        seconds += time.perf_counter() - started
+                    if run.done or run.step >= steps:
+                        break
+                    yield to_trace(job.schema, _identity(job), run.books.hand_over())
+                with limit.counting():
+                    row = _figures(run) | _about(job)
+                row["wall_seconds"] = seconds
+                row["files_read"] = files.column(self._prepared)
+                last = to_trace(job.schema, _identity(job), run.books, row)
+        except RunLimitError as error:
+            last = _failure(job, str(error), run.books if run else None)
         except (Exception, SystemExit):
             last = _failure(job, traceback.format_exc(), run.books if run else None)
         yield last
@@ -100,12 +114,45 @@ class Executor:
             gc.collect()
             self._collected_at = time.monotonic()
 
-    def _prepare(self, classes: set[Any]) -> None:
-        if new := classes - self._prepared:
-            for cls in new:
-                cls.prepare()
-            self._prepared |= new
-            self._threads = ThreadpoolController()
+    def _parts(self, job: Job) -> tuple[Stage, Agent]:
+        builder = Builder(job.variant.settings, self._registry, job.replication)
+        return builder.stage(), builder.agent(job.agent)
+
+    def _get_ready(self, job: Job, limit: TimeLimit) -> PluginCode:
+        """Prepare the job's classes. What that leaves in a plugin's variables stays there."""
+        cell = job.variant.name, job.agent
+        if cell not in self._plugins:
+            with self._all_plugins.isolated(), limit.counting():
+                classes = [type(part) for _, part in components(self._parts(job), "")]
+            own = PluginCode(self._all_plugins.code, classes)
+            if new := [cls for cls in dict.fromkeys(classes) if cls not in self._prepared]:
+                self._prepared |= {cls: _prepare(cls, own, limit) for cls in new}
+                self._threads = ThreadpoolController()
+            self._plugins[cell] = own
+        return self._plugins[cell]
+
+
+def _prepare(cls: type[Component], own: PluginCode, limit: TimeLimit) -> FileDigests:
+    if cls not in own.classes:  # compiling eesim's own code counts towards no run's limit
+        cls.prepare()
+        return {}
+    with limit.counting(), watching() as reads:
+        cls.prepare()
+    return reads.inputs()
+
+
+def _figures(run: Run) -> dict[str, object]:
+    """Of a run that has completed."""
+    stage, agent = run.parts
+    seen_by_agent = [*components(stage.world, ""), *components(agent, "")]
+    return {
+        "n_overrides": run.books.n_overrides,
+        "override_cost": run.books.override_cost,
+        **_world_totals(stage.world, run.info),
+        **{column.name: getattr(run.books, column.name) for column in TOTALS},
+        "status": "ok",
+        "privileged": any(type(part).privileged for _, part in seen_by_agent),
+    }
 
 
 def _world_totals(world: World, info: WorldInfo) -> Mapping[str, object]:

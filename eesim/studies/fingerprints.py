@@ -2,18 +2,21 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from eesim.concepts.component import components
+from eesim.concepts.component import Component, components
 from eesim.concepts.kinds import QueryKind
+from eesim.registry.registry import BUNDLED
 from eesim.scenario.building import Builder
 from eesim.scenario.keys import Key, join
 from eesim.scenario.scenario import Scenario, Variant
 from eesim.scenario.values import convert
 from eesim.studies.code import ENGINE, Code
+from eesim.studies.isolation import PluginCode
+from eesim.studies.libraries import NUMERICAL
 
 Cell = tuple[str, str]
 """A variant and an agent."""
@@ -22,6 +25,7 @@ Ingredients = dict[str, str]
 _HALF = 12
 _CODE = "code of "
 _MOST_TOLD = 4
+_NOT_SHARED = ("agents", "replications", "reference", "run_limit_minutes")
 
 
 class Fingerprints:
@@ -34,18 +38,22 @@ class Fingerprints:
         self._digests, self.code = digests, Code(scenario.registry)
         self.ingredients: dict[str, Ingredients] = {}
         self.of: dict[Cell, str] = {}
-        for variant in scenario.variants:
-            self._add(variant, Builder(variant.settings, scenario.registry, 0))
+        self.libraries: dict[Cell, set[str]] = {}
+        """Those whose versions matter to a cell's runs."""
+        with PluginCode.all_in(scenario.registry).isolated():
+            for variant in scenario.variants:
+                self._add(variant, Builder(variant.settings, scenario.registry, 0))
 
     def _add(self, variant: Variant, builder: Builder) -> None:
         leaves, stage = variant.settings.leaves, builder.stage()
         kinds = {name: type(kind) for name, kind in stage.user.queries.items()}
         shared = {type(p) for _, p in components(stage, "") if not isinstance(p, QueryKind)}
-        keys = [key for key in leaves if key[0] not in ("agents", "replications", "reference")]
+        keys = [key for key in leaves if key[0] not in _NOT_SHARED]
         pieces = self.code.behind(shared)
         common = self._half(variant, keys, {*pieces, *ENGINE}) | {"eesim": version("eesim")}
+        common |= self._whose(part for part in components(stage, "") if type(part[1]) in shared)
         for agent in variant.agents:
-            parts = components(builder.agent(agent), "")
+            parts = list(components(builder.agent(agent), f"agents.{agent}"))
             used = pieces | self.code.behind({type(part) for _, part in parts})
             keys = [key for key in leaves if key[:2] == ("agents", agent) and key[2] != "preset"]
             keys = [key for key in keys if not leaves[key].inherited]
@@ -53,8 +61,14 @@ class Fingerprints:
             spelled = json.dumps([common, self._half(variant, keys, set())])
             named = [name for name in kinds if name in spelled or self.code.quotes(used, name)]
             used |= self.code.behind([kinds[name] for name in named])
-            own = self._half(variant, keys, used - pieces)
+            own = self._half(variant, keys, used - pieces) | self._whose(parts)
+            self.libraries[variant.name, agent] = {*NUMERICAL, *self.code.libraries(used)}
             self.of[variant.name, agent] = self._keep(common) + self._keep(own)
+
+    def _whose(self, parts: Iterable[tuple[str, Component]]) -> Ingredients:
+        """A plugin's kind may have the name of a bundled one."""
+        is_bundled = self.code.registry.is_bundled
+        return {f"the source of {path}": "a plugin" for path, p in parts if not is_bundled(type(p))}
 
     def _half(self, variant: Variant, keys: list[Key], pieces: set[str]) -> Ingredients:
         def spelled(value: Any) -> str:
@@ -65,7 +79,7 @@ class Fingerprints:
             )
             return json.dumps(plain, default=str, sort_keys=True, ensure_ascii=False)
 
-        settings = {join(key): spelled(variant.settings.get(key)) for key in keys}
+        settings = {join(key): spelled(_plainly(key, variant.settings.get(key))) for key in keys}
         return settings | {_CODE + self.code.title(p): self.code.digest(p) for p in sorted(pieces)}
 
     def _keep(self, ingredients: Ingredients) -> str:
@@ -74,6 +88,11 @@ class Fingerprints:
         digest = hashlib.sha256(json.dumps(sorted(items)).encode()).hexdigest()
         self.ingredients[digest[:_HALF]] = ingredients
         return digest[:_HALF]
+
+
+def _plainly(key: Key, value: Any) -> Any:
+    """A bundled kind is the same whether or not some plugin has its name too."""
+    return value.removeprefix(BUNDLED) if key[-1] == "kind" and isinstance(value, str) else value
 
 
 def what_changed(old: str, new: str, ingredients: Mapping[str, Ingredients]) -> str:

@@ -1,17 +1,20 @@
 """Which runs a results folder holds whole."""
 
-from array import array
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
 
 from eesim.studies.fingerprints import Cell
+from eesim.traces.checksums import Inspection, inspect_part, rows_by_run
 from eesim.traces.folder import Folder
 from eesim.traces.manifest import Manifest
 from eesim.traces.rewriting import RUN, read_part
+from eesim.traces.schema import TABLES
 
 ABSENT, OK, FAILED = range(3)
+
+_COLUMNS = [*RUN, "run_id", "status", "fingerprint", "n_queries", "files_read"]
 
 
 @dataclass
@@ -21,6 +24,8 @@ class Held:
     statuses: bytearray = field(default_factory=bytearray)
     """By replication."""
     fingerprints: set[str] = field(default_factory=set)
+    files_read: set[str] = field(default_factory=set)
+    """The values that its completed runs have in that column."""
 
     def status(self, replication: int) -> int:
         return self.statuses[replication] if replication < len(self.statuses) else ABSENT
@@ -30,33 +35,43 @@ class Held:
         return self.statuses.count(OK)
 
 
-def inventory(folder: Folder, manifest: Manifest) -> dict[Cell, Held]:
-    """A run that has lost some of its steps or queries counts as absent."""
-    steps, queries = _row_counts(folder, "steps"), _row_counts(folder, "queries")
+@dataclass(frozen=True)
+class Inventory:
+    held: dict[Cell, Held] = field(default_factory=dict)
+    damage: dict[Path, str] = field(default_factory=dict)
+    """What is wrong with each part that is damaged or missing."""
+
+
+def take_inventory(folder: Folder, manifest: Manifest) -> Inventory:
+    """A run that has lost any of its rows counts as absent."""
+    parts = {table: list(map(inspect_part, folder.parts(table).values())) for table in TABLES}
+    damaged = [each for table in TABLES for each in parts[table] if each.damage]
+    lost = {run_id for each in damaged for run_id in _runs_in(each, parts["runs"])}
+    steps = rows_by_run(parts["steps"])
+    queries = rows_by_run(parts["queries"])
     held: dict[Cell, Held] = defaultdict(Held)
-    for row in _rows(folder, "runs", [*RUN, "status", "fingerprint", "n_queries"]):
-        cell, replication = (row["variant"], row["agent"]), row["replication"]
-        runs, info = held[cell], manifest.variants.get(cell[0])
-        runs.statuses.extend(bytes(max(0, replication + 1 - len(runs.statuses))))
-        runs.fingerprints.add(row["fingerprint"])
-        taken, asked = (sum(each[cell][replication : replication + 1]) for each in (steps, queries))
-        if row["status"] != "ok":
-            runs.statuses[replication] = FAILED
-        elif info and taken == info.world.timing.steps and asked >= row["n_queries"]:
-            runs.statuses[replication] = OK
-    return held
+    for part in (each.part for each in parts["runs"] if not each.damage):
+        for row in read_part(part, _COLUMNS).to_pylist():
+            runs = held[row["variant"], row["agent"]]
+            info = manifest.variants.get(row["variant"])
+            run_id = row["run_id"]
+            replication = row["replication"]
+            runs.statuses.extend(bytes(max(0, replication + 1 - len(runs.statuses))))
+            runs.fingerprints.add(row["fingerprint"])
+            if row["status"] != "ok":
+                runs.statuses[replication] = FAILED
+            elif (
+                info
+                and run_id not in lost
+                and steps[run_id] == info.world.timing.steps
+                and queries[run_id] >= row["n_queries"]
+            ):
+                runs.statuses[replication] = OK
+                runs.files_read.update(filter(None, [row.get("files_read")]))
+    return Inventory(held, {each.part: str(each.damage) for each in damaged})
 
 
-def _row_counts(folder: Folder, table: str) -> dict[Cell, "array[int]"]:
-    counts: dict[Cell, array[int]] = defaultdict(lambda: array("q"))
-    for path in folder.parts(table).values():
-        for row in read_part(path, RUN).group_by(RUN).aggregate([([], "count_all")]).to_pylist():
-            own = counts[row["variant"], row["agent"]]
-            own.extend([0] * (row["replication"] + 1 - len(own)))
-            own[row["replication"]] += row["count_all"]
-    return counts
-
-
-def _rows(folder: Folder, table: str, columns: list[str]) -> Iterator[dict[str, Any]]:
-    for path in folder.parts(table).values():
-        yield from read_part(path, columns).to_pylist()
+def _runs_in(damaged: Inspection, runs: list[Inspection]) -> Iterable[str]:
+    """If nothing says which, all those that were stored along with it."""
+    committing = (each.rows for each in runs if each.part.name >= damaged.part.name)
+    return damaged.rows or next(committing, ())

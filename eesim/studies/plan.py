@@ -4,26 +4,35 @@ import hashlib
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from eesim.concepts.blame import label
 from eesim.concepts.component import components
-from eesim.concepts.description import Column
-from eesim.errors import blaming
+from eesim.concepts.description import Column, WorldInfo
+from eesim.errors import InputError, blaming
+from eesim.registry.registry import Registry
 from eesim.scenario.building import Builder
 from eesim.scenario.keys import Key
 from eesim.scenario.scenario import Scenario, Variant, in_variant
+from eesim.scenario.settings import Settings
+from eesim.simulation.cast import Agent, Stage
 from eesim.studies import limits
 from eesim.studies.compatibility import check_asking, check_description, check_parts
+from eesim.studies.isolation import PluginCode
+from eesim.studies.makeup import check_query_kinds_meant, makeup_of
 from eesim.studies.setting_columns import setting_columns, setting_values
+from eesim.studies.time_limit import RunLimitError, TimeLimit
 from eesim.studies.trials import try_start, try_world
 from eesim.traces.manifest import VariantInfo
 from eesim.traces.schema import Schema, schema_of
 
 _MOST_TRIED = 10_000
 """Replications whose draws are checked ahead. A bad draw in a later one fails that run."""
+_LEAST_CHECKING_MINUTES = 0.25
+"""However short the runs' limit, since checking imports the libraries too."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +45,11 @@ class Job:
     schema: Schema
     setting_columns: dict[Key, Column]
     fingerprint: str | None = None
+
+    @property
+    def limit_minutes(self) -> float | None:
+        minutes: float | None = self.variant.settings.get(("run_limit_minutes",))
+        return minutes or None
 
     @property
     def run_id(self) -> str:
@@ -51,10 +65,12 @@ class Study:
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
         self.variants: dict[str, VariantInfo] = {}
-        _check_size(scenario)
-        for variant in scenario.variants:
-            with in_variant(variant.name):
-                self.variants[variant.name] = _check(variant, scenario)
+        plugins = PluginCode.all_in(scenario.registry)
+        with plugins.isolated():
+            _check_size(scenario)
+            for variant in scenario.variants:
+                with in_variant(variant.name):
+                    self.variants[variant.name] = _check(variant, scenario, plugins)
         self.record_keys(())
 
     @property
@@ -121,29 +137,37 @@ def _check_size(scenario: Scenario) -> None:
         limits.check_runs(runs)
 
 
-def _check(variant: Variant, scenario: Scenario) -> VariantInfo:
+def _check(variant: Variant, scenario: Scenario, plugins: PluginCode) -> VariantInfo:
     settings, registry = variant.settings, scenario.registry
     builder = Builder(settings, registry, 0)
     stage = builder.stage()
-    with settings.source(("world",)).locating(("world",)), blaming(label(stage.world)):
-        world = stage.describe_world()
-        check_description(world)
+    agents = {name: builder.agent(name) for name in variant.agents}
+    minutes = stage.run_limit_minutes if plugins.classes else None
+    limit = TimeLimit(minutes and max(minutes, _LEAST_CHECKING_MINUTES))
     offered = tuple(offer for _, part in components(stage, "") for offer in part.offers())
-    check_parts(stage, (), None, offered, world, settings, registry)
-    knowing, notes = [], []
-    for name in variant.agents:
-        agent = builder.agent(name)
-        check_parts(agent, ("agents", name), agent.belief, offered, world, settings, registry)
-        check_asking(agent, name, stage.user, world, settings)
-        knowing += [name] * any(type(part).privileged for _, part in components(agent, ""))
-        if stage.user.override and agent.belief and not agent.belief.learns_categories:
-            notes.append(f"overrides: {name} learns only from numbers, so it is not told of them")
+    try:
+        with limit.counting():
+            world = _check_together(stage, agents, offered, settings, registry)
+    except RunLimitError as error:
+        raise InputError(f"A plugin did not return as the scenario was checked.\n{error}") from None
     for replication in range(1, min(stage.replications, _MOST_TRIED) if settings.draws() else 1):
         drawn = Builder(settings, registry, replication).stage()
         check_parts(drawn, (), None, offered, world, settings, registry)
-    notes = [*try_world(stage, world, variant), *notes]
-    for name in variant.agents:
-        try_start(builder, name, settings)
+    used = {type(part) for _, part in components([stage, agents], "")}
+    PluginCode(plugins.code, used).state().require_restorable()
+
+    notes: list[str] = []
+    # A plugin that hangs here will in the runs too, and they record where.
+    with suppress(RunLimitError), limit.counting():
+        notes += try_world(stage, world, variant)
+        for name in agents:
+            try_start(builder, name, settings)
+    knowing = []
+    for name, agent in agents.items():
+        if any(type(part).privileged for _, part in components(agent, "")):
+            knowing.append(name)
+        if stage.user.override and agent.belief and not agent.belief.learns_categories:
+            notes.append(f"overrides: {name} learns only from numbers, so it is not told of them")
     return VariantInfo(
         replications=stage.replications,
         agents=tuple(variant.agents),
@@ -152,4 +176,24 @@ def _check(variant: Variant, scenario: Scenario) -> VariantInfo:
         policy_value_every_steps=stage.policy_value_every_steps,
         world=world,
         notes=tuple(notes),
+        makeup={name: makeup_of(each, name, settings, registry) for name, each in agents.items()},
     )
+
+
+def _check_together(
+    stage: Stage,
+    agents: Mapping[str, Agent],
+    offered: tuple[str, ...],
+    settings: Settings,
+    registry: Registry,
+) -> WorldInfo:
+    """Refuse parts that do not fit each other."""
+    with settings.source(("world",)).locating(("world",)), blaming(label(stage.world)):
+        world = stage.describe_world()
+        check_description(world)
+    check_parts(stage, (), None, offered, world, settings, registry)
+    for name, agent in agents.items():
+        check_parts(agent, ("agents", name), agent.belief, offered, world, settings, registry)
+        check_query_kinds_meant(agent, name, stage.user, settings, registry)
+        check_asking(agent, name, stage.user, world, settings)
+    return world

@@ -1,24 +1,17 @@
 """What a results folder keeps of the inputs that made it."""
 
 import hashlib
-import platform
 from collections.abc import Iterator
 from functools import cached_property
-from importlib.metadata import version
 from pathlib import Path
 
 from eesim.errors import InputError
 from eesim.scenario.writing import to_toml
 from eesim.studies.fingerprints import Fingerprints
+from eesim.studies.libraries import RECORDED, versions_of
 from eesim.studies.plan import Study
 from eesim.traces.layout import INPUTS, MANIFEST, SCENARIO
 from eesim.traces.manifest import Manifest
-
-_PACKAGES = ("eesim", "numba", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy", "simpy")
-
-
-def package_versions() -> dict[str, str]:
-    return {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
 
 
 class Provenance:
@@ -35,19 +28,13 @@ class Provenance:
         self.copies = {path: f"{INPUTS}/{sha[:12]}/{path.name}" for path, sha in digests.items()}
         self.fingerprints = Fingerprints(scenario, digests)
 
-        packages = package_versions()
-        before = [*earlier.earlier_packages, earlier.packages] if earlier else []
-        self.upgraded = [
-            f"{name} {old} is now {packages.get(name)}"
-            for name, old in (earlier.packages if earlier else {}).items()
-            if packages.get(name) != old
-        ]
+        libraries = set[str]().union(*self.fingerprints.libraries.values())
+        self.requirements = self.fingerprints.code.requirements(sorted(libraries))
         self.manifest = Manifest(
             scenario=earlier.scenario if earlier else scenario.name,
             variants=study.variants,
             inputs=[{"copy": self.copies[path], "sha256": sha} for path, sha in digests.items()],
-            packages=packages,
-            earlier_packages=[each for each in before if each != packages],
+            packages=versions_of([*RECORDED, *sorted(libraries)]),
             plugins=scenario.registry.versions,
             modules=[each for each in scenario.registry.sources if isinstance(each, str)],
             setting_keys=study.setting_keys,

@@ -1,13 +1,15 @@
 """Working out what a folder's stored runs leave to do."""
 
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from eesim.errors import InputError, suggest
 from eesim.scenario.scenario import with_cells
+from eesim.studies.files_read import FileRead, changes_to, from_column
 from eesim.studies.fingerprints import Cell, what_changed
-from eesim.studies.inventory import ABSENT, OK, Held, inventory
+from eesim.studies.inventory import ABSENT, OK, Held, Inventory, take_inventory
+from eesim.studies.libraries import version_changes
 from eesim.studies.plan import Study
 from eesim.studies.provenance import Provenance
 from eesim.traces.folder import Folder
@@ -47,7 +49,11 @@ class Continuation:
     the scenario still defines, but the command left out.
     """
 
-    def __init__(self, asked: Study, folder: Folder, stored: Manifest | None, redo: Redo) -> None:
+    def __init__(
+        self, asked: Study, folder: Folder, stored: Manifest | None, redo: Redo, here: bool
+    ) -> None:
+        """`here` is false if the runs are done on a cluster."""
+        self._here = here
         self._folder, self._earlier = folder, None if redo.everything(asked) else stored
         self.afresh = self._earlier is None
         self._asked = {
@@ -55,8 +61,9 @@ class Continuation:
             for name, info in asked.variants.items()
             for agent in info.agents
         }
-        held = inventory(folder, self._earlier) if self._earlier else {}
-        self._held = {cell: runs for cell, runs in held.items() if runs.completed}
+        found = take_inventory(folder, self._earlier) if self._earlier else Inventory()
+        self.damage = found.damage
+        self._held = {cell: runs for cell, runs in found.held.items() if runs.completed}
         again = redo.agents(asked)
         self._redo([cell for cell in self._held if cell in self._asked and cell[1] in again])
 
@@ -90,6 +97,11 @@ class Continuation:
         file = self._folder.path / SCENARIO
         same = file.exists() and file.read_bytes() == self.provenance.scenario_file
         return bool(self._held) and not same
+
+    @property
+    def files_read(self) -> set[FileRead]:
+        """By the runs that stay."""
+        return from_column(value for runs in self._held.values() for value in runs.files_read)
 
     def keeps(self, variant: str, agent: str, replication: int) -> bool:
         """Whether a run's stored rows stay. Rows with none in `runs` do not."""
@@ -132,17 +144,26 @@ class Continuation:
                 cells[name] = [*agents, agent], max(count, stored, self._asked.get(cell, 0))
         return cells
 
-    def _stale(self, cells: Iterable[Cell]) -> list[Cell]:
-        wanted = self.provenance.fingerprints.of
-        return [cell for cell in cells if self._held[cell].fingerprints != {wanted[cell]}]
+    def _stale(self, cells: Iterable[Cell]) -> dict[Cell, str]:
+        """Those whose stored runs no longer match, and why."""
+        return {cell: "; ".join(changes) for cell in cells if (changes := self._changes(cell))}
 
-    def _stale_message(self, stale: list[Cell]) -> str:
+    def _changes(self, cell: Cell) -> list[str]:
+        assert self._earlier is not None
+        held = self._held[cell]
         now = self.provenance.fingerprints
-        ingredients = (self._earlier.ingredients if self._earlier else {}) | now.ingredients
+        packages = self.provenance.manifest.packages
+        changes = version_changes(now.libraries[cell], self._earlier.packages, packages)
+        if others := held.fingerprints - {now.of[cell]}:
+            ingredients = ChainMap(now.ingredients, self._earlier.ingredients)
+            changes.insert(0, what_changed(min(others), now.of[cell], ingredients))
+        plugins = self.study.scenario.registry.files
+        return [*changes, *_some(changes_to(from_column(held.files_read), plugins, self._here))]
+
+    def _stale_message(self, stale: dict[Cell, str]) -> str:
         by_change: dict[str, list[Cell]] = defaultdict(list)
-        for cell in stale:
-            old = min(self._held[cell].fingerprints - {now.of[cell]})
-            by_change[what_changed(old, now.of[cell], ingredients)].append(cell)
+        for cell, change in stale.items():
+            by_change[change].append(cell)
         lines = [f"  {_listed(cells)}: {change}" for change, cells in by_change.items()]
         count = sum(self._held[cell].completed for cell in stale)
         left_out = [cell for cell in stale if cell not in self._asked]

@@ -10,6 +10,7 @@ from typing import Any
 
 from eesim.errors import InputError
 from eesim.studies.execution import Executor, Finished, Task
+from eesim.studies.files_read import from_column
 from eesim.studies.plan import Study
 from eesim.studies.progress import progress_bar
 from eesim.studies.resuming import Continuation, Redo
@@ -17,7 +18,7 @@ from eesim.studies.workers import in_workers
 from eesim.traces.appending import Appender, new_spool, recover
 from eesim.traces.folder import Folder, stored_manifest
 from eesim.traces.layout import INPUTS, remove_derived
-from eesim.traces.rewriting import fit_to, keep_only
+from eesim.traces.rewriting import add_checksums, fit_to, keep_only
 from eesim.traces.schema import TABLES
 from eesim.traces.spool import FINISHED, write_run
 from eesim.traces.tables import arrow_schema
@@ -41,6 +42,10 @@ class How:
         if self.jobs is not None and self.scheduler is not None:
             raise InputError("Give --jobs or --scheduler, not both. A cluster has its own workers.")
 
+    @property
+    def here(self) -> bool:
+        return self.scheduler is None
+
     def folder(self, study: Study) -> Path:
         return self.out or Path("output") / study.scenario.name
 
@@ -57,7 +62,7 @@ def run_study(study: Study, how: How) -> Path:
             client = stack.enter_context(connected(how.scheduler))
         folder = stack.enter_context(Folder.locked(path))
         recover(folder, discard=how.redo.everything(study))
-        plan = Continuation(study, folder, stored_manifest(path), how.redo)
+        plan = Continuation(study, folder, stored_manifest(path), how.redo, how.here)
         _make_ready(folder, plan)
         with progress_bar(plan.to_do, how.progress, _notes(plan)) as on_finish:
             try:
@@ -82,9 +87,10 @@ def _make_ready(folder: Folder, plan: Continuation) -> None:
             if table in study.schema and folder.parts(table):
                 empty = arrow_schema(study.schema[table]).empty_table()
                 folder.replace_table(table, iter([(0, empty)]))
-    elif keep_only(folder, plan.keeps):
+    elif keep_only(folder, plan.keeps, plan.damage):
         remove_derived(folder.path)
     fit_to(folder, study.schema, study.setting_values, refresh=plan.restated)
+    add_checksums(folder)
     for name, content in provenance.files():
         if not (folder.path / name).is_file() or (folder.path / name).read_bytes() != content:
             folder.publish(name, content)
@@ -98,10 +104,9 @@ def _notes(plan: Continuation) -> list[str]:
     notes = [note for info in plan.study.variants.values() for note in info.notes] * bool(
         plan.to_do
     )
+    notes += [f"{damage} Its runs are done again." for damage in plan.damage.values()]
     if plan.stored:
         notes.append(f"{plan.stored} runs are stored already, and {plan.to_do} are to be done.")
-        if upgraded := plan.provenance.upgraded:
-            notes.append(f"Since they were made, {', '.join(upgraded)}. study.json records both.")
     return list(dict.fromkeys(notes))
 
 
@@ -120,35 +125,48 @@ def _carry_out(
     copies = {path: folder.path / copy for path, copy in provenance.copies.items()}
     jobs = plan.study.jobs(None if client else copies, plan.needs, provenance.fingerprints.of)
     tasks = (Task(position, job, spooled(position)) for position, job in enumerate(jobs))
-    code = provenance.fingerprints.code.installed()
+    code = provenance.requirements
     if client is not None:
         from eesim.studies.cluster import Cargo, on_cluster
 
         finishing = on_cluster(tasks, client, Cargo(registry.sources, provenance.data, code))
-    elif (count := how.jobs or _cores()) == 1:
+    elif how.jobs == 1:
         finishing = _here(tasks, Executor(registry))
     else:
-        finishing = in_workers(tasks, min(count, plan.to_do), registry.sources, code)
+        finishing = in_workers(tasks, min(how.jobs or _cores(), plan.to_do), registry.sources, code)
 
     appender, early, stored = Appender(folder), set(), 0
+    digests = {read.path: read.digest for read in plan.files_read}
     with closing(finishing):
         for finished in finishing:
             if finished is not None:
-                early.add(finished.position)
-                on_finish(finished.completed)
+                completed = _on_the_same_files(finished, digests).ending.completed
+                early.add(finished.task.position)
+                on_finish(completed)
                 while stored in early:
                     early.remove(stored)
                     appender.add(spooled(stored))
                     stored += 1
-                if how.fail_fast and not finished.completed:
+                if how.fail_fast and not completed:
                     break
             appender.commit_if_due()
     appender.commit()
 
 
+def _on_the_same_files(finished: Finished, digests: dict[str, str]) -> Finished:
+    """A run fails if a file that it read was another when earlier runs read it."""
+    for read in from_column([finished.ending.files_read]):
+        if digests.setdefault(read.path, read.digest) != read.digest:
+            return finished.task.fail(
+                f"{read.path}, which a plugin reads, has changed since earlier runs read it. "
+                "Put it back, or replace those runs with --rerun changed."
+            )
+    return finished
+
+
 def _here(tasks: Iterable[Task], executor: Executor) -> Generator[Finished | None, None, None]:
     for task in tasks:
-        yield Finished(task.position, write_run(task.spooled, executor.pieces(task.job)))
+        yield Finished(task, write_run(task.spooled, executor.pieces(task.job)))
 
 
 def _cores() -> int:

@@ -12,7 +12,7 @@ from eesim.scenario.scenario import Variant
 from eesim.scenario.settings import Settings
 from eesim.scenario.values import convert
 
-ABOUT_THE_STUDY = ("replications", "reference", "record")
+ABOUT_THE_STUDY = ("replications", "reference", "record", "run_limit_minutes")
 """Top-level keys that change no run's course."""
 
 

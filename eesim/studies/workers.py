@@ -6,32 +6,32 @@ import signal
 import sys
 import threading
 import traceback
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from types import ModuleType
 
 from eesim.errors import InputError
 from eesim.garbage import collect_seldom
 from eesim.registry.loading import PluginSource
 from eesim.registry.registry import Registry
-from eesim.studies.code import Code
+from eesim.studies.code import Code, Requirements
 from eesim.studies.execution import Executor, Finished, Task
-from eesim.traces.spool import write_run
+from eesim.studies.time_limit import overrun
+from eesim.traces.spool import Ending, write_run
 
 
 def in_workers(
-    tasks: Iterable[Task], count: int, plugins: Sequence[PluginSource], code: Mapping[str, str]
+    tasks: Iterable[Task], count: int, plugins: Sequence[PluginSource], code: Requirements
 ) -> Generator[Finished | None, None, None]:
     """Each task as it finishes, and None while it waits. Closing it stops the workers."""
-    workers, queue = (
-        [_Worker(_Kit(tuple(plugins), tuple(code.items()))) for _ in range(count)],
-        iter(tasks),
-    )
-    busy: dict[Future[bool], tuple[Task, _Worker]] = {}
+    workers = [_Worker(_Kit(tuple(plugins), code)) for _ in range(count)]
+    queue = iter(tasks)
+    busy: dict[Future[Ending], tuple[Task, _Worker]] = {}
 
     def employ(worker: _Worker) -> None:
         if task := next(queue, None):
@@ -55,8 +55,7 @@ def in_workers(
 @dataclass(frozen=True)
 class _Kit:
     plugins: tuple[PluginSource, ...]
-    code: tuple[tuple[str, str], ...]
-    """The digest of each piece that the worker imports for itself."""
+    code: Requirements
 
 
 class _Worker:
@@ -66,14 +65,14 @@ class _Worker:
         self._kit = kit
         self._pool: ProcessPoolExecutor | None = None
 
-    def submit(self, task: Task) -> Future[bool]:
+    def submit(self, task: Task) -> Future[Ending]:
         try:
             return self._submit(task)
         except BrokenProcessPool:  # it died between two jobs
             self.stop()
             return self._submit(task)
 
-    def _submit(self, task: Task) -> Future[bool]:
+    def _submit(self, task: Task) -> Future[Ending]:
         if self._pool is None:
             context = multiprocessing.get_context("spawn")
             self._pool = ProcessPoolExecutor(1, context, initializer=_follow_parent)
@@ -87,12 +86,12 @@ class _Worker:
             sys.modules["__main__"] = main
             _hold_interrupts(False)
 
-    def result(self, future: Future[bool], task: Task) -> Finished:
+    def result(self, future: Future[Ending], task: Task) -> Finished:
         try:
-            return Finished(task.position, future.result())
+            return Finished(task, future.result())
         except BrokenProcessPool:
             self.stop()
-            return task.fail("The worker process died: it crashed, or ran out of memory.")
+            return task.fail(_cause_of_death(task))
         except (OSError, InputError):  # the disk's fault or the code's, and not this run's
             raise
         except Exception:  # outside the run, as when a job cannot be sent
@@ -129,10 +128,27 @@ def _follow_parent() -> None:
 @cache
 def _executor(kit: _Kit) -> Executor:
     registry = Registry(kit.plugins)
-    Code(registry).require(dict(kit.code))
+    Code(registry).require(kit.code)
     return Executor(registry)
 
 
-def _execute(task: Task, kit: _Kit) -> bool:
-    with redirect_stdout(sys.stderr):  # stdout is for results, and is flushed too late here
-        return write_run(task.spooled, _executor(kit).pieces(task.job))
+def _execute(task: Task, kit: _Kit) -> Ending:
+    # stdout is for results, and is flushed too late here.
+    with redirect_stdout(sys.stderr), _stack_path(task).open("w") as stack_file:
+        ending = write_run(task.spooled, _executor(kit).pieces(task.job, stack_file=stack_file))
+    _stack_path(task).unlink()
+    return ending
+
+
+def _stack_path(task: Task) -> Path:
+    """Where a worker says what it was doing, if it has to end itself at the time limit."""
+    return task.spooled.with_suffix(".stack")
+
+
+def _cause_of_death(task: Task) -> str:
+    dump = _stack_path(task).read_text(errors="replace") if _stack_path(task).exists() else ""
+    # faulthandler gives the main thread last, and the most recent call first.
+    frames = dump.rpartition("most recent call first):\n")[2].splitlines(keepends=True)
+    if frames and task.job.limit_minutes:
+        return overrun(task.job.limit_minutes, "".join(reversed(frames)))
+    return "The worker process died: it crashed, or ran out of memory."

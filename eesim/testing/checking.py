@@ -5,10 +5,12 @@ from typing import Any
 
 from eesim.calls import PathLike, Plugins, ScenarioLike
 from eesim.concepts.component import Component
+from eesim.registry.registry import Registry
+from eesim.studies.code import Code
+from eesim.studies.isolation import PluginCode
 from eesim.testing.functions import check_purity, check_shapes
 from eesim.testing.previews import check_previews
 from eesim.testing.repeating import check_repeats
-from eesim.testing.shared_state import SharedState
 from eesim.testing.trial import Trials
 
 
@@ -27,7 +29,7 @@ def check(
     It takes its place in `scenario`, by default a day in a house. A policy or a controller joins
     `agent`, by default one with a `gp`. Raises `ConformanceError` at the first fault.
     """
-    shared = SharedState(part if isinstance(part, type) else type(part))
+    shared = PluginCode(Code(Registry()), [part if isinstance(part, type) else type(part)]).state()
     try:
         trials = Trials(part, scenario, agent, variant, overrides, plugins, data)
         check_repeats(trials, shared)

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from eesim.concepts.belief import Belief
+from eesim.registry.shared_state import SharedState
 from eesim.testing.failure import ConformanceError, failing
 from eesim.testing.functions import functions_of
-from eesim.testing.shared_state import SharedState
 from eesim.testing.trial import Trial, Trials
 
 Story = list[tuple[str, object]]
@@ -21,14 +21,17 @@ def check_repeats(trials: Trials, shared: SharedState) -> None:
         shared.restore()
         return _story(trials.play(0))
 
-    dice, alone = _global_dice(), afresh()
+    # The dice are watched in the second run, since a library may roll them as it is imported.
+    alone = afresh()
+    dice = _global_dice()
+    again = afresh()
     if dice != _global_dice():
         raise ConformanceError(
             "repeats",
             "A run drew from the global generator of `random` or `np.random`. Draw only from the "
             "`context.rng` that `setup` is given, or the `rng` that a method is handed.",
         )
-    if difference := _difference(alone, afresh()):
+    if difference := _difference(alone, again):
         raise ConformanceError(
             "repeats",
             f"Two runs with one seed differ, first in {difference}. Draw only from the "

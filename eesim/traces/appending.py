@@ -12,9 +12,9 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from eesim.traces.checksums import inspect_part
 from eesim.traces.folder import Folder
 from eesim.traces.layout import remove_derived
-from eesim.traces.rewriting import read_part
 from eesim.traces.schema import TABLES
 from eesim.traces.spool import FINISHED, finished_run, read_run
 
@@ -83,8 +83,8 @@ def recover(folder: Folder, discard: bool = False) -> None:
     for table in () if discard else TABLES:
         for number, path in folder.parts(table).items():
             if number > last:
-                path.unlink()
-    stored = set(read_part(committed[last])["run_id"].to_pylist()) if committed else set()
+                folder.remove_part(path)
+    stored = inspect_part(committed[last]).rows if committed else {}
     waiting = []
     for path in sorted(path for spool in spools for path in spool.iterdir()):
         run_id = finished_run(path) if committed and path.suffix == FINISHED else None

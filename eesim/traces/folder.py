@@ -11,7 +11,15 @@ import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 
 from eesim.errors import InputError
-from eesim.traces.layout import MANIFEST, WORKSPACE
+from eesim.traces.checksums import Checksum
+from eesim.traces.layout import (
+    CHECKSUMS,
+    MANIFEST,
+    WORKSPACE,
+    checksum_path,
+    part_name,
+    table_parts,
+)
 from eesim.traces.manifest import Manifest
 from eesim.traces.schema import TABLES
 
@@ -23,7 +31,7 @@ def stored_manifest(path: Path) -> Manifest | None:
     if not path.exists() or not any(path.iterdir()):
         return None
     if (path / WORKSPACE).is_dir() and not (path / MANIFEST).exists():
-        if any(part.name != _part_name(0) for part in path.glob("runs/*")):
+        if any(part.name != part_name(0) for part in path.glob("runs/*")):
             raise InputError(f"{path} has runs, but has lost its {MANIFEST}. Choose another --out.")
         return None  # it was killed as it began
     try:
@@ -67,14 +75,24 @@ class Folder:
             raise InputError(f"{self.path} was moved or removed while the study ran.")
 
     def parts(self, table: str) -> dict[int, Path]:
-        """By number. Part 0 has no rows: some readers fail on a folder with no files."""
-        paths = sorted((self.path / table).glob("part-*.parquet"))
-        return {int(path.stem[5:]): path for path in paths if path.stem[5:].isdigit()}
+        return table_parts(self.path, table)
 
     def write_part(self, table: str, number: int, rows: pa.Table) -> None:
-        self.publish(f"{table}/{_part_name(number)}", _parquet(rows))
+        part = self.path / table / part_name(number)
+        content = _parquet(rows)
+        self.require_lock()
+        checksum_path(part).unlink(missing_ok=True)
+        self.publish(part, content)
+        self.write_checksum(part, content, rows)
 
-    def publish(self, name: str, content: bytes) -> None:
+    def write_checksum(self, part: Path, content: bytes, rows: pa.Table) -> None:
+        self.publish(checksum_path(part), Checksum.of(content, rows).to_json())
+
+    def remove_part(self, part: Path) -> None:
+        checksum_path(part).unlink(missing_ok=True)
+        part.unlink(missing_ok=True)
+
+    def publish(self, name: str | Path, content: bytes) -> None:
         self.require_lock()
         staged, final = self.workspace / "file", self.path / name
         try:
@@ -91,15 +109,21 @@ class Folder:
         building.mkdir()
         try:
             for number, rows in parts:
-                _write_through(building / _part_name(number), _parquet(rows))
+                _write_through(building / part_name(number), _parquet(rows))
+            self._remove_checksums(table)
             building.rename(ready)
         finally:
             self._finish_swaps()
 
     def remove_table(self, table: str) -> None:
+        self._remove_checksums(table)
         if (self.path / table).exists():
             (self.path / table).rename(self.workspace / f"{table}.old")
             self._finish_swaps()
+
+    def _remove_checksums(self, table: str) -> None:
+        if (self.path / CHECKSUMS / table).exists():
+            shutil.rmtree(self.path / CHECKSUMS / table)
 
     def _finish_swaps(self) -> None:
         for table in TABLES:
@@ -113,10 +137,6 @@ class Folder:
             for leftover in (building, old):
                 if leftover.exists():
                     shutil.rmtree(leftover)
-
-
-def _part_name(number: int) -> str:
-    return f"part-{number:06}.parquet"
 
 
 def _parquet(rows: pa.Table) -> bytes:

@@ -1,4 +1,4 @@
-"""What a results folder holds besides its tables."""
+"""Where things are in a results folder."""
 
 import shutil
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 MANIFEST = "study.json"
 SCENARIO = "scenario.toml"
 INPUTS = "inputs"
+CHECKSUMS = "checksums"
 WORKSPACE = ".eesim"
 """The lock, and files on their way into the tables."""
 
@@ -15,6 +16,24 @@ CAPTIONS = "captions.json"
 """In `FIGURES`: the caption of each figure that the report drew, by its file's stem."""
 FIGURE_FORMATS = ("png", "svg")
 REPLAYS = "replays"
+
+
+def part_name(number: int) -> str:
+    return f"part-{number:06}.parquet"
+
+
+def checksum_path(part: Path) -> Path:
+    return part.parents[1] / CHECKSUMS / part.parent.name / f"{part.stem}.json"
+
+
+def table_parts(folder: Path, table: str) -> dict[int, Path]:
+    """By number: those that a table has, and those that its checksums say it should have.
+
+    Part 0 has no rows, since some readers fail on a folder with no files.
+    """
+    paths = [*folder.glob(f"{table}/part-*.parquet"), *folder.glob(f"{CHECKSUMS}/{table}/part-*")]
+    numbers = {int(digits) for path in paths if (digits := path.stem[5:]).isdecimal()}
+    return {number: folder / table / part_name(number) for number in sorted(numbers)}
 
 
 def remove_report(folder: Path) -> None:

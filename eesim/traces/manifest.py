@@ -1,7 +1,7 @@
 """`study.json`: what a results folder holds, and what made it."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -10,6 +10,31 @@ from eesim.concepts.description import WorldInfo
 from eesim.errors import InputError
 from eesim.traces.layout import MANIFEST
 from eesim.traces.schema import FORMAT_VERSION
+
+
+@dataclass(frozen=True)
+class Part:
+    """One of an agent's components, or the preset that it starts from."""
+
+    key: str
+    """Within the agent's table, such as `policy`."""
+    kind: str
+    plugin: str
+    """A file's name, a module or a package."""
+
+    @property
+    def words(self) -> str:
+        return self.kind if self.plugin == "eesim" else f"{self.kind} from {self.plugin}"
+
+
+@dataclass(frozen=True)
+class Makeup:
+    """What an agent is made of."""
+
+    parts: tuple[Part, ...]
+
+    def __str__(self) -> str:
+        return ", ".join(f"{part.key} {part.kind} ({part.plugin})" for part in self.parts)
 
 
 @dataclass(frozen=True)
@@ -26,6 +51,8 @@ class VariantInfo:
     world: WorldInfo
     notes: tuple[str, ...]
     """What the world told of its data, as `eesim check` prints it."""
+    makeup: dict[str, Makeup] = field(default_factory=dict)
+    """By agent."""
 
 
 @dataclass(frozen=True)
@@ -35,8 +62,7 @@ class Manifest:
     inputs: list[dict[str, str]]
     """For each scenario, plugin and data file: its `copy` in the folder, and its `sha256`."""
     packages: dict[str, str]
-    earlier_packages: list[dict[str, str]]
-    """The versions with which a resumed study was begun, where those were others."""
+    """The versions of Python, and of the libraries that the runs use."""
     plugins: dict[str, str]
     """The version of each installed plugin."""
     modules: list[str]
@@ -45,6 +71,8 @@ class Manifest:
     """The keys that have a column in `runs`."""
     ingredients: dict[str, dict[str, str]]
     """What went into each half of the runs' fingerprints."""
+    earlier_packages: list[dict[str, str]] = field(default_factory=list)
+    """Other versions that made some of the runs, as eesim 0.3.0 allowed."""
     eesim_format: int = FORMAT_VERSION
 
     def to_json(self) -> str:

@@ -13,9 +13,11 @@ import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
 from eesim.errors import InputError, suggest
-from eesim.traces.layout import MANIFEST
+from eesim.traces.checksums import damage_error
+from eesim.traces.layout import MANIFEST, table_parts
 from eesim.traces.manifest import Manifest
 from eesim.traces.schema import IDENTITY, ON_REQUEST
+from eesim.traces.verifying import Verifier
 
 _STATUSES = ["declined", "answered", "expired", "pending"]
 
@@ -32,6 +34,7 @@ class Stored:
     ) -> None:
         self.folder, self.manifest = folder, manifest
         self._stamp = self._stamp_now()
+        self._verifier = Verifier(folder, manifest)
         self.all_agents = list(
             dict.fromkeys(name for info in manifest.variants.values() for name in info.agents)
         )
@@ -57,7 +60,12 @@ class Stored:
         return runs
 
     def has(self, table: str) -> bool:
-        return (self.folder / table).is_dir()
+        return bool(table_parts(self.folder, table))
+
+    def require_whole(self) -> None:
+        """Refuse a folder in which a part of any table is missing or cut short."""
+        if damage := self._verifier.evident_damage(self._runs_still_there()):
+            raise damage_error(self.folder, damage)
 
     def columns(self, table: str) -> list[str]:
         return list(self._open(table).schema.names)
@@ -136,9 +144,8 @@ class Stored:
         self, table: str, columns: Sequence[str], run_ids: "pd.Series[str]"
     ) -> Iterator[tuple[np.ndarray, dict[str, np.ndarray]]]:
         """Some runs' rows, a batch at a time: each row's position in `run_ids`, and its numbers."""
-        self._runs_still_there()
         index = pd.Index(run_ids)
-        for path in sorted(self._open(table).files):
+        for path in self._open(table).files:
             try:
                 with pq.ParquetFile(path, read_dictionary=["run_id"]) as file:
                     for batch in file.iter_batches(columns=["run_id", *columns]):
@@ -186,8 +193,12 @@ class Stored:
                 f"This study did not record {table}. Replay a run to get its own, or see `record` "
                 "in `eesim describe scenario`."
             )
+        runs = None if table == "runs" else self._runs_still_there()
+        parts = self._verifier.whole_parts(table, runs)
+        if not parts:
+            raise damage_error(self.folder, [f"{self.folder / table} is missing."])
         try:
-            return ds.dataset(self.folder / table, format="parquet")
+            return ds.dataset(list(map(str, parts)), format="parquet")
         except (OSError, pa.ArrowException) as error:
             raise self._unreadable(table, error) from None
 

@@ -1,6 +1,6 @@
 """Changing what the tables hold already: fewer runs, or other columns."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 
 from eesim.errors import InputError
 from eesim.traces.folder import Folder
+from eesim.traces.layout import checksum_path
 from eesim.traces.schema import TABLES, Schema
 from eesim.traces.tables import arrow_schema
 
@@ -25,16 +26,19 @@ def read_part(path: Path, columns: list[str] | None = None) -> pa.Table:
             return file.read(columns, use_threads=False)
     except (OSError, pa.ArrowException) as error:
         raise InputError(
-            f"{path} cannot be read ({error}). If it is of runs, steps or queries, delete it, and "
-            "the runs that it held are done again. Or start afresh with --rerun all."
+            f"{path} cannot be read ({error}). Delete it, and the runs that it held are done "
+            "again. Or start afresh with --rerun all."
         ) from None
 
 
-def keep_only(folder: Folder, wanted: Wanted) -> bool:
-    """Remove all other runs, from `runs` first. True if there were any."""
-    removed = False
+def keep_only(folder: Folder, wanted: Wanted, damaged: Collection[Path]) -> bool:
+    """Remove all other runs, from `runs` first, and the damaged parts. True if there were any."""
+    removed = bool(damaged)
     for table in reversed(TABLES):
         for number, path in folder.parts(table).items():
+            if path in damaged:
+                folder.remove_part(path)
+                continue
             runs = read_part(path, ["run_id", *RUN]).group_by(["run_id", *RUN]).aggregate([])
             rows = runs.to_pylist()
             kept = [row["run_id"] for row in rows if wanted(*(row[name] for name in RUN))]
@@ -44,8 +48,16 @@ def keep_only(folder: Folder, wanted: Wanted) -> bool:
                     chosen = pc.field("run_id").isin(kept)
                     folder.write_part(table, number, read_part(path).filter(chosen))
                 else:
-                    path.unlink()
+                    folder.remove_part(path)
     return removed
+
+
+def add_checksums(folder: Folder) -> None:
+    """To the parts that have none: those of a new table, or of a study that was killed."""
+    for table in TABLES:
+        for part in folder.parts(table).values():
+            if not checksum_path(part).exists():
+                folder.write_checksum(part, part.read_bytes(), read_part(part, ["run_id"]))
 
 
 def fit_to(

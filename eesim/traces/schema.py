@@ -22,6 +22,7 @@ RUN = (
     Column("privileged", "bool", "The agent could see the true utility or the future."),
     Column("wall_seconds", "float", "Time taken, without importing and compiling.", "s"),
     Column("fingerprint", "text", "A digest of its settings, data and code."),
+    Column("files_read", "text", "As JSON, any files that its plugins opened by themselves."),
 )
 TOTALS = (
     Column("total_reward", "float", "The sum of the steps' rewards.", MONEY, "higher"),

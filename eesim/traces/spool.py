@@ -4,6 +4,7 @@ So a long run need not be held in memory, and a finished one outlives a kill.
 """
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
@@ -14,20 +15,27 @@ FINISHED = ".run"
 _ROWS_WORTH_COMPRESSING = 1000
 
 
-def write_run(path: Path, pieces: Iterable[Trace]) -> bool:
-    """True if the run completed. The file has its name only once it is whole."""
-    partial, completed = path.with_suffix(".partial"), True
+@dataclass(frozen=True)
+class Ending:
+    """Of a run."""
+
+    completed: bool
+    files_read: str | None
+
+
+def write_run(path: Path, pieces: Iterable[Trace]) -> Ending:
+    """The file has its name only once it is whole."""
+    partial = path.with_suffix(".partial")
     with partial.open("wb") as file:
         for piece in pieces:
             if piece.error is not None:  # so that no average takes in half a run
-                completed = False
                 file.seek(0)
                 file.truncate()
             for name, rows in piece.tables.items():
                 if len(rows):
                     file.write(_encoded(name, rows))
     partial.replace(path)
-    return completed
+    return Ending(piece.error is None, piece.tables["runs"]["files_read"][0].as_py())
 
 
 def _encoded(table: str, rows: pa.Table) -> pa.Buffer:

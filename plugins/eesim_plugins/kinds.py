@@ -48,18 +48,6 @@ from eesim_plugins.worlds.tabular.tabular import Tabular
 
 Kinds = dict[str, type[eesim.Component]]
 
-eesim_gives_way = frozenset(
-    {"time_of_use", "routine", "hyperbola", "uncomfortable", "comparison", "population_mean"}
-    | {"comfort", "best_query", "thermostat", "approval", "vote"}
-    | {"thompson_pair", "uncertain_pair", "timed_vote"}
-    | {"tabular", "from_prior", "by_state", "bayes", "cheapest", "optimal"}
-    | {"constrained_planner", "monthly_planner"}
-    | {f"tabular/{name}" for name in ("no_questions", "myopic", "optimal")}
-    | {f"house/{name}" for name in ("thermostat", "no_questions", "overrides_only", "recommended")}
-    | {f"house/{name}" for name in ("comparisons", "approvals", "votes")}
-)
-"""Every name that came after 0.1.0 belongs here: someone's plugin may have had it first."""
-
 
 @eesim.hookimpl
 def eesim_worlds() -> Kinds:

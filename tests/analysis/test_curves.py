@@ -5,10 +5,10 @@ import pyarrow.parquet as pq
 import pytest
 
 import eesim
-from samples import study, trials
+from eesim.analysis.intervals import estimate
+from samples import forget_checksums, study, trials
 
 PEOPLE = {"replications": 3, "user.utility.height": {"uniform": [1, 3]}}
-T_2 = 4.302653  # the 97.5th percentile, from tables
 
 
 def wide(results, column, **filters):
@@ -17,14 +17,15 @@ def wide(results, column, **filters):
 
 
 def test_shares_are_of_the_references_peak_in_each_replication():
-    results = study(["omni", "asker"], PEOPLE | {"hours": 30, "policy_value_every_steps": 4})
+    overrides = PEOPLE | {"replications": 8, "hours": 12, "policy_value_every_steps": 4}
+    results = study(["omni", "asker"], overrides)
     reward, value = wide(results, "reward"), wide(results, "policy_value").dropna()
     wanted = {"reward_accrued": reward.cumsum(), "reward_per_hour": reward, "policy_value": value}
     for name, table in wanted.items():
         shares = table["asker"] / table["omni"].max()
         curve = results.curve(name).query("agent == 'asker'")
         assert list(curve["mean"]) == pytest.approx(list(shares.mean(axis=1)))
-        assert list(curve.high - curve["mean"]) == pytest.approx(list(T_2 * shares.sem(axis=1)))
+        assert list(curve.high) == pytest.approx(list(estimate(shares.to_numpy().T).high))
         assert list(curve.time_h) == list(table.index + (name != "policy_value"))
         assert set(curve.unit) == {"share of omni's peak"}
 
@@ -37,6 +38,7 @@ def test_a_long_run_is_thinned_exactly_however_its_rows_are_split_among_files():
     rows = pq.read_table(part)
     for first in range(0, len(rows), 100):  # one file starts just where the context changes
         pq.write_table(rows.slice(first, 100), part.with_name(f"part-{1 + first:06}.parquet"))
+    forget_checksums(results.folder)
     results = eesim.load(results.folder)
 
     for name, column in {"reward_accrued": "reward", "query_cost": "query_cost"}.items():
@@ -55,12 +57,12 @@ def test_a_long_run_is_thinned_exactly_however_its_rows_are_split_among_files():
 
 
 def test_a_worlds_own_curve_ends_at_the_summarys_figure_in_each_variant():
-    results = trials(["kg", "random"], {"replications": 4, "sweep.seed": [5, 8]})
+    results = trials(["kg", "random"], {"replications": 8, "sweep.seed": [5, 8]})
     for variant, summary in results.summary().groupby("variant"):
-        ends = results.curve("opportunity_cost", variant).groupby("agent").last()
+        ends = results.curve("cumulative_regret", variant).groupby("agent").last()
         expected = summary.set_index("agent")
-        assert ends["mean"].to_dict() == pytest.approx(expected.opportunity_cost.to_dict())
-        assert ends.low.to_dict() == pytest.approx(expected.opportunity_cost_low.to_dict())
+        assert ends["mean"].to_dict() == pytest.approx(expected.cumulative_regret.to_dict())
+        assert ends.low.to_dict() == pytest.approx(expected.cumulative_regret_low.to_dict())
     with pytest.raises(eesim.InputError, match="Name a variant"):
         results.curve("opportunity_cost")
 
@@ -84,18 +86,19 @@ def test_if_nobody_cares_the_curves_are_in_money(height):
     results = study(["omni", "asker"], {"replications": 2, "user.utility.height": height})
     curve = results.curve("reward_accrued")
     assert set(curve.unit) == {"money"}
-    assert np.isfinite(curve[["mean", "low", "high"]]).all(axis=None)
+    assert np.isfinite(curve["mean"]).all()
     assert curve["mean"].iloc[-1] == pytest.approx(results.runs.total_reward.iloc[-1])
     assert "Not normalised" in results.figures.curve("reward_accrued").texts[-1].get_text()
 
 
-def test_curves_take_only_the_replications_that_all_completed():
+def test_each_agents_curve_takes_all_the_runs_that_it_completed():
     flaky = {"agents.flaky.controller": {"kind": "faulty", "how": "raise", "chance": 0.5}}
     with pytest.warns(UserWarning, match="failed"):
         results = study(["idle", "flaky"], PEOPLE | flaky | {"replications": 6})
-    done = results.runs.query("agent == 'flaky' and status == 'ok'")
+    done = results.runs.query("status == 'ok'").groupby("agent").total_reward
     ends = results.curve("reward_accrued").groupby("agent").last()
-    assert list(ends["mean"]) == pytest.approx([done.total_reward.mean()] * 2)
+    assert ends["mean"].to_dict() == pytest.approx(done.mean().to_dict())
+    assert ends.compared["flaky"] < ends.compared["idle"] == 6
 
 
 def test_a_sweep_is_laid_out_by_its_key_also_when_the_study_is_repeated():

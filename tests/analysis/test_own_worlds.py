@@ -54,7 +54,9 @@ def test_a_column_that_the_summary_would_overwrite_is_refused(dial, name):
 
 
 def test_an_infinity_hides_no_difference_in_a_replay(dial):
-    replay = dial(each="random.random() if step.index else math.inf").replay("idle-0")
+    replay = dial(each="random.SystemRandom().random() if step.index else math.inf").replay(
+        "idle-0"
+    )
     assert replay.difference.row == 1
 
 

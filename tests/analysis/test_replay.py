@@ -9,15 +9,15 @@ import pyarrow.parquet as pq
 import pytest
 
 import eesim
-from samples import PLAIN, epw_text, study, trials
+from samples import PLAIN, epw_text, forget_checksums, study, trials
 
 RESTLESS = """
-import random
+import secrets
 import eesim
 
 class Restless(eesim.Controller):
     def act(self, view):
-        return "off" if view.step < 3 else random.choice(view.world.actions)
+        return "off" if view.step < 3 else secrets.choice(view.world.actions)
 
 class Shy(eesim.Belief):
     def setup(self, context): self.rng = context.rng
@@ -38,6 +38,7 @@ def edit(results, table, row, column, change):
     values = rows[column].to_pylist()
     values[row] = change(values[row])
     pq.write_table(rows.set_column(rows.schema.names.index(column), column, pa.array(values)), part)
+    forget_checksums(results.folder)
 
 
 def test_every_run_of_a_moved_folder_replays_without_the_original_files(write):

@@ -67,7 +67,7 @@ def test_failed_runs_are_told_with_their_tracebacks():
         )
     text = Page(results.report()).text
     lost = (results.runs.query("agent == 'flaky'").status == "failed").sum()
-    assert f"Left out: {lost} of 6" in text
+    assert f"flaky failed in {lost} of its runs" in text
     assert f"{6 + lost} failed" in text
     assert "in misbehave" in text
     assert "the reference agent, broken, is not among" in text
@@ -87,13 +87,15 @@ def test_a_study_in_which_everything_failed_says_so():
 def test_one_replication_of_one_step_shows_no_interval():
     text = Page(study(["omni", "idle", "asker"], {"hours": 1}).report()).text
     assert "there is no interval" in text
-    assert "±" not in text
+    assert "95% interval)" not in text
+    assert "In brackets" not in text
     assert " wins," not in text
 
 
 def test_the_lead_counts_the_variants_findings():
-    steady, noisy = [5.0, 5.1, 5.2, 5.0], [9, -9, 4, 30]
-    totals = {("x", "a"): steady, ("y", "a"): steady, ("x", "b"): [0, 0, 0, 0], ("y", "b"): noisy}
+    steady = [5 + 0.01 * n for n in range(8)]
+    noisy = [9, -9, 4, 30, 1, -2, 12, 3]
+    totals = {("x", "a"): steady, ("y", "a"): steady, ("x", "b"): [0] * 8, ("y", "b"): noisy}
     text = Page(scripted(totals).report()).text
     assert "a wins in 1 and there is no clear winner in 1" in text
 

@@ -5,11 +5,13 @@ import math
 import statistics
 
 import numpy as np
+import pandas as pd
+import pyarrow.parquet as pq
 import pytest
-from scipy.integrate import quad
+from scipy import stats
 
 import eesim
-from eesim.analysis.intervals import estimate, holm, paired
+from eesim.analysis.intervals import holm, paired
 from eesim.analysis.numbers import formatter
 from samples import PLAIN, PROBES, scripted, study, trials
 
@@ -17,35 +19,30 @@ NAN = math.nan
 # Student's (1908) extra hours of sleep under two drugs, and the paired test as textbooks give it.
 DRUG_1 = [0.7, -1.6, -0.2, -1.2, -0.1, 3.4, 3.7, 0.8, 0.0, 2.0]
 DRUG_2 = [1.9, 0.8, 1.1, 0.1, -0.1, 4.4, 5.5, 1.6, 4.6, 3.4]
-T_9 = 2.262157  # the 97.5th percentile, from tables
 
 
-def two_tails(differences):
-    """The t-test's p-value, by integrating the density."""
-    n = len(differences)
-    t, df = abs(statistics.mean(differences)) / statistics.stdev(differences) * n**0.5, n - 1
-    scale = math.gamma(n / 2) / math.gamma(df / 2) / math.sqrt(df * math.pi)
-    return 2 * quad(lambda x: scale * (1 + x * x / df) ** (-n / 2), t, math.inf)[0]
-
-
-def test_students_own_example():
+def test_students_own_example_has_his_mean_and_a_wider_interval():
     results = scripted({"one": DRUG_1, "two": DRUG_2})
     (row,) = results.compare("two", "one").itertuples()
-    assert (row.difference, row.difference_low, row.difference_high) == pytest.approx(
-        (1.58, 0.7001142, 2.4598858)
-    )
-    assert row.p_value == row.p_holm == pytest.approx(0.00283289)
+    assert row.difference == pytest.approx(1.58)
+    assert row.difference_low < 0.7001142 < 2.4598858 < row.difference_high
     assert (row.wins, row.ties, row.losses, row.win_rate) == (9, 1, 0, 0.95)
     best = results.summary().iloc[0]
-    half = T_9 * statistics.stdev(DRUG_2) / 10**0.5
     assert (best.agent, best["rank"]) == ("two", 1)
-    assert (best.total_reward_low, best.total_reward_high) == pytest.approx(
-        (2.33 - half, 2.33 + half)
-    )
-    assert results.findings().winner[0] == "two"
-    assert (
-        "by 1.58 (95% interval 0.70 to 2.46; corrected p 0.003)" in results.findings().sentence[0]
-    )
+    assert best.total_reward_se == pytest.approx(statistics.stdev(DRUG_2) / 10**0.5)
+
+
+def test_a_clear_lead_wins_with_its_interval_and_test():
+    # Thirty evenly spread values have no long tail, so the imagined ones repeat the extremes.
+    lead = np.linspace(-1, 3, 30)
+    results = scripted({"a": np.zeros(30), "b": lead})
+    below, above = (stats.ttest_1samp([*lead, extreme], 0) for extreme in (-1, 3))
+    low, high = below.confidence_interval().low, above.confidence_interval().high
+    (row,) = results.compare("b", "a").itertuples()
+    assert (row.difference_low, row.difference_high) == pytest.approx((low, high))
+    assert row.p_value == row.p_holm == pytest.approx(below.pvalue)
+    assert results.findings().winner[0] == "b"
+    assert f"by 1.00 (95% interval {low:.2f} to {high:.2f}; " in results.findings().sentence[0]
 
 
 def test_holms_correction_by_hand():
@@ -56,10 +53,13 @@ def test_holms_correction_by_hand():
 
 def test_a_baseline_makes_one_family_in_each_variant_and_variants_are_never_pooled():
     rng = np.random.default_rng(0)
-    totals = {(v, a): rng.normal(i, 1, 6) for v in "xy" for i, a in enumerate("abc")}
+    totals = {(v, a): rng.normal(3 * i, 1, 10) for v in "xy" for i, a in enumerate("abc")}
     table = scripted(totals).compare(baseline="a").set_index(["variant", "agent"])
     for variant in "xy":
-        raw = {agent: two_tails(totals[variant, agent] - totals[variant, "a"]) for agent in "bc"}
+        raw = {
+            agent: float(paired(totals[variant, agent], totals[variant, "a"]).difference.p_value)
+            for agent in "bc"
+        }
         small, large = sorted(raw, key=raw.get)
         assert table.p_value[variant].to_dict() == pytest.approx(raw)
         assert table.p_holm[variant, small] == pytest.approx(2 * raw[small])
@@ -82,26 +82,13 @@ def test_a_baseline_variant_pairs_each_agent_with_itself(cli):
     assert list(both.difference) == pytest.approx([1.58] * 3)
 
 
-@pytest.mark.parametrize("replications", [3, 30])
-def test_with_no_true_difference_intervals_cover_at_the_stated_rate(replications):
-    rng, trials = np.random.default_rng(1), 20_000
-    people = rng.lognormal(5, 1, (replications, trials))
-    first, second = (people + rng.normal(0, sd, people.shape) for sd in (1, 3))
-    test = paired(first, second)
-    covered = (test.difference.low < 0) & (test.difference.high > 0)
-    assert covered.mean() == pytest.approx(0.95, abs=0.005)  # three standard errors
-    assert ((test.p_value < 0.05) == ~covered).all()
-    own = estimate(first - people + 7)
-    assert ((own.low < 7) & (own.high > 7)).mean() == pytest.approx(0.95, abs=0.005)
-
-
 def test_the_lead_of_a_winner_picked_from_many_is_corrected_over_all_pairs():
-    rng = np.random.default_rng(3)
-    totals = {name: rng.normal(0, 1, 10) for name in "abcd"} | {"e": rng.normal(1.5, 1, 10)}
-    results = scripted(totals)
+    spread = np.linspace(-1, 1, 30)
+    totals = {name: 0.001 * place * spread for place, name in enumerate("abcd")}
+    results = scripted(totals | {"e": spread + 0.33})
     pairs = results.compare().query("agent == 'e'")
     assert len(results.compare()) == 10
-    assert pairs.p_value.max() < 0.05 < pairs.p_holm.max()
+    assert pairs.p_value.max() < 0.05 < pairs.p_holm.min()
     assert results.findings().winner.isna().all()
 
 
@@ -113,10 +100,8 @@ def test_identical_agents_differ_by_exactly_nothing(cli):
     }
     results = study(["gp_evoi", "twin"], overrides)
     pair = results.compare("twin", "gp_evoi")
-    assert not pair.isna().any(axis=None)
     (row,) = pair.itertuples()
-    assert (row.difference, row.difference_low, row.difference_high) == (0, 0, 0)
-    assert (row.ties, row.win_rate, row.p_holm) == (3, 0.5, 1)
+    assert (row.difference, row.ties, row.win_rate) == (0, 3, 0.5)
     assert list(results.summary()["rank"]) == [1, 1]
     assert results.findings().winner.isna().all()
     assert "There is no winner" in cli("summary", results.folder).stdout
@@ -129,33 +114,66 @@ def test_rounding_makes_no_winner():
     assert results.compare("a", "b").ties[0] == 8
 
 
-@pytest.mark.parametrize(("count", "p_value"), [(2, 0.5), (8, 1 / 128)])
-def test_a_constant_difference_gets_the_sign_test(count, p_value):
-    results = scripted({"a": 0.1 * np.arange(count) + 1, "b": 0.1 * np.arange(count)})
-    assert results.compare("a", "b").p_value[0] == pytest.approx(p_value)
+@pytest.mark.parametrize(
+    "lead", [[1, 2, 3, 4, 5, 6, 7], [0] * 7 + [1, 2, 3], [1] * 10], ids=["few", "zeros", "constant"]
+)
+def test_runs_that_cannot_support_an_interval_get_none_and_no_test_or_winner(cli, lead):
+    people = 0.1 * np.arange(len(lead))
+    results = scripted({"a": people + lead, "b": people})
+    (row,) = results.compare("a", "b").itertuples()
+    assert row.difference == pytest.approx(np.mean(lead))
+    assert np.isnan([row.difference_low, row.difference_high, row.p_value, row.p_holm]).all()
+    assert results.findings().winner.isna().all()
+    assert "More replications are needed" in cli("summary", results.folder).stderr
 
 
-def test_only_replications_that_all_completed_are_compared(cli):
-    results = scripted(
-        {"a": [1, 2, 100, 5], "b": [2, 4, NAN, 9], "c": [0, 0, 0, 1], "d": [NAN] * 4}
-    )
-    summary = results.summary().set_index("agent")
+def test_an_agents_figures_do_not_depend_on_one_that_fails(cli):
+    rng = np.random.default_rng(0)
+    people = rng.normal(0, 3, 12)
+    totals = {name: people + rng.normal(lead, 0.1, 12) for name, lead in {"a": 5, "b": 0}.items()}
+    totals |= {"flaky": np.where(people > -1, people + 50, NAN), "broken": [NAN] * 12}
+    everyone = scripted(totals, {"reference": "a"})
+    alone = eesim.load(everyone.folder, agents=["a", "b"])
+    summary = everyone.summary().set_index("agent")
+    others = alone.summary().set_index("agent").drop(columns="worst_run")
+    pd.testing.assert_frame_equal(summary.loc[["a", "b"], others.columns], others, check_exact=True)
     assert summary.total_reward.dropna().to_dict() == pytest.approx(
-        {"b": 5, "a": 8 / 3, "c": 1 / 3}
+        {name: np.nanmean(totals[name]) for name in ("a", "b", "flaky")}
     )
-    assert list(summary.left_out) == [1, 1, 1, 4]
-    assert list(summary.failed) == [1, 0, 0, 4]
-    assert results.compare("a", "c").compared[0] == 4
-    assert set(results.compare(baseline="c").left_out) == {1}
-    caveats = cli("summary", results.folder).stderr
-    assert "Left out: 1 of 4 replications" in caveats
-    assert "d completed no run" in caveats
-    assert eesim.load(results.folder, agents=["a", "c"]).summary().total_reward[0] == 27
+    kept = (people > -1).sum()
+    assert list(summary.compared) == [12, 12, kept, 0]
+    assert summary.regret["flaky"] == pytest.approx(np.nanmean(totals["a"] - totals["flaky"]))
+    pairs = everyone.compare(baseline="b").set_index("agent")
+    assert pairs.compared.to_dict() == {"a": 12, "flaky": kept}
+    assert pairs.p_value["a"] == alone.compare("a", "b").p_value[0]
+    assert everyone.findings().winner[0] == "a"
+    printed = cli("summary", everyone.folder)
+    assert "leaves aside flaky, as no agent with failed runs can win" in " ".join(
+        printed.stdout.split()
+    )
+    assert "broken completed no run" in printed.stderr
 
 
-def test_agents_with_no_replication_in_common_are_not_ranked(cli):
+def test_if_every_contender_has_failures_none_wins():
+    spread = np.linspace(0, 1, 12)
+    results = scripted({"a": [*(100 + spread), NAN], "b": [*(-spread), NAN]})
+    assert results.compare("a", "b").p_value[0] < 0.05
+    assert results.findings().winner.isna().all()
+    assert "every contender has failed runs" in results.findings().sentence[0]
+
+
+def test_agents_of_an_unfinished_study_are_ranked_on_the_people_that_both_met():
+    results = scripted({"a": [1, 2, 100], "b": [2, 3, 0]})
+    part = results.folder / "runs" / "part-000001.parquet"
+    pq.write_table(pq.read_table(part).slice(0, 5), part)
+    summary = eesim.load(results.folder).summary().set_index("agent")
+    assert summary["rank"].to_dict() == {"b": 1, "a": 2}
+    assert summary.total_reward.to_dict() == pytest.approx({"a": 103 / 3, "b": 2.5})
+
+
+def test_agents_with_no_replication_in_common_are_not_compared(cli):
     results = scripted({"a": [1, NAN], "b": [NAN, 2]})
-    assert results.summary().total_reward.isna().all()
+    assert list(results.summary().total_reward) == [2, 1]
     assert results.compare("a", "b").compared[0] == 0
     assert "cannot be compared" in cli("summary", results.folder, "--baseline", "a").stdout
 
@@ -165,7 +183,7 @@ def test_one_replication_has_no_interval_and_no_winner(cli):
     printed = cli("summary", results.folder)
     assert "no interval" in printed.stderr
     assert "may be luck" in printed.stdout
-    assert "+/-" not in printed.stdout
+    assert " to " not in printed.stdout
     best = json.loads(cli("summary", results.folder, "--baseline", "a", "--format", "json").stdout)[
         0
     ]

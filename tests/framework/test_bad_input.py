@@ -28,7 +28,7 @@ MISTAKES = {
         "agents.gp_evoi.policy",
         "preview",
         "'forest'",
-        "from: gp",
+        "from: comfort, gp",
     ],
     "[agents.mine]": ["agents.mine.controller", "needs a belief"],
     "agents.gp_evoi.belief.scales.indoor = 1": ["Did you mean 'indoor_c'?"],

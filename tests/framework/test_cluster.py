@@ -13,7 +13,7 @@ import pytest
 
 import eesim
 from eesim.studies import runner
-from eesim.studies.code import Code
+from eesim.studies.code import Code, Requirements
 from samples import PLAIN, PROBES, assert_same_results, epw_text
 
 pytestmark = pytest.mark.filterwarnings("ignore::ResourceWarning")
@@ -120,11 +120,35 @@ def test_a_run_that_kills_its_workers_fails_alone(cluster, write, monkeypatch):
     assert "worker process died" in runs.error[0]
 
 
-def test_a_worker_with_other_code_stops_the_study(cluster, monkeypatch):
-    monkeypatch.setattr(Code, "installed", lambda code: {"eesim_plugins": "another version"})
-    with pytest.raises(eesim.InputError, match="lacks eesim_plugins, or has other code"):
+@pytest.mark.parametrize(
+    ("digests", "versions", "message"),
+    [
+        ((("eesim_plugins", "other"),), (), "lacks eesim_plugins, or has other code"),
+        ((), (("numpy", "1.0"),), "other libraries than the study began with: numpy 1.0"),
+    ],
+)
+def test_a_worker_with_other_code_stops_the_study(cluster, monkeypatch, digests, versions, message):
+    monkeypatch.setattr(Code, "requirements", lambda *given: Requirements(digests, versions))
+    with pytest.raises(eesim.InputError, match=message):
         eesim.run(PLAIN, client=cluster.client)
     assert eesim.load("output/plain").runs.empty
+
+
+def test_a_run_that_never_returns_fails_alone(cluster, write, monkeypatch):
+    """The first can be interrupted on its worker. The second is given up, with that worker."""
+    monkeypatch.setattr("eesim.studies.cluster._GRACE_SECONDS", 4.0)
+    given = options(write)
+    given["overrides"]["replications"] = 2
+    eesim.run(PLAIN, out="warm", client=cluster.client, **given)
+    given["overrides"] |= {"replications": 1, "run_limit_minutes": 0.02}
+    for how in ("loop", "sleep"):
+        given["overrides"][f"agents.{how}.controller"] = {"kind": "faulty", "how": how}
+    with pytest.warns(UserWarning, match="2 of the runs failed"):
+        runs = eesim.run(PLAIN, client=cluster.client, **given).runs.set_index("agent")
+    assert runs.status["idle"] == "ok"
+    for error in runs.error[["loop", "sleep"]]:
+        assert "in misbehave" in error
+        assert "run_limit_minutes = 0.02" in error
 
 
 def test_a_scheduler_that_cannot_be_used_is_bad_input(cli):

@@ -1,3 +1,4 @@
+import importlib.metadata
 from pathlib import Path
 
 import pytest
@@ -25,7 +26,7 @@ def test_failures_are_counted_and_explained(cli):
     assert result.exit_code == 1
     assert "failed" in result.stdout
     assert "trouble in paradise" in result.stderr
-    assert "Left out:" in result.stderr
+    assert "did not all complete the same replications" in result.stderr
 
 
 @pytest.mark.parametrize(
@@ -132,3 +133,7 @@ def test_new_overwrites_nothing_and_refuses_a_name_that_would_not_work(arguments
 def test_help_loads_no_numerical_library(python):
     code = "import sys, eesim.cli.app; print({'numpy', 'pydantic'} & set(sys.modules))"
     assert python("-c", code).stdout == "set()\n"
+
+
+def test_the_version_is_that_of_the_installed_package(cli):
+    assert cli("--version").stdout == f"eesim {importlib.metadata.version('eesim')}\n"

@@ -24,7 +24,7 @@ BUNDLED = [
     (family, name, entry.value)
     for family, entries in Registry().families.items()
     for name, entry in entries.items()
-    if family != "preset" and entry.plugin.startswith("eesim_plugins")
+    if family != "preset" and entry.plugin.bundled
 ]
 HOUSE = {"scenario": PLAIN, "overrides": {"hours": 7, "world.indoor_c": {"uniform": [8, 14]}}}
 CHOICE = {"steps": 7, "world": {"kind": "alternatives", "generator": {"count": 9, "features": 2}}}
@@ -253,7 +253,7 @@ class InventsAnswers(eesim.Policy):
         (KeepsAnswersOnItsClass, "isolated", "changed KeepsAnswersOnItsClass.heard"),
         (EmptiesThemInSetup, "isolated", "changed EmptiesThemInSetup.heard"),
         (CachesTheFirstDraw, "isolated", "changed FIRST"),
-        (HasAListAsDefault, "isolated", "default argument 0 of act"),
+        (HasAListAsDefault, "isolated", "a default argument of act"),
         (PreviewsWithoutNoise, "previews", "preview and update disagree"),
         (PreviewsByLearning, "previews", "preview changed the belief"),
         (ImaginesNothing, "previews", "supposing and update disagree"),

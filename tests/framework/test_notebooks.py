@@ -173,6 +173,9 @@ def test_ones_own_modules_count_as_they_are_now_and_not_as_on_disk(write, monkey
     assert level(jobs=2) == 12
     cells["scale"].by = 100
     assert level(jobs=1) == 112
+    write("extra.py", "LEVEL = 200")
+    assert level(jobs=1) == 302
+    importlib.import_module("extra")
     write("extra.py", "LEVEL = 2000")
     with pytest.raises(eesim.InputError, match=r"extra\.py has changed since this process"):
         level(jobs=1)

@@ -174,23 +174,3 @@ def test_a_plugin_may_use_ordinary_names_and_the_agents_copy_draws_as_the_users_
     assert queries.cost.nunique() == 2
     assert list(queries.expected_cost) == list(queries.cost)
     assert not results.runs.privileged.any()
-
-
-def test_a_plugin_keeps_a_name_that_eesim_came_to_use_later(write):
-    plugin = """
-import eesim
-
-class Mine(eesim.Controller):
-    def act(self, view):
-        return "cool_20"
-
-@eesim.hookimpl
-def eesim_controllers(): return {"thermostat": Mine}
-
-@eesim.hookimpl
-def eesim_presets(): return {"recommended": {"controller": "thermostat"}}
-"""
-    with pytest.warns(UserWarning, match="is that of .*old.py") as told:
-        run = eesim.start(PLAIN, "recommended", plugins=[write("old.py", plugin)])
-    assert len(told) == 2
-    assert {step.action for step in run.play().steps} == {"cool_20"}

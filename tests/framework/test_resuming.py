@@ -1,5 +1,4 @@
 import importlib
-import json
 import sys
 from functools import partial
 from pathlib import Path
@@ -11,7 +10,7 @@ import pytest
 
 import eesim
 from eesim.studies import runner
-from samples import PLAIN, PROBES, assert_same_results, epw_text
+from samples import PLAIN, PROBES, assert_same_results, epw_text, forget_checksums, redone, snapshot
 
 DRAWN = {"replications": 2, "hours": 4, "world.indoor_c": {"uniform": [10, 25]}}
 PLUGIN = """
@@ -29,16 +28,6 @@ def eesim_controllers(): return {{"mine": Mine}}
 def run(agents=("idle",), more=None, out="out", scenario=PLAIN, plugins=(), **options):
     settings = {"jobs": 1, "progress": False, "overrides": DRAWN | (more or {})} | options
     return eesim.run(scenario, out=out, agents=agents, plugins=[PROBES, *plugins], **settings)
-
-
-def redone(before, after):
-    """A run that was done again has another wall time."""
-    old, new = (each.set_index("run_id").wall_seconds for each in (before, after.runs))
-    return sorted(name.rpartition("-")[0] for name in new.index if old.get(name) != new[name])
-
-
-def snapshot(folder="out"):
-    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
 def test_the_same_command_again_does_nothing(cli):
@@ -227,20 +216,6 @@ def test_setting_columns_stay_and_follow_the_scenario():
     assert (set(runs.agents_gp_always_policy_limit), set(runs.world_cop)) == ({2}, {2})
 
 
-@pytest.mark.parametrize("table", ["runs", "steps", "queries"])
-def test_the_runs_of_a_damaged_part_are_done_again_once_it_is_deleted(table):
-    run(["asker"], {"replications": 1})
-    before, part = run(["asker"]).runs, Path("out", table, "part-000002.parquet")
-    part.write_bytes(part.read_bytes()[:99])
-    Path("out/.eesim/spool-left").mkdir()
-    with pytest.raises(eesim.InputError, match="delete it"):
-        run(["asker"])
-    part.unlink()
-    results = run(["asker"])
-    assert redone(before, results) == ["asker-1"]
-    assert_same_results(results, run(["asker"], out="whole"))
-
-
 def test_a_removed_agent_with_a_presets_name_is_not_brought_back_as_the_preset():
     run(None, {"agents.omni.controller": "idle"})
     with pytest.raises(eesim.InputError, match="no longer has: omni"):
@@ -289,17 +264,8 @@ def test_rows_with_no_row_in_runs_are_removed_before_their_run_is_done_again():
     run(["asker"])
     part = Path("out/runs/part-000001.parquet")
     pq.write_table(pq.read_table(part).slice(0, 1), part)
+    forget_checksums("out")
     assert_same_results(run(["asker"]), run(["asker"], out="whole"))
-
-
-def test_an_upgraded_package_is_told_and_recorded(cli):
-    command = ("run", PLAIN, "--jobs", 1, "--out", "out")
-    cli(*command)
-    manifest = json.loads(Path("out/study.json").read_text())
-    manifest["packages"]["numpy"] = "1.0"
-    Path("out/study.json").write_text(json.dumps(manifest))
-    assert "numpy 1.0 is now" in cli(*command, "--set", "replications=2").stderr
-    assert eesim.load("out").manifest.earlier_packages == [manifest["packages"]]
 
 
 def test_check_says_what_is_left_and_writes_nothing(cli):

@@ -129,6 +129,7 @@ def test_the_folder_keeps_its_inputs_with_their_hashes():
     assert {path.name for path in folder.iterdir()} == {
         *TABLES,
         ".eesim",
+        "checksums",
         "inputs",
         "scenario.toml",
         "study.json",

@@ -1,0 +1,173 @@
+"""A run follows from its seed and its inputs, whatever ran before it in the process."""
+
+import sys
+import threading
+
+import pytest
+
+import eesim
+from eesim.studies import time_limit
+from samples import PLAIN, assert_same_results, study
+
+COUNTING = """
+import collections, functools, itertools, random, threading, types
+from typing import ClassVar
+import numpy as np
+import pandas as pd
+import eesim
+
+NUMBER = 0
+NESTED = {"lock": threading.Lock(), "calls": [[]]}
+ARRAY = np.zeros(1)
+FRAME = pd.DataFrame({"n": [0]})
+SPACE = types.SimpleNamespace(n=0)
+COUNTER = collections.Counter()
+RNG = np.random.default_rng(5)
+draw = RNG.random
+SQUARES = {}
+IDS = itertools.count(1)
+
+class Tally:
+    n = 0
+TALLY = Tally()
+
+def closure():
+    n = 0
+    def count():
+        nonlocal n
+        n += 1
+        return n
+    return count
+enclosed = closure()
+
+def by_default(seen=[]):
+    seen.append(1)
+    return len(seen)
+
+@functools.cache
+def cached():
+    return []
+
+class Counting(eesim.Controller):
+    calls: ClassVar[list] = []
+
+    @classmethod
+    def prepare(cls):
+        cls.prepared = 7
+
+    def check(self, world):
+        SPACE.n += 100
+
+    def setup(self, context):
+        self.log = context.log
+
+    def act(self, view):
+        global NUMBER
+        import counted_too
+        NUMBER += 1
+        ARRAY[0] += 1
+        FRAME.loc[0, "n"] += 1
+        SPACE.n += 1
+        TALLY.n += 1
+        COUNTER["n"] += 1
+        counted_too.N += 1
+        lists = [NESTED["calls"][0], self.calls, cached()]
+        for each in lists:
+            each.append(1)
+        counts = [NUMBER, ARRAY[0], FRAME.n[0], SPACE.n, TALLY.n, COUNTER["n"], counted_too.N]
+        counts += [*map(len, lists), next(IDS), enclosed(), by_default()]
+        for place, count in enumerate(counts):
+            self.log(f"count {place}", count)
+        self.log("own draws", RNG.random() + draw())
+        self.log("global draws", random.random() + np.random.random())
+        self.log("prepared", self.prepared * SQUARES.setdefault(3, 3**2))
+        return "off"
+
+@eesim.hookimpl
+def eesim_controllers(): return {"counting": Counting}
+"""
+
+
+def test_each_run_starts_from_clean_variables_in_any_process(write, monkeypatch, tmp_path):
+    monkeypatch.syspath_prepend(tmp_path)
+    write("counted_too.py", "N = 0")
+    overrides = {"plugins": [str(write("counting.py", COUNTING))], "replications": 2, "hours": 3}
+    overrides |= {f"agents.{name}.controller": "counting" for name in "ab"}
+    here = study(["a", "b"], overrides)
+    for (name, _), logged in here.metrics().groupby(["name", "run_id"]).value:
+        if name.startswith("count"):
+            assert list(logged) == [1, 2, 3], name
+    assert set(here.metrics(name="prepared").value) == {63}
+    assert here.metrics(name="own draws").value.nunique() == 3
+    assert here.metrics(name="global draws").value.nunique() == 6
+    assert "counted_too" not in sys.modules
+    assert_same_results(study(["a", "b"], overrides, jobs=2), here)
+    assert here.replay("b-1").matches
+
+
+def test_a_class_from_a_notebook_starts_each_run_from_the_notebooks_values():
+    cell = """
+import eesim
+calls = [0]
+class Counting(eesim.Controller):
+    def act(self, view):
+        calls[0] += 1
+        return "heat_100" if calls[0] <= 2 else "off"
+"""
+    exec(cell, notebook := {"__name__": "__main__"})
+    overrides = {f"agents.{name}.controller": notebook["Counting"] for name in "ab"}
+    actions = study(["a", "b"], overrides | {"hours": 3}).steps().action
+    assert list(actions) == ["heat_100", "heat_100", "off"] * 2
+
+
+def test_a_variable_that_cannot_be_put_back_is_refused_by_name(cli, write):
+    plugin = COUNTING.replace("NUMBER = 0", "TICKETS = (n for n in range(99))")
+    options = ("--plugin", write("counting.py", plugin), "--jobs", 1)
+    refused = cli("run", PLAIN, *options, "--set", "agents.idle.controller=counting")
+    assert refused.exit_code == 2
+    assert "'TICKETS' holds an iterator" in refused.stderr
+    assert cli("run", PLAIN, *options).exit_code == 0
+
+
+def hanging(hows, jobs):
+    overrides = {f"agents.{how}.controller": {"kind": "faulty", "how": how} for how in hows}
+    with pytest.warns(UserWarning, match=f"{len(hows)} of the runs failed"):
+        results = study([*hows, "idle"], overrides | {"run_limit_minutes": 0.02}, jobs=jobs)
+    *stopped, last = results.runs.itertuples()
+    assert last.status == "ok"
+    for run in stopped:
+        place, message = run.error.rpartition("  File ")[2].split("RunLimitError: ")
+        assert "probes.py" in place
+        assert "misbehave" in place
+        assert "run_limit_minutes = 0.02" in message
+    return results
+
+
+def test_a_run_that_never_returns_fails_with_its_place_and_the_rest_go_on():
+    results = hanging(["loop", "sleep"], jobs=1)
+    assert "RunLimitError: The run was stopped" in results.findings().caveats[0]
+
+
+def test_so_does_one_in_compiled_code_in_a_worker():
+    hanging(["compiled"], jobs=2)
+
+
+def test_a_limit_holds_outside_the_main_thread():
+    errors = []
+
+    def spin():
+        with pytest.raises(time_limit.RunLimitError) as stopped:  # noqa: PT012, SIM117
+            with time_limit.TimeLimit(0.001).counting():
+                while True:
+                    pass
+        errors.append(str(stopped.value))
+
+    (thread := threading.Thread(target=spin, daemon=True)).start()
+    thread.join(60)
+    assert "in spin" in errors[0]
+
+
+def test_the_limit_is_no_part_of_a_runs_settings():
+    first = eesim.run(PLAIN, out="out", jobs=1).runs
+    again = eesim.run(PLAIN, out="out", jobs=1, overrides={"run_limit_minutes": False}).runs
+    assert again.equals(first)
