@@ -40,6 +40,8 @@ class Series:
     """What `eesim check` should tell about it."""
     zone: Zone | None = None
     """The local clock where it was recorded, if that has daylight saving or another offset."""
+    longitude: float | None = None
+    """Where it was recorded, in degrees east. A house's clock must be one that is kept there."""
 
     def __post_init__(self) -> None:
         first = next(iter(self.times), None)

@@ -103,13 +103,13 @@ def test_a_tariff_and_the_agents_states_go_by_the_local_clock():
 def test_a_climate_from_another_clock_is_lined_up(write):
     def actions(climate_zone, shift_h):
         times = pd.date_range("2018-01-01", periods=24 * 60, freq="h")
-        cycle = 12 + 12 * np.sin(np.arange(len(times)) * np.pi / 12)
+        cycle = 12 + 12 * np.cos((np.arange(len(times)) - 15) * np.pi / 12)
         frame = pd.DataFrame({"time": times + pd.Timedelta(hours=shift_h), "temp_c": cycle})
         climate = {"kind": "file", "path": str(write("c.csv", frame.to_csv(index=False)))}
         world = {"weather": "austin", "climate": climate | {"timezone": climate_zone}}
         return list(study(["omni"], {"world": world}).steps().policy_value.dropna())
 
-    assert actions("UTC", 6) == actions(-6, 0) != actions("UTC", 0)
+    assert actions("UTC", 6) == actions(-6, 0) != actions("UTC", 4)
 
 
 @pytest.mark.parametrize(

@@ -272,13 +272,16 @@ def test_a_stitched_year_is_typical_and_a_real_one_only_if_asked(read):
     assert not read(table(times=times, values=values)).repeats
 
 
-def test_weather_that_is_warmest_at_night_needs_its_zone(read):
+def test_weather_that_is_warmest_at_night_needs_its_zone(write):
     rng, hours = np.random.default_rng(0), np.arange(40 * 24)
     values = (5 * np.cos((hours - 21) / 24 * 2 * np.pi) + rng.normal(9, 3, 40).repeat(24)).round(1)
     text = table(times=hourly(datetime(2021, 1, 1), len(hours)), values=values)
-    with pytest.raises(eesim.InputError, match=r"warmest at 21:00.*timezone"):
-        read(text)
-    assert read(text, timezone="UTC").values.tolist() == values.tolist()
+    weather = {"kind": "file", "path": str(write("w.csv", text))}
+    world = {"weather": weather, "start": "2021-01-02T00:00"}
+    with pytest.raises(eesim.InputError, match=r"warmest at 21:00.*world.timezone"):
+        study(overrides={"world": world})
+    world |= {"weather": weather | {"timezone": "UTC"}, "timezone": "America/Chicago"}
+    assert list(study(overrides={"world": world}).steps().outdoor_c) == list(values[30:42])
 
 
 @pytest.mark.parametrize("typical", [False, True])
@@ -336,7 +339,10 @@ def test_check_tells_what_it_understood_and_when_the_house_is_too_weak(cli, writ
 )
 def test_a_real_file_has_its_known_figures_and_drives_a_run(name, options, rows, figures):
     weather = {"kind": "file", "path": str(REAL / name), **options}
-    results = study(["omni"], {"world.weather": weather, "world.start": "random"})
+    world = {"weather": weather, "start": "random"}
+    if "timezone" in options:  # the file is in UTC, and Austin is not
+        world["timezone"] = "America/Chicago"
+    results = study(["omni"], {"world": world})
     told = results.manifest.variants["default"].notes[0]
     assert f"; {rows} of " in told
     assert "first {:.3f}, mean {:.3f}, from {:.3f} to {:.3f} C".format(*figures) in told

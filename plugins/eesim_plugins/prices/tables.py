@@ -3,12 +3,13 @@
 import re
 
 import eesim
-from eesim_plugins.records.columns import STARTS, words
+from eesim_plugins.prices.headers import evidence
+from eesim_plugins.records.columns import STARTS
+from eesim_plugins.records.headers import words
 from eesim_plugins.records.options import RecordFile
 from eesim_plugins.records.record import Quantity, Record, described
+from eesim_plugins.tables.table import MISSING
 
-_WANTED = re.compile(r"price|preis|prix|tariff|lmp|\b(spp|rrp|rate|cost)\b|(/|per.?)[km]wh")
-_OTHER = re.compile(r"name|type|zone|area|node|unit|currency|load|demand|volume|flag|consum|usage")
 _MONEY = re.compile(r"(?i)([^\s(\[_,/]*)[\s_]*(?:/|per)?[\s_(\[]*kwh")
 _WHOLE = re.compile(
     r"(?i)|.*(price|rate|cost|[$€£]|\\x80|\\xa3)|euros?|dollars?|kr|fr|(?-i:[A-Z]{3})|eur|usd|gbp"
@@ -18,6 +19,7 @@ _CENTS = re.compile(
     r"|(?-i:GBp|USc)"
 )
 _PER_KWH = {"kWh": 1, "MWh": 1000, "cents/kWh": 100}
+_GAP_MARK = re.compile(r"-9{3,}([.,](0+|9+))?")
 _ENDS = re.compile(r"\b(end|ende|ending|he|bis|to)\b|intervalend|hourending|settlementdate")
 
 
@@ -28,7 +30,9 @@ def read_prices(
     stamps: str | None,
     house: str | float | None,
 ) -> eesim.Series:
-    record = Record(content, form, Quantity("price", _fits, tolerance=0.0))
+    record = Record(content, form, Quantity("price", evidence, tolerance=0.0))
+    if form.missing == list(MISSING):
+        _refuse_gap_marks(record)
     raw = record.numbers(_plain)
     unit = _unit(record, unit, described(raw, "").strip())
     said = [words(title) for title in record.time_titles]
@@ -53,11 +57,15 @@ def _plain(cell: str) -> str:
     return cell
 
 
-def _fits(title: str) -> bool | None:
-    text = title.lower()
-    if _WANTED.search(text):
-        return not text.endswith(("name", "type", "area", "unit"))
-    return False if _OTHER.search(text) else None
+def _refuse_gap_marks(record: Record) -> None:
+    for row, cell in enumerate(record.table.texts(record.column)):
+        if cell and _GAP_MARK.fullmatch(cell):
+            raise record.table.error(
+                f'{cell} may mark a gap. If so, set missing = ["{cell}"]. '
+                "If it is a price, set missing = [].",
+                record.column,
+                row,
+            )
 
 
 def _unit(record: Record, given: str | None, told: str) -> str:

@@ -5,23 +5,27 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 import eesim
-from eesim_plugins.records.columns import words
+from eesim_plugins.records.changes import HOUR, instants, sign_of_daylight_saving, zone_columns
 from eesim_plugins.records.layout import Sheet
+from eesim_plugins.records.location import longitude_of, number_in, tmy3_station
 from eesim_plugins.records.stamps import Stamps
-from eesim_plugins.tables.table import NUMBER, Table
-
-HOUR = np.timedelta64(3_600_000, "ms")
+from eesim_plugins.solar_time import solar_offset_h
+from eesim_plugins.tables.table import Table
 
 _ZONE_WORD = re.compile(
-    r"\b((?i:UTC|GMT|(?:Eastern|Central|Mountain|Pacific) Time)|[CEW]ES?T|MES?Z|[ECMP][SDP]T|"
-    r"SETTLEMENTDATE|(?:Europe|America|Asia|Australia)/\w+)\b"
+    r"\b((?i:UTC|GMT|zulu|(?:Eastern|Central|Mountain|Pacific|Universal)(?: \w+)? Time|time ?zone)"
+    r"|UT|[CEW]ES?T|MES?Z|(?:[ECMPH]|AK|A[ECW]|NZ)[SDP]T|[ABIJKL]ST|(?:SG|HK)T|MSK"
+    r"|(?:Europe|America|Asia|Australia|Africa|Pacific|Atlantic|US|Etc)/\w+"
+    r"|SETTLEMENTDATE|MESS DATUM|VALID TIME)\b"
 )
-_ZONE_TITLES = ({"time", "zone"}, {"timezone"}, {"tz"})
-_STANDARD = re.compile(r"\bLST\b|(?i:local standard time)|HourlyDryBulbTemperature")
+"""The last three are the time's headers at AEMO, DWD and ERA5, none of which keeps local time."""
+_OFFSET = re.compile(r"(?i)(?<!Etc/)(?:UTC|GMT)\s?(?:([+-])\s?(\d\d?(?::?\d\d|\.\d+)?))?")
+_STANDARD = re.compile(r"(?i:local standard time)|HourlyDryBulbTemperature")
 """The last is a column of NOAA's local climatological data, which are in standard time."""
+_SOLAR = re.compile(r"(?i:solar.?time)|(?:-BEGIN HEADER-|\bPOWER\b).*\bLST\b")
+"""NASA's POWER means local solar time by LST, where others mean local standard time."""
 _ASK = 'Set timezone beside path, to a name such as "America/Chicago", "UTC" or "-06:00".'
 
 
@@ -32,8 +36,6 @@ class Placed:
     utc_offset_h: float | None
     zone: eesim.Zone | None
     note: str
-    assumed: bool = False
-    """Nothing said what the file's clock is."""
 
 
 def place(
@@ -48,35 +50,37 @@ def place(
 
     The house's zone serves if nothing else says.
     """
-    table, times = sheet.table, stamps.times
+    table = sheet.table
     zone = None if given is None else eesim.Zone.named(given)
-    local_h = _number(sheet.stated("local time zone"))
-    stated_h = _offset_above(sheet)
-    if stamps.offsets is not None:
-        # Offsets that change give no rule for other years, so the least stands for them all.
-        least_h = float(stamps.offsets.min() / HOUR) if stated_h is None else stated_h
-        zone = zone or eesim.Zone.named(sheet.zone or least_h)
-        return _from_utc(times - stamps.offsets, zone, "times carry their offsets")
-    if (titled_h := _offset_in(titles)) is not None or stated_h is not None:
-        own = None if local_h is None else eesim.Zone.named(local_h)
-        offset_h = titled_h if titled_h is not None else stated_h or 0.0
-        return at_offset(times, offset_h, zone, table.origin, own)
-
+    if stated := _as_stated(stamps, sheet, titles, zone):
+        return stated
     above = " ".join(cell for row in sheet.preamble for cell in row)
-    standard = bool(_STANDARD.search(" ".join([titles, above, *(table.header or ())])))
+    if _SOLAR.search(f"{above} {titles}"):
+        return _by_the_sun(stamps.times, sheet, zone)
+    text = " ".join([titles, above, *(table.header or ())])
+    standard = bool(_STANDARD.search(text) or re.search(r"\bLST\b", titles))
     if zone is None:
-        if named := stamps.abbreviation or _zone_word(titles, above, table):
+        if named := _zone_word(stamps, titles, above, table, standard):
             raise table.error(f"It mentions {named}, which may be its times' zone. {_ASK}")
-        if (sign := _sign_of_daylight_saving(times)) and not _has_summer(house, times[0]):
-            raise table.error(f"{sign}, as a clock with daylight saving does. {_ASK}")
+        if not _has_summer(house, stamps.times[0]):
+            _refuse_daylight_saving(stamps, table)
         if house is None:
             note = "times have no zone, and are taken as the house's"
-            return Placed(times, None, None, note, not standard)
-    assumed, zone = zone is None, zone or eesim.Zone.named(house or 0)
-    if standard:
-        note = f"times are standard time in {zone.name}, as it says"
-        return Placed(times, zone.offsets_h(times[0])[0], zone, note)
-    return _on_clock(times, readings, zone, assumed)
+            return Placed(stamps.times, None, None, note)
+    clock = zone or eesim.Zone.named(house or 0)
+    if standard or re.search(r"\bLST\b", above):
+        note = f"times are standard time in {clock.name}, as it says"
+        return Placed(stamps.times, clock.offsets_h(stamps.times[0])[0], clock, note)
+    if stamps.yearless and not sign_of_daylight_saving(stamps, table):
+        note = f"times have no year, so they are taken as standard time in {clock.name}"
+        return Placed(stamps.times, clock.offsets_h(stamps.times[0])[0], clock, note)
+    how = f"on the clock of {zone.name}" if zone else "taken to be on the house's clock"
+    if stamps.origin is None:
+        return _from_utc(instants(stamps, table, readings, clock), clock, f"times are {how}")
+    start = clock.instants(np.array([stamps.origin]))[0][0]
+    if np.isnat(start):
+        raise table.error(f"Clocks in {clock.name} skip time_origin. Give it an offset from UTC.")
+    return _from_utc(start + (stamps.times - stamps.origin), clock, f"time_origin is {how}")
 
 
 def at_offset(
@@ -96,68 +100,89 @@ def at_offset(
     return Placed(times, stated_h, given or local or stated, f"times are {stated.name}, as it says")
 
 
-def _on_clock(
-    times: np.ndarray, readings: Sequence[str], zone: eesim.Zone, assumed: bool
-) -> Placed:
-    """In autumn, the second row with a time is the second time that the clock shows it."""
-    first, last = zone.instants(times)
-    newest_first = (times[1:] < times[:-1]).sum() > (times[1:] > times[:-1]).sum()
-    later = np.zeros(len(times), bool)
-    for moment in np.unique(times[first < last]):
-        rows = np.flatnonzero(times == moment)[:: -1 if newest_first else 1]
-        other = np.array([readings[row] != readings[rows[0]] for row in rows.tolist()])
-        later[rows] = other if other.any() else np.arange(len(rows)) % 2
-    how = "taken to be on the house's clock" if assumed else f"on the clock of {zone.name}"
-    return _from_utc(np.where(later, last, first), zone, f"times are {how}", assumed)
+def _as_stated(stamps: Stamps, sheet: Sheet, titles: str, zone: eesim.Zone | None) -> Placed | None:
+    """By an offset from UTC in the cells, in the time's header or above the table."""
+    table = sheet.table
+    stated_h = _offset_above(sheet)
+    if stamps.offsets is not None:
+        # Offsets that change give no rule for other years, so the least stands for them all.
+        least_h = float(stamps.offsets.min() / HOUR) if stated_h is None else stated_h
+        zone = zone or eesim.Zone.named(sheet.zone or least_h)
+        return _from_utc(stamps.times - stamps.offsets, zone, "times carry their offsets")
+    titled_h = _offset_in(titles)
+    offset_h = stated_h if titled_h is None else titled_h
+    if offset_h is None:
+        return None
+    if offset_h and sign_of_daylight_saving(stamps, table):
+        # Some files give the zone's standard offset, and follow its summer time all the same.
+        if zone is None:
+            _refuse_daylight_saving(stamps, table)
+        elif len(offsets_h := zone.offsets_h(stamps.times[0])) > 1 and offset_h in offsets_h:
+            return None
+    local_h = number_in(sheet.stated("local time zone"))
+    local = None if local_h is None else eesim.Zone.named(local_h)
+    return at_offset(stamps.times, offset_h, zone, table.origin, local)
 
 
-def _from_utc(utc: np.ndarray, zone: eesim.Zone, note: str, assumed: bool = False) -> Placed:
+def _by_the_sun(times: np.ndarray, sheet: Sheet, given: eesim.Zone | None) -> Placed:
+    """It has no zone, because solar time says nothing of the clock that people keep there."""
+    longitude = longitude_of(sheet)
+    sun_h = None if longitude is None else solar_offset_h(longitude)
+    if given is None and sun_h is not None:
+        offset_h = float(round(sun_h))
+    elif given is None or len(given.changes):
+        mend = "Set timezone beside path to their offset from UTC, an hour for each 15 degrees east"
+        mend = mend if sun_h is None else "Remove timezone"
+        raise sheet.table.error(
+            f"Its times are solar time. {mend}. For the house's own clock, set world.timezone."
+        )
+    else:
+        offset_h = given.offsets_h(times[0])[0]
+    if sun_h is not None and abs(offset_h - sun_h) > 0.5:
+        raise sheet.table.error(
+            f"Its times are solar time, which is UTC{sun_h:+.1f} at its longitude. Remove "
+            "timezone. For the house's own clock, set world.timezone."
+        )
+    note = f"times are solar time, taken as {eesim.Zone.named(offset_h).name}"
+    return Placed(times, offset_h, None, note)
+
+
+def _refuse_daylight_saving(stamps: Stamps, table: Table) -> None:
+    if sign := sign_of_daylight_saving(stamps, table):
+        raise table.error(f"{sign}, as a clock with daylight saving does. {_ASK}")
+
+
+def _from_utc(utc: np.ndarray, zone: eesim.Zone, note: str) -> Placed:
     offset_h = zone.offsets_h(np.sort(utc)[0])[0]
-    return Placed(utc + offset_h * HOUR, offset_h, zone, note, assumed)
+    return Placed(utc + offset_h * HOUR, offset_h, zone, note)
 
 
 def _offset_in(titles: str) -> float | None:
-    found = re.search(r"(?i)(?:UTC|GMT)\s?([+-]\d\d?(:\d\d)?)?", titles)
-    return found and float(eesim.Zone.named(found[1] or 0).offsets[0] / HOUR)
+    found = _OFFSET.search(titles.replace("_", " "))
+    if found is None or re.search("BST", titles):
+        return None
+    sign, size = found.groups("")
+    zone = eesim.Zone.named(float(sign + size) if "." in size else sign + size or 0)
+    return float(zone.offsets[0] / HOUR)
 
 
 def _offset_above(sheet: Sheet) -> float | None:
     """As Open-Meteo, NSRDB and TMY3 files give it."""
-    if (seconds := _number(sheet.stated("utc_offset_seconds"))) is not None:
+    if (seconds := number_in(sheet.stated("utc_offset_seconds"))) is not None:
         return seconds / 3600
-    station = next(iter(sheet.preamble), ())
-    tmy3 = station[3] if len(station) >= 7 and re.fullmatch(r"\d{6}", station[0]) else None
-    return _number(sheet.stated("time zone") or tmy3)
+    station = tmy3_station(sheet)
+    return number_in(sheet.stated("time zone") or (station[3] if station else None))
 
 
-def _number(text: str | None) -> float | None:
-    return float(text.replace(",", ".")) if text and NUMBER.fullmatch(text) else None
-
-
-def _zone_word(titles: str, above: str, table: Table) -> str | None:
-    """In the time's headers, above the table, or in a column of zones."""
-    own = (i for i in range(table.width) if words(table.title(i)) in _ZONE_TITLES)
-    text = " ".join([titles.upper(), above, *(table.rows[0][i] for i in own)]).replace("_", " ")
-    return next(iter(_ZONE_WORD.findall(text)), None)
+def _zone_word(stamps: Stamps, titles: str, above: str, table: Table, standard: bool) -> str | None:
+    """In the cells, in the time's headers, above the table, or in a column of zones."""
+    if stamps.abbreviations:
+        return max(stamps.abbreviations)
+    if own := [table.rows[0][i] for i in zone_columns(table) if table.rows[0][i]]:
+        return own[0]
+    found = _ZONE_WORD.findall(f"{titles.upper()} {above}".replace("_", " "))
+    return next((word for word in found if not (standard and word == "LST")), None)
 
 
 def _has_summer(house: str | float | None, near: np.datetime64) -> bool:
     return house is not None and len(eesim.Zone.named(house).offsets_h(near)) > 1
-
-
-def _sign_of_daylight_saving(times: np.ndarray) -> str | None:
-    """Exactly one hour skipped or repeated, early on a Sunday in spring or autumn."""
-    distinct, counts = np.unique(times, return_counts=True)
-    waits = np.diff(distinct)
-    if len(waits) < 2 or (pace := np.median(waits)) > HOUR:
-        return None
-    signs = {
-        "It skips the hour from": distinct[:-1][waits == pace + HOUR] + pace,
-        "It repeats": distinct[counts == 2 * np.median(counts)],
-    }
-    for verb, moments in signs.items():
-        found = pd.DatetimeIndex(moments)
-        night = (found.day_of_week == 6) & (found.hour < 4) & found.month.isin([3, 4, 9, 10, 11])
-        if night.any() and 2 * night.sum() >= min(len(found), 10):
-            return f"{verb} {found[night][0]:%H:%M on %Y-%m-%d}"
-    return None

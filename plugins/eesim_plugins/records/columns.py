@@ -3,8 +3,10 @@
 import re
 from collections.abc import Callable, Collection, Sequence
 
+from eesim_plugins.records.headers import Evidence, words
 from eesim_plugins.records.options import RecordFile
 from eesim_plugins.records.stamps import STAMP, TIME_OF_DAY
+from eesim_plugins.records.times import parse_time
 from eesim_plugins.tables.table import Table
 
 _PARTS = (
@@ -14,45 +16,45 @@ _PARTS = (
     {"hour", "hr", "hh"},
     {"minute", "min", "mi"},
 )
-_HOURS = {"hour", "hr", "hh", "he", "time"}
+_HOURS = {"hour", "hr", "hh", "he", "time", "hora", "heure", "stunde", "uur", "hours"}
 _TIMES = {"time", "timestamp", "datetime", "date", "dt", "epoch", "unix", "unixtime", "ts"}
 STARTS = {"start", "begin", "beginning", "from", "anfang", "von"}
+PERIODS = {"period", "periodo", "interval", "slot", "sp"}
+_BOOKKEEPING = {"created", "issued", "issue", "published", "retrieved", "downloaded", "init"}
+"""Times at which a row was made, which need not be the time that it tells of."""
+_UPDATES = {"updated", "update", "modified"}
+_HOUR_TITLE = re.compile(r"(?i)(h|he|hr|hour)?[ _]?\d\d?[ab]?(:00)?")
 _HOUR = re.compile(r"\d{1,4}(\.00?)?|\d\d? ?- ?\d\d?")
 _SAMPLE = 200
-
-
-def words(title: str) -> set[str]:
-    """Of a header in any style: `DryBulb`, `dry_bulb` and `Dry-bulb` are alike."""
-    return set(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", title).lower()))
 
 
 def time_columns(table: Table, form: RecordFile) -> list[int]:
     if form.time_column:
         return [table.find(name) for name in form.time_column]
+    if time_format := form.time_format:
+        formatted = _holding(table, lambda cell: parse_time(cell, time_format))
+        if formatted and not _times_of_day(table, formatted[0]):
+            return [_one(table, formatted, "time_column", "time", STARTS)]
     named = [words(table.title(column)) for column in range(table.width)]
     dates = _holding(table, STAMP.fullmatch)
     if not dates:
-        parts = [[i for i, each in enumerate(named) if each and each <= part] for part in _PARTS]
-        if all(len(found) == 1 for found in parts[:3]) and all(len(each) < 2 for each in parts):
-            clock = _holding(table, TIME_OF_DAY.fullmatch)[:1]
-            return [found[0] for found in (parts if parts[3] else [*parts[:3], clock]) if found]
+        if parts := _date_parts(table):
+            return parts
         dates = [i for i in _holding(table, table.number) if named[i] & _TIMES]
         dates = dates or [i for i, each in enumerate(named) if each & _TIMES]
+    dates = [i for i in dates if not named[i] & _BOOKKEEPING]
+    dates = [i for i in dates if not named[i] & _UPDATES] or dates
     # Some files also have a date that never changes, such as when the station was last refitted.
     varying = [i for i in dates if len({row[i] for row in table.rows}) > 1]
     in_utc = [i for i in varying if re.search("(?i)utc|gmt", table.title(i))]
     date = _one(table, in_utc or varying or dates, "time_column", "time", STARTS)
-    matches = (STAMP.fullmatch(row[date]) for row in table.rows)
-    clocks = {match.group("hour", "minute") if match else None for match in matches}
-    whole_days = all(re.fullmatch(r"\d{5}", row[date]) for row in table.rows)
-    if len(clocks - {None}) > 1 or (clocks == {None} and not whole_days):
-        return [date]
-    hours = _holding(table, TIME_OF_DAY.fullmatch) or [
-        i for i in _holding(table, _HOUR.fullmatch) if named[i] & _HOURS and i != date
-    ]
+    if form.period_minutes is not None:
+        periods = [i for i in _holding(table, table.number) if named[i] & PERIODS]
+        return [date, _one(table, periods, "time_column", "period")]
+    hours = [] if form.time_origin else _times_of_day(table, date)
     if not hours:
         return [date]
-    minutes = [i for i, each in enumerate(named) if each and each <= _PARTS[4]]
+    minutes = _part(table, _PARTS[4])
     minutes += [i for i in _holding(table, table.number) if "interval" in named[i]]
     return [date, _one(table, hours, "time_column", "time of day", STARTS), *minutes[:1]]
 
@@ -62,24 +64,63 @@ def reading_column(
     form: RecordFile,
     times: Sequence[int],
     what: str,
-    fits: Callable[[str], bool | None],
+    evidence: Callable[[str], Evidence],
 ) -> int:
-    """`fits` says of a header that it is wanted, that it is something else, or None."""
+    """The one column whose header is sure, if no other could be meant."""
     if form.column is not None:
         return table.find(form.column)
     titled = [i for i in range(table.width) if i not in times and table.title(i)]
-    verdicts = {i: fits(table.title(i)) for i in titled}
-    if found := [i for i, verdict in verdicts.items() if verdict]:
-        return _one(table, found, "column", what)
-    numbers = [i for i in _holding(table, table.number) if i in verdicts]
-    if len(numbers) == 1 and verdicts[numbers[0]] is None:
-        return numbers[0]
     if not titled:
         raise table.error(f"It has only times, and no column for the {what}.")
+    if table.header is None and len(titled) == 1:
+        return titled[0]
+    verdicts = {i: evidence(table.title(i)) for i in titled}
+    found = [i for i in titled if verdicts[i] is not Evidence.NONE]
+    if len(found) > 1 or (found and verdicts[found[0]] is Evidence.SURE):
+        return _one(table, found, "column", what)
+    if sum(bool(_HOUR_TITLE.fullmatch(table.title(i))) for i in titled) >= 23:
+        raise table.error(
+            "It has a column for each hour. Save it with a row for each, as pandas' melt does."
+        )
+    numbers = [i for i in _holding(table, table.number) if i in titled]
     raise table.error(
-        f"No header says which column has the {what}. Set column to one of: "
-        f"{_named(table, numbers or titled)}."
+        f"No header is sure to mean the {what}. Set column to the one that has it, if any does: "
+        f"{_named(table, list(dict.fromkeys(found + numbers)) or titled)}."
     )
+
+
+def _date_parts(table: Table) -> list[int]:
+    """Perhaps a year; a month and a day; and what there is of the time of day."""
+    year, month, day, hour, minute = (_part(table, part) for part in _PARTS)
+    time = hour + minute if hour else _times_of_day(table, None)[:1]
+    if len(month) != 1 or len(day) != 1 or max(map(len, (year, hour, minute))) > 1:
+        return []
+    return year + month + day + time if year or time else []
+
+
+def _part(table: Table, names: set[str]) -> list[int]:
+    named = [words(table.title(column)) for column in range(table.width)]
+    if {"max"} in named:  # then "min" is no minute
+        names = names - {"min"}
+    return [i for i, each in enumerate(named) if each and each <= names]
+
+
+def _times_of_day(table: Table, date: int | None) -> list[int]:
+    """The columns that could give the time of day, if the date's column does not."""
+    named = [words(table.title(column)) for column in range(table.width)]
+    repeated = True
+    if date is not None:
+        cells = [row[date] for row in table.rows]
+        matches = map(STAMP.fullmatch, cells)
+        clocks = {match.group("hour", "minute") if match else None for match in matches}
+        repeated = len(set(cells)) < len(cells)
+        whole_days = all(re.fullmatch(r"\d{5}", cell) for cell in cells)
+        timed = all(":" in cell or table.number(cell) is not None for cell in cells)
+        if len(clocks - {None}) > 1 or (clocks == {None} and timed and not whole_days):
+            return []
+    # Beside dates that never repeat, a time may be that of sunrise, or of the day's peak.
+    clock = [i for i in _holding(table, TIME_OF_DAY.fullmatch) if repeated or named[i] <= _HOURS]
+    return clock or [i for i in _holding(table, _HOUR.fullmatch) if named[i] & _HOURS and i != date]
 
 
 def _holding(table: Table, reads: Callable[[str], object]) -> list[int]:
@@ -105,7 +146,7 @@ def _one(
         )
     raise table.error(
         f"No column has a {what} that can be read. Set {option} to one or more of: "
-        f"{_named(table, range(table.width))}."
+        f"{_named(table, range(table.width))}. For an unusual form, set time_format too."
     )
 
 

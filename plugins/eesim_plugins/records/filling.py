@@ -3,7 +3,8 @@
 import numpy as np
 
 import eesim
-from eesim_plugins.records.clocks import HOUR, Placed
+from eesim_plugins.records.changes import HOUR
+from eesim_plugins.records.clocks import Placed
 
 LONGEST_FILLED = 3 * HOUR
 
@@ -15,9 +16,12 @@ _YEAR, _MONTH = np.timedelta64(1, "Y"), np.timedelta64(1, "M")
 
 
 def to_series(
-    placed: Placed, values: np.ndarray, typical: bool | None, notes: list[str]
+    placed: Placed, values: np.ndarray, typical: bool | None, notes: list[str], any_year: bool
 ) -> eesim.Series:
-    """The times increase. A NaN is a missing reading."""
+    """The times increase. A NaN is a missing reading.
+
+    With `any_year`, a 29 February that the file leaves out is taken from the 28th.
+    """
     times = placed.times
     if np.isfinite(values).sum() < 2:
         raise eesim.InputError("It has fewer than two readings.")
@@ -25,6 +29,11 @@ def to_series(
     typical = stitched if typical is None else typical
     if typical:
         times, values = _one_year(times, values, stitched)
+    elif any_year and len(copied := _for_leap_days(times)):
+        order = np.argsort(np.append(times, times[copied] + _DAY))
+        times = np.append(times, times[copied] + _DAY)[order]
+        values = np.append(values, values[copied])[order]
+        notes = [*notes, "29 February is left out, and repeats the 28th"]
     (pace, paces), known = pace_of(times), np.isfinite(values)
     times, values, paces = times[known], values[known], np.append(paces, paces[-1])[known]
     if typical:  # round the year's end too, for any gap there
@@ -67,6 +76,19 @@ def pace_of(times: np.ndarray) -> tuple[np.timedelta64, np.ndarray]:
     kept_to = np.bincount(runs)[runs] >= _KEPT_TO
     latest = np.maximum.accumulate(np.where(kept_to, np.arange(len(waits)), -1))
     return usual, np.maximum(np.where(latest < 0, usual, waits[latest]), _FINEST)
+
+
+def _for_leap_days(times: np.ndarray) -> np.ndarray:
+    """The rows of the day before each 29 February that is left out, with nothing else."""
+    if len(times) < 3:
+        return np.empty(0, int)
+    waits = np.diff(times)
+    copied = np.zeros(len(times), bool)
+    for row in np.flatnonzero(waits == _DAY + np.median(waits)):
+        middle = (times[row] + waits[row] // 2).item()
+        if (middle.month, middle.day) == (2, 29):
+            copied |= (times > times[row] - _DAY) & (times <= times[row])
+    return np.flatnonzero(copied)
 
 
 def _gaps(

@@ -40,6 +40,12 @@ class Sheet:
                     return below.pop() if len(below) == 1 else None
         return None
 
+    def legend(self, title: str) -> str:
+        """The lines of the preamble that begin with a column's header, and so explain it."""
+        start = re.compile(rf"[#\s]*{re.escape(title)}[\s:=]+(.*)")
+        lines = (start.fullmatch(" ".join(row)) for row in self.preamble)
+        return " ".join(line[1] for line in lines if line)
+
 
 def read_sheet(content: bytes, form: RecordFile) -> Sheet:
     """The rows that pass `where`."""

@@ -1,5 +1,6 @@
 """A column of readings from a table, with their times settled."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -9,23 +10,31 @@ import pandas as pd
 
 import eesim
 from eesim_plugins.records.clocks import Placed, place
-from eesim_plugins.records.columns import reading_column, time_columns
+from eesim_plugins.records.columns import PERIODS, reading_column, time_columns
 from eesim_plugins.records.filling import pace_of, to_series
+from eesim_plugins.records.headers import Evidence, words
 from eesim_plugins.records.layout import read_sheet
+from eesim_plugins.records.location import longitude_of
 from eesim_plugins.records.options import RecordFile
-from eesim_plugins.records.stamps import TIME_OF_DAY, read_stamps
+from eesim_plugins.records.stamps import TIME_OF_DAY
+from eesim_plugins.records.times import read_stamps
 
 _MOST_REPEATS = 0.05
 """The share of readings that may disagree with another. More suggests two places in one file."""
+_SCALED = re.compile(
+    r"(?i)(?<![\d.])0[.,]0*1(?![\d.])\s?(°|\\xb0|deg|gra|[CFK]\b)|tenths|hundredths|1/10|[x*]\s?10+\b"
+)
 
 
 @dataclass(frozen=True)
 class Quantity:
     name: str
-    fits: Callable[[str], bool | None]
-    """Whether a header names it; None if it could."""
+    evidence: Callable[[str], Evidence]
+    """Whether a header names it."""
     tolerance: float
     """How far apart two readings of one time may be, and still be averaged."""
+    any_year: bool = False
+    """It does not go by the weekday, so days with no year can be given any."""
 
 
 class Record:
@@ -35,7 +44,9 @@ class Record:
         self._form, self._quantity = form, quantity
         sheet = read_sheet(content, form)
         self._rows, self._times = len(sheet.table.rows), time_columns(sheet.table, form)
-        self.column = reading_column(sheet.table, form, self._times, quantity.name, quantity.fits)
+        self.column = reading_column(
+            sheet.table, form, self._times, quantity.name, quantity.evidence
+        )
         timed = np.all([[c is not None for c in sheet.table.texts(i)] for i in self._times], axis=0)
         for row, cell in enumerate(sheet.table.texts(self.column)):
             if not timed[row] and any(map(str.isdigit, cell or "")):
@@ -46,15 +57,25 @@ class Record:
         self.sheet = replace(sheet, table=self.table)
         self.title = self.table.title(self.column)
         self.time_titles = [self.table.title(column) for column in self._times]
-        self.stamps = read_stamps(self.table, self._times, form.day_first)
+        self.stamps = read_stamps(self.table, self._times, form)
+        if self.stamps.yearless and not (quantity.any_year or form.year or form.typical):
+            raise self.table.error("Its times have no year. Set year, or typical = true.")
 
     def numbers(self, plain: Callable[[str], str]) -> np.ndarray:
         """The readings, with NaN for each gap. `plain` strips what surrounds a cell's number."""
         column = self.column
         rows = [[*row[:column], plain(row[column]), *row[column + 1 :]] for row in self.table.rows]
-        return replace(self.table, rows=rows).numbers(
-            column, "If it marks a gap, add it to missing."
-        )
+        table = replace(self.table, rows=rows)
+        values = table.numbers(column, "If it marks a gap, add it to missing.")
+        if self._form.scale is not None:
+            return values * self._form.scale
+        if said := _SCALED.search(f"{self.title} {self.sheet.legend(self.title)}"):
+            raise table.error(
+                f"It says {said[0]!r}, so its numbers may not be in whole units. Set scale to what "
+                "they must be multiplied by: scale = 0.1 for tenths, or 1.",
+                column,
+            )
+        return values
 
     def place(self, house: str | float | None, ends: bool = False) -> Placed:
         """With `ends`, each stamp closes its period, and is moved to the period's start."""
@@ -95,8 +116,13 @@ class Record:
             *[f"{merged} repeated times merged"] * bool(merged),
         ]
         placed = replace(placed, times=found.index.to_numpy("datetime64[ms]"))
+        typical = self._form.typical
+        if typical is None and self.stamps.yearless and self._form.year is None:
+            typical = bool(np.ptp(placed.times) > np.timedelta64(364, "D"))
         with naming(self.table.origin):
-            return to_series(placed, found["mean"].to_numpy(), self._form.typical, notes)
+            means = found["mean"].to_numpy()
+            series = to_series(placed, means, typical, notes, self._quantity.any_year)
+        return replace(series, longitude=longitude_of(self.sheet))
 
     def _refuse_conflicts(self, found: pd.DataFrame, times: np.ndarray) -> None:
         spread = found["max"] - found["min"]
@@ -110,7 +136,13 @@ class Record:
         kinds = {i: list(dict.fromkeys(row[i] for row in table.rows)) for i in apart}
         labels = [i for i in apart if i not in (self.column, *self._times) and table.header]
         labels = [i for i in labels if not TIME_OF_DAY.fullmatch(kinds[i][0])]
-        if many and labels:
+        periods = [i for i in labels if words(table.title(i)) & PERIODS]
+        if periods and len(rows) > 2 and self._form.period_minutes is None:
+            mend = (
+                f'If "{table.title(periods[0])}" numbers the periods of each day, set '
+                "period_minutes to their length."
+            )
+        elif many and labels:
             label = min(labels, key=lambda i: len(kinds[i]))
             mend = (
                 f'To take one, set where = {{ "{table.title(label)}" = "{kinds[label][0]}" }}. '

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import reduce
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -22,7 +21,7 @@ _DATE = rf"""
 _CLOCK = r"""
     (?P<hour>\d\d?) (?:[:h]?(?P<minute>\d\d) (?::?(?P<second>\d\d(?:[.,]\d+)?))?)?
     (?:\s*(?P<half>[ap])\.?m\.?)?
-    (?:(?:\s\([a-z]+\))?\s[-\N{EN DASH}]\s[\d\s./:-]+(?:[ap]m)?)?   # the end of a period
+    (?:(?:\s\((?P<start_zone>[a-z]+)\))?\s[-\N{EN DASH}]\s(?P<end>[\d\s./:-]+(?:[ap]m)?))?
     (?:\s*\(?(?P<zone>(?:UTC|GMT)?[+-]\d\d?(?::?\d\d)?|[a-z]{1,5})\)?(?:\sUTC)?)?
 """
 _FLAGS = re.IGNORECASE | re.VERBOSE
@@ -31,88 +30,44 @@ STAMP = re.compile(
     _FLAGS,
 )
 TIME_OF_DAY = re.compile(rf"(?=\d\d?(?::|\s*[ap]\.?m)){_CLOCK}", _FLAGS)
+_MEND = 'See time_column, or give its form, such as time_format = "%Y-%m-%d %H.%M".'
 _TRIPLE = r"^(\d\d?)([-/.])(\d\d?)[-/.](\d+)$"
-
-_EXCEL_DAYS = (10_000, 80_000)
-_UNIX = {"s": (1e8, 5e9), "ms": (1e11, 5e12)}
 
 
 @dataclass(frozen=True, eq=False)
 class Stamps:
-    """Each array has an entry for every row, and is NaT where the row has no time."""
+    """Each array has an entry for every row."""
 
     times: np.ndarray
     offsets: np.ndarray | None = None
     """From UTC, if the cells give them."""
-    abbreviation: str | None = None
+    abbreviations: Sequence[str] | None = None
     """Such as CST, which is not one zone the world over."""
-    has_hour_24: bool = False
+    dates: np.ndarray | None = None
+    """As written: 24:00 has the date of the day that it ends."""
+    written_h: np.ndarray | None = None
+    """The times of day as written, which stay when `times` are moved to their periods' starts."""
     closing: bool = False
     """They are sure to be the ends of their periods."""
+    from_midnight: bool = False
+    """The times of day are the time that has passed since midnight, whatever the clock did."""
+    origin: np.datetime64 | None = None
+    """They count the time that has passed since this one, whatever the clock did."""
+    yearless: bool = False
+    """The file has no years."""
+
+    def __post_init__(self) -> None:
+        if self.written_h is None and self.dates is not None:
+            hours = (self.times - self.dates) / np.timedelta64(1, "h")
+            object.__setattr__(self, "written_h", hours)
+
+    @property
+    def has_hour_24(self) -> bool:
+        return self.written_h is not None and bool((self.written_h >= 24).any())
 
 
-def read_stamps(table: Table, columns: Sequence[int], day_first: bool | None) -> Stamps:
-    """`columns` are one of stamps; a date, a time and perhaps a minute; or a date's parts."""
-    cells = [pd.Series(table.texts(column), dtype=object) for column in columns]
-    known = cells[0].dropna()
-    parts = [each.astype("string").str.removesuffix(".0") for each in cells]
-    undated = not STAMP.fullmatch(known.iloc[len(known) // 2])
-    if undated and (counted := _from_counts(table, columns[0])):
-        if len(columns) == 1:
-            return counted
-        known = parts[0] = pd.Series(
-            counted.times.astype("datetime64[D]").astype(str), dtype="string"
-        )
-    if len(parts) >= 3 and not known.map(STAMP.fullmatch).any():
-        parts[:3] = [parts[0] + "-" + parts[1] + "-" + parts[2]]
-    if closing := len(parts) == 3 and "interval" in table.title(columns[-1]).lower():
-        parts[1:] = [_interval_ends(table, columns[1], columns[2])]
-    if len(parts) >= 3:
-        parts[1:] = [reduce(lambda time, part: time + ":" + part.str.zfill(2), parts[1:])]
-    if len(parts) == 2:  # a spreadsheet may have given the date a time of midnight
-        parts = [
-            parts[0].str.replace(r"[T ]0?0:00(:00)?$", "", regex=True) + " " + _clock(parts[1])
-        ]
-    return replace(_from_text(parts[0], table, columns[0], day_first), closing=closing)
-
-
-def _clock(times: "pd.Series[str]") -> "pd.Series[str]":
-    """In a column of its own, a time of day may also be 530 or a period such as 07-08."""
-    times = times.str.removesuffix(".00")
-    if times.str.fullmatch(r"\d{1,4}").all() and times.str.len().max() > 2:
-        return times.str.zfill(4)
-    periods = times.str.extract(r"^(\d\d?(?::\d\d)?) ?- ?(\d\d?(?::\d\d)?)$")
-    return periods[0].fillna(times) if periods[1].nunique() > 2 else times
-
-
-def _interval_ends(table: Table, hour: int, interval: int) -> "pd.Series[str]":
-    """As ERCOT counts them: the hours from 1, and the parts of each hour from 1."""
-    hours, parts = table.numbers(hour), table.numbers(interval)
-    if hours.min() < 1 or parts.min() < 1 or parts.max() not in (2, 4, 12):
-        raise table.error("Its intervals are not parts of hours that count from 1.", interval)
-    minutes = (60 * (hours - 1 + parts / parts.max())).round().astype(int)
-    return pd.Series([f"{each // 60}:{each % 60:02}" for each in minutes], dtype="string")
-
-
-def _from_counts(table: Table, column: int) -> Stamps | None:
-    """Unix time, which is UTC; or a spreadsheet's days."""
-    cells = table.texts(column)
-    if not any(cell and (table.number(cell) or 0) > _EXCEL_DAYS[0] for cell in cells):
-        return None
-    counts = table.numbers(column, "It is not a time either.")
-    low, high = np.nanmin(counts), np.nanmax(counts)
-    if _EXCEL_DAYS[0] < low and high < _EXCEL_DAYS[1]:
-        times = pd.to_datetime(counts, unit="D", origin="1899-12-30").round("min")
-        return Stamps(times.to_numpy("datetime64[ms]"))
-    for unit, (least, most) in _UNIX.items():
-        if least < low and high < most:
-            instants = pd.to_datetime(counts, unit=unit).to_numpy("datetime64[ms]")  # type: ignore[call-overload]
-            return Stamps(instants, np.zeros(len(counts), "timedelta64[ms]"))
-    return None
-
-
-def _from_text(
-    texts: "pd.Series[str]", table: Table, column: int, day_first: bool | None
+def from_text(
+    texts: "pd.Series[str]", table: Table, column: int, day_first: bool | None, last_hour: int
 ) -> Stamps:
     def refuse(wrong: "pd.Series[bool]", problem: str) -> None:
         if wrong.any():
@@ -124,7 +79,7 @@ def _from_text(
     parts = pd.DataFrame.from_dict(found, "index", columns=list(STAMP.groupindex), dtype=object)
     parts = parts.reindex(texts.astype(object)).reset_index(drop=True).astype("string")
     given = texts.notna()
-    refuse(given & parts["date"].isna(), "is not a date and time. See time_column.")
+    refuse(given & parts["date"].isna(), f"is not a date and time. {_MEND}")
 
     day_first = _order(parts["date"], table, column, day_first)
     dates = parts["date"].map(_dates(parts["date"].dropna().unique(), day_first))
@@ -136,22 +91,28 @@ def _from_text(
         for name in ("hour", "minute", "second")
     )
     half = parts["half"].str.lower().fillna("").astype(str)
-    wrong = (minute > 59) | (second >= 61) | (hour > half.map({"": 24}).fillna(12))
+    wrong = (minute > 59) | (second >= 61) | (hour > half.map({"": last_hour}).fillna(12))
     refuse(wrong, "has no such time of day.")
     hour = hour.where(half == "", hour % 12 + 12 * (half == "p"))
     seconds = pd.to_timedelta((hour * 60 + minute) * 60 + second, "s")
     times = (pd.to_datetime(dates) + seconds).to_numpy("datetime64[ms]")
+    days = pd.to_datetime(dates).to_numpy("datetime64[ms]").astype("datetime64[D]")
 
-    zones = parts["zone"].str.upper().replace({"Z": "+0", "UTC": "+0", "GMT": "+0"})
+    names = parts["zone"].str.upper()
+    zones = names.replace({"Z": "+0", "UTC": "+0", "GMT": "+0"})
     offsets = zones.str.extract(r"([+-])(\d\d?):?(\d\d)?$")
-    if offsets[0].isna().all():
-        return Stamps(times, None, next(iter(zones.dropna()), None), bool((hour == 24).any()))
+    if names.isna().all():
+        return Stamps(times, dates=days)
+    if offsets[0].isna().all() or (names == "BST").any():  # beside BST, GMT is a clock's winter
+        if parts["end"].notna().any():  # a name after a period is that of its end
+            names = parts["start_zone"].str.upper().fillna(names.dropna().iloc[0])
+        return Stamps(times, abbreviations=names.fillna("").tolist(), dates=days)
     refuse(given & offsets[0].isna(), "has no offset from UTC, and other rows have one.")
     east = offsets[1].astype(float) * 60 + offsets[2].astype(float).fillna(0)
     refuse(given & (east.rank(method="dense") > 3) | (east > 14 * 60), "has no usable offset.")
     east = east.where(offsets[0].fillna("+") == "+", -east)
     shifts = pd.to_timedelta(east, "min").to_numpy("timedelta64[ms]")
-    return Stamps(times, shifts, None, bool((hour == 24).any()))
+    return Stamps(times, shifts, dates=days)
 
 
 def _order(
@@ -163,7 +124,9 @@ def _order(
         triples[3].str.len().max() == 2
     ):
         raise table.error(
-            "Its dates seem to have the year first. Write it with four digits.", column
+            "Its dates seem to have the year first. If so, give their form, such as "
+            'time_format = "%y-%m-%d %H:%M".',
+            column,
         )
     if triples.empty or day_first is not None:
         return None if triples.empty else day_first

@@ -26,9 +26,9 @@ class Clock:
     def choose(
         cls, timezone: str | float | None, weather: eesim.Series, prices: eesim.Series | None
     ) -> "Clock":
-        zone = _zone_of(weather) if timezone is None else eesim.Zone.named(timezone)
+        zone = zone_of(weather) if timezone is None else eesim.Zone.named(timezone)
         if zone is None and prices is not None:
-            zone = _zone_of(prices)
+            zone = zone_of(prices)
             if zone is not None and len(weather.times) > 1:
                 raise eesim.InputError(
                     f"The prices are in {zone.name} and the weather has no zone, so they cannot be "
@@ -38,6 +38,10 @@ class Clock:
             return cls()
         offset_h = weather.utc_offset_h
         return cls(zone, zone.offsets_h(weather.times[0])[0] if offset_h is None else offset_h)
+
+    def offsets_h(self, near: np.datetime64) -> list[float]:
+        """The local clock's, from UTC: standard time's first."""
+        return self.zone.offsets_h(near) if self.zone else [self.steady_offset_h]
 
     def local(self, steady: np.ndarray) -> np.ndarray:
         """Always a new array, because plugins are handed it."""
@@ -93,7 +97,7 @@ class Clock:
         return [each.astype(np.int64).tolist() for each in self._leads]
 
 
-def _zone_of(series: eesim.Series) -> eesim.Zone | None:
+def zone_of(series: eesim.Series) -> eesim.Zone | None:
     offset_h = series.utc_offset_h
     return series.zone or (None if offset_h is None else eesim.Zone.named(offset_h))
 

@@ -14,6 +14,11 @@ def checked_series(source: eesim.Weather) -> eesim.Series:
         raise eesim.PluginError(
             f"The {eesim.label(source)} gave {extreme:g}, which is not Celsius."
         )
+    if series.longitude is not None and not abs(series.longitude) <= 360:
+        raise eesim.PluginError(
+            f"The {eesim.label(source)} gave the longitude {series.longitude:g}, "
+            "which is not in degrees."
+        )
     return series
 
 

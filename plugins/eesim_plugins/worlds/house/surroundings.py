@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 import eesim
+from eesim_plugins.worlds.house.agreement import check_prices, check_weather
 from eesim_plugins.worlds.house.clock import Clock
 from eesim_plugins.worlds.house.contexts import Stretch, in_turns, place
 from eesim_plugins.worlds.house.coverage import Coverage
@@ -26,12 +27,13 @@ class Surroundings:
         temperatures = checked_series(weather)
         prices = checked_prices(price) if isinstance(price, eesim.RecordedPrice) else None
         self.clock = Clock.choose(timezone, temperatures, prices)
-        self._own_offset_h = temperatures.utc_offset_h
         self.weather = self.clock.adopt(temperatures)
+        check_weather("weather", temperatures, self.weather, self.clock)
         self.occupancy = Occupancy(schedule, self.clock)
         self._sources = {"weather": self.weather}
         self.tariff: Tariff = ByTheClock(price, self.clock)
         if prices is not None and isinstance(price, eesim.RecordedPrice):
+            check_prices(prices, self.clock)
             self._sources["price"] = self.clock.adopt(prices)
             self.tariff = FromRecord(self._sources["price"], price.known_ahead_h, self.clock)
 
@@ -42,7 +44,9 @@ class Surroundings:
                 "The climate is in UTC and the weather has no zone, so they cannot be lined up. "
                 "Set world.timezone."
             )
-        return self.clock.adopt(series)
+        adopted = self.clock.adopt(series)
+        check_weather("climate", series, adopted, self.clock)
+        return adopted
 
     def stretches(
         self,
@@ -70,10 +74,6 @@ class Surroundings:
             + (zone.name if zone else "the weather's, with no zone")
             + (". Set world.timezone for another" * (zone is None or not len(zone.changes)))
         )
-
-        own_h = self._own_offset_h
-        if zone and own_h and abs(apart_h := zone.offsets_h(self.weather.start)[0] - own_h) > 2:
-            yield f"clock: the house's is {apart_h:+g} h from the weather's. Its days are shifted"
 
     def describe(self, series: eesim.Series, unit: str, digits: int) -> str:
         known = series.values[np.isfinite(series.values)]
