@@ -16,7 +16,8 @@ from eesim_plugins.tables.table import Table
 
 _ZONE_WORD = re.compile(
     r"\b((?i:UTC|GMT|zulu|(?:Eastern|Central|Mountain|Pacific|Universal)(?: \w+)? Time|time ?zone)"
-    r"|UT|[CEW]ES?T|MES?Z|(?:[ECMPH]|AK|A[ECW]|NZ)[SDP]T|[ABIJKL]ST|(?:SG|HK)T|MSK"
+    r"|(?:(?<=\()|(?<=\d )|(?<=in ))UT"  # after a town's name, it is Utah
+    r"|[CEW]ES?T|MES?Z|(?:[ECMPH]|AK|A[ECW]|NZ)[SDP]T|[ABIJKL]ST|(?:SG|HK)T|MSK"
     r"|(?:Europe|America|Asia|Australia|Africa|Pacific|Atlantic|US|Etc)/\w+"
     r"|SETTLEMENTDATE|MESS DATUM|VALID TIME)\b"
 )

@@ -12,6 +12,7 @@ from eesim_plugins.records.stamps import Stamps
 from eesim_plugins.tables.table import Table
 
 _SPREADSHEET_DAYS = (10_000, 80_000)
+_MONTH_DAYS = 31
 _UNIX = {"s": (1e8, 5e9), "ms": (1e11, 5e12)}
 _MILLISECONDS = {"ms": 1, "s": 1000, "min": 60_000, "h": 3_600_000, "d": 86_400_000}
 _OWN_ORIGIN = re.compile(r"(?i)since(?!.*(1970|epoch))|elapsed")
@@ -25,7 +26,7 @@ def from_known_origin(table: Table, column: int) -> Stamps:
     if not _OWN_ORIGIN.search(table.title(column)):
         # Seconds into a day have the size of day numbers, but lie much further apart.
         steps = np.diff(np.unique(counts))
-        daily = not len(steps) or steps.min() <= 31 * (np.ptp(steps) > 0) + 1
+        daily = not len(steps) or steps.min() <= _MONTH_DAYS
         if daily and _SPREADSHEET_DAYS[0] < low and high < _SPREADSHEET_DAYS[1]:
             times = pd.to_datetime(counts, unit="D", origin="1899-12-30").round("min")
             return Stamps(times.to_numpy("datetime64[ms]"))

@@ -41,7 +41,8 @@ class Record:
     """The rows that have a time. The caller converts their unit, and asks for the `series`."""
 
     def __init__(self, content: bytes, form: RecordFile, quantity: Quantity) -> None:
-        self._form, self._quantity = form, quantity
+        self._form = form
+        self._quantity = quantity
         sheet = read_sheet(content, form)
         self._rows, self._times = len(sheet.table.rows), time_columns(sheet.table, form)
         self.column = reading_column(
@@ -68,7 +69,7 @@ class Record:
         table = replace(self.table, rows=rows)
         values = table.numbers(column, "If it marks a gap, add it to missing.")
         if self._form.scale is not None:
-            return values * self._form.scale
+            return np.asarray(values * self._form.scale)
         if said := _SCALED.search(f"{self.title} {self.sheet.legend(self.title)}"):
             raise table.error(
                 f"It says {said[0]!r}, so its numbers may not be in whole units. Set scale to what "

@@ -126,10 +126,10 @@ def _from_cells(table: Table, columns: Sequence[int], day_first: bool | None) ->
         parts[1:] = [_interval_ends(table, columns[-2], columns[-1])]
     if len(parts) >= 3:
         parts[1:] = [reduce(lambda time, part: time + ":" + part.str.zfill(2), parts[1:])]
-    if hours_apart := len(parts) == 2:  # a spreadsheet may have given the date a time of midnight
+    if own_column := len(parts) == 2:  # a spreadsheet may have given the date a time of midnight
         dates = parts[0].str.replace(r"[T ]0?0:00(:00)?$", "", regex=True)
         parts = [dates + " " + _clock(parts[1])]
-    stamps = from_text(parts[0], table, columns[0], day_first, 25 if hours_apart else 24)
+    stamps = from_text(parts[0], table, columns[0], day_first, 25 if own_column else 24)
     return replace(stamps, closing=closing, yearless=yearless)
 
 

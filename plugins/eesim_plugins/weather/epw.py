@@ -109,7 +109,7 @@ def _header(location: Sequence[str], periods: Sequence[str]) -> _Header:
         or (offset_h and not fits_longitude(offset_h, longitude))
     ):
         longitude = None
-    per_hour = number_in([*periods, "", ""][2].strip())
+    per_hour = number_in([*periods, "", ""][2].strip()) or 1
     return _Header(offset_h, longitude, int(per_hour) if per_hour in range(1, 61) else 1)
 
 
