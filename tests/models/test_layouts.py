@@ -168,6 +168,34 @@ LAYOUTS = {
     "min and max": Layout(
         File, "Year,Month,Day,Hour,Min,Max,Temp C", "{t:%Y,%m,%d,%H},{i},40,{v}", JULY
     ),
+    "digits that look like unix time": Layout(
+        File,
+        "time,temp_c",
+        "{t:%y%m%d%H%M},{v}",
+        JULY,
+        {"time_format": {"time_format": "%y%m%d%H%M"}},
+    ),
+    "a year of two digits, last": Layout(
+        File,
+        "Month,Day,Year,Hour,temp_c",
+        "{t:%m,%d,%y,%H},{v}",
+        JULY,
+        {None: {"time_column": [1, 2, 3, 4]}},
+    ),
+    "hours of the year": Layout(
+        File,
+        "Hour,temp_c",
+        "{i},{v}",
+        span("2018", 30),
+        {"time_origin": {"time_origin": "2018-01-01", "time_unit": "h"}},
+    ),
+    "standard time by name in summer": Layout(
+        File,
+        "time,temp_c",
+        "{t:%Y-%m-%d %H:%M} CST,{v}",
+        span("2021-07-13", 30, "Etc/GMT+6"),
+        {"CST": {"timezone": CHICAGO}},
+    ),
     "sunrise": Layout(
         File, "date,sunrise,temp_c", "{t:%Y-%m-%d},06:{i:02},{v}", span("2021-07-13", 9, freq="D")
     ),
@@ -351,7 +379,14 @@ def test_a_header_that_names_it_is_evidence(write, kind, unit, titles):
 TWO = "time,temp_c\n{},1\n{},2\n"
 DATED = TWO.format("2021-07-13 01:00", "2021-07-13 02:00")
 SECONDS = {"time_origin": "2018-01-01", "time_unit": "s"}
+LABELLED = "time,{},{}\n2021-07-13 01:00,{label},1\n2021-07-13 02:00,{label},2\n"
 REFUSED = [
+    (PriceFile, LABELLED.format("channel", "c/kWh", label="feedIn"), {}, "set column = 3"),
+    (PriceFile, "Export rates\n" + DATED.replace("temp_c", "p/kWh"), {}, "set column = 2"),
+    (File, LABELLED.format("sensor", "temp_c", label="indoor"), {}, "says 'indoor'"),
+    (File, LABELLED.format("unit", "temp", label="°F"), CELSIUS, "Its unit is F"),
+    (PriceFile, LABELLED.format("unit", "price", label="EUR/kWh"), MWH, "Its unit is kWh"),
+    (PriceFile, DATED.replace("temp_c", "cents/MWh"), {}, "money is cents"),
     (File, DATED.replace("_c", "").replace(",1", ",251").replace(",2\n", ",263\n"), {}, "tenths"),
     (File, "# local solar time\n" + DATED, {}, "solar time. Set timezone"),
     (File, "Times are LST\n" + DATED, {}, "mentions LST"),

@@ -4,10 +4,14 @@ import re
 
 from eesim_plugins.records.headers import Evidence, made_of
 
+OTHER_KIND = re.compile(
+    r"(?i)feed.?in|einspeis|outgoing|^(export|sell)$|(export|sell).(price|rate|tariff)"
+)
+
 _PRICE = re.compile(r"price|preis|prix|prijs|pris|precio|prezzo|tariff|lb?mp|\b(spp|rrp)\b")
 _PER_ENERGY = re.compile(r"(/|per).?[km] ?wh")
 _PERHAPS = re.compile(r"\b(rate|cost)s?\b")
-_MONEY_PER_ENERGY = re.compile(r"(?i)[^\s(\[_,/]*\s?/\s?[km]wh")
+_MONEY_PER_ENERGY = re.compile(r"(?i)[^\s(\[_,/]*\s?/\s?[km]whr?")
 _WORDS = """
     price prices preis prix prijs pris precio prezzo hinta tariff rate cost lmp lbmp spp rrp
     electricity electric elec power energy strom el elspot unit value

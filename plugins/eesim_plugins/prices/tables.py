@@ -3,7 +3,7 @@
 import re
 
 import eesim
-from eesim_plugins.prices.headers import evidence
+from eesim_plugins.prices.headers import OTHER_KIND, evidence
 from eesim_plugins.records.columns import STARTS
 from eesim_plugins.records.headers import words
 from eesim_plugins.records.options import RecordFile
@@ -18,6 +18,9 @@ _CENTS = re.compile(
     r"(?i).*(cts?|cents?|centimes|¢|\\xa2)|snt|(ö|ø|o|\\xf6|\\xf8)re|[cp]|pence|rp\.?|rappen|gr"
     r"|(?-i:GBp|USc)"
 )
+_PART_PER_MWH = re.compile(
+    r"\b((?i:cents?|ct|pence|[cp])|k(?:[A-Z]{3}|[€$£]))\s?(?:/|per)\s?(?i:mwh)"
+)
 _PER_KWH = {"kWh": 1, "MWh": 1000, "cents/kWh": 100}
 _GAP_MARK = re.compile(r"-9{3,}([.,](0+|9+))?")
 _ENDS = re.compile(r"\b(end|ende|ending|he|bis|to)\b|intervalend|hourending|settlementdate")
@@ -30,11 +33,11 @@ def read_prices(
     stamps: str | None,
     house: str | float | None,
 ) -> eesim.Series:
-    record = Record(content, form, Quantity("price", evidence, tolerance=0.0))
+    record = Record(content, form, Quantity("price", evidence, OTHER_KIND, tolerance=0.0))
     if form.missing == list(MISSING):
         _refuse_gap_marks(record)
     raw = record.numbers(_plain)
-    unit = _unit(record, unit, described(raw, "").strip())
+    unit = _unit(record, unit, described(raw, "").strip(), form.scale is not None)
     said = [words(title) for title in record.time_titles]
     if record.stamps.closing or any(_ENDS.search(" ".join(w)) and not w & STARTS for w in said):
         if stamps == "start":
@@ -68,9 +71,15 @@ def _refuse_gap_marks(record: Record) -> None:
             )
 
 
-def _unit(record: Record, given: str | None, told: str) -> str:
-    stated = "MWh" if "mwh" in record.title.lower() else None
-    if not stated and (money := _MONEY.search(record.title)):
+def _unit(record: Record, given: str | None, told: str, scaled: bool) -> str:
+    said = record.title if re.search("(?i)[km]wh", record.title) else record.unit_label()
+    stated = "MWh" if "mwh" in said.lower() else None
+    if stated and not scaled and (part := _PART_PER_MWH.search(said)):
+        raise record.table.error(
+            f"Its money is {part[1]}. Set scale to what that is in whole money, such as 0.01.",
+            record.column,
+        )
+    if not stated and (money := _MONEY.search(said)):
         # Money of an unknown name may be a hundredth, so it settles nothing.
         name = re.sub("(?i)per$", "", money[1])
         stated = (

@@ -25,6 +25,7 @@ _ZONE_WORD = re.compile(
 _OFFSET = re.compile(r"(?i)(?<!Etc/)(?:UTC|GMT)\s?(?:([+-])\s?(\d\d?(?::?\d\d|\.\d+)?))?")
 _STANDARD = re.compile(r"(?i:local standard time)|HourlyDryBulbTemperature")
 """The last is a column of NOAA's local climatological data, which are in standard time."""
+_STANDARD_NAME = re.compile(r"(?:[ECMP]|AK|A[ECW]|NZ)ST")
 _SOLAR = re.compile(r"(?i:solar.?time)|(?:-BEGIN HEADER-|\bPOWER\b).*\bLST\b")
 """NASA's POWER means local solar time by LST, where others mean local standard time."""
 _ASK = 'Set timezone beside path, to a name such as "America/Chicago", "UTC" or "-06:00".'
@@ -69,10 +70,12 @@ def place(
             note = "times have no zone, and are taken as the house's"
             return Placed(stamps.times, None, None, note)
     clock = zone or eesim.Zone.named(house or 0)
-    if standard or re.search(r"\bLST\b", above):
+    steady = not sign_of_daylight_saving(stamps, table)
+    labelled = steady and all(map(_STANDARD_NAME.fullmatch, stamps.abbreviations or [""]))
+    if standard or labelled or re.search(r"\bLST\b", above):
         note = f"times are standard time in {clock.name}, as it says"
         return Placed(stamps.times, clock.offsets_h(stamps.times[0])[0], clock, note)
-    if stamps.yearless and not sign_of_daylight_saving(stamps, table):
+    if stamps.yearless and steady:
         note = f"times have no year, so they are taken as standard time in {clock.name}"
         return Placed(stamps.times, clock.offsets_h(stamps.times[0])[0], clock, note)
     how = f"on the clock of {zone.name}" if zone else "taken to be on the house's clock"

@@ -18,6 +18,7 @@ _PARTS = (
 )
 _HOURS = {"hour", "hr", "hh", "he", "time", "hora", "heure", "stunde", "uur", "hours"}
 _TIMES = {"time", "timestamp", "datetime", "date", "dt", "epoch", "unix", "unixtime", "ts"}
+_COUNTED = {"second", "seconds", "minute", "minutes", "hour", "hours", "day", "days"}
 STARTS = {"start", "begin", "beginning", "from", "anfang", "von"}
 PERIODS = {"period", "periodo", "interval", "slot", "sp"}
 _BOOKKEEPING = {"created", "issued", "issue", "published", "retrieved", "downloaded", "init"}
@@ -40,7 +41,8 @@ def time_columns(table: Table, form: RecordFile) -> list[int]:
     if not dates:
         if parts := _date_parts(table):
             return parts
-        dates = [i for i in _holding(table, table.number) if named[i] & _TIMES]
+        names = _TIMES | _COUNTED if form.time_origin else _TIMES
+        dates = [i for i in _holding(table, table.number) if named[i] & names]
         dates = dates or [i for i, each in enumerate(named) if each & _TIMES]
     dates = [i for i in dates if not named[i] & _BOOKKEEPING]
     dates = [i for i in dates if not named[i] & _UPDATES] or dates
@@ -146,7 +148,8 @@ def _one(
         )
     raise table.error(
         f"No column has a {what} that can be read. Set {option} to one or more of: "
-        f"{_named(table, range(table.width))}. For an unusual form, set time_format too."
+        f"{_named(table, range(table.width))}. "
+        "An unusual form also needs time_format, and a count needs time_origin."
     )
 
 

@@ -15,6 +15,7 @@ _SPREADSHEET_DAYS = (10_000, 80_000)
 _MONTH_DAYS = 31
 _UNIX = {"s": (1e8, 5e9), "ms": (1e11, 5e12)}
 _MILLISECONDS = {"ms": 1, "s": 1000, "min": 60_000, "h": 3_600_000, "d": 86_400_000}
+_DATES_AS_DIGITS = ("%y%m%d%H%M", "%d%m%y%H%M", "%m%d%y%H%M", "%d%m%Y%H", "%m%d%Y%H")
 _OWN_ORIGIN = re.compile(r"(?i)since(?!.*(1970|epoch))|elapsed")
 
 
@@ -23,7 +24,7 @@ def from_known_origin(table: Table, column: int) -> Stamps:
     counts = table.numbers(column, "It is not a time either.")
     low = counts.min()
     high = counts.max()
-    if not _OWN_ORIGIN.search(table.title(column)):
+    if not _OWN_ORIGIN.search(table.title(column)) and not _could_be_digits(counts):
         # Seconds into a day have the size of day numbers, but lie much further apart.
         steps = np.diff(np.unique(counts))
         daily = not len(steps) or steps.min() <= _MONTH_DAYS
@@ -35,11 +36,20 @@ def from_known_origin(table: Table, column: int) -> Stamps:
                 times_ms = (counts * _MILLISECONDS[unit]).round().astype("datetime64[ms]")
                 return Stamps(times_ms, np.zeros(len(counts), "timedelta64[ms]"))
     raise table.error(
-        f"Its times are numbers, from {low:g} to {high:g}. If they count from some moment, set "
-        'time_origin = "2018-01-01T00:00" or the like, and time_unit = "s", "min", "h" or "d". '
+        f"Its times are numbers, from {low:.12g} to {high:.12g}. If they count from some moment, "
+        'set time_origin = "2018-01-01T00:00" or the like, and time_unit = "s", "min", "h" or "d". '
         "If they are a date's digits or parts, see time_format and time_column.",
         column,
     )
+
+
+def _could_be_digits(counts: np.ndarray) -> bool:
+    """2107130100 is a Unix time in 2036, or 01:00 on 13 July 2021. Few rows fit both by chance."""
+    if len(counts) < 5 or not 1e8 < counts[0] < 1e10 or (counts % 1).any():
+        return False
+    texts = [f"{count:010.0f}" for count in counts[:: max(1, len(counts) // 50)]]
+    readings = (pd.to_datetime(texts, format=form, errors="coerce") for form in _DATES_AS_DIGITS)
+    return any(((each.year > 1900) & (each.year < 2100)).all() for each in readings)
 
 
 def from_given_origin(table: Table, column: int, form: RecordFile) -> Stamps:

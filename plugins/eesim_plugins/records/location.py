@@ -45,4 +45,4 @@ def number_in(text: str | None) -> float | None:
 def _degrees(text: str) -> float | None:
     """Exactly 0 is what programs write when they do not know."""
     degrees = number_in(text)
-    return (degrees + 180) % 360 - 180 if degrees and abs(degrees) <= 360 else None
+    return round((degrees + 180) % 360 - 180, 6) if degrees and abs(degrees) <= 360 else None

@@ -13,7 +13,7 @@ from eesim_plugins.records.clocks import Placed, place
 from eesim_plugins.records.columns import PERIODS, reading_column, time_columns
 from eesim_plugins.records.filling import pace_of, to_series
 from eesim_plugins.records.headers import Evidence, words
-from eesim_plugins.records.layout import read_sheet
+from eesim_plugins.records.layout import Sheet, read_sheet
 from eesim_plugins.records.location import longitude_of
 from eesim_plugins.records.options import RecordFile
 from eesim_plugins.records.stamps import TIME_OF_DAY
@@ -31,6 +31,8 @@ class Quantity:
     name: str
     evidence: Callable[[str], Evidence]
     """Whether a header names it."""
+    other_kind: re.Pattern[str]
+    """What a label or a title says where the file holds another kind of it."""
     tolerance: float
     """How far apart two readings of one time may be, and still be averaged."""
     any_year: bool = False
@@ -48,6 +50,8 @@ class Record:
         self.column = reading_column(
             sheet.table, form, self._times, quantity.name, quantity.evidence
         )
+        if form.column is None:
+            _refuse_other_kind(sheet, self.column, quantity)
         timed = np.all([[c is not None for c in sheet.table.texts(i)] for i in self._times], axis=0)
         for row, cell in enumerate(sheet.table.texts(self.column)):
             if not timed[row] and any(map(str.isdigit, cell or "")):
@@ -77,6 +81,17 @@ class Record:
                 column,
             )
         return values
+
+    def unit_label(self) -> str:
+        """What a column of units says, if there is one."""
+        table = self.table
+        for column in range(table.width):
+            if table.title(column).lower() in ("unit", "units", "unit_of_measurement"):
+                labels = sorted({row[column] for row in table.rows} - {""})
+                if len(labels) > 1:
+                    raise table.error(f"It mixes {' and '.join(labels[:2])}. See where.", column)
+                return "".join(labels)
+        return ""
 
     def place(self, house: str | float | None, ends: bool = False) -> Placed:
         """With `ends`, each stamp closes its period, and is moved to the period's start."""
@@ -137,12 +152,15 @@ class Record:
         kinds = {i: list(dict.fromkeys(row[i] for row in table.rows)) for i in apart}
         labels = [i for i in apart if i not in (self.column, *self._times) and table.header]
         labels = [i for i in labels if not TIME_OF_DAY.fullmatch(kinds[i][0])]
+        worded = [i for i in labels if table.number(kinds[i][0]) is None]
         periods = [i for i in labels if words(table.title(i)) & PERIODS]
         if periods and len(rows) > 2 and self._form.period_minutes is None:
             mend = (
                 f'If "{table.title(periods[0])}" numbers the periods of each day, set '
                 "period_minutes to their length."
             )
+        elif len(rows) > 2 and not self.stamps.has_time_of_day and not worded:
+            mend = "If the time of day is in another column, see time_column and time_format."
         elif many and labels:
             label = min(labels, key=lambda i: len(kinds[i]))
             mend = (
@@ -156,6 +174,21 @@ class Record:
             f"here and at {table.places[rows[-1]]}. {mend}",
             None,
             rows[0],
+        )
+
+
+def _refuse_other_kind(sheet: Sheet, column: int, quantity: Quantity) -> None:
+    table = sheet.table
+    titles = [row[0] for row in sheet.preamble if not any(row[1:])]
+    labels = [
+        cell
+        for position, cell in enumerate(table.rows[0])
+        if quantity.other_kind.search(cell) and all(row[position] == cell for row in table.rows)
+    ]
+    for text in filter(quantity.other_kind.search, titles + labels):
+        raise table.error(
+            f"It says {text[:60]!r}, so it may not have the {quantity.name} that is wanted. "
+            f"If it has, set column = {column + 1}."
         )
 
 

@@ -62,6 +62,10 @@ class Stamps:
             object.__setattr__(self, "written_h", hours)
 
     @property
+    def has_time_of_day(self) -> bool:
+        return bool((self.times != self.times.astype("datetime64[D]")).any())
+
+    @property
     def has_hour_24(self) -> bool:
         return self.written_h is not None and bool((self.written_h >= 24).any())
 

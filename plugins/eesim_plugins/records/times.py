@@ -31,9 +31,9 @@ def read_stamps(table: Table, columns: Sequence[int], form: RecordFile) -> Stamp
     elif form.time_format is not None:
         stamps = _from_format(table, columns, form.time_format)
     elif form.period_minutes is not None:
-        stamps = _from_periods(table, columns, form.period_minutes, form.day_first)
+        stamps = _from_periods(table, columns, form.period_minutes, form)
     else:
-        stamps = _from_cells(table, columns, form.day_first)
+        stamps = _from_cells(table, columns, form)
     if stamps.yearless:
         return _in_year(stamps, table, form.year)
     if form.year is not None:
@@ -88,12 +88,10 @@ def _from_format(table: Table, columns: Sequence[int], time_format: str) -> Stam
     )
 
 
-def _from_periods(
-    table: Table, columns: Sequence[int], minutes: int, day_first: bool | None
-) -> Stamps:
+def _from_periods(table: Table, columns: Sequence[int], minutes: int, form: RecordFile) -> Stamps:
     if len(columns) < 2:
         raise table.error("With period_minutes, set time_column to the date and the period.")
-    days = _from_cells(table, columns[:-1], day_first)
+    days = _from_cells(table, columns[:-1], form)
     periods = table.numbers(columns[-1], "With period_minutes, it is the number of a period.")
     wrong = (periods < 1) | (periods % 1 != 0) | (periods * minutes > _LONGEST_DAY_MINUTES)
     if wrong.any():
@@ -104,7 +102,7 @@ def _from_periods(
     return Stamps(ends, dates=dates, closing=True, from_midnight=True, yearless=days.yearless)
 
 
-def _from_cells(table: Table, columns: Sequence[int], day_first: bool | None) -> Stamps:
+def _from_cells(table: Table, columns: Sequence[int], form: RecordFile) -> Stamps:
     """`columns` are one of stamps; a date, a time and perhaps a minute; or a date's parts."""
     cells = [pd.Series(table.texts(column), dtype="string") for column in columns]
     parts = [each.str.removesuffix(".0") for each in cells]
@@ -117,8 +115,10 @@ def _from_cells(table: Table, columns: Sequence[int], day_first: bool | None) ->
             return counted
         parts[0] = pd.Series(counted.times.astype("datetime64[D]").astype(str), dtype="string")
     elif len(parts) >= 3 and not any(map(STAMP.fullmatch, parts[0])):
-        yearless = table.title(columns[0]).lower() in ("month", "mo", "mon")
-        yearless = yearless and not parts[2].str.fullmatch(r"\d{4}").all()
+        titles = [table.title(column).lower() for column in columns]
+        has_year = parts[2].str.fullmatch(r"\d{4}").all() or {"year", "yr", "yy"} & set(titles)
+        from_month = titles[0] in ("month", "mo", "mon") or form.year is not None
+        yearless = from_month and not has_year and parts[0].str.len().max() <= 2
         if yearless:
             parts.insert(0, pd.Series(str(_LEAP_YEAR), parts[0].index, dtype="string"))
         parts[:3] = [parts[0] + "-" + parts[1] + "-" + parts[2]]
@@ -129,7 +129,7 @@ def _from_cells(table: Table, columns: Sequence[int], day_first: bool | None) ->
     if own_column := len(parts) == 2:  # a spreadsheet may have given the date a time of midnight
         dates = parts[0].str.replace(r"[T ]0?0:00(:00)?$", "", regex=True)
         parts = [dates + " " + _clock(parts[1])]
-    stamps = from_text(parts[0], table, columns[0], day_first, 25 if own_column else 24)
+    stamps = from_text(parts[0], table, columns[0], form.day_first, 25 if own_column else 24)
     return replace(stamps, closing=closing, yearless=yearless)
 
 

@@ -10,6 +10,8 @@ UNITS = {
     "K": {"k", "degk", "kelvin", "tempk"},
 }
 
+OTHER_KIND = re.compile(r"(?i)indoor|inside")
+
 _TEMPERATURE = re.compile(
     r"temp|dry.?bulb|°\s?[cf]|celsius|fahrenheit"
     r"|\b(t.?2m|t.?air|t.?amb|t.?out|t.?ext|oat|tmp[cf]?|tdry)\b"

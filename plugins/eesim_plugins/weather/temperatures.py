@@ -8,7 +8,7 @@ import eesim
 from eesim_plugins.records.headers import words
 from eesim_plugins.records.options import RecordFile
 from eesim_plugins.records.record import Quantity, Record, described
-from eesim_plugins.weather.headers import UNITS, evidence
+from eesim_plugins.weather.headers import OTHER_KIND, UNITS, evidence
 
 VALID_C = 70.0
 """No air on Earth is this far from zero."""
@@ -21,7 +21,9 @@ _IN_LEGEND = re.compile(r"(?i)celsius|fahrenheit|kelvin|(?<=[(\[°])[CFK](?=[)\]
 def read_temperatures(
     content: bytes, form: RecordFile, unit: str | None, house: str | float | None
 ) -> eesim.Series:
-    record = Record(content, form, Quantity("temperature", evidence, tolerance=2.0, any_year=True))
+    record = Record(
+        content, form, Quantity("temperature", evidence, OTHER_KIND, tolerance=2.0, any_year=True)
+    )
     table = record.table
     # NOAA's files mark a suspect reading with s, and a missing one with a star.
     marked = ("s", "*") if record.title == "HourlyDryBulbTemperature" else ()
@@ -53,6 +55,7 @@ def _unit(record: Record, raw: np.ndarray, given: str | None) -> str:
     said = words(record.title) | words(record.sheet.stated(f"{record.title.lower()} units") or "")
     said |= {m[1].lower() for row in record.table.rows if (m := _SUFFIX.search(row[record.column]))}
     said |= {word.lower() for word in _IN_LEGEND.findall(record.sheet.legend(record.title))}
+    said |= words(record.unit_label())
     stated = [unit for unit, spellings in UNITS.items() if said & spellings]
     if len(stated) > 1 and any(_SUFFIX.search(row[record.column]) for row in record.table.rows):
         raise record.table.error(f"It mixes {' and '.join(stated)}. Keep one.", record.column)
