@@ -32,6 +32,7 @@ from eesim.concepts.world import (
 )
 from eesim.concepts.zones import Zone
 from eesim.errors import InputError, PluginError, suggest
+from eesim.journal import Journal, JournalRecord
 from eesim.registry.hooks import hookimpl
 from eesim.results import Results
 from eesim.simulation.run import Run
@@ -54,6 +55,8 @@ __all__ = [
     "Forecast",
     "Hold",
     "InputError",
+    "Journal",
+    "JournalRecord",
     "Lookahead",
     "Memory",
     "Namer",
