@@ -1,3 +1,7 @@
+import copy
+import csv
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -139,3 +143,110 @@ def test_a_belief_taken_from_another_experiment_starts_afresh():
     np.testing.assert_array_equal(
         reused.policy.gains(reused.view()), fresh.policy.gains(fresh.view())
     )
+
+
+def saved(lab, path="p.csv"):
+    """Save it as the manual shows, and give the file's cells."""
+    lab.results().to_csv(path, index=False)
+    with Path(path).open(newline="", encoding="utf-8") as file:
+        return list(csv.reader(file))
+
+
+NOTEBOOK = [
+    ["Date", "Batch", "Recipe", "", "Result", "note", "note"],
+    ["01.05.2027", "007", "crisp", "1e3", "1.0", "NA", "a; b; c"],
+    ["02/05/27", "008", "usual", "", "", " ask Zoë, later", "d; e; f"],
+    ["3 May", "0090", "slow", "1,250", "N/A", 'the 5" tin\nburnt, again', "\N{MINUS SIGN}3; g; h"],
+    ["", "#10", "soft", "TRUE", "0.0", "=null", "20,5; i; j"],
+]
+
+
+def notebook(separator=","):
+    with Path("p.csv").open("w", newline="", encoding="utf-8-sig") as file:
+        csv.writer(file, delimiter=separator).writerows(NOTEBOOK)
+    return "p.csv"
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_every_row_and_column_comes_through_saving_as_it_was(write, separator):
+    table = write("r.csv", RECIPES)
+    notebook(separator)
+    for _ in range(2):
+        assert saved(Experiment(table, name="recipe", past="p.csv")) == NOTEBOOK
+    frame = Experiment(table, name="recipe", past="p.csv").results()
+    assert saved(Experiment(table, name="recipe", past=frame)) == NOTEBOOK
+
+
+def test_an_open_row_is_filled_in_place_and_learned_in_the_order_of_the_rows(write):
+    table = write("r.csv", RECIPES)
+    lab = Experiment(table, name="recipe", past=notebook())
+    lab.recommend()
+    lab.tell("usual", True)
+    lab.tell("soft", True)
+    expected = copy.deepcopy(NOTEBOOK)
+    expected[2][4] = "1.0"
+    assert saved(lab) == [*expected, ["", "", "soft", "", "1.0", "", ""]]
+    plain = Experiment(table, name="recipe")
+    for recipe, result in [("crisp", 1), ("usual", 1), ("soft", 0), ("soft", 1)]:
+        plain.tell(recipe, result)
+        plain.recommend()
+    pd.testing.assert_series_equal(lab.estimates(), plain.estimates(), check_exact=True)
+
+
+def test_a_cancelled_row_keeps_its_notes_and_is_not_open_again(write):
+    table = write("r.csv", RECIPES)
+    lab = Experiment(table, name="recipe", past=notebook())
+    lab.cancel(lab.ask())
+    lab.cancel("usual")
+    expected = copy.deepcopy(NOTEBOOK)
+    expected[2][4] = "cancelled"
+    assert saved(lab) == expected
+    assert Experiment(table, name="recipe", past="p.csv").awaited() == []
+
+
+def test_saved_results_read_the_same_beside_a_column_of_decimal_commas(write):
+    options = {"name": "recipe", "belief": LookupTable(prior_mean=0, prior_sd=1), "noise_sd": 1}
+    write("p.csv", "heat;recipe;result\n20,5;soft;1,125\n21,5;slow\n")
+    for _ in range(2):
+        lab = Experiment(write("r.csv", RECIPES), past="p.csv", **options)
+        assert saved(lab)[1:] == [["20,5", "soft", "1.125"], ["21,5", "slow", ""]]
+
+
+def test_a_frames_dates_are_kept_even_as_its_index(write):
+    days = pd.date_range("2027-05-01", periods=2, name="day")
+    past = pd.DataFrame({"alternative": ["soft", "slow"], "result": [True, False]}, days)
+    assert saved(Experiment(write("r.csv", RECIPES), name="recipe", past=past)) == [
+        ["day", "alternative", "result"],
+        ["2027-05-01", "soft", "1.0"],
+        ["2027-05-02", "slow", "0.0"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"recipe,result,note\nsoft,1,caf\xe9\n", "line 2: It is not UTF-8"),
+        (b"recipe,result,note\nsoft,1,hot, dry\n", "line 2: It has 4 cells"),
+        (b'recipe,result,note\nsoft,1,"hot\nslow,0,\n', "line 2: .*quotes"),
+        (b'recipe,result,note\nsoft,1,"hot\nslow,0,5"\n', "line 2, .*takes in the rows"),
+        (b"soft,1\n", "no header"),
+    ],
+)
+def test_a_past_that_saving_would_spoil_is_refused(write, content, message):
+    Path("p.csv").write_bytes(content)
+    with pytest.raises(eesim.InputError, match=message):
+        Experiment(write("r.csv", RECIPES), name="recipe", past="p.csv")
+
+
+def test_an_accent_may_be_saved_as_a_character_of_its_own(write):
+    table = write("r.csv", RECIPES.replace("soft", "cr\u00e8me"))
+    past = write("p.csv", "recipe,result\ncre\u0300me,1\n")
+    assert Experiment(table, name="recipe", past=past).recommend() == "cr\u00e8me"
+
+
+def test_a_copy_goes_its_own_way(write):
+    lab = Experiment(write("r.csv", RECIPES), name="recipe")
+    other = copy.deepcopy(lab)
+    other.tell("soft", True)
+    assert lab.results().empty
+    assert other.recommend() == "soft"
