@@ -10,11 +10,14 @@ from types import ModuleType
 from typing import Any
 
 from eesim.concepts.component import Component
+from eesim.concepts.description import WorldInfo
 from eesim.errors import InputError, suggest
 from eesim.registry.classes import Hooked, Passed, as_plugins
-from eesim.registry.loading import PluginSource
+from eesim.registry.loading import Plugin, PluginSource
+from eesim.registry.registry import Registry
 from eesim.scenario.building import Builder
 from eesim.scenario.scenario import Request, resolve
+from eesim.scenario.settings import Settings
 from eesim.simulation.run import Run
 from eesim.studies.plan import Study
 
@@ -57,23 +60,59 @@ class Call:
         request = Request(scenario, overrides, agents, variants, sources, data)
         return Study(resolve(request, lambda message: warnings.warn(message, stacklevel=6)))
 
-    def runs(self, agent: str, variant: str | None, or_first: bool = False) -> Callable[[int], Run]:
-        """A function that sets up one agent's run in any replication."""
+    def runs(self, agent: str, variant: str | None, or_first: bool = False) -> "Runs":
+        """One agent's runs, to be set up one at a time."""
+        passed: Hooked = {}
+
+        def register(hooked: Hooked) -> Sequence[PluginSource]:
+            passed.update(hooked)
+            return as_plugins(hooked)
+
         only = None if variant is None else [variant.partition(",")[0]]
-        resolved = self.study([agent], only).scenario
+        resolved = self.study([agent], only, register).scenario
         variants = {each.name: each for each in resolved.variants}
         takes_first = variant is None and (or_first or len(variants) == 1)
         name = next(iter(variants)) if takes_first else variant
         if name not in variants:
             hint = suggest(name or "", variants)
             raise InputError(f"Name one of the scenario's variants. {hint}")
+        return Runs(variants[name].settings, agent, resolved.registry, passed)
 
-        def start(given: Any) -> Run:
-            replication = _whole(given)
-            builder = Builder(variants[name].settings, resolved.registry, replication)
-            return Run(builder.stage(), builder.agent(agent), replication)
 
-        return start
+@dataclass(frozen=True)
+class Runs:
+    """Sets up one agent's run in any replication.
+
+    Its pickle holds the settings and the plugin files' code, whatever becomes of those files.
+    """
+
+    settings: Settings
+    agent: str
+    registry: Registry
+    passed: Hooked
+    """The classes that were passed in place of plugins."""
+
+    def __call__(self, replication: Any) -> Run:
+        replication = _whole(replication)
+        builder = Builder(self.settings, self.registry, replication)
+        return Run(builder.stage(), builder.agent(self.agent), replication)
+
+    def __deepcopy__(self, memo: object) -> "Runs":
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from eesim.registry.packing import as_files
+
+        sources = [each for each in self.registry.sources if not isinstance(each, Plugin)]
+        return _unpickle_runs, (self.settings, self.agent, [*sources, *as_files(self.passed)])
+
+    def describe(self, replication: int) -> WorldInfo:
+        """The world's description of itself, without setting it up."""
+        return Builder(self.settings, self.registry, replication).stage().describe_world()
+
+
+def _unpickle_runs(settings: Settings, agent: str, sources: Sequence[PluginSource]) -> Runs:
+    return Runs(settings, agent, Registry(sources), {})
 
 
 def _whole(given: Any) -> int:

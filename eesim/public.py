@@ -21,6 +21,7 @@ from eesim.concepts.wording import Namer, Names, Wording
 from eesim.concepts.world import (
     Lookahead,
     Outcome,
+    Outlook,
     Plan,
     Sketch,
     Step,
@@ -64,6 +65,7 @@ __all__ = [
     "Observer",
     "Options",
     "Outcome",
+    "Outlook",
     "Override",
     "Phase",
     "Plan",

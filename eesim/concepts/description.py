@@ -23,6 +23,10 @@ class Feature:
     unit: str = ""
     label: str = ""
     """What figures and sentences call it, if not its name."""
+    low: float | None = None
+    """No state has less. None if there is no such bound."""
+    high: float | None = None
+    """No state has more. None if there is no such bound."""
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from eesim.concepts.component import Component
 from eesim.concepts.description import Timing, WorldInfo
@@ -34,6 +35,18 @@ class Sketch:
     states: States
     best_values: Callable[[np.ndarray], np.ndarray]
     """For tables (*states.shape, batch), what acting well under each would earn: (batch,)."""
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """Numbers that an agent knows besides the state, such as the prices that it foresees."""
+
+    values: ArrayLike
+    """A number, or an array of the same shape at every step."""
+    low: float = -math.inf
+    """No value is ever lower, in any replication."""
+    high: float = math.inf
+    """No value is ever higher."""
 
 
 class Lookahead(ABC):
@@ -67,6 +80,10 @@ class Lookahead(ABC):
         """The next hours, as roughly as choosing a query allows. By default, in full."""
         whole = self.over(hours)
         return Sketch(whole.states, lambda tables: whole.action_values(tables).max(axis=0))
+
+    def outlook(self) -> Mapping[str, Outlook]:
+        """What its plans rest on besides the state, by name, for a learner that does not plan."""
+        return {}
 
     def menu(self) -> Query | None:
         """Every query that could be asked now, as a batch, if there is such a list."""

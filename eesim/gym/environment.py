@@ -1,6 +1,7 @@
 """The environment: a run that is stepped by a learner's choices."""
 
-from collections.abc import Mapping
+import copy
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 import gymnasium
@@ -10,15 +11,18 @@ from gymnasium import spaces
 from eesim.calls import Call, PathLike, Plugins, ScenarioLike
 from eesim.concepts.queries import Query
 from eesim.errors import InputError
-from eesim.gym.menu import Maker, Menu
-from eesim.simulation.books import QueryRecord
+from eesim.gym.bounds import observation_space, require_within
+from eesim.gym.episode import Episode, Observation
+from eesim.gym.menu import Declared, Maker
+from eesim.gym.picture import picture
 from eesim.simulation.run import Run
 
-Observation = dict[str, np.ndarray]
+Opening = Sequence[Query | None]
 
-_HUGE = float(np.finfo(np.float32).max)
 _UNPUBLISHED = (2**32, 2**62)
 """Replications that no study reaches, so that nobody trains on the people they are tested on."""
+_DESCRIBED = 40
+"""Replications compared to find the bounds that follow a drawn option."""
 _LEARNER = "gym_learner"
 
 
@@ -27,9 +31,11 @@ class Env(gymnasium.Env[Any, Any]):
 
     `choices` names them, the actions first. A query takes no time, and an action ends the step. A
     query that `action_mask` forbids is not asked, and the world's first action is taken instead.
+
+    It can be copied and pickled, except between an episode's first choice and its end.
     """
 
-    _asked: int
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 10}
 
     def __init__(
         self,
@@ -43,31 +49,51 @@ class Env(gymnasium.Env[Any, Any]):
         overrides: Mapping[str, Any] | None = None,
         plugins: Plugins = (),
         data: PathLike | None = None,
-        render_mode: None = None,
+        render_mode: Literal["rgb_array"] | None = None,
     ) -> None:
         """`agent` names one of the scenario's, whose `assumes` and `query_budget` then hold."""
         if reward not in ("each_step", "at_end"):
             raise InputError(f'reward must be "each_step" or "at_end", not {reward!r}.')
-        if render_mode is not None:
-            raise InputError("It has no render modes.")
+        if render_mode not in (None, "rgb_array"):
+            raise InputError(f'render_mode must be "rgb_array" or None, not {render_mode!r}.')
         if queries is not None and not isinstance(queries, Mapping):
             raise InputError('queries must be a dict, with a name for each: {"warmer?": ...}.')
         if agent is None:
             bare = {"preset": False, "controller": "idle"}
-            agent, overrides = _LEARNER, {**(overrides or {}), f"agents.{_LEARNER}": bare}
-        self._start = Call(scenario, overrides, plugins, data).runs(agent, variant)
-        self._declared, self._max_per_step, self._at_end = queries, max_per_step, reward == "at_end"
-        self._begin(0)
-        self.choices = self._choices()
+            agent = _LEARNER
+            overrides = {**(overrides or {}), f"agents.{_LEARNER}": bare}
+        self.render_mode = render_mode
+        self._runs = Call(scenario, overrides, plugins, data).runs(agent, variant)
+        self._declared = None if queries is None else Declared(queries)
+        self._max_per_step = max_per_step
+        self._at_end = reward == "at_end"
+        episode = self._begin(0)
+        self.choices = episode.choices
         self.action_space = spaces.Discrete(len(self.choices))
-        self.observation_space = spaces.Dict(
-            {
-                name: spaces.MultiBinary(len(self.choices))
-                if name == "action_mask"
-                else spaces.Box(-_HUGE, _HUGE, value.shape, np.float64)
-                for name, value in self._observe().items()
-            }
-        )
+        worlds = [episode.run.info]
+        if self._runs.settings.draws():
+            worlds += map(self._runs.describe, range(1, _DESCRIBED))
+        if any(each.feature_names != worlds[0].feature_names for each in worlds):
+            raise InputError("The world's features differ from one replication to another.")
+        self._space = observation_space(episode, worlds, max_per_step)
+        self.observation_space = copy.deepcopy(self._space)  # a subclass may add to it
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A run cannot be copied. But one that has not begun follows from its replication."""
+        state = vars(self) | {"_episode": None}
+        if self._episode is None or not self._episode.has_begun:
+            return state
+        if not self._episode.run.done:
+            raise TypeError(
+                "An eesim environment cannot be copied or pickled in mid-episode. "
+                "Do it before the episode's first step, or after its last."
+            )
+        return state | {"_restart": None}
+
+    @property
+    def run(self) -> Run:
+        """The episode's run. Its `view` is what an agent may know. Its `books` are the truth."""
+        return self._current().run
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -77,83 +103,44 @@ class Env(gymnasium.Env[Any, Any]):
         if unknown := set(options or ()) - {"replication"}:
             raise InputError(f"The only option is 'replication', not {unknown.pop()!r}.")
         drawn = int(self.np_random.integers(*_UNPUBLISHED))
-        self._begin(replication := (options or {}).get("replication", drawn))
-        if self._choices() != self.choices:
+        replication = (options or {}).get("replication", drawn)
+        if self._begin(replication).choices != self.choices:
             raise InputError("The actions or queries differ from one replication to another.")
-        return self._observe(), {"replication": replication}
+        return self._observation(), {"replication": replication}
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        if self.run.done:
+        run = self.run
+        if run.done:
             raise RuntimeError("The episode is over. Call reset.")
         if not self.action_space.contains(action):
             raise ValueError(f"A choice is from 0 to {len(self.choices) - 1}, not {action!r}.")
-        actions, choice = self.run.info.actions, int(action)
-        item = choice - len(actions)
-        if item >= 0 and (query := self._askable[item]) is not None:
-            record = self.run.ask(query)
-            self._open.append((item, record))
-            self._asked, reward = self._asked + 1, -record.cost
-        else:
-            step = self.run.act(actions[choice if item < 0 else 0])
-            self._asked, reward = 0, step.utility - step.action_cost - step.override_cost
-        info = {"refused": item >= 0 and not self._asked}
+        reward, refused = self._current().choose(int(action))
         if self._at_end:
-            reward = self.run.books.total_reward if self.run.done else 0.0
-        return self._observe(), reward, self.run.done, False, info
+            reward = run.books.total_reward if run.done else 0.0
+        return self._observation(), reward, run.done, False, {"refused": refused}
 
     def action_masks(self) -> np.ndarray:
         """Which choices are allowed now."""
-        return np.array(
-            [True] * len(self.run.info.actions) + [q is not None for q in self._askable]
-        )
+        return self._current().mask()
 
-    def _begin(self, replication: int) -> None:
-        self.run: Run = self._start(replication)
-        """The episode's run. Its `view` is what an agent may know. Its `books` are the truth."""
-        self._menu = Menu(self.run, self._declared)
-        self._open: list[tuple[int, QueryRecord]] = []
-        self._asked = self._read = 0
-        self._wanted = np.zeros(len(self.run.info.features))
+    def render(self) -> Any:
+        """With `render_mode="rgb_array"`, a picture of the actions, rewards and queries so far."""
+        return None if self.render_mode is None else picture(self.run)
 
-    def _choices(self) -> list[str]:
-        return [*self.run.info.actions, *(f"ask {name}" for name in self._menu.names)]
+    def _begin(self, replication: int, opening: Opening | None = None) -> Episode:
+        episode = Episode(self._runs(replication), self._declared, self._max_per_step, opening)
+        self._episode: Episode | None = episode
+        self._restart: tuple[int, Opening] | None = (replication, episode.opening)
+        return episode
 
-    def _observe(self) -> Observation:
-        """After the last step there is no view, and the state stays as it was."""
-        run, names = self.run, self.run.info.feature_names
-        self._askable: list[Query | None] = [None] * len(self._menu.names)
-        costs = np.zeros(len(self._askable))
-        for record in run.books.queries[self._read :]:
-            if not record.requested:
-                self._wanted = record.query.states.take(0).matrix(names)
-        self._read = len(run.books.queries)
-        if not run.done:
-            view = run.view
-            self._situation = {
-                "state": view.state.matrix(names),
-                "person": np.array(
-                    [view.past.present, view.past.attentive, view.overridden], float
-                ),
-            }
-            for item, query in enumerate(self._menu.queries(view)):
-                if self._asked < self._max_per_step and query is not None and run.allows(query):
-                    self._askable[item], costs[item] = query, view.cost(query)
-        seen = self._situation | {"wanted": self._wanted}
-        seen["steps_left"] = np.array([float(run.info.timing.steps - run.step)])
-        if run.states is not None:
-            seen["states"] = run.states.matrix(names)
-        if self._menu.names:
-            seen |= self._news() | {"costs": costs}
-        seen["action_mask"] = self.action_masks().astype(np.int8)
+    def _current(self) -> Episode:
+        if self._episode is not None:
+            return self._episode
+        if self._restart is None:
+            raise RuntimeError("The episode was over when this copy was made. Call reset.")
+        return self._begin(*self._restart)
+
+    def _observation(self) -> Observation:
+        seen = self._current().observation
+        require_within(self._space, seen)
         return {name: value.copy() for name, value in seen.items()}
-
-    def _news(self) -> Observation:
-        """For each item: the answers since the last observation, and its queries still open."""
-        total, count, waiting = np.zeros((3, len(self._menu.names)))
-        for item, record in self._open:
-            waiting[item] += record.status == "pending"
-            if record.answer is not None:
-                total[item] += record.answer
-                count[item] += 1
-        self._open = [each for each in self._open if each[1].status == "pending"]
-        return {"answers": total / np.maximum(count, 1), "answered": count, "open": waiting}

@@ -1,7 +1,12 @@
 """The finite menu of queries that a learner chooses from."""
 
+import copy
+import pickle
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
+import cloudpickle
 import numpy as np
 
 from eesim.concepts.queries import Query
@@ -18,17 +23,38 @@ def shifted(kind: str, **by: float | Sequence[float]) -> Maker:
 
     One number suits a kind that is about one state, and a pair suits a difference or a comparison.
     """
+    return _Shifted(kind, by)
 
-    def make(view: View) -> Query:
+
+@dataclass(frozen=True)
+class _Shifted:
+    kind: str
+    by: Mapping[str, float | Sequence[float]]
+
+    def __call__(self, view: View) -> Query:
         now = view.state
-        states = now.replace(**{name: now[name] + np.asarray(add) for name, add in by.items()})
+        states = now.replace(**{name: now[name] + np.asarray(add) for name, add in self.by.items()})
         if states.shape == (2,):
-            return Query(kind, states, [1, -1])
-        if states.shape or (query := view.about(kind, states)) is None:
-            raise InputError(f"A '{kind}' query cannot be made from {by}. Give a pair of numbers.")
+            return Query(self.kind, states, [1, -1])
+        if states.shape or (query := view.about(self.kind, states)) is None:
+            raise InputError(
+                f"A '{self.kind}' query cannot be made from {self.by}. Give a pair of numbers."
+            )
         return query
 
-    return make
+
+class Declared(dict[str, Maker]):
+    """The user's makers by name. It can be pickled even if they are lambdas."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle_declared, (cloudpickle.dumps(dict(self)),)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Declared":
+        return Declared({name: copy.deepcopy(make, memo) for name, make in self.items()})
+
+
+def _unpickle_declared(pickled: bytes) -> Declared:
+    return Declared(pickle.loads(pickled))
 
 
 class Menu:
@@ -42,6 +68,13 @@ class Menu:
                 'queries={"warmer": eesim.gym.shifted("comparison", indoor_c=(2, 0))}, or {}.'
             )
         self.names = list(self._listed if declared is None else declared)
+
+    def kinds(self) -> list[str | None]:
+        """Each item's kind of query. None for a function of the user's, which may give any."""
+        if self._declared is None:
+            return [query.kind for query in self._listed.values()]
+        makers = self._declared.values()
+        return [make.kind if isinstance(make, _Shifted) else None for make in makers]
 
     def queries(self, view: View) -> list[Query | None]:
         if self._declared is None:

@@ -50,6 +50,27 @@ class HouseLookahead(eesim.Lookahead):
         other._first_move = self._first_move
         return other
 
+    def outlook(self) -> dict[str, eesim.Outlook]:
+        """Those `ahead` are for the start of each later step, as far as the horizon."""
+        model = self._model
+        chances = np.array(self._outdoor_chances())
+        mean_c = chances @ model.outdoor_c
+        variance = (chances * (model.outdoor_c - mean_c[:, None]) ** 2).sum(axis=1)
+        *_, action_costs = self._first_move
+        outlook = {
+            "price_per_kwh": eesim.Outlook(self.price_per_kwh),
+            "price_ahead_per_kwh": eesim.Outlook(model.tariff.foreseen(self._times["steady"])),
+            "outdoor_ahead_c": eesim.Outlook(mean_c),
+            "outdoor_ahead_sd_k": eesim.Outlook(np.sqrt(variance), low=0),
+            "indoor_after_c": eesim.Outlook(self.indoor_after_c),
+            "action_costs": eesim.Outlook(action_costs),
+        }
+        if model.occupancy.schedule:
+            home, awake = self._occupancy
+            outlook["home_ahead"] = eesim.Outlook(home, low=0, high=1)
+            outlook["awake_ahead"] = eesim.Outlook(awake, low=0, high=1)
+        return outlook
+
     def sketch(self, hours: float) -> eesim.Sketch:
         """A sample of moments, in each of which the house is held at whatever suits it best."""
         model, ahead = self._model, self.over(hours)
@@ -113,11 +134,16 @@ class HouseLookahead(eesim.Lookahead):
         awake = (self._occupancy[1][stages] >= 0.5).astype(float)
         return eesim.States(features, home=1.0, awake=awake)
 
-    def _moments(self) -> tuple[np.ndarray, np.ndarray]:
-        """Evenly spaced stages, with outdoor buckets that spread as the forecast does."""
+    def _outdoor_chances(self) -> list[np.ndarray]:
+        """Of each outdoor bucket, at each stage."""
         chances = [self._first_move[0]]
         for move in self._model.weather(self._stretch, self.step + 1, self.stages - 1):
             chances.append(chances[-1].dot(move))
+        return chances
+
+    def _moments(self) -> tuple[np.ndarray, np.ndarray]:
+        """Evenly spaced stages, with outdoor buckets that spread as the forecast does."""
+        chances = self._outdoor_chances()
         stages = np.arange(_MOMENTS) * self.stages // _MOMENTS
         below = np.array([chances[stage] for stage in stages]).cumsum(axis=1)[:, :-1]
         return stages, (below < _QUANTILES[:, None]).sum(axis=1)

@@ -1,0 +1,141 @@
+"""One run, as a learner sees and steps it."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple
+
+import numpy as np
+
+from eesim.concepts.blame import checked, label
+from eesim.concepts.queries import Query
+from eesim.concepts.view import View
+from eesim.concepts.world import Outlook
+from eesim.errors import PluginError
+from eesim.gym.menu import Maker, Menu
+from eesim.simulation.books import QueryRecord
+from eesim.simulation.run import Run
+
+Observation = dict[str, np.ndarray]
+
+_OWN_KEYS = (
+    *("state", "states", "person", "wanted", "steps_left", "spent", "allowance"),
+    *("answers", "answered", "open", "costs", "noise_sds", "action_mask"),
+)
+
+
+class Episode:
+    """Everything in `observation` comes from the run's `View`, and from the answers."""
+
+    def __init__(
+        self,
+        run: Run,
+        declared: Mapping[str, Maker] | None,
+        max_per_step: int,
+        opening: Sequence[Query | None] | None = None,
+    ) -> None:
+        """A copy gives its original's `opening`, since a maker may not repeat itself."""
+        self.run = run
+        self.menu = Menu(run, declared)
+        self.choices = [*run.info.actions, *(f"ask {name}" for name in self.menu.names)]
+        self.outlook: Mapping[str, Outlook] = {}
+        """The lookahead's, as last observed."""
+        self._max_per_step = max_per_step
+        self._limited = np.isfinite(astuple(run.view.allowance))
+        self._open: list[tuple[int, QueryRecord]] = []
+        self._asked = 0  # in this step
+        self._read = 0
+        self._wanted = np.zeros(len(run.info.features))
+        self.opening = self.menu.queries(run.view) if opening is None else opening
+        """The menu's queries at the first decision."""
+        self.observation = self._observe(self.opening)
+
+    @property
+    def has_begun(self) -> bool:
+        """Something has been done, through `choose` or to the run itself."""
+        return self.run.step > 0 or any(record.requested for record in self.run.books.queries)
+
+    def choose(self, choice: int) -> tuple[float, bool]:
+        """The reward, and whether it was a query that was refused."""
+        actions = self.run.info.actions
+        item = choice - len(actions)
+        if item >= 0 and (query := self._askable[item]) is not None:
+            record = self.run.ask(query)
+            self._open.append((item, record))
+            self._asked += 1
+            reward = -record.cost
+        else:
+            step = self.run.act(actions[choice if item < 0 else 0])
+            self._asked = 0
+            reward = step.utility - step.action_cost - step.override_cost
+        self.observation = self._observe([] if self.run.done else self.menu.queries(self.run.view))
+        return reward, item >= 0 and not self._asked
+
+    def mask(self) -> np.ndarray:
+        askable = [query is not None for query in self._askable]
+        return np.array([True] * len(self.run.info.actions) + askable)
+
+    def _observe(self, queries: Sequence[Query | None]) -> Observation:
+        """After the last step there is no view, and the situation stays as it was."""
+        run = self.run
+        names = run.info.feature_names
+        self._askable: list[Query | None] = [None] * len(self.menu.names)
+        costs, noise_sds = np.zeros((2, len(self._askable)))
+        for record in run.books.queries[self._read :]:
+            if not record.requested:
+                self._wanted = record.query.states.take(0).matrix(names)
+        self._read = len(run.books.queries)
+        if not run.done:
+            view = run.view
+            self._situation = self._situation_in(view)
+            for item, query in enumerate(queries):
+                if self._asked < self._max_per_step and query is not None and run.allows(query):
+                    self._askable[item] = query
+                    costs[item] = view.cost(query)
+                    noise_sds[item] = view.noise_sd(query)
+        seen = self._situation | {"wanted": self._wanted}
+        seen["steps_left"] = np.array([float(run.info.timing.steps - run.step)])
+        if run.states is not None:
+            seen["states"] = run.states.matrix(names)
+        if self.menu.names:
+            seen |= self._news() | {"costs": costs, "noise_sds": noise_sds}
+        seen["action_mask"] = self.mask().astype(np.int8)
+        return seen
+
+    def _situation_in(self, view: View) -> Observation:
+        seen = {
+            "state": view.state.matrix(view.world.feature_names),
+            "person": np.array([view.past.present, view.past.attentive, view.overridden], float),
+            "spent": np.array([view.spent]),
+        }
+        if self._limited.any():
+            left = np.array(astuple(view.allowance), float)[self._limited]
+            seen["allowance"] = left.clip(0, math.inf)  # rounding can leave a little less than 0
+        self.outlook = _outlook_in(view)
+        world = self.run.parts[0].world
+        for name, each in self.outlook.items():
+            if name in _OWN_KEYS:
+                raise PluginError(
+                    f"The {label(world)} must give its outlook '{name}' another name."
+                )
+            shape = np.shape(each.values) or (1,)
+            seen[name] = checked(world, each.values, shape, f"the outlook '{name}'")
+        return seen
+
+    def _news(self) -> Observation:
+        """For each item: the answers since the last observation, and its queries still open."""
+        total, count, waiting = np.zeros((3, len(self.menu.names)))
+        for item, record in self._open:
+            waiting[item] += record.status == "pending"
+            if record.answer is not None:
+                total[item] += record.answer
+                count[item] += 1
+        self._open = [each for each in self._open if each[1].status == "pending"]
+        return {"answers": total / np.maximum(count, 1), "answered": count, "open": waiting}
+
+
+def _outlook_in(view: View) -> Mapping[str, Outlook]:
+    try:
+        lookahead = view.lookahead
+    except PluginError:  # the world has none, so its agents know only the state
+        return {}
+    return lookahead.outlook()
