@@ -22,6 +22,8 @@ class Rows:
     """+1 or -1."""
     true_means: np.ndarray | None = None
     notes: tuple[str, ...] = ()
+    limit: float | None = None
+    """If the rows are drawn: no feature is further from 0."""
 
     def with_intercept(self) -> "Rows":
         ones = np.ones((len(self.matrix), 1))
@@ -30,7 +32,13 @@ class Rows:
         )
 
     def described(self) -> tuple[eesim.Feature, ...]:
-        return eesim.Feature(INDEX), *(eesim.Feature(name, scale=1) for name in self.features)
+        features = [eesim.Feature(INDEX, low=0, high=len(self.names) - 1)]
+        for name, values in zip(self.features, self.matrix.T, strict=True):
+            span = values
+            if self.limit is not None and name != INTERCEPT:
+                span = np.array([-self.limit, self.limit])
+            features.append(eesim.Feature(name, 1, low=float(span.min()), high=float(span.max())))
+        return tuple(features)
 
     def states(self) -> eesim.States:
         columns = dict(zip(self.features, np.ascontiguousarray(self.matrix.T), strict=True))
@@ -64,4 +72,5 @@ class Generator(eesim.Options):
             names=tuple(map(str, range(self.count))),
             features=tuple(f"x{number}" for number in range(1, self.features + 1)),
             matrix=np.zeros(shape) if rng is None else rng.uniform(-self.limit, self.limit, shape),
+            limit=self.limit,
         )

@@ -1,16 +1,15 @@
 """The house's features and trace columns, and how they are shown."""
 
-from eesim import Column, Display, Feature
+from eesim import Column, Display, Feature, Timing
 
-FEATURES = (
-    Feature("time_h", unit="h"),
-    Feature("hour", scale=24, period=24),
-    Feature("day", scale=365, period=365),
-    Feature("weekday", period=7),
-    Feature("outdoor_c", scale=40, unit="°C", label="outdoor"),
+_FEATURES = (
+    Feature("hour", scale=24, period=24, low=0, high=24),
+    Feature("day", scale=365, period=365, low=1, high=366),
+    Feature("weekday", period=7, low=0, high=6),
+    Feature("outdoor_c", scale=40, unit="°C", label="outdoor", low=-100, high=100),
     Feature("indoor_c", scale=40, unit="°C", label="indoor"),
 )
-SCHEDULE_FEATURES = (Feature("home"), Feature("awake"))
+SCHEDULE_FEATURES = (Feature("home", low=0, high=1), Feature("awake", low=0, high=1))
 SCHEDULE_COLUMNS = (
     Column("home", "bool", "The user is at home at the step's start. Only with a schedule."),
     Column("awake", "bool", "They are awake then. Only with a schedule."),
@@ -54,3 +53,7 @@ DISPLAY = Display(
     naming=("hour", "outdoor_c", "indoor_c"),
     probe_axis="indoor_c",
 )
+
+
+def features(timing: Timing) -> tuple[Feature, ...]:
+    return Feature("time_h", unit="h", low=0, high=timing.hours), *_FEATURES

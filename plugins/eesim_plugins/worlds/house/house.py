@@ -87,7 +87,7 @@ class House(eesim.World):
         scheduled = self.schedule is not None
         return eesim.WorldInfo(
             timing,
-            description.FEATURES + description.SCHEDULE_FEATURES * scheduled,
+            description.features(timing) + description.SCHEDULE_FEATURES * scheduled,
             tuple(ACTIONS),
             self.discount_per_h,
             step_columns=description.STEP_COLUMNS + description.SCHEDULE_COLUMNS * scheduled,

@@ -74,10 +74,16 @@ class Tabular(eesim.World):
     """Besides those, one for each unknown reward: only as it is earned, or at any time."""
 
     def describe(self, timing: eesim.Timing) -> eesim.WorldInfo:
-        names = ["state", *["last_state", "last_action"] * self.fold_actions]
+        features = [eesim.Feature("state", low=0, high=len(self.states) - 1)]
+        if self.fold_actions:
+            features = [  # a reward's own state has no present one, and the first step has no last
+                eesim.Feature("state", low=NONE, high=len(self.states) - 1),
+                eesim.Feature("last_state", low=NONE, high=len(self.states) - 1),
+                eesim.Feature("last_action", low=NONE, high=len(self.actions) - 1),
+            ]
         return eesim.WorldInfo(
             timing,
-            tuple(map(eesim.Feature, names)),
+            tuple(features),
             tuple(self.actions),
             self.discount,
             headline="discounted_reward",
