@@ -21,6 +21,7 @@ from eesim.concepts.wording import Namer, Names, Wording
 from eesim.concepts.world import (
     Lookahead,
     Outcome,
+    Outlook,
     Plan,
     Sketch,
     Step,
@@ -32,6 +33,7 @@ from eesim.concepts.world import (
 )
 from eesim.concepts.zones import Zone
 from eesim.errors import InputError, PluginError, suggest
+from eesim.journal import Journal, JournalRecord
 from eesim.registry.hooks import hookimpl
 from eesim.results import Results
 from eesim.simulation.run import Run
@@ -54,6 +56,8 @@ __all__ = [
     "Forecast",
     "Hold",
     "InputError",
+    "Journal",
+    "JournalRecord",
     "Lookahead",
     "Memory",
     "Namer",
@@ -61,6 +65,7 @@ __all__ = [
     "Observer",
     "Options",
     "Outcome",
+    "Outlook",
     "Override",
     "Phase",
     "Plan",
