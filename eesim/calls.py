@@ -15,6 +15,7 @@ from eesim.registry.classes import Hooked, Passed, as_plugins
 from eesim.registry.loading import PluginSource
 from eesim.scenario.building import Builder
 from eesim.scenario.scenario import Request, resolve
+from eesim.scenario.sizes import check_extent
 from eesim.simulation.run import Run
 from eesim.studies.plan import Study
 
@@ -49,6 +50,8 @@ class Call:
             else:
                 sources.append(_source(plugin))
         given = self.scenario
+        check_extent(given if isinstance(given, Mapping) else {})
+        check_extent(self.overrides or {})
         scenario = passed.spell(given) if isinstance(given, Mapping) else os.fspath(given)
         overrides = list(passed.spell(self.overrides or {}).items())
         if passed.hooked:

@@ -108,6 +108,8 @@ class WorldInfo:
     """The local clock's, if the scenario gives it."""
     only_listed_queries: bool = False
     """Only the queries on the lookahead's menu can be asked."""
+    lookahead_shape: tuple[int, ...] = ()
+    """About the shape of the states at each step ahead, if the lookahead has a grid for each."""
 
     @cached_property
     def feature_names(self) -> tuple[str, ...]:

@@ -13,6 +13,7 @@ from eesim.scenario.files import layers_of, locate, read_layers
 from eesim.scenario.keys import Key, Source, by_key
 from eesim.scenario.merging import Layer, Override, merge
 from eesim.scenario.settings import Settings
+from eesim.scenario.study_size import check_study_size
 from eesim.scenario.variants import expand_variants
 
 # What pandas reads from a CSV file as a missing value, in lower case.
@@ -78,7 +79,9 @@ def resolve(request: Request, warn: Callable[[str], None]) -> Scenario:
     given = (*(layer for _, layer in files), command)
     layers = _with_presets(given, request.agents or ())
     variants = []
-    for name, more in expand_variants(layers, request.variants):
+    expanded = list(expand_variants(layers, request.variants))
+    check_study_size(layers, [more for _, more in expanded], request.agents)
+    for name, more in expanded:
         with in_variant(name):
             settings, overrides = merge([*layers, *more], registry)
         _refuse_masked(overrides, settings, name)

@@ -15,6 +15,7 @@ from eesim.errors import blaming
 from eesim.scenario.building import Builder
 from eesim.scenario.keys import Key
 from eesim.scenario.scenario import Scenario, Variant, in_variant
+from eesim.scenario.study_size import check_runs
 from eesim.studies import limits
 from eesim.studies.compatibility import check_asking, check_description, check_parts
 from eesim.studies.setting_columns import setting_columns, setting_values
@@ -115,10 +116,10 @@ def _check_size(scenario: Scenario) -> None:
             stage = Builder(settings, scenario.registry, 0).stage()
             key = ("steps",) if stage.steps else ("hours",)
             with settings.source(key).locating(key):
-                limits.check_steps(stage.steps or stage.timing.hours / stage.timing.step_h)
+                limits.check_length(stage.timing)
         runs += stage.replications * len(variant.agents)
     with settings.source(("replications",)).locating(("replications",)):
-        limits.check_runs(runs)
+        check_runs(runs)
 
 
 def _check(variant: Variant, scenario: Scenario) -> VariantInfo:
@@ -128,6 +129,9 @@ def _check(variant: Variant, scenario: Scenario) -> VariantInfo:
     with settings.source(("world",)).locating(("world",)), blaming(label(stage.world)):
         world = stage.describe_world()
         check_description(world)
+    key = ("record", "beliefs_every_steps")
+    with settings.source(key).locating(key):
+        limits.check_belief_records(world, stage.record.beliefs_every_steps)
     offered = tuple(offer for _, part in components(stage, "") for offer in part.offers())
     check_parts(stage, (), None, offered, world, settings, registry)
     knowing, notes = [], []
@@ -138,9 +142,17 @@ def _check(variant: Variant, scenario: Scenario) -> VariantInfo:
         knowing += [name] * any(type(part).privileged for _, part in components(agent, ""))
         if stage.user.override and agent.belief and not agent.belief.learns_categories:
             notes.append(f"overrides: {name} learns only from numbers, so it is not told of them")
+    world_is_drawn = any(draw.key[0] == "world" for draw in settings.draws())
+    sizes = {limits.sizes_of(world)}
     for replication in range(1, min(stage.replications, _MOST_TRIED) if settings.draws() else 1):
         drawn = Builder(settings, registry, replication).stage()
         check_parts(drawn, (), None, offered, world, settings, registry)
+        with settings.source(("world",)).locating(("world",)), blaming(label(stage.world)):
+            other = drawn.describe_world() if world_is_drawn else world
+        for name in variant.agents if limits.sizes_of(other) not in sizes else ():
+            agent = builder.agent(name)
+            check_parts(agent, ("agents", name), agent.belief, offered, other, settings, registry)
+        sizes.add(limits.sizes_of(other))
     notes = [*try_world(stage, world, variant), *notes]
     for name in variant.agents:
         try_start(builder, name, settings)
