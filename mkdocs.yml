@@ -34,6 +34,7 @@ nav:
   - Reference:
       - Commands: reference/commands.md
       - Scenario keys: reference/scenario.md
+      - Size limits: sizes.md
       - Kinds: reference/kinds.md
       - Python names: reference/python.md
       - Trace columns: reference/columns.md

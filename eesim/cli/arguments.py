@@ -71,11 +71,15 @@ Save = Annotated[
 
 def parse_override(text: str) -> tuple[str, Any]:
     """KEY=VALUE, where the value is TOML, or else a bare word or path."""
+    from eesim.scenario.sizes import check_extent, parse_toml
+
     key, equals, value = (part.strip() for part in text.partition("="))
     if not (key and equals and value):
         raise InputError(f"--set {text}: Write it as KEY=VALUE, such as hours=100.")
     try:
-        return key, tomllib.loads(f"value = {value}")["value"]
+        parsed = parse_toml(f"value = {value}")["value"]
+    except InputError as error:
+        raise InputError(f"--set: {key:.60}: {error}") from None
     except tomllib.TOMLDecodeError:
         if value[0] in "{[\"'":
             raise InputError(
@@ -83,6 +87,11 @@ def parse_override(text: str) -> tuple[str, Any]:
                 """quotes and its text in double quotes: --set 'world.weather={kind="austin"}'"""
             ) from None
         return key, value
+    try:
+        check_extent({key: parsed})
+    except InputError as error:
+        raise InputError(f"--set: {error}") from None
+    return key, parsed
 
 
 def parse_names(texts: list[str] | None) -> list[str] | None:

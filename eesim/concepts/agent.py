@@ -23,7 +23,7 @@ class Policy(Decider):
 
     family: ClassVar[str] = "policy"
 
-    max_per_step: int = Field(default=1, ge=0)
+    max_per_step: int = Field(default=1, ge=0, le=10_000)
     """The most queries that it may ask in one step."""
 
     @abstractmethod

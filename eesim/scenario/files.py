@@ -8,6 +8,7 @@ from typing import Any
 from eesim.errors import InputError, suggest
 from eesim.scenario.keys import Source, by_key
 from eesim.scenario.merging import Layer
+from eesim.scenario.sizes import MOST_BYTES, MOST_FILES, check_extent, parse_toml
 
 
 def bundled_scenarios() -> dict[str, Path]:
@@ -35,6 +36,13 @@ def read_layers(
 ) -> list[tuple[Path, Layer]]:
     """A file's settings, after those of the files that it extends."""
     source = Source(_label(path), data or path.parent)
+    size = sum(file.stat().st_size for file in (*inside, path) if file.is_file())
+    if size > MOST_BYTES:
+        raise source.error(
+            (),
+            f"The scenario's files have {size / 1e6:,.0f} MB, and the limit is "
+            f"{MOST_BYTES / 1e6:,.0f} MB. Data belongs in a file that the scenario names.",
+        )
     return layers_of(read_table(path, source), path, source, data, inside)
 
 
@@ -46,6 +54,8 @@ def layers_of(
     inside: tuple[Path, ...] = (),
 ) -> list[tuple[Path, Layer]]:
     """The same for a table, as if it were in the file at `path`."""
+    with source.locating(()):
+        check_extent(table)
     given = by_key([table], (), source)
     earlier = []
     if "extends" in given:
@@ -56,6 +66,8 @@ def layers_of(
             parent_path = locate(parent, path.parent)
             if parent_path in (*inside, path):
                 raise InputError(f"{parent} leads back to this file.")
+            if len(inside) + 2 > MOST_FILES:
+                raise InputError(f"The chain has more than {MOST_FILES} files, which is the limit.")
         earlier = read_layers(parent_path, data, (*inside, path))
     return [*earlier, (path, Layer(given, source))]
 
@@ -68,7 +80,8 @@ def _label(path: Path) -> str:
 
 def read_table(path: Path, source: Source) -> dict[str, Any]:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        with source.locating(()):
+            return parse_toml(path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:
         raise source.error((), "It is not UTF-8 text, as TOML must be. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:

@@ -8,9 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from eesim.errors import InputError
+from eesim.scenario.sizes import MOST_DEPTH, TOO_DEEP
 from eesim.simulation.cast import Agent
 
 Key = tuple[str, ...]
+
+_LONGEST_NAME = 200
+"""An agent's name is part of the names of files."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,8 @@ def by_key(
             raise source.error(key, f"It must be a table, not {table!r}.")
         for spelled, value in table.items():
             head, *rest = (str(spelled),) if names else split(str(spelled))
+            if len(key) + 1 + len(rest) > MOST_DEPTH:
+                raise source.error((*key, head), TOO_DEEP)
             given.setdefault(head, []).append(nest(tuple(rest), value))
     return given
 
@@ -86,5 +92,8 @@ def agent_tables(tables: Sequence[Any], source: Source) -> dict[str, list[Any]]:
         name, *rest = re.split(
             rf"\.(?=(?:{'|'.join(Agent.model_fields)})(?:\.|$))", spelled, maxsplit=1
         )
+        if len(name) > _LONGEST_NAME:
+            problem = f"Its name has {len(name):,} characters, and the limit is {_LONGEST_NAME}."
+            raise source.error(("agents", name[:30]), problem)
         given.setdefault(name, []).extend(nest(tuple(rest), value) for value in values)
     return given

@@ -24,6 +24,15 @@ class _Swept:
     layer: Layer
 
 
+@dataclass(frozen=True)
+class _Axis:
+    """One swept key."""
+
+    key: Key
+    values: list[Any]
+    source: Source
+
+
 def expand_variants(
     layers: Sequence[Layer], only: Sequence[str] | None
 ) -> Iterator[tuple[str, list[Layer]]]:
@@ -39,13 +48,16 @@ def expand_variants(
             )
         chosen += found
     axes = _axes(layers)
-    if (count := len(set(chosen or named)) * math.prod(map(len, axes))) > MOST_VARIANTS:
+    count = len(set(chosen or named)) * math.prod(len(axis.values) for axis in axes)
+    if count > MOST_VARIANTS:
+        told = f"{count:,}" if count < 10**15 else "more than 1e15"
         raise InputError(
-            f"The variants and the sweep come to {count:,} variants, and the limit is "
+            f"The variants and the sweep come to {told} variants, and the limit is "
             f"{MOST_VARIANTS:,}. Sweep fewer values, or draw them from a distribution."
         )
+    points = [_points(axis) for axis in axes]
     for name in dict.fromkeys(chosen or named):
-        for point in itertools.product(*axes):
+        for point in itertools.product(*points):
             # Outer keys go first, so that a swept kind does not wipe a swept option inside it.
             ordered = sorted(point, key=lambda at: len(at.key) - (at.key[-1] in ("kind", "preset")))
             label = ",".join([name, *(f"{join(at.key)}={at.spelled}" for at in point)])
@@ -65,8 +77,8 @@ def _named(layers: Sequence[Layer]) -> dict[str, list[Layer]]:
     return named
 
 
-def _axes(layers: Sequence[Layer]) -> list[list[_Swept]]:
-    axes: dict[str, list[_Swept]] = {}
+def _axes(layers: Sequence[Layer]) -> list[_Axis]:
+    axes: dict[str, _Axis] = {}
     for layer in layers:
         source = replace(layer.source, label=f"{layer.source.label}, sweep")
         for key, values in _swept(layer.given.get("sweep", []), (), source):
@@ -77,13 +89,17 @@ def _axes(layers: Sequence[Layer]) -> list[list[_Swept]]:
                 values = [v.tolist() if isinstance(v, np.ndarray) else v for v in values]
             if not isinstance(values, list) or not values:
                 raise source.error(key, "It must be a list with at least one value.")
-            if any(value in values[:position] for position, value in enumerate(values)):
-                raise source.error(key, "It lists a value twice.")
-            axes[join(key)] = [
-                _Swept(key, _spell(value), _override([nest(key, value)], source, "sweep"))
-                for value in values
-            ]
+            axes[join(key)] = _Axis(key, values, source)
     return list(axes.values())
+
+
+def _points(axis: _Axis) -> list[_Swept]:
+    if any(value in axis.values[:position] for position, value in enumerate(axis.values)):
+        raise axis.source.error(axis.key, "It lists a value twice.")
+    return [
+        _Swept(axis.key, _spell(value), _override([nest(axis.key, value)], axis.source, "sweep"))
+        for value in axis.values
+    ]
 
 
 def _swept(given: Sequence[Any], key: Key, source: Source) -> Iterator[tuple[Key, Any]]:

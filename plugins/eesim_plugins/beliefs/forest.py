@@ -10,6 +10,8 @@ from pydantic import Field
 
 import eesim
 
+_STATES_AT_ONCE = 500_000
+
 
 class Forest(eesim.Belief):
     """A random forest on pairs of states. It learns from differences only, and cannot preview.
@@ -18,7 +20,7 @@ class Forest(eesim.Belief):
     state seen most often in the answers (the earliest, among equals).
     """
 
-    trees: int = Field(default=25, ge=1)
+    trees: int = Field(default=25, ge=1, le=10_000)
     """How many trees."""
     refit_every: int = Field(default=1, ge=1)
     """Refit on the first answer, and then after every so many."""
@@ -66,9 +68,11 @@ class Forest(eesim.Belief):
         stages = states.matrix(self._names)
         keys = [(stage.shape, stage.tobytes()) for stage in stages]
         if new := [position for position, key in enumerate(keys) if key not in self._known]:
-            self._known |= zip(
-                (keys[each] for each in new), self._predict(stages[new]), strict=True
-            )
+            count = max(1, _STATES_AT_ONCE // math.prod(states.shape[1:]))
+            for start in range(0, len(new), count):
+                some = new[start : start + count]
+                predicted = self._predict(stages[some])
+                self._known |= zip((keys[each] for each in some), predicted, strict=True)
         self._known = {key: self._known[key] for key in keys}
         return np.array([self._known[key] for key in keys])
 

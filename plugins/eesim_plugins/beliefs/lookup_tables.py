@@ -10,7 +10,11 @@ import eesim
 from eesim_plugins.beliefs.drawing import draw_gaussian
 from eesim_plugins.beliefs.kernel_sums import kernel
 from eesim_plugins.beliefs.scored import Scored, blocks
+from eesim_plugins.sizes import MOST_PAIRED, require_at_most
 from eesim_plugins.worlds.alternatives.rows import INTERCEPT, indices
+
+_MOST_DRAWN = 5000
+"""A joint draw takes the root of the whole covariance matrix."""
 
 
 class LookupTable(Scored):
@@ -128,6 +132,8 @@ class CorrelatedTable(LookupTable):
     def check(self, world: eesim.WorldInfo) -> None:
         super().check(world)
         count = len(world.actions)
+        mend = "Lower world.generator.count, or cut the table, or take lookup_table."
+        require_at_most(MOST_PAIRED, count, "It would correlate {} alternatives", mend)
         if self.correlations is None:
             if not set(world.scales({})) - {INTERCEPT}:
                 raise eesim.InputError("The alternatives have no features. Give correlations.")
@@ -148,7 +154,13 @@ class CorrelatedTable(LookupTable):
         self._given = None if self.correlations is None else np.array(self.correlations)
         self._explained = np.empty((0, len(self._mean)))
 
+    def check_draws(self) -> None:
+        what = "It would draw {} alternatives at once from a correlated_table"
+        mend = "Lower world.generator.count, or cut the table, or take a policy such as kg."
+        require_at_most(_MOST_DRAWN, len(self._mean), what, mend)
+
     def draw_scores(self, rng: np.random.Generator) -> np.ndarray:
+        self.check_draws()
         covariance = self._covariances(slice(None))
         return np.asarray(draw_gaussian(self._mean, covariance, 1, rng)[0])
 

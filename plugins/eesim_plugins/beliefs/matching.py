@@ -10,7 +10,7 @@ from eesim_plugins.beliefs.classifiers.links import LINKS
 from eesim_plugins.beliefs.classifiers.steps import moment_step
 
 _PROBIT = LINKS["probit"]
-_MOST_NODES = 64
+MOST_NODES = 64
 
 
 class Lesson(NamedTuple):
@@ -51,7 +51,7 @@ def lesson(
 @cache
 def normal_nodes(count: int) -> tuple[np.ndarray, np.ndarray]:
     """Numeric answers that stand for all: Gauss-Hermite nodes of a unit normal, and their odds."""
-    nodes, rule = np.polynomial.hermite_e.hermegauss(min(count, _MOST_NODES))
+    nodes, rule = np.polynomial.hermite_e.hermegauss(min(count, MOST_NODES))
     return nodes, rule / rule.sum()
 
 

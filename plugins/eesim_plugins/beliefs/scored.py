@@ -30,6 +30,9 @@ class Scored(eesim.Belief):
     def knowledge_gradient(self, noise_sd: np.ndarray) -> np.ndarray:
         """How much one measurement is expected to raise the highest expected utility."""
 
+    def check_draws(self) -> None:
+        """Raise `InputError` if there are too many alternatives for `draw_scores`."""
+
     def alike(self, row: int) -> np.ndarray:
         """The alternatives that it cannot tell from this one."""
         return np.array([row])

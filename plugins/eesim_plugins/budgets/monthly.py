@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 import eesim
+from eesim_plugins.sizes import require_small_lookahead
 
 _MONTH_H = 30 * 24
 _REVIEW_H = 6.0
@@ -26,6 +27,11 @@ class MonthlyPlanner(eesim.Controller):
 
     budget_per_month: float = Field(gt=0)
     """Money."""
+
+    def check(self, world: eesim.WorldInfo) -> None:
+        hours = min(_MONTH_H, world.timing.hours)
+        # A sketch holds the weather's moves for every step, but no rewards.
+        require_small_lookahead(world.lookahead_shape[:1], world.timing, hours, None)
 
     def setup(self, context: eesim.Context) -> None:
         self._log, self._weight = context.log, 1.0

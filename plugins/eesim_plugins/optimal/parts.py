@@ -12,7 +12,7 @@ _NEEDS = ("tabular", "belief", "answers at once")
 
 
 class _Optimal(eesim.Component):
-    most_beliefs: int = Field(default=5000, ge=1)
+    most_beliefs: int = Field(default=5000, ge=1, le=1_000_000)
     """It refuses an instance in which answers can lead to more beliefs than this."""
 
     def setup(self, context: eesim.Context) -> None:

@@ -11,9 +11,11 @@ import numpy as np
 
 import eesim
 from eesim_plugins.optimal.problem import Problem
+from eesim_plugins.sizes import require_at_most
 
 _PHASES = ("ask", "answered", "silent")
 _MOST_PAIRS = 2_000_000
+_MOST_MOVES = 20_000_000
 
 
 class _State(NamedTuple):
@@ -30,7 +32,8 @@ def write_pomdp(view: eesim.View, path: str | os.PathLike[str]) -> None:
     Each step is two stages, each discounted by the square root of the world's discount.
     """
     lines = _Pomdp(Problem.seen_in(view), view.allowance.queries).lines(int(view.state["state"]))
-    Path(path).write_text("".join(f"{line}\n" for line in lines), "ascii")
+    with Path(path).open("w", encoding="ascii") as file:
+        file.writelines(f"{line}\n" for line in lines)
 
 
 class _Pomdp:
@@ -41,10 +44,14 @@ class _Pomdp:
         self._root = math.sqrt(self._instance.dynamics.discount)
         self._acts = len(self._instance.actions)
         self._actions = self._acts + len(self._instance.questions)
-        lefts = [left] if left == math.inf else range(int(left) + 1)
+        lefts = [left] if left == math.inf else range(min(int(left), _MOST_PAIRS) + 1)
         axes = _PHASES, range(len(problem.terms)), range(len(problem.posterior.rewards)), lefts
         if math.prod(map(len, axes)) * self._actions > _MOST_PAIRS:
             raise eesim.InputError(f"It would have over {_MOST_PAIRS:,} pairs of state and action.")
+        branching = np.count_nonzero(self._instance.dynamics.transitions) / self._acts
+        moves = 2 * branching * len(axes[2]) * len(lefts) * self._actions
+        mend = "List fewer states or queries, or lower query_budget.queries_per_run."
+        require_at_most(_MOST_MOVES, moves, "It would have about {} transitions", mend)
         self._index = {_State(*each): i for i, each in enumerate(itertools.product(*axes))}
         self._answers = {
             (state, question): problem.likelihoods(question, form)

@@ -7,10 +7,12 @@ import numpy as np
 import eesim
 from eesim_plugins.beliefs.bayes.belief import Bayes
 from eesim_plugins.beliefs.bayes.posteriors import Finite, Form
+from eesim_plugins.sizes import require_at_most
 from eesim_plugins.worlds.tabular.instance import Instance
 
 Terms = dict[int, tuple[float, Form]]
 """In one state: the cost and the form of each question that can be asked, by its position."""
+_MOST_TERMS = 100_000
 _HISTORY = (
     "Planning over beliefs needs a cost and a noise that depend only on the state. "
     "These depend on the history."
@@ -37,6 +39,9 @@ class Problem:
             raise eesim.InputError(
                 "Planning over beliefs allows no query_budget but queries_per_run."
             )
+        pairs = len(instance.states) * len(instance.questions)
+        what = "Planning over beliefs would weigh {} pairs of a state and a query"
+        require_at_most(_MOST_TERMS, pairs, what, "List fewer world.states or world.queries.")
         posterior, names = finite_posterior(view), view.world.feature_names
         states = [instance.situation(state) for state in range(len(instance.states))]
         terms = [_terms(view.at(eesim.Memory(names).recall(s, 0.0)), instance) for s in states]

@@ -14,7 +14,12 @@ import numpy as np
 import eesim
 from eesim_plugins.beliefs.bayes.posteriors import Form
 from eesim_plugins.optimal.problem import Problem
+from eesim_plugins.sizes import require_at_most
 from eesim_plugins.worlds.tabular.solving import Dynamics
+
+_MOST_NUMBERS = 100_000_000
+_BRANCH_NUMBERS = 100
+"""Allowed for each branch, besides its chances: Python's own objects take room and time."""
 
 
 class _Key(NamedTuple):
@@ -59,7 +64,12 @@ class Solution:
         for state, terms in enumerate(problem.terms):
             for question, (cost, form) in terms.items():
                 costs[question, form][state] = cost
-        self._trials = [_Trial(q, problem.likelihoods(q, f), c) for (q, f), c in costs.items()]
+        self._trials: list[_Trial] = []
+        numbers = 0
+        for (question, form), each in costs.items():
+            self._trials.append(_Trial(question, problem.likelihoods(question, form), each))
+            numbers += self._trials[-1].likelihoods.size
+            _require_room(numbers)
         ending = np.concatenate([dynamics.transitions, np.zeros((1, count, count))])
         self._dynamics = Dynamics(ending, dynamics.discount)
 
@@ -77,6 +87,7 @@ class Solution:
             raise eesim.InputError("With noisy answers it needs a query_budget.queries_per_run.")
         queue = [_key(chances, left)]
         reached: dict[_Key, tuple[np.ndarray, _Branches]] = {queue[0]: (chances, defaultdict(list))}
+        numbers = 0
         for key in queue:
             belief, branches = reached[key]
             for position, trial in enumerate(self._trials if key.left else ()):
@@ -88,6 +99,8 @@ class Solution:
                     if after not in reached and after not in self._nodes:
                         reached[after] = row / chance, defaultdict(list)
                         queue.append(after)
+                numbers += len(joint) * (len(belief) + _BRANCH_NUMBERS)
+                _require_room(numbers + len(reached) * self.problem.instance.action_costs.size)
                 if len(reached) > self._most:
                     raise eesim.InputError(
                         f"Answers can lead to more than {self._most:,} beliefs. Allow fewer "
@@ -106,6 +119,11 @@ class Solution:
         gains = (chances @ problem.posterior.rewards)[:, None] - problem.instance.action_costs
         values = self._dynamics.action_values(np.column_stack([gains, asking]))
         return Node(values[:, :-1], asking, questions)
+
+
+def _require_room(numbers: int) -> None:
+    mend = "Lower query_budget.queries_per_run, or list fewer queries or kinds of person."
+    require_at_most(_MOST_NUMBERS, numbers, "Its beliefs would take {} numbers or more", mend)
 
 
 def _key(chances: np.ndarray, left: float) -> _Key:

@@ -9,7 +9,7 @@ from pydantic import Field
 import eesim
 from eesim_plugins.beliefs.classifiers.beliefs import Classifier
 from eesim_plugins.beliefs.scored import blocks
-from eesim_plugins.policies.measuring import Measuring, scored
+from eesim_plugins.policies.measuring import Measuring, require_few_pairs, scored
 from eesim_plugins.worlds.alternatives.choice import choice_in
 from eesim_plugins.worlds.alternatives.rows import indices
 
@@ -44,6 +44,9 @@ class Thompson(Measuring):
     """Measures the best alternative under one draw from the belief."""
 
     needs: ClassVar[tuple[str, ...]] = _SCORES
+
+    def check_start(self, view: eesim.View) -> None:
+        scored(view).check_draws()
 
     def scores(self, view: eesim.View) -> np.ndarray:
         return scored(view).draw_scores(self.rng)
@@ -104,6 +107,10 @@ class Disc(Measuring):
     """
 
     needs: ClassVar[tuple[str, ...]] = _CLASSIFIER
+
+    def check(self, world: eesim.WorldInfo) -> None:
+        super().check(world)
+        require_few_pairs(world)
 
     def scores(self, view: eesim.View) -> np.ndarray:
         belief = _classifier(view)

@@ -11,9 +11,13 @@ import eesim
 from eesim_plugins.policies.candidate import require_free_choice
 from eesim_plugins.policies.information import expected_gains
 from eesim_plugins.policies.replies import Replies
+from eesim_plugins.sizes import MOST_SAMPLES, require_at_most, require_small_lookahead
 
 _SKETCH_H = 120.0
 """Five days: the house's 24 moments then fall on every hour of the day."""
+_SKETCH_MOMENTS = 24
+_MOST_CANDIDATES = 1000
+_MOST_REWARDS = 50_000_000
 _FORLORN = 0.1
 """An open query with less chance of an answer is ignored."""
 _ONE_CUT = 2 / math.pi
@@ -41,7 +45,7 @@ class BestQuery(eesim.Policy):
     """It also asks about the first state that the person experienced within each of these ages."""
     payback_h: float = Field(default=150.0, gt=0)
     """An answer must earn its cost within this time, and before the run ends."""
-    samples: int = Field(default=9, ge=2)
+    samples: int = Field(default=9, ge=2, le=MOST_SAMPLES)
     """How many answers to each candidate are previewed, if they are numbers."""
     rest_h: float = Field(default=8.0, ge=0)
     """After declining a worthless query, it waits this long or for news; less for a close call."""
@@ -55,6 +59,16 @@ class BestQuery(eesim.Policy):
         if self.feature not in world.feature_names:
             hint = eesim.suggest(self.feature, world.feature_names)
             raise eesim.InputError(f"The world has no feature '{self.feature}' to vary. {hint}")
+        shape = world.lookahead_shape
+        # A sketch holds the weather's moves for every step, but rewards only at its moments.
+        require_small_lookahead(shape[:1], world.timing, _SKETCH_H, None)
+        variations = max(len(self.changes), len(self.shifts))
+        candidates = len(self.kinds) * variations * (1 + len(self.ages_h))
+        mend = "List fewer kinds, changes, shifts or ages_h"
+        require_at_most(_MOST_CANDIDATES, candidates, "It would weigh {} candidates", f"{mend}.")
+        rewards = _SKETCH_MOMENTS * math.prod(shape[1:]) * candidates * self.samples
+        what = "Its previews would hold {} rewards"
+        require_at_most(_MOST_REWARDS, rewards, what, f"{mend}, or lower samples.")
 
     def kinds_asked(self) -> tuple[str, ...]:
         return tuple(self.kinds)

@@ -1,12 +1,20 @@
 """Asking when the expected value of information exceeds the cost."""
 
+import math
 from typing import ClassVar
 
 from pydantic import Field
 
 import eesim
+from eesim_plugins.beliefs.matching import MOST_NODES
 from eesim_plugins.policies.candidate import candidate_query
 from eesim_plugins.policies.information import expected_gain
+from eesim_plugins.sizes import MOST_SAMPLES, require_at_most, require_small_lookahead
+
+_MOST_REWARDS_HELD = 100_000_000
+_MOST_REWARDS_PLANNED = 10_000_000_000
+_LONGEST_HORIZON_H = 1_000_000
+_FEWER_ACTIONS = "Lower samples, or take a smaller world."
 
 
 class Evoi(eesim.Policy):
@@ -18,12 +26,31 @@ class Evoi(eesim.Policy):
 
     needs: ClassVar[tuple[str, ...]] = ("belief", "preview", "lookahead")
 
-    samples: int = Field(default=10, ge=1)
+    samples: int = Field(default=10, ge=1, le=MOST_SAMPLES)
     """How many answers to draw."""
     horizon_h: float = Field(default=50.0, gt=0)
     """How far ahead each answer's plan looks."""
     scale_to_run: bool = True
     """Multiply the EVOI by the run's discounted length over the horizon's."""
+
+    def check(self, world: eesim.WorldInfo) -> None:
+        shape = world.lookahead_shape
+        if not shape:
+            weighed = len(world.actions) ** 2 * self.samples
+            what = "It would weigh {} values in a step"
+            require_at_most(_MOST_REWARDS_PLANNED, weighed, what, _FEWER_ACTIONS)
+            held = len(world.actions) * self.samples
+            require_at_most(_MOST_REWARDS_HELD, held, "It would hold {} values", _FEWER_ACTIONS)
+            return
+        require_at_most(_LONGEST_HORIZON_H, self.horizon_h, "horizon_h is {}", "Shorten it.")
+        require_small_lookahead(shape, world.timing, self.horizon_h, "horizon_h")
+        states = world.timing.steps_in(self.horizon_h) * math.prod(shape)
+        mend = "Lower samples or horizon_h, or lengthen step_minutes."
+        # Some beliefs give a table for each answer, but never for more than so many.
+        held = states * min(self.samples, MOST_NODES)
+        require_at_most(_MOST_REWARDS_HELD, held, "Its previews would hold {} rewards", mend)
+        what = "It would plan over {} rewards in a step"
+        require_at_most(_MOST_REWARDS_PLANNED, states * self.samples, what, mend)
 
     def setup(self, context: eesim.Context) -> None:
         self._rng = context.rng

@@ -6,6 +6,7 @@ from pydantic import Field
 
 import eesim
 from eesim_plugins.policies.candidate import candidate_query, require_free_choice
+from eesim_plugins.sizes import require_few_queries
 
 
 class Never(eesim.Policy):
@@ -25,6 +26,7 @@ class Always(eesim.Policy):
 
     def check(self, world: eesim.WorldInfo) -> None:
         require_free_choice(world)
+        require_few_queries(world, self.max_per_step, self.limit)
 
     def kinds_asked(self) -> tuple[str, ...]:
         return ("difference",)
@@ -46,6 +48,9 @@ class Cheapest(eesim.Policy):
 
     most_cost: float | None = Field(default=None, ge=0)
     """Ask nothing that costs more."""
+
+    def check(self, world: eesim.WorldInfo) -> None:
+        require_few_queries(world, self.max_per_step)
 
     def check_start(self, view: eesim.View) -> None:
         if view.lookahead.menu_items() is None:

@@ -8,8 +8,11 @@ from pydantic import Field
 import eesim
 from eesim_plugins.beliefs.scored import Scored
 from eesim_plugins.policies.information import expected_gain
-from eesim_plugins.policies.measuring import Measuring, scored
+from eesim_plugins.policies.measuring import Measuring, require_few_pairs, scored
+from eesim_plugins.sizes import MOST_SAMPLES, require_at_most
 from eesim_plugins.worlds.alternatives.choice import choice_in
+
+_MOST_VALUES = 100_000_000
 
 
 class Kg(Measuring):
@@ -20,8 +23,16 @@ class Kg(Measuring):
 
     needs: ClassVar[tuple[str, ...]] = ("alternatives", "belief", "preview")
 
-    samples: int = Field(default=100, ge=1)
+    samples: int = Field(default=100, ge=1, le=MOST_SAMPLES)
     """Real outcomes to draw per alternative, for a belief that has no exact form."""
+
+    def check(self, world: eesim.WorldInfo) -> None:
+        super().check(world)
+        if world.query_kinds == ("trial",):
+            require_few_pairs(world)
+        values = len(world.actions) * self.samples
+        what = "Its samples times the alternatives come to {}"
+        require_at_most(_MOST_VALUES, values, what, "Lower samples.")
 
     def gains(self, view: eesim.View) -> np.ndarray:
         """The knowledge gradient of each alternative, in money. It can be negative."""
@@ -64,6 +75,9 @@ class GuardedKg(Kg):
     """
 
     needs: ClassVar[tuple[str, ...]] = ("alternatives", "belief", "scores")
+
+    def check_start(self, view: eesim.View) -> None:
+        scored(view).check_draws()
 
     def _when_nothing_gains(self, row: int, costs: np.ndarray, view: eesim.View) -> int:
         drawn = scored(view).draw_scores(self.rng)

@@ -7,6 +7,7 @@ import numpy as np
 
 import eesim
 from eesim_plugins.beliefs.scored import Scored
+from eesim_plugins.sizes import MOST_PAIRED, require_at_most, require_few_queries
 from eesim_plugins.worlds.alternatives.choice import choice_in
 from eesim_plugins.worlds.alternatives.rows import indices
 
@@ -19,6 +20,9 @@ class Measuring(eesim.Policy):
     repeat_open: bool | None = None
     """Measure an alternative whose last result is still to come, even if there are others.
     Unset: only with the online objective, where measuring the best again is what earns."""
+
+    def check(self, world: eesim.WorldInfo) -> None:
+        require_few_queries(world, self.max_per_step)
 
     def setup(self, context: eesim.Context) -> None:
         self.rng = context.rng
@@ -48,6 +52,13 @@ class Measuring(eesim.Policy):
             scores = np.where(awaited, -np.inf, scores)
         tied = np.flatnonzero(eesim.tied_best(scores))
         return int(tied[self.rng.integers(len(tied))])
+
+
+def require_few_pairs(world: eesim.WorldInfo) -> None:
+    """For a policy that weighs each alternative's effect on all the others."""
+    what = "It weighs {} alternatives against each other"
+    mend = "Lower world.generator.count, or cut the table, or take a policy such as ucb."
+    require_at_most(MOST_PAIRED, len(world.actions), what, mend)
 
 
 def scored(view: eesim.View) -> Scored:

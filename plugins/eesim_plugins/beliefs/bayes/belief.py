@@ -11,6 +11,8 @@ from eesim_plugins.beliefs.bayes.posteriors import Finite, Form, Gaussian
 from eesim_plugins.worlds.tabular.instance import instance_in
 from eesim_plugins.worlds.tabular.prior import FinitePrior, Prior
 
+_FEW_ANSWERS = 2000
+
 _Exact = tuple[bytes, Form]
 """A query without noise, which would be answered the same again. A Gaussian cannot hold that."""
 
@@ -67,5 +69,10 @@ class Bayes(eesim.Belief):
             return eesim.Preview(np.array([said]), np.ones(1), same)
         answers, odds, means = self.posterior.foresee(weights, form, what_if.samples)
         # The present belief is the answers' mean, so that a quadrature's error is no information.
-        blend = np.column_stack([odds, np.eye(len(odds))])
-        return eesim.Preview(answers, odds, self._instance.look_up(means.T, what_if.states), blend)
+        if len(odds) > max(_FEW_ANSWERS, means.shape[1]):  # a table for each item is then smaller
+            tables = np.eye(means.shape[1])
+            blend = np.column_stack([odds @ means, means.T])
+        else:
+            tables = means.T
+            blend = np.column_stack([odds, np.eye(len(odds))])
+        return eesim.Preview(answers, odds, self._instance.look_up(tables, what_if.states), blend)

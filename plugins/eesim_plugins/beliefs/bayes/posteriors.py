@@ -7,6 +7,7 @@ import numpy as np
 
 from eesim_plugins.beliefs.matching import lesson, normal_nodes
 
+_ANSWERS_AT_ONCE = 2000
 _ROUNDING = 1e-9
 """Relative to the size of a sum's terms: no answer is surer than this."""
 
@@ -76,7 +77,10 @@ class Finite:
             answers = ((self.rewards @ weights)[:, None] + form.noise_sd * nodes).ravel()
             odds = np.outer(self.chances, rule).ravel()
         answers, odds = answers[odds > 0], odds[odds > 0]
-        return answers, odds, _normalised(self._logs_after(weights, form, answers)) @ self.rewards
+        parts = np.split(answers, range(_ANSWERS_AT_ONCE, len(answers), _ANSWERS_AT_ONCE))
+        chances = (_normalised(self._logs_after(weights, form, part)) for part in parts)
+        means = [each @ self.rewards for each in chances]
+        return answers, odds, np.concatenate(means)
 
     def _logs_after(self, weights: np.ndarray, form: Form, values: np.ndarray) -> np.ndarray:
         if form.cuts:

@@ -17,6 +17,7 @@ from eesim_plugins.beliefs.scored import Scored
 from eesim_plugins.worlds.alternatives.rows import INTERCEPT, indices
 
 _QUANTILES = 500
+_ROWS_AT_ONCE = 2000
 
 
 class Classifier(Scored):
@@ -68,9 +69,15 @@ class Classifier(Scored):
         """Of the chance, over evenly spaced quantiles of each alternative's score."""
         from scipy.special import ndtri
 
-        mean, variance = (moment[indices(states)][..., None] for moment in self.score_moments())
-        scores = mean + np.sqrt(variance) * ndtri((np.arange(_QUANTILES) + 0.5) / _QUANTILES)
-        return np.asarray(self.posterior.link.probability(scores).std(axis=-1))
+        rows = indices(states)
+        mean, variance = (moment[rows].reshape(-1, 1) for moment in self.score_moments())
+        quantiles = ndtri((np.arange(_QUANTILES) + 0.5) / _QUANTILES)
+        spreads = np.empty(rows.size)
+        for start in range(0, rows.size, _ROWS_AT_ONCE):
+            some = slice(start, start + _ROWS_AT_ONCE)
+            scores = mean[some] + np.sqrt(variance[some]) * quantiles
+            spreads[some] = self.posterior.link.probability(scores).std(axis=-1)
+        return spreads.reshape(rows.shape)
 
     def update(self, answer: eesim.Answer, noise_sd: float) -> None:
         row, y = int(indices(answer.query.states)[0]), 2 * answer.value - 1

@@ -9,9 +9,17 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
+from eesim_plugins.sizes import require_at_most
 from eesim_plugins.tables.reading import AS_LIST, Format, parse_table
 from eesim_plugins.tables.table import ColumnName, Table
-from eesim_plugins.worlds.alternatives.rows import INDEX, INTERCEPT, Rows
+from eesim_plugins.worlds.alternatives.rows import (
+    INDEX,
+    INTERCEPT,
+    MOST_ALTERNATIVES,
+    MOST_FEATURES,
+    MOST_NUMBERS,
+    Rows,
+)
 
 _YES: set[object] = {1.0, "true", "yes", "y", "success"}
 _NO: set[object] = {0.0, -1.0, "false", "no", "n", "failure"}
@@ -90,6 +98,9 @@ def to_rows(table: Table, options: Columns, outcome: Sequence[ColumnName] = ()) 
         if count > 1:
             raise table.error("Two options name this column. Keep it in one.", column)
 
+    values_in = sum(len(set(table.texts(column))) for column in categories)
+    _check_size(table, table.width - len(others) - len(categories) + values_in)
+
     features: dict[str, np.ndarray] = {}
     taken, filled = {INDEX, INTERCEPT}, 0
     for column in range(table.width):
@@ -121,6 +132,15 @@ def to_rows(table: Table, options: Columns, outcome: Sequence[ColumnName] = ()) 
     )
     matrix = np.reshape(list(features.values()), (len(features), len(table.rows))).T
     return Rows(_names(table, options.name), tuple(features), matrix, notes=tuple(notes))
+
+
+def _check_size(table: Table, features: int) -> None:
+    rows = len(table.rows)
+    require_at_most(MOST_ALTERNATIVES, rows, f"{table.origin} has {{}} rows", "Cut it down.")
+    mend = "Put columns in drop. Each distinct value in categories is a feature."
+    require_at_most(MOST_FEATURES, features, f"{table.origin} gives {{}} features", mend)
+    what = f"The rows times the features of {table.origin} come to {{}}"
+    require_at_most(MOST_NUMBERS, rows * features, what, mend)
 
 
 def signs(

@@ -1,15 +1,21 @@
 """The alternatives as rows of features."""
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 import eesim
+from eesim_plugins.sizes import require_at_most
 
 INDEX, INTERCEPT = "alternative", "intercept"
 LABEL, TRUE_MEAN = "<label>", "<true mean>"
 """The features that only the user's utility sees."""
+MOST_ALTERNATIVES = 1_000_000
+MOST_FEATURES = 5000
+MOST_NUMBERS = 20_000_000
+"""Alternatives times features."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,12 +56,18 @@ def indices(states: eesim.States) -> np.ndarray:
 class Generator(eesim.Options):
     """Rows drawn uniformly from a cube, anew for each replication. They are not rescaled."""
 
-    count: int = Field(default=200, ge=1)
+    count: int = Field(default=200, ge=1, le=MOST_ALTERNATIVES)
     """How many alternatives."""
-    features: int = Field(default=3, ge=1)
+    features: int = Field(default=3, ge=1, le=MOST_FEATURES)
     """How many features, besides the intercept."""
     limit: float = Field(default=3.0, gt=0)
     """Each feature lies between this and its negative."""
+
+    @model_validator(mode="after")
+    def _small_enough(self) -> Self:
+        what = "count times features is {}"
+        require_at_most(MOST_NUMBERS, self.count * self.features, what, "Lower one of them.")
+        return self
 
     def draw(self, rng: np.random.Generator | None) -> Rows:
         """With no `rng`, only the names mean anything."""

@@ -57,7 +57,7 @@ class Context(eesim.Options):
 
     start: Start = Field(default="random", validate_default=True)
     """As the world's `start`; or `{ same_as = 0 }` for the first context's."""
-    hours: float = Field(gt=0)
+    hours: float = Field(gt=0, le=1_000_000_000)
     """How long it lasts."""
 
 
@@ -120,6 +120,7 @@ def in_turns(whole: Sequence[Stretch], turn_h: float) -> Iterator[Stretch]:
     """The same hours of the calendar, lived a turn of each context at a time."""
     now_h = 0.0
     for turn in range(math.ceil(max(each.to_h - each.from_h for each in whole) / turn_h)):
+        whole = [each for each in whole if each.from_h + turn * turn_h < each.to_h]
         for each in whole:
             from_h = each.from_h + turn * turn_h
             if (hours := min(turn_h, each.to_h - from_h)) > 1e-9:

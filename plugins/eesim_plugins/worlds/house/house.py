@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import Field
 
 import eesim
+from eesim_plugins.sizes import require_at_most, require_small_lookahead
 from eesim_plugins.worlds.house import climate, description, words
 from eesim_plugins.worlds.house.buckets import Planning
 from eesim_plugins.worlds.house.contexts import Context, InMonths, Start
@@ -25,6 +26,9 @@ from eesim_plugins.worlds.house.thermostat import thermostat_action
 _PROBE_K = 0.5
 _COMFORTABLE_C = (20, 26)
 _MOST_TURNS = 100_000
+_MOST_CONTEXTS = 5000
+_MOST_HOURS = 1_000_000
+_LONGEST_STEP_MINUTES = 1_000_000
 _LONGEST_SCHEDULED_STEP_H = 1.5
 
 
@@ -94,12 +98,14 @@ class House(eesim.World):
             run_columns=description.RUN_COLUMNS,
             display=description.DISPLAY,
             timezone=self.timezone,
+            lookahead_shape=self.planning.least_shape(),
         )
 
     def offers(self) -> tuple[str, ...]:
         return (*super().offers(), "house")
 
     def check(self, world: eesim.WorldInfo) -> None:
+        self._check_sizes(world.timing, self.planning.least_shape())
         if self.contexts and self.start != InMonths():
             raise eesim.InputError(
                 "Give start or contexts, not both. Each context has its own start."
@@ -137,10 +143,11 @@ class House(eesim.World):
         covered = np.append(self._known.values, [self.indoor_c, self._feed.reading.outdoor_c])
         centres = self.planning.centres(covered.min(), covered.max())
         self._edges = (
-            centres[0] - self.planning.bucket_k / 2,
-            centres[-1] + self.planning.bucket_k / 2,
+            centres[0] - self.planning.width_k / 2,
+            centres[-1] + self.planning.width_k / 2,
         )
-        indoors = self.planning.indoor.within(centres) if self.planning.indoor else centres
+        indoors = self.planning.indoor_centres(centres)
+        self._check_sizes(timing, (len(centres), len(indoors)))
         assumed = self._building.misjudged(self.model_error)
         self._model = HouseModel(
             assumed, centres, indoors, self.forecast, taught, outside, context.world
@@ -163,7 +170,8 @@ class House(eesim.World):
             yield "schedule: a whole step counts as at home or not by its start. Shorten the steps"
         (low, high), values = self._edges, climate.hourly_climate(self._outside.weather).values
         beyond = np.mean((values < low) | (values > high))
-        finer = f", and {len(self._model.indoor_c)} indoors" if self.planning.indoor else ""
+        same = np.array_equal(self._model.indoor_c, self._model.outdoor_c)
+        finer = "" if same else f", and {len(self._model.indoor_c)} indoors"
         yield (
             f"planning: {len(self._model.outdoor_c)} buckets from {low:g} to {high:g} C{finer}; "
             f"{beyond:.1%} of the weather lies beyond them"
@@ -265,6 +273,17 @@ class House(eesim.World):
             "energy_kwh": self._energy_kwh,
             "hours_off_grid": self._hours_off_grid,
         }
+
+    def _check_sizes(self, timing: eesim.Timing, grid: tuple[int, int]) -> None:
+        require_at_most(_MOST_CONTEXTS, len(self.contexts), "There are {} contexts", "List fewer.")
+        # The feed passes through every hour of the run, however long the steps are.
+        require_at_most(
+            _MOST_HOURS, timing.hours, "A run would last {} h", "Give fewer hours or steps."
+        )
+        require_at_most(
+            _LONGEST_STEP_MINUTES, 60 * timing.step_h, "step_minutes is {}", "Shorten it."
+        )
+        require_small_lookahead(grid, timing, self.planning.horizon_h, "world.planning.horizon_h")
 
     def _now_ms(self) -> int:
         """On the steady clock."""

@@ -13,6 +13,7 @@ from eesim_plugins.worlds.house.surroundings import Surroundings
 from eesim_plugins.worlds.house.thermal import Building, holding
 
 _BLOCK = 64
+_NUMBERS_KEPT = 30_000_000
 _TIMES = np.dtype(
     [("time_h", float), ("steady", "M8[ms]"), ("hour", float), ("day", int), ("weekday", int)]
 )
@@ -37,9 +38,9 @@ class HouseModel:
         self.timing, self.step_h = world.timing, world.timing.step_h
         self.discount = world.discount_per_h**self.step_h
         self._forecast, self._climate = forecast, climate
-        self.times = ByStep(self._times)
+        self.times = ByStep(self._times, len(_TIMES))
         """When each step starts: `time_h`, `steady`, and the local `hour`, `day` and `weekday`."""
-        self.weather = ByStep(self._weather)
+        self.weather = ByStep(self._weather, len(outdoor_c) ** 2)
         """The transitions (outdoor, outdoor) out of each step."""
 
     @cached_property
@@ -90,8 +91,9 @@ class HouseModel:
 class ByStep:
     """A row for each step of a stretch. One lookahead shares all but a row with the next."""
 
-    def __init__(self, make: Callable[[Stretch, np.ndarray], np.ndarray]) -> None:
-        self._block = lru_cache(maxsize=64)(
+    def __init__(self, make: Callable[[Stretch, np.ndarray], np.ndarray], row_size: int) -> None:
+        blocks = min(64, max(2, _NUMBERS_KEPT // (_BLOCK * row_size)))
+        self._block = lru_cache(maxsize=blocks)(
             lambda stretch, block: make(stretch, block * _BLOCK + np.arange(_BLOCK))
         )
         self._joined = lru_cache(maxsize=4)(self._join)

@@ -7,6 +7,8 @@ import numpy as np
 import eesim
 from eesim_plugins.worlds.tabular.instance import Instance
 
+_NUMBERS_AT_ONCE = 10_000_000
+
 
 @dataclass(frozen=True, eq=False)
 class Endless(eesim.Lookahead):
@@ -24,6 +26,14 @@ class Endless(eesim.Lookahead):
 
     def action_values(self, rewards: np.ndarray) -> np.ndarray:
         return self._values(rewards)[..., self._state, :].T
+
+    def blended_values(self, tables: np.ndarray, blend: np.ndarray) -> np.ndarray:
+        """Some blends at a time, because solving each takes a matrix of states by states."""
+        states, actions = self._instance.action_costs.shape
+        count = max(1, _NUMBERS_AT_ONCE // (states * (states + actions)))
+        parts = np.split(blend, range(count, blend.shape[1], count), axis=1)
+        # A copy, or each part would keep the values of all the other states alive.
+        return np.hstack([self.action_values(tables @ part).copy() for part in parts])
 
     def menu_items(self) -> list[eesim.Query]:
         return [self._instance.queries[i] for i in self._instance.possible(self._now)]

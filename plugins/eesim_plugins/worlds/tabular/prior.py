@@ -7,7 +7,11 @@ import numpy as np
 
 import eesim
 from eesim_plugins.beliefs.drawing import draw_gaussian
+from eesim_plugins.sizes import require_at_most
 from eesim_plugins.worlds.tabular.tables import Listing
+
+_MOST_PEOPLE = 5000
+_MOST_REWARDS = 500_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +70,10 @@ class Prior(eesim.Options):
                 "prior: Give either rewards, with any chances; or one of sd and covariance, "
                 "with any mean."
             )
+        count = len(self.rewards)
+        mend = "List fewer, or give a Gaussian prior."
+        require_at_most(_MOST_PEOPLE, count, "prior.rewards has {} kinds of person", mend)
+        require_at_most(_MOST_REWARDS, count * len(items), "prior.rewards has {} rewards", mend)
         # In order of name, so that the order of a scenario's lines changes no draw.
         people = Listing("entry of prior.rewards", sorted(self.rewards))
         for name, given in self.rewards.items():

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 import eesim
+from eesim_plugins.sizes import require_at_most
 from eesim_plugins.worlds.tabular.instance import NONE, Instance, Question
 from eesim_plugins.worlds.tabular.lookahead import Endless
 from eesim_plugins.worlds.tabular.prior import FinitePrior, Prior
@@ -25,6 +26,10 @@ _SPENT = eesim.Column(
     "discounted_action_cost", "float", "What the actions cost, discounted.", "money", "lower"
 )
 _NOTABLE_TAIL = 0.001
+_MOST_NAMES = 3000
+_MOST_TRANSITIONS = 20_000_000
+_MOST_REWARDS = 5000
+_MOST_WEIGHTS = 20_000_000
 
 
 class Sum(eesim.Options):
@@ -168,7 +173,20 @@ class Tabular(eesim.World):
         cumulative = chances.cumsum()
         return int(cumulative.searchsorted(self._rng.random() * cumulative[-1], "right"))
 
+    def _check_size(self) -> None:
+        pairs = len(self.states) * len(self.actions)
+        mend = "List fewer states or actions."
+        require_at_most(_MOST_NAMES, len(self.states), "There are {} states", mend)
+        require_at_most(_MOST_NAMES, len(self.actions), "There are {} actions", mend)
+        what = "Actions times states times states is {}"
+        require_at_most(_MOST_TRANSITIONS, pairs * len(self.states), what, mend)
+        rewards = pairs if self.fold_actions else len(self.states)
+        require_at_most(_MOST_REWARDS, rewards, "With fold_actions there are {} rewards", mend)
+        what = "The queries have {} weights in all"
+        require_at_most(_MOST_WEIGHTS, rewards * len(self.queries), what, "List fewer queries.")
+
     def _read(self) -> Instance:
+        self._check_size()
         states, actions = Listing("state", self.states), Listing("action", self.actions)
         items = states
         if self.fold_actions:
