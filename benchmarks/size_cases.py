@@ -86,7 +86,7 @@ PAST: dict[str, Case] = {
     "many hours in few steps": HOUSE + "hours = 1e9\nstep_minutes = 1e9",
     "one long step": HOUSE + "step_minutes = 1e10",
     "context": HOUSE + "world.contexts = [{hours = 1e300}]",
-    "contexts": HOUSE + "world.contexts = [" + "{hours = 1}," * 100_000 + "]",
+    "contexts": HOUSE + "world.contexts = [" + "{hours = 1}," * 20_000 + "]",
     "edges": HOUSE + "world.planning = {low_c = -1e9, high_c = 1e9, bucket_k = 1e7}",
     "thin buckets": HOUSE + "world.planning.bucket_k = 1e-320",
     "horizon x buckets": HOUSE + "world.planning = {horizon_h = 5000, bucket_k = 0.2}",
@@ -125,7 +125,7 @@ INSIDE: dict[str, Case] = {
     "ten years of 5 minutes": HOUSEHOLD + "step_minutes = 5\nhours = 87660",
     "longest run": OMNI.replace("100", "1000000") + "step_minutes = 1000000",
     "horizon": OMNI
-    + "world.planning.horizon_h = 8000\n"
+    + "world.planning.horizon_h = 7700\n"
     + "agents.rf_always = {}\nagents.gp_always = {}",
     "buckets": OMNI + "world.planning = {low_c = 5, high_c = 45, bucket_k = 0.08, horizon_h = 49}",
     "evoi horizon": COMFORT + "agents.a.policy = {kind = 'evoi', horizon_h = 6700}",

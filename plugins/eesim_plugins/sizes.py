@@ -14,7 +14,7 @@ _MOST_QUERIES = 1_000_000
 
 def require_at_most(limit: int, amount: float, what: str, mend: str) -> None:
     """`what` is a clause with {} where the amount goes, and `mend` names the keys to change."""
-    if amount > limit:
+    if round(amount, 3) > limit:
         told = f"{amount:,.0f}" if amount < 1e15 else f"{amount:.3g}"
         raise eesim.InputError(f"{what.replace('{}', told)}, and the limit is {limit:,}. {mend}")
 
