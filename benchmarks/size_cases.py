@@ -103,7 +103,7 @@ PAST: dict[str, Case] = {
     "max_per_step": HOUSE + "agents.gp_always.policy.max_per_step = 1000000000",
     "max_per_step x steps": HOUSE + "agents.gp_always.policy.max_per_step = 10000",
     "trees": HOUSE + "agents.rf_always.belief.trees = 100000000",
-    "count x features": UCB + "world.generator = {count = 900000, features = 4000}",
+    "count x features": UCB + "world.generator = {count = 900000, features = 2000}",
     "drawn count": UCB + "replications = 50\nworld.generator.count.choice = [9, 9, 9, 900000000]",
     "count squared": KG + "world.generator.count = 900000",
     "kg samples": ALTERNATIVES + "agents.kg.policy.samples = 800000000",
@@ -136,14 +136,16 @@ INSIDE: dict[str, Case] = {
     "best_query samples": "hours = 9\nagents.a.belief = 'gp'\n"
     + "agents.a.policy = {kind = 'best_query', samples = 5600}",
     "trees": "hours = 9\nagents.rf_always.belief = {trees = 10000, refit_every = 5}",
-    "count": UCB + "world.generator = {count = 1000000, features = 20}",
+    "count": UCB + "world.generator = {count = 1000000, features = 10}",
     "features": ALTERNATIVES
-    + "agents.kg = {}\nagents.recommended = {}\nworld.generator = {count = 4000, features = 5000}",
+    + "agents.kg = {}\nagents.recommended = {}\nworld.generator = {count = 3300, features = 3000}",
     "count squared": KG + "world.generator = {count = 100000, features = 3}",
     "joint draw": CORRELATED + 'agents.a.policy = "thompson"\nworld.generator.count = 5000',
     "belief records": UCB.replace("30", "3")
     + "world.generator.count = 830000\nrecord.beliefs_every_steps = 1",
     "states": tabular(3000, 2),
-    "folded rewards": tabular(100, 50, "world.prior.sd = 1\nworld.fold_actions = true"),
+    "folded rewards": tabular(100, 50, "world.prior.sd = 1\nworld.fold_actions = true").replace(
+        "{s0 = 1}", "{'s0/a0' = 1}"
+    ),
     "people": tabular(100, 2, people(5000)),
 }

@@ -54,8 +54,8 @@ PAST = {
         "4,500,000 queries",
     ),
     "count": (measuring("count = 900000000"), "generator.count", "1000000"),
-    "features": (measuring("features = 200000"), "generator.features", "5000"),
-    "cells": (measuring("count = 90000, features = 1000"), "90,000,000", "20,000,000"),
+    "features": (measuring("features = 200000"), "generator.features", "3000"),
+    "cells": (measuring("count = 90000, features = 1000"), "90,000,000", "10,000,000"),
     "pairs": (measuring("count = 100001"), "agents.kg.policy", "100,000."),
     "records": (
         measuring("count = 90000, features = 20", "ucb", "record.beliefs_every_steps = 1"),

@@ -17,7 +17,7 @@ from eesim_plugins.optimal.problem import Problem
 from eesim_plugins.sizes import require_at_most
 from eesim_plugins.worlds.tabular.solving import Dynamics
 
-_MOST_NUMBERS = 70_000_000
+_MOST_NUMBERS = 50_000_000
 _BRANCH_NUMBERS = 100
 """Allowed for each branch, besides its chances: Python's own objects take room and time."""
 

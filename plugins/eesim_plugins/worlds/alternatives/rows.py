@@ -13,8 +13,8 @@ INDEX, INTERCEPT = "alternative", "intercept"
 LABEL, TRUE_MEAN = "<label>", "<true mean>"
 """The features that only the user's utility sees."""
 MOST_ALTERNATIVES = 1_000_000
-MOST_FEATURES = 5000
-MOST_NUMBERS = 20_000_000
+MOST_FEATURES = 3000
+MOST_NUMBERS = 10_000_000
 """Alternatives times features."""
 
 

@@ -38,7 +38,7 @@ class HouseModel:
         self.timing, self.step_h = world.timing, world.timing.step_h
         self.discount = world.discount_per_h**self.step_h
         self._forecast, self._climate = forecast, climate
-        self.times = ByStep(self._times, len(_TIMES))
+        self.times = ByStep(self._times, _TIMES.itemsize // 8)
         """When each step starts: `time_h`, `steady`, and the local `hour`, `day` and `weekday`."""
         self.weather = ByStep(self._weather, len(outdoor_c) ** 2)
         """The transitions (outdoor, outdoor) out of each step."""
