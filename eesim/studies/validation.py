@@ -1,0 +1,145 @@
+"""Every check of a scenario that needs no run."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+from eesim.concepts.blame import label
+from eesim.concepts.component import components
+from eesim.concepts.description import WorldInfo
+from eesim.errors import InputError, blaming
+from eesim.registry.registry import Registry
+from eesim.scenario.building import Builder
+from eesim.scenario.scenario import Scenario, Variant, in_variant
+from eesim.scenario.settings import Settings
+from eesim.scenario.study_size import check_runs
+from eesim.simulation.cast import Agent, Stage
+from eesim.studies import limits
+from eesim.studies.compatibility import check_asking, check_description, check_parts
+from eesim.studies.isolation import PluginCode
+from eesim.studies.makeup import check_query_kinds_meant, makeup_of
+from eesim.studies.time_limit import RunLimitError, TimeLimit
+from eesim.studies.trials import try_start, try_world
+from eesim.traces.manifest import VariantInfo
+
+_MOST_TRIED = 10_000
+"""Replications whose draws are checked ahead. A bad draw in a later one fails that run."""
+_LEAST_CHECKING_MINUTES = 0.25
+"""However short the runs' limit, since checking imports the libraries too."""
+
+
+def validate(scenario: Scenario) -> dict[str, VariantInfo]:
+    """Raise `InputError`, or describe each variant."""
+    variants = {}
+    plugins = PluginCode.all_in(scenario.registry)
+    with plugins.isolated():
+        _check_size(scenario)
+        for variant in scenario.variants:
+            with in_variant(variant.name):
+                variants[variant.name] = _check(variant, scenario, plugins)
+    return variants
+
+
+def _check_size(scenario: Scenario) -> None:
+    runs = 0
+    for variant in scenario.variants:
+        settings = variant.settings
+        with in_variant(variant.name):
+            for key, file in settings.files():
+                with settings.source(key).locating(key):
+                    limits.check_file(file.path)
+            stage = Builder(settings, scenario.registry, 0).stage()
+            key = ("steps",) if stage.steps else ("hours",)
+            with settings.source(key).locating(key):
+                limits.check_length(stage.timing)
+        runs += stage.replications * len(variant.agents)
+    with settings.source(("replications",)).locating(("replications",)):
+        check_runs(runs)
+
+
+def _check(variant: Variant, scenario: Scenario, plugins: PluginCode) -> VariantInfo:
+    settings, registry = variant.settings, scenario.registry
+    builder = Builder(settings, registry, 0)
+    stage = builder.stage()
+    agents = {name: builder.agent(name) for name in variant.agents}
+    minutes = stage.run_limit_minutes if plugins.classes else None
+    limit = TimeLimit(minutes and max(minutes, _LEAST_CHECKING_MINUTES))
+    try:
+        with limit.counting():
+            world = _check_together(stage, agents, settings, registry)
+    except RunLimitError as error:
+        raise InputError(f"A plugin did not return as the scenario was checked.\n{error}") from None
+    _check_draws(stage, agents, world, settings, registry)
+    used = {type(part) for _, part in components([stage, agents], "")}
+    PluginCode(plugins.code, used).state().require_restorable()
+
+    notes: list[str] = []
+    # A plugin that hangs here will in the runs too, and they record where.
+    with suppress(RunLimitError), limit.counting():
+        notes += try_world(stage, world, variant)
+        for name in agents:
+            try_start(builder, name, settings)
+    knowing = []
+    for name, agent in agents.items():
+        if any(type(part).privileged for _, part in components(agent, "")):
+            knowing.append(name)
+        if stage.user.override and agent.belief and not agent.belief.learns_categories:
+            notes.append(f"overrides: {name} learns only from numbers, so it is not told of them")
+    return VariantInfo(
+        replications=stage.replications,
+        agents=tuple(variant.agents),
+        knowing=tuple(knowing),
+        reference=stage.reference or next(iter(knowing), None),
+        policy_value_every_steps=stage.policy_value_every_steps,
+        world=world,
+        notes=tuple(notes),
+        makeup={name: makeup_of(each, name, settings, registry) for name, each in agents.items()},
+    )
+
+
+def _check_together(
+    stage: Stage,
+    agents: Mapping[str, Agent],
+    settings: Settings,
+    registry: Registry,
+) -> WorldInfo:
+    """Refuse parts that do not fit each other."""
+    with settings.source(("world",)).locating(("world",)), blaming(label(stage.world)):
+        world = stage.describe_world()
+        check_description(world)
+    key = ("record", "beliefs_every_steps")
+    with settings.source(key).locating(key):
+        limits.check_belief_records(world, stage.record.beliefs_every_steps)
+    offered = _offers(stage)
+    check_parts(stage, (), None, offered, world, settings, registry)
+    for name, agent in agents.items():
+        check_parts(agent, ("agents", name), agent.belief, offered, world, settings, registry)
+        check_query_kinds_meant(agent, name, stage.user, settings, registry)
+        check_asking(agent, name, stage.user, world, settings)
+    return world
+
+
+def _check_draws(
+    stage: Stage,
+    agents: Mapping[str, Agent],
+    world: WorldInfo,
+    settings: Settings,
+    registry: Registry,
+) -> None:
+    """The later replications. The agents are checked again only in a world of another size."""
+    offered = _offers(stage)
+    world_is_drawn = any(draw.key[0] == "world" for draw in settings.draws())
+    sizes = {limits.sizes_of(world)}
+    for replication in range(1, min(stage.replications, _MOST_TRIED) if settings.draws() else 1):
+        drawn = Builder(settings, registry, replication).stage()
+        check_parts(drawn, (), None, offered, world, settings, registry)
+        with settings.source(("world",)).locating(("world",)), blaming(label(stage.world)):
+            other = drawn.describe_world() if world_is_drawn else world
+        if limits.sizes_of(other) not in sizes:
+            sizes.add(limits.sizes_of(other))
+            for name, agent in agents.items():
+                key = ("agents", name)
+                check_parts(agent, key, agent.belief, offered, other, settings, registry)
+
+
+def _offers(stage: Stage) -> tuple[str, ...]:
+    return tuple(offer for _, part in components(stage, "") for offer in part.offers())
