@@ -40,6 +40,7 @@ nav:
       - Trace columns: reference/columns.md
   - Background:
       - limits.md
+      - intervals.md
       - model.md
       - recommended.md
       - household.md

@@ -4,9 +4,9 @@ import sys
 from itertools import pairwise
 
 import pandas as pd
-from scipy import stats
 
 import eesim
+from eesim.analysis.intervals import paired
 
 ORDER = ["omni", "gp_evoi", "gp_always_limit", "gp_always", "idle"]
 
@@ -81,10 +81,10 @@ def rotating(results: eesim.Results) -> None:
     reward = table["total_reward"]
     for rival in ("gp_always", "gp_always_limit"):
         slow, fast = (reward[turn, "gp_evoi"] - reward[turn, rival] for turn in (500, 10))
-        test = stats.ttest_rel(fast, slow)
+        test = paired(fast.to_numpy(), slow.to_numpy()).difference
         print(
             f"gp_evoi - {rival}: {mean_and_error(slow)} in turns of 500 h, {mean_and_error(fast)} "
-            f"in turns of 10 h; change {mean_and_error(fast - slow)}, p = {test.pvalue:.2g}, "
+            f"in turns of 10 h; change {mean_and_error(fast - slow)}, p = {test.p_value:.2g}, "
             f"up in {(fast > slow).sum()}"
         )
     asked = results.queries().query("status != 'declined'")

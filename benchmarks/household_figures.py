@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from household_study import ABLATIONS, PEOPLE
-from scipy import stats
 
 import eesim
+from eesim.analysis.intervals import estimate
 
 TOTAL, DISCOUNTED = "total_reward", "discounted_reward"
 REPLICATIONS = 30
@@ -35,20 +35,21 @@ class Studies:
 
 
 def mean(values: pd.Series) -> str:
-    """With Student's 95% interval."""
-    low, high = stats.ttest_1samp(values, 0).confidence_interval()
-    return f"{values.mean():.1f} ({low:.1f} to {high:.1f})"
+    """With its 95% interval, as the summary would give it."""
+    found = estimate(values.to_numpy())
+    return f"{found.mean:.1f} ({found.low:.1f} to {found.high:.1f})"
 
 
 def ratio(top: pd.Series, bottom: pd.Series) -> str:
-    """Of the means, with a 95% BCa interval from resampling the replications."""
-
-    def of_means(a: np.ndarray, b: np.ndarray, axis: int) -> np.ndarray:
-        return a.mean(axis) / b.mean(axis)
-
-    found = stats.bootstrap((top, bottom), of_means, paired=True, random_state=0)
-    low, high = found.confidence_interval
-    return f"{top.mean() / bottom.mean():.2f} ({low:.2f} to {high:.2f})"
+    """Of the means. Its interval has each r for which that of `top - r * bottom` holds zero."""
+    tried = np.arange(-20, 20, 0.005)
+    found = estimate(top.to_numpy()[:, None] - tried * bottom.to_numpy()[:, None])
+    possible = ~((found.low > 0) | (found.high < 0))
+    if possible[0] or possible[-1] or not possible.any():
+        return f"{top.mean() / bottom.mean():.2f} (no interval)"
+    return (
+        f"{top.mean() / bottom.mean():.2f} ({tried[possible][0]:.2f} to {tried[possible][-1]:.2f})"
+    )
 
 
 def row(*cells: object) -> None:

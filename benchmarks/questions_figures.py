@@ -7,7 +7,8 @@ import matplotlib.pyplot as plt
 import pandas as pd
 from household_figures import DISCOUNTED, TOTAL, Studies, mean, ratio, row
 from questions_study import BASELINES, KINDS, PAYBACKS_H, PERIODS_H
-from scipy import stats
+
+from eesim.analysis.intervals import estimate
 
 WEEKS = 1000 / 168
 FIGURE = Path(__file__).parents[1] / "docs" / "images" / "kinds-of-question.png"
@@ -63,7 +64,11 @@ def figure(studies: Studies) -> None:
         points = [(weekly(studies, *run), regret(studies, *run)) for run in runs]
         default = points[0][0], points[0][1].mean()
         rates, regrets = zip(*sorted(points, key=lambda point: point[0]), strict=True)
-        margins = [stats.sem(each) * stats.t.ppf(0.975, len(each) - 1) for each in regrets]
+        found = [estimate(each.to_numpy()) for each in regrets]
+        margins = [
+            [each.mean - each.low for each in found],
+            [each.high - each.mean for each in found],
+        ]
         means = [each.mean() for each in regrets]
         style = {"color": colour, "marker": marker}
         axes.errorbar(rates, means, margins, label=label, mfc="white", elinewidth=0.6, **style)
