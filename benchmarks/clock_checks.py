@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 
 import eesim
-from eesim_plugins.weather.files import File
-from eesim_plugins.worlds.house.agreement import check_weather
-from eesim_plugins.worlds.house.clock import HOUR, Clock
+from eesim_plugins.house.surroundings.agreement import check_weather
+from eesim_plugins.house.surroundings.clock import HOUR, Clock
+from eesim_plugins.house.weather.files import File
 
 DAYS = (1, 2, 3, 7, 28)
 SHIFTS_H = (0, 6, 9, 12)

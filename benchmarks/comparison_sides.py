@@ -6,7 +6,7 @@ import time
 import numpy as np
 
 import eesim
-from eesim_plugins.policies.best_query import BestQuery
+from eesim_plugins.general.policies.best_query import BestQuery
 
 ANSWERS = 120
 FEATURES = ("hour", "outdoor_c", "indoor_c")

@@ -4,21 +4,29 @@ The names here are for real experiments, for exporting a POMDP, and for links, u
 of your own.
 """
 
-from eesim_plugins.beliefs.classifiers.beliefs import (
+from eesim_plugins.alternatives.beliefs.classifiers import (
     BatchLaplace,
     Classifier,
     DiagLaplace,
     FullAdf,
     FullLaplace,
 )
-from eesim_plugins.beliefs.classifiers.links import Link
-from eesim_plugins.beliefs.classifiers.posteriors import Posterior
-from eesim_plugins.beliefs.lookup_tables import CorrelatedTable, LookupTable
-from eesim_plugins.experiments.experiment import Experiment
-from eesim_plugins.optimal.pomdp import write_pomdp
-from eesim_plugins.policies.baselines import Disc, Ei, Greedy, MostUncertain, Random, Thompson, Ucb
-from eesim_plugins.policies.knowledge_gradient import GuardedKg, Kg, OnlineKg
-from eesim_plugins.policies.measuring import Measuring
+from eesim_plugins.alternatives.beliefs.lookup_tables import CorrelatedTable, LookupTable
+from eesim_plugins.alternatives.beliefs.posteriors import Posterior
+from eesim_plugins.alternatives.experiments.experiment import Experiment
+from eesim_plugins.alternatives.policies.baselines import (
+    Disc,
+    Ei,
+    Greedy,
+    MostUncertain,
+    Random,
+    Thompson,
+    Ucb,
+)
+from eesim_plugins.alternatives.policies.knowledge_gradient import GuardedKg, Kg, OnlineKg
+from eesim_plugins.alternatives.policies.measuring import Measuring
+from eesim_plugins.general.beliefs.links import Link
+from eesim_plugins.tabular.optimal.pomdp import write_pomdp
 
 __all__ = [
     "BatchLaplace",

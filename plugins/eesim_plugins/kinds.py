@@ -3,48 +3,64 @@
 from typing import Any
 
 import eesim
-from eesim_plugins.beliefs.bayes.belief import Bayes
-from eesim_plugins.beliefs.classifiers.beliefs import (
+from eesim_plugins.alternatives.beliefs.classifiers import (
     BatchLaplace,
     DiagLaplace,
     FullAdf,
     FullLaplace,
 )
-from eesim_plugins.beliefs.comfort.belief import Comfort
-from eesim_plugins.beliefs.forest import Forest
-from eesim_plugins.beliefs.gp import GaussianProcess
-from eesim_plugins.beliefs.lookup_tables import CorrelatedTable, LookupTable
-from eesim_plugins.beliefs.oracle import Oracle
-from eesim_plugins.beliefs.population import PopulationMean
-from eesim_plugins.budgets.constrained import ConstrainedPlanner
-from eesim_plugins.budgets.monthly import MonthlyPlanner
-from eesim_plugins.controllers import Idle, Planner, Thermostat
-from eesim_plugins.optimal.parts import OptimalController, OptimalPolicy
-from eesim_plugins.policies.baselines import Disc, Ei, Greedy, MostUncertain, Random, Thompson, Ucb
-from eesim_plugins.policies.best_query import BestQuery
-from eesim_plugins.policies.evoi import Evoi
-from eesim_plugins.policies.fixed import Always, Cheapest, Never
-from eesim_plugins.policies.knowledge_gradient import GuardedKg, Kg, OnlineKg
-from eesim_plugins.policies.timed import ThompsonPair, TimedVote, UncertainPair
-from eesim_plugins.prices.files import PriceFile
-from eesim_plugins.prices.flat import Flat
-from eesim_plugins.prices.time_of_use import TimeOfUse
-from eesim_plugins.users.costs import ConstantCost, ExperientialCost
-from eesim_plugins.users.delays import Fixed, Lognormal
-from eesim_plugins.users.measurements import Measurement, TrueMean
-from eesim_plugins.users.overrides import Uncomfortable
-from eesim_plugins.users.query_kinds import Approval, Comparison, Difference, Trial, Value, Vote
-from eesim_plugins.users.responses import ConstantResponse, ExperientialResponse
-from eesim_plugins.users.routine import Routine
-from eesim_plugins.users.tabular import FromPrior, StateCost, StateResponse
-from eesim_plugins.users.utilities import Bell, Hyperbola
-from eesim_plugins.weather.austin import Austin
-from eesim_plugins.weather.constant import Constant
-from eesim_plugins.weather.files import File
-from eesim_plugins.weather.forecasts import Climate, Perfect
-from eesim_plugins.worlds.alternatives.alternatives import Alternatives
-from eesim_plugins.worlds.house.house import House
-from eesim_plugins.worlds.tabular.tabular import Tabular
+from eesim_plugins.alternatives.beliefs.lookup_tables import CorrelatedTable, LookupTable
+from eesim_plugins.alternatives.measurements import Measurement, TrueMean
+from eesim_plugins.alternatives.policies.baselines import (
+    Disc,
+    Ei,
+    Greedy,
+    MostUncertain,
+    Random,
+    Thompson,
+    Ucb,
+)
+from eesim_plugins.alternatives.policies.knowledge_gradient import GuardedKg, Kg, OnlineKg
+from eesim_plugins.alternatives.world import Alternatives
+from eesim_plugins.general.beliefs.forest import Forest
+from eesim_plugins.general.beliefs.gp import GaussianProcess
+from eesim_plugins.general.beliefs.oracle import Oracle
+from eesim_plugins.general.controllers import Idle, Planner
+from eesim_plugins.general.people.costs import ConstantCost, ExperientialCost
+from eesim_plugins.general.people.delays import Fixed, Lognormal
+from eesim_plugins.general.people.query_kinds import (
+    Approval,
+    Comparison,
+    Difference,
+    Trial,
+    Value,
+    Vote,
+)
+from eesim_plugins.general.people.responses import ConstantResponse, ExperientialResponse
+from eesim_plugins.general.policies.best_query import BestQuery
+from eesim_plugins.general.policies.evoi import Evoi
+from eesim_plugins.general.policies.fixed import Always, Cheapest, Never
+from eesim_plugins.house.beliefs.comfort import Comfort
+from eesim_plugins.house.beliefs.population import PopulationMean
+from eesim_plugins.house.people.overrides import Uncomfortable
+from eesim_plugins.house.people.routine import Routine
+from eesim_plugins.house.people.utilities import Bell, Hyperbola
+from eesim_plugins.house.planning.monthly import MonthlyPlanner
+from eesim_plugins.house.prices.files import PriceFile
+from eesim_plugins.house.prices.flat import Flat
+from eesim_plugins.house.prices.time_of_use import TimeOfUse
+from eesim_plugins.house.thermostat import Thermostat
+from eesim_plugins.house.timed_policies import ThompsonPair, TimedVote, UncertainPair
+from eesim_plugins.house.weather.austin import Austin
+from eesim_plugins.house.weather.constant import Constant
+from eesim_plugins.house.weather.files import File
+from eesim_plugins.house.weather.forecasts import Climate, Perfect
+from eesim_plugins.house.world import House
+from eesim_plugins.tabular.bayes import Bayes
+from eesim_plugins.tabular.constrained import ConstrainedPlanner
+from eesim_plugins.tabular.optimal.parts import OptimalController, OptimalPolicy
+from eesim_plugins.tabular.people import FromPrior, StateCost, StateResponse
+from eesim_plugins.tabular.world import Tabular
 
 Kinds = dict[str, type[eesim.Component]]
 

@@ -15,9 +15,9 @@ from scipy.special import softmax
 import eesim
 from eesim.registry.registry import Registry
 from eesim.testing import ConformanceError, check
-from eesim_plugins.beliefs.gp import GaussianProcess
-from eesim_plugins.worlds.alternatives.alternatives import Alternatives
-from eesim_plugins.worlds.alternatives.choice import Choice
+from eesim_plugins.alternatives.choice import Choice
+from eesim_plugins.alternatives.world import Alternatives
+from eesim_plugins.general.beliefs.gp import GaussianProcess
 from samples import EXAMPLES, PLAIN, epw_text
 
 BUNDLED = [

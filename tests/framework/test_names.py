@@ -3,7 +3,7 @@
 import pytest
 
 import eesim
-from eesim_plugins.controllers import Thermostat
+from eesim_plugins.house.thermostat import Thermostat
 from samples import PLAIN
 
 MINE = """

@@ -114,7 +114,7 @@ def test_the_ways_of_naming_a_class(plugins, controller, action):
 
 
 def test_instances_can_be_swept_and_an_installed_class_keeps_its_name():
-    from eesim_plugins.users.costs import ConstantCost
+    from eesim_plugins.general.people.costs import ConstantCost
 
     sweep = {"sweep": {"agents.asker.controller": [Steady(), Steady(action="off")]}}
     results = study(["asker"], sweep | {"user.cost": ConstantCost(per_query=3), "hours": 1})
@@ -254,7 +254,7 @@ def test_an_instance_that_its_options_would_not_rebuild_is_refused(part):
 
 
 def test_an_instance_runs_with_all_its_own_options_and_none_of_the_scenarios():
-    from eesim_plugins.users.utilities import Bell
+    from eesim_plugins.house.people.utilities import Bell
 
     class Banded(Steady):
         band: Band = Band()

@@ -1,0 +1,1 @@
+"""Choosing the best of some alternatives by measuring them."""

@@ -1,0 +1,1 @@
+"""The knowledge gradient and its baselines."""

@@ -1,1 +1,0 @@
-"""The exact posterior over a tabular world's rewards."""

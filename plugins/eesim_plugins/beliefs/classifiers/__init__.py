@@ -1,1 +1,0 @@
-"""Bayesian linear classification: a Gaussian over weights, and a link."""

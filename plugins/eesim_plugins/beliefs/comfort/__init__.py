@@ -1,1 +1,0 @@
-"""A belief about comfort: curves over the indoor temperature, under several hypotheses."""

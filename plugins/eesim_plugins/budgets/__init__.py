@@ -1,1 +1,0 @@
-"""Planners that keep their spending within a bound."""

@@ -1,0 +1,159 @@
+"""Finding the table in a file of readings, among the lines above and below it."""
+
+import io
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+import eesim
+from eesim_plugins.files.records.options import RecordFile
+from eesim_plugins.files.records.stamps import STAMP
+from eesim_plugins.files.tables.reading import Rows, frame_table, refuse_open_quotes, split_text
+from eesim_plugins.files.tables.table import NUMBER, Table
+
+_UNIT = re.compile(r"(?i)[\[(]?(°|\\xb0|deg\s?)?[CFK][\])]?|.{0,8}[kM]Wh[\])]?")
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    table: Table
+    preamble: Sequence[Sequence[str]] = ()
+    """The rows above the header."""
+    zone: str | None = None
+    """Of a Parquet file's times."""
+
+    def stated(self, *names: str) -> str | None:
+        """What the preamble gives under one of some names, or beside it."""
+        for line, row in enumerate(self.preamble):
+            for position, cell in enumerate(row):
+                if cell.casefold().strip("#: ") in names:
+                    if position == 0 and sum(map(bool, row)) == 2:
+                        return row[1]
+                    # Rows for several places may disagree, and then nothing is settled.
+                    below = {
+                        each[position] for each in self.preamble[line + 1 :] if each[position:]
+                    }
+                    return below.pop() if len(below) == 1 else None
+        return None
+
+    def legend(self, title: str) -> str:
+        """The lines of the preamble that begin with a column's header, and so explain it."""
+        start = re.compile(rf"[#\s]*{re.escape(title)}[\s:=]+(.*)")
+        lines = (start.fullmatch(" ".join(row)) for row in self.preamble)
+        return " ".join(line[1] for line in lines if line)
+
+
+def read_sheet(content: bytes, form: RecordFile) -> Sheet:
+    """The rows that pass `where`."""
+    origin = str(form.path)
+    sheet = (_parquet if content.startswith(b"PAR1") else _text)(content, origin, form)
+    table = sheet.table
+    for name, values in form.where.items():
+        column = table.find(name)
+        wanted = {_plain(each) if isinstance(each, str) else each for each in values}
+        cells = {row[column] for row in table.rows}
+        fitting = {cell for cell in cells if {_plain(cell), table.number(cell)} & wanted}
+        if not fitting:
+            hint = eesim.suggest(str(next(iter(values), "")), sorted(cells)[:30])
+            raise table.error(f"No row has {' or '.join(map(repr, values))}. {hint}", column)
+        table = table.only([i for i, row in enumerate(table.rows) if row[column] in fitting])
+    if len(table.rows) < 2:
+        raise table.error("It has fewer than two rows of readings.")
+    return replace(sheet, table=table)
+
+
+def _plain(label: str) -> str:
+    return unicodedata.normalize("NFKC", label).casefold().strip(" .")
+
+
+def _parquet(content: bytes, origin: str, form: RecordFile) -> Sheet:
+    import pyarrow as pa
+
+    try:
+        frame = pd.read_parquet(io.BytesIO(content))
+    except (OSError, pa.ArrowException) as error:
+        raise eesim.InputError(f"{origin}: It cannot be read as Parquet: {error}") from None
+    if isinstance(frame.index, pd.DatetimeIndex | pd.MultiIndex) or frame.index.name:
+        frame = frame.reset_index(allow_duplicates=True)
+    zones = {str(kind.tz) for kind in frame.dtypes if isinstance(kind, pd.DatetimeTZDtype)}
+    named = zones.pop() if len(zones) == 1 else ""
+    return Sheet(frame_table(frame, origin, form), zone=named if "/" in named else None)
+
+
+def _text(content: bytes, origin: str, form: RecordFile) -> Sheet:
+    rows, separator = split_text(content, origin, form)
+    if form.comments:
+        rows = [(line, row) for line, row in rows if not row[0].startswith("#")]
+    shapes = [_shape(row) for _, row in rows]
+    usual = Counter(filter(None, shapes)).most_common(1)
+    if not usual:
+        raise eesim.InputError(f"{origin}: It has no rows with times or numbers.")
+    fits = [shape == usual[0][0] for shape in shapes]
+    first = next((i for i in range(len(rows) - 1) if fits[i] and fits[i + 1]), fits.index(True))
+    last = len(rows)
+    while not fits[last - 1] and not any(map(STAMP.fullmatch, rows[last - 1][1])):
+        last -= 1  # a footer
+
+    above = [i for i in range(first) if not shapes[i] and _could_head(rows[i][1])]
+    top = max(first - 1, 0) if form.header and not above else above[-1] if above else None
+    if top is None or form.header is False:
+        begin = first if form.header is False else next(i for i in range(first + 1) if shapes[i])
+        header, preamble, data = None, rows[:begin], rows[begin:last]
+    else:
+        header, preamble, data = rows[top][1], rows[:top], rows[top + 1 : last]
+        units = any(map(_UNIT.fullmatch, header)) or not header[0]
+        if top - 1 in above and units and len(rows[top - 1][1]) == len(header):  # under the names
+            names = preamble.pop()[1]
+            header = [f"{a} ({b})" if b else a for a, b in zip(names, header, strict=False)]
+            header += names[len(header) :]
+    data = [
+        (line, row)
+        for line, row in data
+        if row != header and not (form.comments is None and re.match(r"#(?!N/A)", row[0]))
+    ]
+    for line, row in data:
+        if header and row[0] and row[0] == header[0] and not _shape(row):
+            raise eesim.InputError(f"{origin}, line {line}: A second table begins. Keep only one.")
+    refuse_open_quotes(rows, separator, len(rows[first][1]), origin)
+    cells = _rectangle(data, header, origin)
+    table = Table(
+        origin,
+        header=header and (header + [""] * len(cells[0]))[: len(cells[0])] if cells else header,
+        rows=cells,
+        places=[f"line {line}" for line, _ in data],
+        missing=form.missing,
+        decimal=form.decimal,
+        semicolons=separator == ";",
+    )
+    return Sheet(table, [row for _, row in preamble])
+
+
+def _could_head(row: list[str]) -> bool:
+    worded = [any(map(str.isalpha, cell)) for cell in row]
+    return sum(worded) > 1 or (any(worded) and not row[0])
+
+
+def _shape(row: list[str]) -> tuple[int, bool] | None:
+    """Where a row has its date, and whether it begins with a number. None if it is all words."""
+    dated = next((i for i, cell in enumerate(row[:12]) if STAMP.fullmatch(cell)), -1)
+    if dated < 0 and not any(map(NUMBER.fullmatch, row)):
+        return None
+    return dated, dated < 0 and bool(NUMBER.fullmatch(row[0]))
+
+
+def _rectangle(rows: Rows, header: list[str] | None, origin: str) -> list[list[str]]:
+    """Some programs leave the empty cells off the ends of rows. A lone short row is damaged."""
+    widths = Counter(len(row) for _, row in rows)
+    width = len(header) if header else max(widths, key=widths.__getitem__, default=0)
+    named = max(i for i, cell in enumerate(header, 1) if cell) if header else width
+    short = [line for line, row in rows if len(row) < named]
+    for line, row in rows:
+        if any(row[named:]) or short == [line]:
+            raise eesim.InputError(
+                f"{origin}, line {line}: It has {len(row)} cells, and the table {named} columns."
+            )
+    return [(row + [""] * named)[:named] for _, row in rows]

@@ -1,0 +1,163 @@
+"""From cells of text to times, as they are written: no zone is applied here."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from eesim_plugins.files.tables.table import Table
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = rf"""
+    \d{{4}}[-/.](?:\d\d?|{_MONTH})[-/.]\d\d?
+  | \d\d?[-/.]\d\d?[-/.](?:\d{{4}}|\d\d(?!\d))
+  | \d\d?(?:st|nd|rd|th|\.)?[-/\s]?{_MONTH}[-/,\s]*(?:\d{{4}}|\d\d(?!\d))
+  | {_MONTH}[-\s]\d\d?(?:st|nd|rd|th)?[-,\s]+\d{{4}}
+  | (?:19|20)\d\d[01]\d[0-3]\d
+"""
+_CLOCK = r"""
+    (?P<hour>\d\d?) (?:[:h]?(?P<minute>\d\d) (?::?(?P<second>\d\d(?:[.,]\d+)?))?)?
+    (?:\s*(?P<half>[ap])\.?m\.?)?
+    (?:(?:\s\((?P<start_zone>[a-z]+)\))?\s[-\N{EN DASH}]\s(?P<end>[\d\s./:-]+(?:[ap]m)?))?
+    (?:\s*\(?(?P<zone>(?:UTC|GMT)?[+-]\d\d?(?::?\d\d)?|[a-z]{1,5})\)?(?:\sUTC)?)?
+"""
+_FLAGS = re.IGNORECASE | re.VERBOSE
+STAMP = re.compile(
+    rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+)?(?P<date>{_DATE}) (?:[T,_:\s]*{_CLOCK})?",
+    _FLAGS,
+)
+TIME_OF_DAY = re.compile(rf"(?=\d\d?(?::|\s*[ap]\.?m)){_CLOCK}", _FLAGS)
+_MEND = 'See time_column, or give its form, such as time_format = "%Y-%m-%d %H.%M".'
+_TRIPLE = r"^(\d\d?)([-/.])(\d\d?)[-/.](\d+)$"
+
+
+@dataclass(frozen=True, eq=False)
+class Stamps:
+    """Each array has an entry for every row."""
+
+    times: np.ndarray
+    offsets: np.ndarray | None = None
+    """From UTC, if the cells give them."""
+    abbreviations: Sequence[str] | None = None
+    """Such as CST, which is not one zone the world over."""
+    dates: np.ndarray | None = None
+    """As written: 24:00 has the date of the day that it ends."""
+    written_h: np.ndarray | None = None
+    """The times of day as written, which stay when `times` are moved to their periods' starts."""
+    closing: bool = False
+    """They are sure to be the ends of their periods."""
+    from_midnight: bool = False
+    """The times of day are the time that has passed since midnight, whatever the clock did."""
+    origin: np.datetime64 | None = None
+    """They count the time that has passed since this one, whatever the clock did."""
+    yearless: bool = False
+    """The file has no years."""
+
+    def __post_init__(self) -> None:
+        if self.written_h is None and self.dates is not None:
+            hours = (self.times - self.dates) / np.timedelta64(1, "h")
+            object.__setattr__(self, "written_h", hours)
+
+    @property
+    def has_time_of_day(self) -> bool:
+        return bool((self.times != self.times.astype("datetime64[D]")).any())
+
+    @property
+    def has_hour_24(self) -> bool:
+        return self.written_h is not None and bool((self.written_h >= 24).any())
+
+
+def from_text(
+    texts: "pd.Series[str]", table: Table, column: int, day_first: bool | None, last_hour: int
+) -> Stamps:
+    def refuse(wrong: "pd.Series[bool]", problem: str) -> None:
+        if wrong.any():
+            row = int(wrong.to_numpy().argmax())
+            raise table.error(f"{texts.iloc[row]!r} {problem}", column, row)
+
+    matches = {text: STAMP.fullmatch(text) for text in texts.dropna().unique()}
+    found = {text: match.groupdict() for text, match in matches.items() if match}
+    parts = pd.DataFrame.from_dict(found, "index", columns=list(STAMP.groupindex), dtype=object)
+    parts = parts.reindex(texts.astype(object)).reset_index(drop=True).astype("string")
+    given = texts.notna()
+    refuse(given & parts["date"].isna(), f"is not a date and time. {_MEND}")
+
+    day_first = _order(parts["date"], table, column, day_first)
+    dates = parts["date"].map(_dates(parts["date"].dropna().unique(), day_first))
+    order = f", read {'day' if day_first else 'month'} first" * (day_first is not None)
+    refuse(given & dates.isna(), f"is not a date that exists{order}.")
+
+    hour, minute, second = (
+        parts[name].str.replace(",", ".").astype(float).fillna(0)
+        for name in ("hour", "minute", "second")
+    )
+    half = parts["half"].str.lower().fillna("").astype(str)
+    wrong = (minute > 59) | (second >= 61) | (hour > half.map({"": last_hour}).fillna(12))
+    refuse(wrong, "has no such time of day.")
+    hour = hour.where(half == "", hour % 12 + 12 * (half == "p"))
+    seconds = pd.to_timedelta((hour * 60 + minute) * 60 + second, "s")
+    times = (pd.to_datetime(dates) + seconds).to_numpy("datetime64[ms]")
+    days = pd.to_datetime(dates).to_numpy("datetime64[ms]").astype("datetime64[D]")
+
+    names = parts["zone"].str.upper()
+    zones = names.replace({"Z": "+0", "UTC": "+0", "GMT": "+0"})
+    offsets = zones.str.extract(r"([+-])(\d\d?):?(\d\d)?$")
+    if names.isna().all():
+        return Stamps(times, dates=days)
+    if offsets[0].isna().all() or (names == "BST").any():  # beside BST, GMT is a clock's winter
+        if parts["end"].notna().any():  # a name after a period is that of its end
+            names = parts["start_zone"].str.upper().fillna(names.dropna().iloc[0])
+        return Stamps(times, abbreviations=names.fillna("").tolist(), dates=days)
+    refuse(given & offsets[0].isna(), "has no offset from UTC, and other rows have one.")
+    east = offsets[1].astype(float) * 60 + offsets[2].astype(float).fillna(0)
+    refuse(given & (east.rank(method="dense") > 3) | (east > 14 * 60), "has no usable offset.")
+    east = east.where(offsets[0].fillna("+") == "+", -east)
+    shifts = pd.to_timedelta(east, "min").to_numpy("timedelta64[ms]")
+    return Stamps(times, shifts, dates=days)
+
+
+def _order(
+    dates: "pd.Series[str]", table: Table, column: int, day_first: bool | None
+) -> bool | None:
+    """Whether the day is first, where dates have the year last. None if none does."""
+    triples = dates.str.extract(_TRIPLE).dropna()
+    if triples[3].nunique() > max(2, triples[0].nunique(), triples[2].nunique()) and (
+        triples[3].str.len().max() == 2
+    ):
+        raise table.error(
+            "Its dates seem to have the year first. If so, give their form, such as "
+            'time_format = "%y-%m-%d %H:%M".',
+            column,
+        )
+    if triples.empty or day_first is not None:
+        return None if triples.empty else day_first
+    first, second = triples[0].astype(int), triples[2].astype(int)
+    if hint := re.search(r"(dd?)\W?mm?\W?yy|mm?\W?dd?\W?yy", table.title(column), re.IGNORECASE):
+        return bool(hint[1])
+    if (first > 12).any() or (second > 12).any():
+        return bool((first > 12).sum() > (second > 12).sum())
+    if (first == second).all() or (triples[1] == ".").all():  # dots go with the day first
+        return True
+    row = int(triples.index[(first != second).to_numpy()][0])
+    raise table.error(
+        f"{dates.iloc[row]!r} could have its day or its month first. "
+        "Set day_first = true or false.",
+        column,
+        row,
+    )
+
+
+def _dates(texts: Sequence[str], day_first: bool | None) -> dict[str, Any]:
+    def parsed(text: str) -> Any:
+        form = (
+            "mixed" if re.search("[a-zA-Z]", text) else "%Y%m%d" if text.isdigit() else "%Y/%m/%d"
+        )
+        if triple := re.match(_TRIPLE, text):
+            form = ("%d/%m/" if day_first else "%m/%d/") + ("%Y" if len(triple[4]) == 4 else "%y")
+        text = text if form == "mixed" else re.sub("[-.]", "/", text)
+        return pd.to_datetime(text, format=form, errors="coerce")
+
+    return {text: parsed(text) for text in texts}

@@ -1,0 +1,171 @@
+"""From a table's time columns to its times, by the way that its options and cells call for."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+from functools import reduce
+
+import numpy as np
+import pandas as pd
+
+from eesim_plugins.files.records.counts import from_given_origin, from_known_origin
+from eesim_plugins.files.records.options import FIRST_YEAR, LAST_YEAR, RecordFile
+from eesim_plugins.files.records.stamps import STAMP, Stamps, from_text
+from eesim_plugins.files.tables.table import Table
+
+_LEAP_YEAR = 2020
+_COMMON_YEAR = 2018
+_LONGEST_DAY_MINUTES = 25 * 60
+
+
+def read_stamps(table: Table, columns: Sequence[int], form: RecordFile) -> Stamps:
+    """Every row has a cell in each of the columns."""
+    ways = ("time_format", "time_origin", "period_minutes")
+    if len(given := [way for way in ways if getattr(form, way) is not None]) > 1:
+        raise table.error(f"Set {given[0]} or {given[1]}, and not both.")
+    if form.time_origin is not None or form.time_unit is not None:
+        if len(columns) > 1:
+            raise table.error("With time_origin, set time_column to the one column of counts.")
+        stamps = from_given_origin(table, columns[0], form)
+    elif form.time_format is not None:
+        stamps = _from_format(table, columns, form.time_format)
+    elif form.period_minutes is not None:
+        stamps = _from_periods(table, columns, form.period_minutes, form)
+    else:
+        stamps = _from_cells(table, columns, form)
+    if stamps.yearless:
+        return _in_year(stamps, table, form.year)
+    if form.year is not None:
+        raise table.error("Its times have their own years. Remove year, or see typical.")
+    years = stamps.times.astype("datetime64[Y]").astype(int) + 1970
+    if (wrong := (years < FIRST_YEAR) | (years > LAST_YEAR)).any():
+        problem = f"The year {years[wrong][0]} is not from {FIRST_YEAR} to {LAST_YEAR}."
+        raise table.error(problem, columns[0], int(wrong.argmax()))
+    return stamps
+
+
+def parse_time(text: str, time_format: str) -> tuple[datetime, bool] | None:
+    """A time, and whether it was written as hour 24. One with no year is given any that fits."""
+    if _is_yearless(time_format):
+        text = f"{_COMMON_YEAR if '%j' in time_format else _LEAP_YEAR} {text}"
+        time_format = f"%Y {time_format}"
+    for hour, days in (("%H", 0), ("24", 1)):
+        try:
+            moment = datetime.strptime(text, time_format.replace("%H", hour))
+            return moment + timedelta(days), bool(days)
+        except (ValueError, OverflowError, re.error):
+            continue
+    return None
+
+
+def _is_yearless(time_format: str) -> bool:
+    return not re.search("%[YyGcx]", time_format)
+
+
+def _from_format(table: Table, columns: Sequence[int], time_format: str) -> Stamps:
+    texts = [" ".join(row[column] for column in columns) for row in table.rows]
+    parsed = {text: parse_time(text, time_format) for text in set(texts)}
+    moments = []
+    closes_day = []
+    for row, text in enumerate(texts):
+        if (found := parsed[text]) is None:
+            raise table.error(f"{text!r} does not fit time_format {time_format!r}.", None, row)
+        moments.append(found[0])
+        closes_day.append(found[1])
+    times = np.array([moment.replace(tzinfo=None) for moment in moments], "datetime64[ms]")
+    offsets = None
+    if "%z" in time_format:
+        offsets = np.array([moment.utcoffset() for moment in moments], "timedelta64[ms]")
+    # strptime drops a zone's name, whether it stands for %Z or is spelled out in the format.
+    named = re.search(r"(?<![A-Za-z])(Z|UTC|[A-Z]{1,3}T)\W*$", texts[0])
+    return Stamps(
+        times,
+        offsets,
+        abbreviations=[named[1]] * len(times) if named else None,
+        dates=times.astype("datetime64[D]") - np.array(closes_day, "timedelta64[D]"),
+        yearless=_is_yearless(time_format),
+    )
+
+
+def _from_periods(table: Table, columns: Sequence[int], minutes: int, form: RecordFile) -> Stamps:
+    if len(columns) < 2:
+        raise table.error("With period_minutes, set time_column to the date and the period.")
+    days = _from_cells(table, columns[:-1], form)
+    periods = table.numbers(columns[-1], "With period_minutes, it is the number of a period.")
+    wrong = (periods < 1) | (periods % 1 != 0) | (periods * minutes > _LONGEST_DAY_MINUTES)
+    if wrong.any():
+        problem = f"A day has no period {periods[wrong][0]:g} of {minutes} min. They count from 1."
+        raise table.error(problem, columns[-1], int(wrong.argmax()))
+    dates = days.times.astype("datetime64[D]")
+    ends = dates + (periods * minutes * 60_000).astype("timedelta64[ms]")
+    return Stamps(ends, dates=dates, closing=True, from_midnight=True, yearless=days.yearless)
+
+
+def _from_cells(table: Table, columns: Sequence[int], form: RecordFile) -> Stamps:
+    """`columns` are one of stamps; a date, a time and perhaps a minute; or a date's parts."""
+    cells = [pd.Series(table.texts(column), dtype="string") for column in columns]
+    parts = [each.str.removesuffix(".0") for each in cells]
+    middle = parts[0].iloc[len(parts[0]) // 2]
+    number = None if STAMP.fullmatch(middle) else table.number(middle)
+    yearless = False
+    if number is not None and (len(parts) == 1 or number > 9999):
+        counted = from_known_origin(table, columns[0])
+        if len(parts) == 1:
+            return counted
+        parts[0] = pd.Series(counted.times.astype("datetime64[D]").astype(str), dtype="string")
+    elif len(parts) >= 3 and not any(map(STAMP.fullmatch, parts[0])):
+        titles = [table.title(column).lower() for column in columns]
+        has_year = parts[2].str.fullmatch(r"\d{4}").all() or {"year", "yr", "yy"} & set(titles)
+        from_month = titles[0] in ("month", "mo", "mon") or form.year is not None
+        yearless = from_month and not has_year and parts[0].str.len().max() <= 2
+        if yearless:
+            parts.insert(0, pd.Series(str(_LEAP_YEAR), parts[0].index, dtype="string"))
+        parts[:3] = [parts[0] + "-" + parts[1] + "-" + parts[2]]
+    if closing := len(parts) == 3 and "interval" in table.title(columns[-1]).lower():
+        parts[1:] = [_interval_ends(table, columns[-2], columns[-1])]
+    if len(parts) >= 3:
+        parts[1:] = [reduce(lambda time, part: time + ":" + part.str.zfill(2), parts[1:])]
+    if own_column := len(parts) == 2:  # a spreadsheet may have given the date a time of midnight
+        dates = parts[0].str.replace(r"[T ]0?0:00(:00)?$", "", regex=True)
+        parts = [dates + " " + _clock(parts[1])]
+    stamps = from_text(parts[0], table, columns[0], form.day_first, 25 if own_column else 24)
+    return replace(stamps, closing=closing, yearless=yearless)
+
+
+def _in_year(stamps: Stamps, table: Table, year: int | None) -> Stamps:
+    """Rows that run in order through New Year go on into the next year."""
+    dates = stamps.times.astype("datetime64[D]") if stamps.dates is None else stamps.dates
+    months = dates.astype("datetime64[M]").astype(int) % 12
+    days = dates - dates.astype("datetime64[M]")
+    steps = np.diff(months, prepend=months[0])
+    later = np.zeros(len(months), int)
+    if set(steps) <= {0, 1, -11} or set(steps) <= {0, -1, 11}:
+        later = np.cumsum(-np.sign(steps) * (np.abs(steps) == 11))
+        later -= later.min()
+    leap_day = (months == 1) & (days == np.timedelta64(28, "D"))
+    if year is None:
+        year = _LEAP_YEAR - int(later[leap_day][0]) if leap_day.any() else _COMMON_YEAR
+    first_days = ((year + later - 1970) * 12 + months).astype("datetime64[M]")
+    moved = first_days + days
+    if (wrong := moved.astype("datetime64[M]") != first_days).any():
+        raise table.error("That year has no 29 February. Change year.", None, int(wrong.argmax()))
+    return replace(stamps, times=moved + (stamps.times - dates), dates=moved)
+
+
+def _clock(times: "pd.Series[str]") -> "pd.Series[str]":
+    """In a column of its own, a time of day may also be 530 or a period such as 07-08."""
+    times = times.str.removesuffix(".00")
+    if times.str.fullmatch(r"\d{1,4}").all() and times.str.len().max() > 2:
+        return times.str.zfill(4)
+    periods = times.str.extract(r"^(\d\d?(?::\d\d)?) ?- ?(\d\d?(?::\d\d)?)$")
+    return periods[0].fillna(times) if periods[1].nunique() > 2 else times
+
+
+def _interval_ends(table: Table, hour: int, interval: int) -> "pd.Series[str]":
+    """As ERCOT counts them: the hours from 1, and the parts of each hour from 1."""
+    hours, parts = table.numbers(hour), table.numbers(interval)
+    if hours.min() < 1 or parts.min() < 1 or parts.max() not in (2, 4, 12):
+        raise table.error("Its intervals are not parts of hours that count from 1.", interval)
+    minutes = (60 * (hours - 1 + parts / parts.max())).round().astype(int)
+    return pd.Series([f"{each // 60}:{each % 60:02}" for each in minutes], dtype="string")

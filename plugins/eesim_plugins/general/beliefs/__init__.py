@@ -1,0 +1,1 @@
+"""Beliefs that suit any world, and the mathematics that beliefs share."""

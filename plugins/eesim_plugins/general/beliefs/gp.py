@@ -1,0 +1,168 @@
+"""A Gaussian process that learns from weighted sums of utilities."""
+
+import importlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field, PositiveFloat
+
+import eesim
+from eesim_plugins.general.beliefs.drawing import draw_gaussian
+from eesim_plugins.general.beliefs.kernel_sums import Bumps, kernel
+from eesim_plugins.general.beliefs.matching import lesson
+
+_LEAST_NOISE = 1e-10
+"""As a share of the query's prior scale. A repeated noise-free answer would make K singular."""
+
+
+@dataclass(frozen=True)
+class _Innovation:
+    """What one more answer would bring, whatever its value."""
+
+    points: np.ndarray
+    mean: float
+    variance: float
+    """Of the answer, with its noise."""
+    row: np.ndarray
+    """The Cholesky factor's next row, without its diagonal."""
+    effect: np.ndarray
+    """Weights on the old and new points that give the covariance of any utility with the answer."""
+
+
+class GaussianProcess(eesim.Belief):
+    """A zero-mean Gaussian process with a squared exponential kernel.
+
+    Perrault and Boutilier's Eqs. 2 to 4, with each answer's own noise. An answer adds one row to
+    the Cholesky factor, which equals refitting. A category is learned by matching moments.
+    """
+
+    learns_categories: ClassVar[bool] = True
+
+    lengthscale: float = Field(default=0.1, gt=0)
+    """In units of each feature's scale. Nothing wraps round."""
+    variance: float = Field(default=1.0, gt=0)
+    """The prior variance of a utility."""
+    scales: dict[str, PositiveFloat] = {}
+    """The difference in a feature that is a distance of 1, where it is not the world's own."""
+
+    @classmethod
+    def prepare(cls) -> None:
+        importlib.import_module("scipy.spatial.distance")
+        importlib.import_module("eesim_plugins.general.beliefs.grid_sums")
+
+    def check(self, world: eesim.WorldInfo) -> None:
+        if world.query_kinds == ("trial",):
+            raise eesim.InputError("It learns from numbers, and this world answers 1 or 0.")
+        if not world.scales(self.scales):
+            raise eesim.InputError("No feature of this world has a scale. Give some in scales.")
+
+    def setup(self, context: eesim.Context) -> None:
+        scales = context.world.scales(self.scales)
+        self._bumps = Bumps({name: scale * self.lengthscale for name, scale in scales.items()})
+        self._answer_of = np.empty(0, np.intp)  # these three have an entry for each point
+        self._sign = np.empty(0)
+        self._weights = np.empty(0)
+        self._cholesky = np.empty(0)  # its rows, end to end
+        self._narrows = np.empty(0)  # S in K = L S L': -1 for an answer that widened the belief
+        self._answers = 0
+
+    def expected(self, states: eesim.States) -> np.ndarray:
+        if not self._answers:
+            return np.zeros(states.shape)
+        return np.asarray(self._bumps.sum(states, self._weights[None])[0])
+
+    def spread(self, states: eesim.States) -> np.ndarray:
+        rows = self._explained(self._bumps.locate(states))
+        left = self.variance - np.array([(self._narrows * row) @ row for row in rows])
+        return np.asarray(np.sqrt(left.clip(0)).reshape(states.shape))
+
+    def draw_utilities(
+        self, states: eesim.States, count: int, rng: np.random.Generator
+    ) -> np.ndarray:
+        points = self._bumps.locate(states)
+        rows = np.array(list(self._explained(points)))
+        left = self.variance * kernel(points, points) - (self._narrows * rows) @ rows.T
+        return draw_gaussian(np.broadcast_to(self.expected(states), states.shape), left, count, rng)
+
+    def update(self, answer: eesim.Answer, noise_sd: float) -> None:
+        if not np.any(answer.query.weights):
+            return
+        new = self._innovation(answer.query, noise_sd)
+        gain, beta, _ = lesson(
+            np.array(new.mean), np.array(new.variance), answer.value, answer.cuts, answer.careless
+        )
+        variance = new.variance
+        if answer.cuts:
+            if max(abs(beta), gain**2) * variance < _LEAST_NOISE:  # it tells nothing
+                return
+            # A category tells as much as a number whose variance is 1 / beta.
+            variance /= max(abs(float(beta)) * variance, _LEAST_NOISE)
+        self._narrows = np.append(self._narrows, np.copysign(1.0, beta))
+        self._weights = self._padded(new) + gain * new.effect
+        self._bumps.extend(new.points)
+        self._answer_of = np.append(self._answer_of, [self._answers] * len(new.points))
+        self._sign = np.append(self._sign, answer.query.weights)
+        used = self._answers * (self._answers + 1) // 2
+        self._answers += 1
+        if used + self._answers > len(self._cholesky):
+            self._cholesky = np.resize(self._cholesky, 2 * (used + self._answers))
+        self._cholesky[used : used + self._answers] = np.append(new.row, variance**0.5)
+
+    def preview(self, what_if: eesim.WhatIf) -> eesim.Preview:
+        new, count = self._innovation(what_if.query, what_if.noise_sd), what_if.samples
+        if what_if.cuts:
+            answers = np.arange(len(what_if.cuts) + 1.0)
+            before = np.array(new.mean), np.array(new.variance or 1.0)
+            form = what_if.cuts, what_if.careless
+            gains, _, logs = np.array([lesson(*before, each, *form) for each in answers]).T
+            chances = np.exp(logs)
+        else:
+            scores, sd = what_if.rng.standard_normal(count), new.variance**0.5
+            answers, gains = new.mean + sd * scores, scores / (sd or 1.0)
+            chances = np.full(count, 1 / count)
+        both = self._bumps.sum(
+            what_if.states, np.array([self._padded(new), new.effect]), new.points
+        )
+        # Each answer's table is the mean plus a multiple of the same effect.
+        return eesim.Preview(
+            answers=answers,
+            probabilities=chances,
+            rewards=both.transpose(*range(1, both.ndim), 0),
+            blend=np.array([np.ones(1 + len(gains)), np.append(0, gains)]),
+        )
+
+    def _explained(self, points: np.ndarray) -> Iterator[np.ndarray]:
+        """For each point, the inverse of L times its covariances with the answers."""
+        for each in kernel(points, self._bumps.points) * self._sign:
+            yield self._solve(self.variance * np.bincount(self._answer_of, each), transposed=False)
+
+    def _padded(self, new: _Innovation) -> np.ndarray:
+        return np.concatenate([self._weights, np.zeros(len(new.points))])
+
+    def _innovation(self, query: eesim.Query, noise_sd: float) -> _Innovation:
+        points, signs = self._bumps.locate(query), query.weights
+        both = signs @ kernel(points, np.concatenate([self._bumps.points, points]))
+        against, own = both[: -len(points)], both[-len(points) :]
+        covariances = self.variance * np.bincount(self._answer_of, against * self._sign)
+        solved = self._solve(covariances, transposed=False)
+        row = self._narrows * solved
+        prior = self.variance * (own @ signs)
+        noise = max(noise_sd**2, _LEAST_NOISE * self.variance * (signs @ signs))
+        explained = self._solve(row, transposed=True)[self._answer_of] * self._sign
+        return _Innovation(
+            points=points,
+            mean=float(against @ self._weights),
+            variance=float(max(prior - row @ solved, 0) + noise),
+            row=row,
+            effect=self.variance * np.concatenate([-explained, signs]),
+        )
+
+    def _solve(self, vector: np.ndarray, transposed: bool) -> np.ndarray:
+        from scipy.linalg.blas import dtpsv
+
+        if not self._answers:
+            return vector
+        # The rows of L, end to end, are how BLAS packs the columns of its transpose.
+        return np.asarray(dtpsv(self._answers, self._cholesky, vector, trans=not transposed))

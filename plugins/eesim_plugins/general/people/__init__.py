@@ -1,0 +1,1 @@
+"""What questions cost people, and how late and how noisily they answer."""

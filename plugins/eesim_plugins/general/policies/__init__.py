@@ -1,0 +1,1 @@
+"""Query policies that suit any world."""

@@ -1,0 +1,1 @@
+"""A house that is heated and cooled for the people in it."""

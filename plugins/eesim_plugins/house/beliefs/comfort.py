@@ -1,0 +1,146 @@
+"""The belief itself: its options, and how answers and time move it."""
+
+import copy
+import importlib
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+
+import eesim
+from eesim_plugins.general.beliefs.drawing import draw_gaussian
+from eesim_plugins.house.beliefs.curves import SIZE
+from eesim_plugins.house.beliefs.hypotheses import Doubts, hypotheses
+from eesim_plugins.house.beliefs.mixture import Mixture, Sums
+from eesim_plugins.house.beliefs.population import HOUSEHOLDERS, Population
+
+_PEOPLE = 64
+_MISFIT_K = 0.06
+"""The curves cannot fit everyone exactly. This times `slope_per_k` is noise in every answer."""
+_SECOND_THOUGHTS_H = 180 * 24
+"""The time in which the hypotheses' chances go back towards their priors."""
+
+
+class Comfort(eesim.Belief):
+    """Starts from a population, and leaves it as far as the answers demand.
+
+    It weighs up to 60 Gaussian hypotheses about a person's comfort curve. What it learns at one
+    hour holds at others, unless the answers say otherwise. Its size has a limit.
+    """
+
+    needs: ClassVar[tuple[str, ...]] = ("indoor_c", "outdoor_c", "hour", "weekday")
+    learns_categories: ClassVar[bool] = True
+
+    population: Population = HOUSEHOLDERS
+    """Whom it expects: by default, people like `household`'s."""
+    doubts: Doubts = Doubts()
+    """The prior chance of each way of being unlike them."""
+    slope_per_k: float = Field(default=0.5, gt=0)
+    """What a degree typically matters, in money per hour. It sets the size of every doubt."""
+
+    @classmethod
+    def prepare(cls) -> None:
+        importlib.import_module("scipy.interpolate")
+
+    def check(self, world: eesim.WorldInfo) -> None:
+        self.population.check()
+
+    def setup(self, context: eesim.Context) -> None:
+        people = list(self.population.people(_PEOPLE, context))
+        self._prior = prior = hypotheses(people, self.doubts, self.slope_per_k)
+        self._log = context.log
+        zeros = np.zeros((len(prior.chances), prior.basis.shape[1]))
+        self._adopt(Mixture(np.log(prior.chances), zeros, prior.covariances), 0.0)
+
+    def expected(self, states: eesim.States) -> np.ndarray:
+        return self._prior.curves.utilities(states, self._weights[:, None])[..., 0]
+
+    def spread(self, states: eesim.States) -> np.ndarray:
+        times_h = np.broadcast_to(states["time_h"], states.shape)
+        spreads = np.empty(states.shape)
+        for time_h in np.unique(times_h).tolist():
+            mixture, then = self._at(time_h), times_h == time_h
+            means, variances, _ = mixture.predict(self._sums(eesim.Query.value(states.take(then))))
+            apart = means - mixture.chances @ means
+            spreads[then] = np.sqrt(mixture.chances @ (variances + apart**2))
+        return spreads
+
+    def draw_utilities(
+        self, states: eesim.States, count: int, rng: np.random.Generator
+    ) -> np.ndarray:
+        mixture, sums = (
+            self._at(float(states["time_h"].min())),
+            self._sums(eesim.Query.value(states)),
+        )
+        means, _, covariances = mixture.predict(sums)
+        return np.array(
+            [
+                draw_gaussian(means[h], covariances[h] @ sums.rows.T, 1, rng)[0]
+                for h in rng.choice(len(means), count, p=mixture.chances)
+            ]
+        )
+
+    def update(self, answer: eesim.Answer, noise_sd: float) -> None:
+        self._learn(answer, noise_sd)
+        self._mixture: Mixture = self._mixture.compact()
+        held = self._mixture.chances @ self._prior.traits
+        for doubt, chance in zip(Doubts.model_fields, held, strict=True):
+            self._log(f"comfort.{doubt}", chance)
+
+    def supposing(self, answer: eesim.Answer, noise_sd: float) -> "Comfort":
+        other = copy.copy(self)
+        other._learn(answer, noise_sd)
+        return other
+
+    def preview(self, what_if: eesim.WhatIf) -> eesim.Preview:
+        shared = {k: v for k, v in vars(what_if).items() if k not in ("query", "noise_sd")}
+        noise_sds = np.array([what_if.noise_sd])
+        one = self.preview_each(eesim.WhatIfEach(what_if.query, noise_sds, **shared))
+        # The present belief is the answers' mean: `expected` has not forgotten since the last one.
+        odds = one.probabilities[0]
+        blend = np.column_stack([odds, np.eye(len(odds))])
+        return eesim.Preview(one.answers[0], odds, one.rewards[..., 0, :], blend)
+
+    def preview_each(self, what_if: eesim.WhatIfEach) -> eesim.Preview:
+        prior, mixture = self._prior, self._at(what_if.time_h)
+        prediction, noises = (
+            mixture.predict(self._sums(what_if.queries)),
+            self._noise(what_if.noise_sds),
+        )
+        answers, odds, chances, means = mixture.after_each(
+            prediction, noises, what_if.samples, what_if.cuts, what_if.careless
+        )
+        weights = prior.means.T @ chances.reshape(-1, answers.size)
+        weights += prior.basis @ means.reshape(answers.size, -1).T
+        tables = prior.curves.utilities(what_if.states, weights)
+        return eesim.Preview(answers, odds, tables.reshape(*tables.shape[:-1], *answers.shape))
+
+    def _learn(self, answer: eesim.Answer, noise_sd: float) -> None:
+        time_h = max(answer.answered_h, self._time_h)
+        mixture, said = self._at(time_h), (answer.value, answer.cuts, answer.careless)
+        noise = self._noise(noise_sd, answer.requested)
+        self._adopt(mixture.after(mixture.predict(self._sums(answer.query)), noise, *said), time_h)
+
+    def _adopt(self, mixture: Mixture, time_h: float) -> None:
+        self._mixture, self._time_h, chances = mixture, time_h, mixture.chances
+        self._weights = chances @ self._prior.means + self._prior.basis @ (chances @ mixture.means)
+
+    def _at(self, time_h: float) -> Mixture:
+        """The mixture, less sure for the time that has passed since the last answer."""
+        mixture, prior, hours = self._mixture, self._prior, time_h - self._time_h
+        if hours <= 0 or not self.doubts.drifting:
+            return mixture
+        lost = -np.expm1(-hours / _SECOND_THOUGHTS_H)
+        chances = (1 - lost) * mixture.chances + lost * prior.chances
+        covariances = mixture.covariances.widen(hours * prior.drifting)
+        return Mixture(np.log(chances), mixture.means, covariances)
+
+    def _sums(self, queries: eesim.Query) -> Sums:
+        terms = self._prior.curves.features(queries.states) * queries.weights[..., None]
+        features = terms.sum(axis=-2).reshape(-1, SIZE)
+        return Sums(features @ self._prior.basis, self._prior.means @ features.T)
+
+    def _noise(self, noise_sd: np.ndarray | float, requested: bool = True) -> np.ndarray:
+        """Its variance under each hypothesis. An override says nothing of how people answer."""
+        factors = self._prior.noise_factors[:, None] if requested else 1
+        return np.asarray((noise_sd * factors) ** 2 + (_MISFIT_K * self.slope_per_k) ** 2)

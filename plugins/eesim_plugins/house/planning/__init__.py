@@ -1,0 +1,1 @@
+"""The agent's model of the house, and planning with it."""

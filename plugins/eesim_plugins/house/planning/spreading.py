@@ -1,0 +1,59 @@
+"""Sharing a normal distribution among evenly spaced buckets, compiled."""
+
+import math
+
+import numpy as np
+
+from eesim_plugins.general.compiling import array, inlined, kernel
+
+_NEGLIGIBLE = 1e-7
+"""A chance under this becomes 0, which the planner skips."""
+_FAR = 9.0
+"""So many standard deviations away, a normal's tail is lost in rounding."""
+
+
+@inlined
+def _excess(above: float, sd: float) -> float:
+    """E max(X, 0) for a normal X with this mean."""
+    z = above / sd
+    if abs(z) > _FAR:
+        return max(above, 0.0)
+    density = math.exp(-0.5 * z * z) / math.sqrt(2 * math.pi)
+    return above * 0.5 * math.erfc(-z / math.sqrt(2)) + sd * density
+
+
+@inlined
+def _split(mean: float, sd: float, centres: np.ndarray, shares: np.ndarray) -> float:
+    """Fill in each centre's share if every draw is split linearly. Gives their variance."""
+    width, left, variance = centres[1] - centres[0], 1.0, 0.0
+    excess = _excess(mean - centres[0], sd)
+    for c in range(len(centres)):
+        beyond = 0.0
+        if c + 1 < len(centres):
+            next_excess = _excess(mean - centres[c + 1], sd)
+            beyond, excess = (excess - next_excess) / width, next_excess
+        shares[c], left = left - beyond, beyond
+        variance += shares[c] * (mean - centres[c]) ** 2
+    return variance
+
+
+@kernel(array(1), array(1), array(1))
+def spread(means: np.ndarray, sds: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """Bucket probabilities (N, buckets) for N normal distributions.
+
+    Splitting the mean alone gives too little variance, and splitting every draw too much. This
+    blends the two to match it, so that many short steps spread as far as one long one.
+    """
+    chances = np.empty((len(means), len(centres)))
+    narrow, wide = np.empty(len(centres)), np.empty(len(centres))
+    for n in range(len(means)):
+        sd, total = max(sds[n], 1e-9), 0.0
+        least, most = _split(means[n], 1e-100, centres, narrow), _split(means[n], sd, centres, wide)
+        blend = min(max((sd**2 - least) / max(most - least, 1e-12), 0.0), 1.0)
+        for c in range(len(centres)):
+            chance = narrow[c] + blend * (wide[c] - narrow[c])
+            chances[n, c] = chance if chance >= _NEGLIGIBLE else 0.0
+            total += chances[n, c]
+        for c in range(len(centres)):
+            chances[n, c] /= total
+    return chances

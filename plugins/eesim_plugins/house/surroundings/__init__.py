@@ -1,0 +1,1 @@
+"""Weather, prices and whereabouts, lined up on one clock and placed on the calendar."""

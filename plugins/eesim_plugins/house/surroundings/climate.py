@@ -1,0 +1,47 @@
+"""The weather that the agent may learn its forecast from."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+import eesim
+from eesim_plugins.house.surroundings.contexts import Stretch
+from eesim_plugins.house.surroundings.coverage import whole_hours
+
+_LEAST_HOURS = 8760 // 2
+
+
+def without_gaps(series: eesim.Series) -> eesim.Series:
+    """The reading before each gap holds through it."""
+    known = np.isfinite(series.values)
+    return replace(series, times=series.times[known], values=series.values[known])
+
+
+def hourly_climate(source: eesim.Series, lived: Sequence[Stretch] = ()) -> eesim.Series:
+    """Hourly readings of a source, without those that a run lives through."""
+    times = whole_hours(source)
+    times = times[np.isfinite(source.at(times))]
+    if not len(times):
+        raise eesim.InputError("The weather must cover at least an hour.")
+    rows = source.rows(times)
+    whole = source.end - source.start + np.timedelta64(2, "D")  # any longer only goes round again
+    seen = [
+        source.rows(np.append(s.start, source.times_within(s.start, min(s.end, s.start + whole))))
+        for s in lived
+    ]
+    unseen = ~np.isin(rows, np.concatenate(seen)) if seen else np.ones(len(rows), bool)
+    if not seen:
+        note = "is fitted to world.climate"
+    elif np.ptp(source.values[rows]) == 0:
+        unseen[:] = True
+        note = "expects no change"
+    elif unseen.sum() >= _LEAST_HOURS:
+        note = "is fitted to the weather outside the simulated window"
+    else:
+        unseen[:] = True
+        note = (
+            "is fitted to all the weather, the simulated window included, because under half a "
+            "year lies outside it. world.climate can name other weather to fit it to"
+        )
+    return eesim.Series(times[unseen], source.values[rows[unseen]], notes=(note,))

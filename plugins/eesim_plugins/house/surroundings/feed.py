@@ -1,0 +1,54 @@
+"""The weather feed: the outdoor temperature, the price and who is home. Each holds a while."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+import eesim
+from eesim_plugins.house.surroundings.contexts import Stretch
+from eesim_plugins.house.surroundings.surroundings import Surroundings
+
+_MINUTE, _HOUR, _MONTH = (np.timedelta64(n * 60_000, "ms") for n in (1, 60, 30 * 24 * 60))
+
+
+class Reading(NamedTuple):
+    stretch: int
+    """Its position in the run."""
+    outdoor_c: float
+    price_per_kwh: float
+    home: float
+    awake: float
+    until_h: float
+
+
+class Feed:
+    def __init__(self, stretches: Sequence[Stretch], outside: Surroundings) -> None:
+        self._readings = (
+            reading
+            for position, stretch in enumerate(stretches)
+            for reading in _readings(position, stretch, outside)
+        )
+        self.reading = next(self._readings)
+
+    def publish(self, timeline: eesim.Timeline) -> eesim.Process:
+        for reading in self._readings:
+            yield timeline.at(self.reading.until_h, eesim.Phase.FEED)
+            self.reading = reading
+
+
+def _readings(position: int, stretch: Stretch, outside: Surroundings) -> Iterator[Reading]:
+    """A reading wherever the weather has one or anything else changes, a month at a time."""
+    weather = outside.weather
+    for start in np.arange(stretch.start, stretch.end, _MONTH):
+        end = min(start + _MONTH, stretch.end)
+        minutes = np.arange(start.astype("datetime64[m]").astype(start.dtype), end, _MINUTE)
+        by_minute = np.vstack([outside.tariff.at(minutes), outside.occupancy.at(minutes)])
+        changes = minutes[1:][(by_minute[:, 1:] != by_minute[:, :-1]).any(axis=0)]
+        times = np.unique(np.concatenate([[start], weather.times_within(start, end), changes]))
+        until_h = stretch.from_h + (np.append(times[1:], end) - stretch.start) / _HOUR
+        if end == stretch.end:
+            until_h[-1] = stretch.to_h
+        in_force = by_minute[:, (times - minutes[0]) // _MINUTE]
+        for values in np.column_stack([weather.at(times), *in_force, until_h]).tolist():
+            yield Reading(position, *values)

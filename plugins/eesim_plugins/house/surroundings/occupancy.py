@@ -1,0 +1,52 @@
+"""When the person is at home and awake at steady times, and what the agent expects of that."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+import eesim
+from eesim_plugins.house.surroundings.clock import Clock
+
+_NAMES = ("home", "awake")
+
+
+@dataclass(frozen=True, eq=False)
+class Occupancy:
+    """Each method gives shape (2, times): `home`, then `awake`. With no schedule, all are 1."""
+
+    schedule: eesim.Schedule | None
+    clock: Clock
+
+    def at(self, times: np.ndarray) -> np.ndarray:
+        if self.schedule is None:
+            return np.ones((2, len(times)))
+        values = _read(self.schedule, self.schedule(self.clock.local(times)), len(times))
+        if ((values != 0) & (values != 1)).any():
+            raise eesim.PluginError(
+                f"The {eesim.label(self.schedule)} gave a home or awake that is not 1 or 0."
+            )
+        return values
+
+    def foreseen(self, times: np.ndarray) -> np.ndarray:
+        """As of the first time, the chances at each of the others."""
+        if self.schedule is None:
+            return _always(len(times) - 1)
+        local = self.clock.local(times)
+        return _read(self.schedule, self.schedule.foreseen(local[0], local[1:]), len(times) - 1)
+
+
+@lru_cache(maxsize=8)
+def _always(count: int) -> np.ndarray:
+    return np.broadcast_to(1.0, (2, count))
+
+
+def _read(schedule: eesim.Schedule, states: eesim.States, count: int) -> np.ndarray:
+    if not isinstance(states, eesim.States) or any(name not in states for name in _NAMES):
+        raise eesim.PluginError(
+            f"The {eesim.label(schedule)} must give States with home and awake."
+        )
+    values = np.array([eesim.checked(schedule, states[n], (count,), n) for n in _NAMES])
+    if np.count_nonzero((values < 0) | (values > 1)):
+        raise eesim.PluginError(f"The {eesim.label(schedule)} gave a home or awake beyond 0 to 1.")
+    return values

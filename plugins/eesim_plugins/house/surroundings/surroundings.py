@@ -1,0 +1,83 @@
+"""What comes at a house from outside, lined up on one clock and placed on the calendar."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+import eesim
+from eesim_plugins.house.surroundings.agreement import check_prices, check_weather
+from eesim_plugins.house.surroundings.clock import Clock
+from eesim_plugins.house.surroundings.contexts import Stretch, in_turns, place
+from eesim_plugins.house.surroundings.coverage import Coverage
+from eesim_plugins.house.surroundings.occupancy import Occupancy
+from eesim_plugins.house.surroundings.sources import checked_prices, checked_series
+from eesim_plugins.house.surroundings.tariff import ByTheClock, FromRecord, Tariff
+
+
+class Surroundings:
+    def __init__(
+        self,
+        weather: eesim.Weather,
+        price: eesim.Price,
+        schedule: eesim.Schedule | None,
+        timezone: str | float | None,
+    ) -> None:
+        temperatures = checked_series(weather)
+        prices = checked_prices(price) if isinstance(price, eesim.RecordedPrice) else None
+        self.clock = Clock.choose(timezone, temperatures, prices)
+        self.weather = self.clock.adopt(temperatures)
+        check_weather("weather", temperatures, self.weather, self.clock)
+        self.occupancy = Occupancy(schedule, self.clock)
+        self._sources = {"weather": self.weather}
+        self.tariff: Tariff = ByTheClock(price, self.clock)
+        if prices is not None and isinstance(price, eesim.RecordedPrice):
+            check_prices(prices, self.clock)
+            self._sources["price"] = self.clock.adopt(prices)
+            self.tariff = FromRecord(self._sources["price"], price.known_ahead_h, self.clock)
+
+    def line_up(self, climate: eesim.Weather) -> eesim.Series:
+        series = checked_series(climate)
+        if self.clock.zone is None and series.utc_offset_h == 0 and len(self.weather.times) > 1:
+            raise eesim.InputError(
+                "The climate is in UTC and the weather has no zone, so they cannot be lined up. "
+                "Set world.timezone."
+            )
+        adopted = self.clock.adopt(series)
+        check_weather("climate", series, adopted, self.clock)
+        return adopted
+
+    def stretches(
+        self,
+        contexts: Sequence[tuple[Any, float]],
+        turn_h: float | None,
+        hours: float,
+        rng: np.random.Generator,
+    ) -> list[Stretch]:
+        """What a run of so many hours lives through, given each context's start and length."""
+        placed = place(contexts, Coverage(self._sources, self.clock), rng)
+        return [
+            replace(each, to_h=min(each.to_h, hours))
+            for each in (placed if turn_h is None else in_turns(placed, turn_h))
+            if each.from_h < hours - 1e-9
+        ]
+
+    def notes(self) -> Iterator[str]:
+        yield f"weather: {self.describe(self.weather, 'C', 1)}"
+        if isinstance(self.tariff, FromRecord):
+            known = f"the agent knows them {self.tariff.known_ahead_h:g} h ahead"
+            yield f"prices: {self.describe(self.tariff.series, 'per kWh', 4)}; {known}"
+        zone = self.clock.zone
+        yield (
+            "clock: "
+            + (zone.name if zone else "the weather's, with no zone")
+            + (". Set world.timezone for another" * (zone is None or not len(zone.changes)))
+        )
+
+    def describe(self, series: eesim.Series, unit: str, digits: int) -> str:
+        known = series.values[np.isfinite(series.values)]
+        low, high, mean = (f"{x:.{digits}f}" for x in (known.min(), known.max(), known.mean()))
+        span = f"{self.clock.tell(series.start)} to {self.clock.tell(series.end)}"
+        parts = [span + ", repeating" * series.repeats, f"{low} to {high} {unit}, mean {mean}"]
+        return "; ".join([*parts, *series.notes])

@@ -1,0 +1,62 @@
+"""What energy costs at steady times, and what the agent expects it to."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+import eesim
+from eesim_plugins.house.surroundings.clock import HOUR, Clock
+
+_DAY = 24 * HOUR
+_DAYS_AVERAGED = 7
+
+
+@dataclass(frozen=True, eq=False)
+class ByTheClock:
+    price: eesim.Price
+    clock: Clock
+
+    def at(self, times: np.ndarray) -> np.ndarray:
+        return eesim.checked(self.price, self.price(self.clock.local(times)), times.shape, "prices")
+
+    def foreseen(self, times: np.ndarray) -> np.ndarray:
+        """As of the first time, at each of the others."""
+        local = self.clock.local(times)
+        prices = self.price.foreseen(local[0], local[1:])
+        return eesim.checked(self.price, prices, (len(local) - 1,), "foreseen prices")
+
+
+@dataclass(frozen=True, eq=False)
+class FromRecord:
+    series: eesim.Series
+    known_ahead_h: float
+    clock: Clock
+
+    def at(self, times: np.ndarray) -> np.ndarray:
+        return self.series.at(times)
+
+    def foreseen(self, times: np.ndarray) -> np.ndarray:
+        """A price that is not out yet is taken as the mean at its time on the last 7 known days.
+
+        The planner's costs are linear in it, so the mean is what it needs, spikes and all.
+        """
+        now, later = times[0], times[1:]
+        published = now + self.known_ahead_h * HOUR
+        back = np.maximum(np.ceil((later - published) / _DAY), 1)[:, None] + np.arange(
+            _DAYS_AVERAGED
+        )
+        then = later[:, None] - back * _DAY
+        then += self.clock.local(later)[:, None] - back * _DAY - self.clock.local(then)
+        earlier = np.where(then <= published, self._recorded(then), np.nan)
+        days = np.isfinite(earlier).sum(axis=1)
+        usual = np.where(days, np.nansum(earlier, axis=1) / np.maximum(days, 1), self.at(times[:1]))
+        real = self._recorded(later)
+        return np.where((later <= published) & np.isfinite(real), real, usual)
+
+    def _recorded(self, times: np.ndarray) -> np.ndarray:
+        series = self.series
+        inside = series.repeats | ((times >= series.start) & (times < series.end))
+        return np.where(inside, series.at(times), np.nan)
+
+
+Tariff = ByTheClock | FromRecord

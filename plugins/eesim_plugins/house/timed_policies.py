@@ -1,0 +1,107 @@
+"""Baselines that ask at a fixed rate, whatever an answer is worth."""
+
+import math
+from abc import abstractmethod
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+
+import eesim
+from eesim_plugins.general.daytime import Span, within
+
+_DIAL_K = 0.5
+
+
+class _Timed(eesim.Policy):
+    needs: ClassVar[tuple[str, ...]] = ("hour", "indoor_c")
+
+    every_h: float = Field(default=24.0, gt=0)
+    """It asks at most once in each such period, as soon as the person could answer."""
+    limit: int | None = Field(default=None, ge=0)
+    """Stop after this many queries."""
+    quiet_hours: Span | None = (22, 7)
+    """It asks nothing from the first of these hours to the second. `false` for no such rule."""
+
+    def setup(self, context: eesim.Context) -> None:
+        self._rng = context.rng
+        self._period = -1
+
+    @abstractmethod
+    def choose(self, view: eesim.View) -> eesim.Query:
+        """The query to ask now."""
+
+    def ask(self, view: eesim.View) -> eesim.Proposal | None:
+        period = math.floor(round(view.time_h / self.every_h, 7))
+        if period == self._period or not view.past.attentive:
+            return None
+        if self.limit is not None and len(view.past.asked_h) >= self.limit:
+            return None
+        if self.quiet_hours and within(view.state["hour"], self.quiet_hours):
+            return None
+        self._period = period
+        return eesim.Proposal(self.choose(view))
+
+
+class TimedVote(_Timed):
+    """Asks for a vote on the present state."""
+
+    def kinds_asked(self) -> tuple[str, ...]:
+        return ("vote",)
+
+    def choose(self, view: eesim.View) -> eesim.Query:
+        vote = view.about("vote", view.state)
+        if vote is None:
+            raise eesim.PluginError("The query kind 'vote' is not about one state.")
+        return vote
+
+
+class _TimedPair(_Timed):
+    gap_k: float = Field(default=3.0, gt=0)
+    """The least distance between the two temperatures. Closer ones are hard to tell apart."""
+    reach_k: float = Field(default=5.0, gt=0, le=50)
+    """How far either may be from the present temperature. Remote ones are dear to ask about."""
+
+    def check(self, world: eesim.WorldInfo) -> None:
+        if self.gap_k > self.reach_k // _DIAL_K * _DIAL_K:
+            raise eesim.InputError(
+                "reach_k, rounded down to half a degree, must be at least gap_k."
+            )
+
+    def kinds_asked(self) -> tuple[str, ...]:
+        return ("comparison",)
+
+
+class ThompsonPair(_TimedPair):
+    """Compares the best indoor temperatures under two draws from the belief."""
+
+    needs: ClassVar[tuple[str, ...]] = ("belief", "draw_utilities", *_Timed.needs)
+
+    def choose(self, view: eesim.View) -> eesim.Query:
+        dial_k, now_c = _dial(self.reach_k), view.state["indoor_c"]
+        dial = view.state.replace(indoor_c=now_c + dial_k)
+        first, second = view.draw_utilities(dial, 2, self._rng)
+        a_k = dial_k[first.argmax()]
+        b_k = dial_k[np.where(np.abs(dial_k - a_k) >= self.gap_k, second, -np.inf).argmax()]
+        return _comparisons(view, now_c + a_k, now_c + b_k)
+
+
+class UncertainPair(_TimedPair):
+    """Compares two indoor temperatures, `gap_k` apart, whose answer is nearest an even chance."""
+
+    needs: ClassVar[tuple[str, ...]] = ("belief", "preview", *_Timed.needs)
+
+    def choose(self, view: eesim.View) -> eesim.Query:
+        middles_c = view.state["indoor_c"] + _dial(self.reach_k - self.gap_k / 2)
+        pairs = _comparisons(view, middles_c + self.gap_k / 2, middles_c - self.gap_k / 2)
+        odds = view.preview_each(pairs, eesim.States.stack([view.state]), 2, self._rng)
+        return pairs.take(eesim.best_action(odds.probabilities.min(axis=1)))
+
+
+def _dial(reach_k: float) -> np.ndarray:
+    """Changes of temperature, from none outwards, so that ties go to the smallest."""
+    return np.append(0, np.outer(np.arange(1, reach_k // _DIAL_K + 1), [_DIAL_K, -_DIAL_K]))
+
+
+def _comparisons(view: eesim.View, a_c: np.ndarray, b_c: np.ndarray) -> eesim.Query:
+    return eesim.Query.comparison(*(view.state.replace(indoor_c=each) for each in (a_c, b_c)))

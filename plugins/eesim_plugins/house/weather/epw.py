@@ -1,0 +1,167 @@
+"""Reading EnergyPlus weather files."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+import eesim
+from eesim_plugins.files.records.clocks import at_offset
+from eesim_plugins.files.records.filling import to_series
+from eesim_plugins.files.records.location import number_in
+from eesim_plugins.files.records.options import RecordFile
+from eesim_plugins.files.records.record import described, naming
+from eesim_plugins.files.solar_time import fits_longitude
+from eesim_plugins.house.weather.temperatures import VALID_C
+
+_FIELDS = {"year": 0, "month": 1, "day": 2, "hour": 3, "minute": 4, "temperature": 6}
+_LIMITS = {"year": (0, 9999), "month": (1, 12), "day": (1, 31), "hour": (1, 24), "minute": (0, 60)}
+_MISSING_C = 99.9
+_OUT_OF_ORDER = "does not come after the line before"
+_LATITUDE = re.compile(r"[+-]?(\d\d?(\.\d*)?|\.\d+)")
+
+
+@dataclass(frozen=True)
+class _Header:
+    offset_h: float | None
+    longitude: float | None
+    per_hour: int
+
+
+def parse_epw(text: str, form: RecordFile) -> eesim.Series:
+    """The dry-bulb temperature, in local standard time."""
+    with naming(form.path):
+        header, records = _records(text)
+        _check_ranges(records)
+        typical = form.typical
+        if typical is None:
+            new_year = (records["month"].diff() < 0).astype(int)
+            stitched = (records["year"].diff().fillna(0) != new_year).any()
+            typical = bool(stitched or records["year"].min() < 1000)
+        times = _times(records, typical, header.per_hour)
+        given = None if form.timezone is None else eesim.Zone.named(form.timezone)
+        offset_h = header.offset_h
+        if offset_h is None:
+            if given is None:
+                raise eesim.InputError(
+                    "The ninth value of its LOCATION line is not an offset from UTC, from -12 to "
+                    '14. Mend it, or set timezone beside path, such as "-06:00".'
+                )
+            offset_h = given.offsets_h(times[0])[0]
+    placed = at_offset(times, offset_h, given, str(form.path))
+    values = records["temperature"].where(records["temperature"] < _MISSING_C).to_numpy()
+    told = f"{np.isfinite(values).sum()} of {len(values)} rows have a reading"
+    notes = ["EPW dry bulb", f"{told}: {described(values, 'C')}"]
+    with naming(form.path):
+        series = to_series(placed, values, typical, notes, any_year=True)
+    return replace(series, longitude=header.longitude)
+
+
+def _records(text: str) -> tuple[_Header, pd.DataFrame]:
+    """The header, and the fields that we use, indexed by line."""
+    lines = [line.replace('"', "") for line in io.StringIO(text, newline=None)]
+    rows = list(csv.reader(line.replace("\0", "") for line in lines))
+    titles = [row[0].strip().upper() if row else "" for row in rows]
+    if "LOCATION" not in titles or "DATA PERIODS" not in titles or "\0" in text:
+        raise eesim.InputError(
+            "It is not an EPW file: that is comma-separated text, in UTF-8 or a one-byte encoding, "
+            "with a header from a LOCATION line to a DATA PERIODS line."
+        )
+    first = titles.index("DATA PERIODS") + 1
+    data = {n: row for n, row in enumerate(rows[first:], first + 1) if "".join(row).strip()}
+    if not data:
+        raise eesim.InputError("It has no records after its header.")
+    usual = int(np.bincount([len(row) for row in data.values()]).argmax())
+    for line, row in data.items():
+        if len(row) != usual or usual <= _FIELDS["temperature"]:
+            raise eesim.InputError(
+                f"line {line}: It has {len(row)} fields, where {max(usual, 7)} are expected."
+            )
+    cells = pd.DataFrame(
+        {name: [row[field].strip() for row in data.values()] for name, field in _FIELDS.items()},
+        index=list(data),
+    )
+    cells["temperature"] = cells["temperature"].replace("", str(_MISSING_C))
+    numbers = cells.apply(pd.to_numeric, errors="coerce").astype(float)
+    for name in _FIELDS:
+        _refuse(cells[name], ~np.isfinite(numbers[name].to_numpy()), "is not a number")
+    return _header(rows[titles.index("LOCATION")], rows[first - 1]), numbers
+
+
+def _header(location: Sequence[str], periods: Sequence[str]) -> _Header:
+    """LOCATION has latitude, longitude and zone from its seventh value, whatever follows them."""
+    fields = [field.strip() for field in location]
+    place = fields[6:]
+    # A comma in the place's name moves them on, and the station's number or source here.
+    while len(place) > 4 and any(place[4:]) and not _LATITUDE.fullmatch(place[0]):
+        place.pop(0)
+    longitude, offset_h = (number_in(field) for field in [*place, "", "", ""][1:3])
+    if offset_h is not None and not -12 <= offset_h <= 14:
+        offset_h = None
+    # Programs write 0 for a place that they do not know. One that its own zone belies is no surer.
+    if (
+        not longitude
+        or abs(longitude) > 360
+        or (offset_h and not fits_longitude(offset_h, longitude))
+    ):
+        longitude = None
+    per_hour = number_in([*periods, "", ""][2].strip()) or 1
+    return _Header(offset_h, longitude, int(per_hour) if per_hour in range(1, 61) else 1)
+
+
+def _check_ranges(records: pd.DataFrame) -> None:
+    for name, (low, high) in _LIMITS.items():
+        column = records[name]
+        wrong = ~column.between(low, high) | (column % 1 != 0)
+        _refuse(column, wrong.to_numpy(), f"is not a whole number from {low} to {high}")
+    column = records["temperature"]
+    wrong = (column.abs() >= VALID_C) & (column < _MISSING_C)
+    _refuse(column, wrong.to_numpy(), f"is not within {VALID_C:g} C of zero. A missing one is 99.9")
+
+
+def _times(records: pd.DataFrame, typical: bool, per_hour: int) -> np.ndarray:
+    """Hour 1 runs from 00:00 to 01:00, and its last record has minute 60 or 0."""
+    year, month, day, hour, minute = (records[name].to_numpy().astype(int) for name in _LIMITS)
+    if typical:
+        year = np.full_like(year, 2020 if ((month == 2) & (day == 29)).any() else 2018)
+    months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
+    dates = months.astype("datetime64[D]") + (day - 1).astype("timedelta64[D]")
+    _refuse(records["day"], dates.astype(months.dtype) != months, "does not exist in that month")
+    hours = dates + (hour - 1).astype("timedelta64[h]")
+    minute = _minutes(records, hours, minute, per_hour)
+    times: np.ndarray = (hours + minute.astype("timedelta64[m]")).astype("datetime64[ms]")
+    _refuse(records["hour"], np.append(False, times[1:] <= times[:-1]), _OUT_OF_ORDER)
+    return times
+
+
+def _minutes(
+    records: pd.DataFrame, hours: np.ndarray, written: np.ndarray, per_hour: int
+) -> np.ndarray:
+    """How far into its hour each record is. EnergyPlus ignores the minutes, so many are wrong."""
+    same_hour = hours[1:] == hours[:-1]
+    if per_hour == 1 and 4 * same_hour.sum() < len(hours):
+        return np.full_like(written, 60)
+    steps = np.diff(written)[same_hour] % 60
+    if per_hour > 1 and len(steps) and np.median(steps) != 60 / per_hour:
+        by_hour = pd.Series(hours).groupby(hours)
+        miscounted = (by_hour.transform("size") != per_hour).to_numpy()
+        _refuse(
+            records["hour"], miscounted, f"has not the {per_hour} records that DATA PERIODS says"
+        )
+        return np.asarray((by_hour.cumcount().to_numpy() + 1) * 60 // per_hour)
+    repeats = np.append(False, same_hour & (np.diff(written) == 0))
+    _refuse(records["hour"], repeats, _OUT_OF_ORDER)
+    return np.where((written == 0) & np.append(~same_hour, True), 60, written)
+
+
+def _refuse(column: "pd.Series[float]", wrong: np.ndarray, problem: str) -> None:
+    if wrong.any():
+        value = column.iloc[int(wrong.argmax())]
+        shown = repr(value) if isinstance(value, str) else f"{value:g}"
+        raise eesim.InputError(
+            f"line {column.index[int(wrong.argmax())]}: The {column.name} {shown} {problem}."
+        )

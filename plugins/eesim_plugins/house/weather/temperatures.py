@@ -1,0 +1,75 @@
+"""The outdoor temperature in a CSV or Parquet table."""
+
+import re
+
+import numpy as np
+
+import eesim
+from eesim_plugins.files.records.headers import words
+from eesim_plugins.files.records.options import RecordFile
+from eesim_plugins.files.records.record import Quantity, Record, described
+from eesim_plugins.house.weather.headers import OTHER_KIND, UNITS, evidence
+
+VALID_C = 70.0
+"""No air on Earth is this far from zero."""
+
+_SUFFIX = re.compile(r"(?<=\d)\s*(?:°|\\xb0)?\s*([CFK])$")
+_KELVIN = (210, 330)
+_IN_LEGEND = re.compile(r"(?i)celsius|fahrenheit|kelvin|(?<=[(\[°])[CFK](?=[)\]])")
+
+
+def read_temperatures(
+    content: bytes, form: RecordFile, unit: str | None, house: str | float | None
+) -> eesim.Series:
+    record = Record(
+        content, form, Quantity("temperature", evidence, OTHER_KIND, tolerance=2.0, any_year=True)
+    )
+    table = record.table
+    # NOAA's files mark a suspect reading with s, and a missing one with a star.
+    marked = ("s", "*") if record.title == "HourlyDryBulbTemperature" else ()
+    raw = record.numbers(lambda cell: "" if cell.endswith(marked) else _plain(cell))
+    unit = _unit(record, raw, unit)
+    celsius = {"C": raw, "F": (raw - 32) / 1.8, "K": raw - 273.15}[unit]
+    if (wrong := np.abs(celsius) >= VALID_C).any():
+        row = int(wrong.argmax())
+        mend = (
+            f'Check unit; or if it marks a gap, set missing = ["{table.rows[row][record.column]}"].'
+        )
+        if len(np.unique(raw[wrong])) > 2:
+            mend = "Check column and unit; or if its numbers are tenths, set scale = 0.1."
+        raise table.error(
+            f"{raw[row]:g} {unit} is no outdoor temperature. {mend}", record.column, row
+        )
+    return record.series(
+        record.place(house), celsius, described(celsius, "C") + f", read in {unit}"
+    )
+
+
+def _plain(cell: str) -> str:
+    if tenths := re.fullmatch(r"([+-]\d{4}),\w", cell):  # NOAA's ISD, with a mark of quality
+        return "" if tenths[1] == "+9999" else f"{tenths[1]}e-1"
+    return _SUFFIX.sub("", cell)
+
+
+def _unit(record: Record, raw: np.ndarray, given: str | None) -> str:
+    said = words(record.title) | words(record.sheet.stated(f"{record.title.lower()} units") or "")
+    said |= {m[1].lower() for row in record.table.rows if (m := _SUFFIX.search(row[record.column]))}
+    said |= {word.lower() for word in _IN_LEGEND.findall(record.sheet.legend(record.title))}
+    said |= words(record.unit_label())
+    stated = [unit for unit, spellings in UNITS.items() if said & spellings]
+    if len(stated) > 1 and any(_SUFFIX.search(row[record.column]) for row in record.table.rows):
+        raise record.table.error(f"It mixes {' and '.join(stated)}. Keep one.", record.column)
+    if len(stated) == 1 and given not in (None, *stated):
+        raise record.table.error(f"Its unit is {stated[0]}, but unit says {given}.", record.column)
+    if given or len(stated) == 1:
+        return given or stated[0]
+    known = raw[np.isfinite(raw)]
+    mend = 'Set unit = "C" or "F".'
+    if len(known) and _KELVIN[0] < np.median(known) < _KELVIN[1]:
+        if (known % 1).any():  # whole numbers of this size may be tenths of a degree
+            return "K"
+        mend = 'Set unit = "K"; or for tenths, unit = "C" and scale = 0.1.'
+    raise record.table.error(
+        f"It gives no unit: {described(raw, '').strip()}. {mend}",
+        record.column,
+    )

@@ -1,0 +1,291 @@
+"""The house as a world."""
+
+import importlib
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import fields
+from datetime import date
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+
+import eesim
+from eesim_plugins.general.sizes import require_at_most, require_small_lookahead
+from eesim_plugins.house import description, words
+from eesim_plugins.house.buildings.interior import Interior
+from eesim_plugins.house.buildings.thermal import ACTIONS, Building, ModelError
+from eesim_plugins.house.ideals import IDEAL_K, Ideals
+from eesim_plugins.house.planning.buckets import Planning
+from eesim_plugins.house.planning.lookahead import HouseLookahead
+from eesim_plugins.house.planning.model import HouseModel
+from eesim_plugins.house.surroundings import climate
+from eesim_plugins.house.surroundings.contexts import Context, InMonths, Start
+from eesim_plugins.house.surroundings.feed import Feed
+from eesim_plugins.house.surroundings.surroundings import Surroundings
+from eesim_plugins.house.thermostat import thermostat_action
+
+_PROBE_K = 0.5
+_COMFORTABLE_C = (20, 26)
+_MOST_TURNS = 100_000
+_MOST_CONTEXTS = 5000
+_MOST_HOURS = 1_000_000
+_LONGEST_STEP_MINUTES = 1_000_000
+_LONGEST_SCHEDULED_STEP_H = 1.5
+
+
+class House(eesim.World):
+    """A house with one thermal mass, heated or cooled at five rates."""
+
+    user_defaults: ClassVar[Mapping[str, object]] = {
+        "utility": "bell",
+        "cost": "experiential",
+        "response": "experiential",
+    }
+
+    start: Start = Field(default="random", validate_default=True)
+    """"random", a date and time on the local clock, or `{ months = [12, 1, 2] }`."""
+    contexts: list[Context] = []
+    """Stretches of the calendar to live through in turn, in place of `start`."""
+    turn_h: float | None = Field(default=None, ge=0.001)
+    """Go round the contexts in turns of this length, each going on from where it was left."""
+    timezone: str | float | None = None
+    """The local clock, such as "America/Chicago" or "-06:00". Unset: the weather's."""
+    ua_kw_per_k: float = Field(default=0.25, gt=0)
+    """Heat lost per degree of difference from outdoors."""
+    c_kwh_per_k: float = Field(default=4.0, gt=0)
+    """Heat stored per degree."""
+    capacity_kw: float = Field(default=10.0, ge=0)
+    """The most heat that the machine can add or remove. For a heat pump, as rated."""
+    cop: float = Field(default=3.0, gt=0)
+    """Heat moved per unit of electricity. For a heat pump, as rated."""
+    heat_pump: bool = False
+    """The capacity and the COP follow the outdoor temperature, as an air-source heat pump's do."""
+    backup_kw: float = Field(default=0.0, ge=0)
+    """Resistance heat, used for what the machine cannot deliver."""
+    gains_kw: float = Field(default=0.0, ge=0)
+    """Heat from people, appliances and the sun, as a constant."""
+    model_error: ModelError = ModelError()
+    """How wrong every agent's model of the house is."""
+    indoor_c: float = Field(default=20.0, ge=-100, le=100)
+    """At the run's start."""
+    discount_per_h: float = Field(default=0.99, gt=0, le=1)
+    """What money an hour from now is worth."""
+    weather: eesim.Weather = eesim.named("austin")
+    """The outdoor temperature."""
+    price: eesim.Price = eesim.named("flat")
+    """The price of electricity."""
+    schedule: eesim.Schedule | None = None
+    """When the user is at home and awake. Unset: always."""
+    forecast: eesim.Forecast = eesim.named("climate")
+    """How the agent foresees the weather."""
+    climate: eesim.Weather | None = None
+    """What the forecast is fitted to. Unset: `weather`, without the simulated window."""
+    planning: Planning = Planning()
+    """The planner's horizon and grid."""
+
+    @classmethod
+    def prepare(cls) -> None:
+        importlib.import_module("eesim_plugins.house.planning.induction")
+        importlib.import_module("eesim_plugins.house.planning.spreading")
+
+    def describe(self, timing: eesim.Timing) -> eesim.WorldInfo:
+        scheduled = self.schedule is not None
+        return eesim.WorldInfo(
+            timing,
+            description.features(timing) + description.SCHEDULE_FEATURES * scheduled,
+            tuple(ACTIONS),
+            self.discount_per_h,
+            step_columns=description.STEP_COLUMNS + description.SCHEDULE_COLUMNS * scheduled,
+            run_columns=description.RUN_COLUMNS,
+            display=description.DISPLAY,
+            timezone=self.timezone,
+            lookahead_shape=self.planning.least_shape(),
+        )
+
+    def offers(self) -> tuple[str, ...]:
+        return (*super().offers(), "house")
+
+    def check(self, world: eesim.WorldInfo) -> None:
+        self._check_sizes(world.timing, self.planning.least_shape())
+        if self.contexts and self.start != InMonths():
+            raise eesim.InputError(
+                "Give start or contexts, not both. Each context has its own start."
+            )
+        if self.turn_h is not None and not self.contexts:
+            raise eesim.InputError("turn_h needs contexts to go round.")
+        if self.timezone is not None:
+            eesim.Zone.named(self.timezone)
+        covered, hours = sum(context.hours for context in self.contexts), world.timing.hours
+        if covered > _MOST_TURNS * (self.turn_h or covered):
+            raise eesim.InputError(f"turn_h gives more than {_MOST_TURNS:,} turns. Lengthen it.")
+        if self.contexts and covered < hours - 1e-9:
+            raise eesim.InputError(
+                f"The contexts last {covered:g} h, and the run {hours:g} h. "
+                "Add one, or shorten the run."
+            )
+
+    def setup(self, context: eesim.Context) -> None:
+        self._timing = timing = context.world.timing
+        outside = Surroundings(self.weather, self.price, self.schedule, self.timezone)
+        self._outside = outside
+        wanted = [(each.start, each.hours) for each in self.contexts]
+        self._stretches = outside.stretches(
+            wanted or [(self.start, timing.hours)], self.turn_h, timing.hours, context.rng
+        )
+        if self.climate is None:
+            self._known = climate.hourly_climate(outside.weather, self._stretches)
+        else:
+            self._other = outside.line_up(self.climate)
+            self._known = climate.hourly_climate(self._other)
+        taught = climate.without_gaps(outside.weather) if self.forecast.privileged else self._known
+
+        self._feed = Feed(self._stretches, outside)
+        self._building = Building(**{f.name: getattr(self, f.name) for f in fields(Building)})
+        covered = np.append(self._known.values, [self.indoor_c, self._feed.reading.outdoor_c])
+        centres = self.planning.centres(covered.min(), covered.max())
+        self._edges = (
+            centres[0] - self.planning.width_k / 2,
+            centres[-1] + self.planning.width_k / 2,
+        )
+        indoors = self.planning.indoor_centres(centres)
+        self._check_sizes(timing, (len(centres), len(indoors)))
+        assumed = self._building.misjudged(self.model_error)
+        self._model = HouseModel(
+            assumed, centres, indoors, self.forecast, taught, outside, context.world
+        )
+        self._tried_c = np.arange(centres[0], centres[-1] + IDEAL_K / 2, IDEAL_K)
+        self._ideals = Ideals(outside, timing.step_h, self._tried_c)
+        self._stages = timing.steps_in(self.planning.horizon_h)
+        self._instant: object = None
+        self._step = 0
+        self._energy_kwh = self._hours_off_grid = self._comfort = 0.0
+
+    def notes(self) -> Iterator[str]:
+        yield from self._outside.notes()
+        if self.climate is not None:
+            yield f"climate: {self._outside.describe(self._other, 'C', 1)}"
+        forecast = self._model.forecast  # this fits it, so that a refusal comes before any run
+        fitted = "sees the real future" if forecast.privileged else self._known.notes[0]
+        yield f"forecast: {fitted}"
+        if self.schedule and self._timing.step_h > _LONGEST_SCHEDULED_STEP_H:
+            yield "schedule: a whole step counts as at home or not by its start. Shorten the steps"
+        (low, high), values = self._edges, climate.hourly_climate(self._outside.weather).values
+        beyond = np.mean((values < low) | (values > high))
+        same = np.array_equal(self._model.indoor_c, self._model.outdoor_c)
+        finer = "" if same else f", and {len(self._model.indoor_c)} indoors"
+        yield (
+            f"planning: {len(self._model.outdoor_c)} buckets from {low:g} to {high:g} C{finer}; "
+            f"{beyond:.1%} of the weather lies beyond them"
+        )
+        (coolest, warmest), (least, most) = self._building.reach_c(values), _COMFORTABLE_C
+        cold, hot = (warmest < least).sum(), (coolest > most).sum()
+        yield (
+            f"comfort: at full power, the house could not be kept at {least} to {most} C in "
+            f"{cold + hot} of the weather's {len(values)} hours ({cold} too cold, {hot} too hot)"
+        )
+
+    def processes(self, timeline: eesim.Timeline) -> Iterable[eesim.Process]:
+        self._timeline = timeline
+        self._interior = Interior(self._building, self.indoor_c, self._feed, timeline)
+        return self._feed.publish(timeline), self._interior.evolve(self._timing)
+
+    def state(self) -> eesim.States:
+        time_h, reading = self._timeline.time_h, self._feed.reading
+        if (instant := (time_h, reading)) != self._instant:
+            clock = self._outside.clock.local_at(self._now_ms())
+            seconds = 3600 * clock.hour + 60 * clock.minute + clock.second
+            self._instant = instant
+            self._state = eesim.States(
+                time_h=time_h,
+                hour=(1_000_000 * seconds + clock.microsecond) / 3.6e9,
+                day=clock.toordinal() - date(clock.year, 1, 1).toordinal() + 1,
+                weekday=clock.weekday(),
+                outdoor_c=reading.outdoor_c,
+                indoor_c=self._interior.indoor_c,
+                **({"home": reading.home, "awake": reading.awake} if self.schedule else {}),
+            )
+        return self._state
+
+    def user_whereabouts(self) -> eesim.Whereabouts:
+        reading = self._feed.reading
+        home = bool(reading.home)
+        return eesim.Whereabouts(home, home and bool(reading.awake), reading.until_h)
+
+    def probe(self) -> eesim.States:
+        """The present state, at every indoor temperature of the planning grid."""
+        return self.state().replace(indoor_c=self._tried_c[:: round(_PROBE_K / IDEAL_K)])
+
+    def name_states(self, states: eesim.States, now: eesim.States) -> eesim.Names:
+        return words.names(states, now)
+
+    def lookahead(self) -> HouseLookahead:
+        reading = self._feed.reading
+        return HouseLookahead(
+            self._model,
+            self._stretches[reading.stretch],
+            self._step,
+            reading.outdoor_c,
+            self._interior.indoor_c,
+            reading.price_per_kwh,
+            self._stages,
+        )
+
+    def act(self, action: str) -> None:
+        self._interior.share = ACTIONS[action]
+        self._step_began = self._now_ms(), self._feed.reading
+
+    def action_towards(self, wanted: eesim.States) -> str:
+        outdoor_c, setpoint_c = self._feed.reading.outdoor_c, float(wanted["indoor_c"])
+        heat_kw, _ = self._building.running(outdoor_c)
+        indoor_c, step_h = self._interior.indoor_c, self._timing.step_h
+        after_c = self._building.indoor_after(indoor_c, outdoor_c, heat_kw, step_h)
+        return thermostat_action(after_c, setpoint_c, setpoint_c)
+
+    def settle(self, step: eesim.Step, utility: eesim.Valuation) -> eesim.Outcome:
+        began, reading = self._step_began
+        energy_kwh, bill, heat_kw = self._interior.read_meter()
+        indoor_c, clock = float(step.state["indoor_c"]), self._outside.clock
+        (low_c, high_c), stretch = self._edges, self._stretches[reading.stretch]
+        self._step += 1
+        self._energy_kwh += energy_kwh
+        if not (low_c <= indoor_c <= high_c and low_c <= reading.outdoor_c <= high_c):
+            self._hours_off_grid += step.hours
+        columns = {
+            "time": clock.local_at(began),
+            "time_utc": clock.utc_at(began),
+            "context": stretch.context,
+            "indoor_c": indoor_c,
+            "outdoor_c": reading.outdoor_c,
+            "ideal_c": self._ideals.at(stretch, step.index, utility),
+            "price_per_kwh": reading.price_per_kwh,
+            "heat_kw": heat_kw,
+            "energy_kwh": energy_kwh,
+        }
+        if self.schedule:
+            columns |= {"home": bool(reading.home), "awake": bool(reading.awake)}
+        comfort = float(utility(step.state)) * step.hours if reading.home else 0.0
+        self._comfort += comfort
+        return eesim.Outcome(comfort, bill, columns)
+
+    def totals(self) -> Mapping[str, object]:
+        return {
+            "start_time": self._outside.clock.local_at(self._stretches[0].clock_ms(0)),
+            "comfort": self._comfort,
+            "energy_kwh": self._energy_kwh,
+            "hours_off_grid": self._hours_off_grid,
+        }
+
+    def _check_sizes(self, timing: eesim.Timing, grid: tuple[int, int]) -> None:
+        require_at_most(_MOST_CONTEXTS, len(self.contexts), "There are {} contexts", "List fewer.")
+        # The feed passes through every hour of the run, however long the steps are.
+        require_at_most(
+            _MOST_HOURS, timing.hours, "A run would last {} h", "Give fewer hours or steps."
+        )
+        require_at_most(
+            _LONGEST_STEP_MINUTES, 60 * timing.step_h, "step_minutes is {}", "Shorten it."
+        )
+        require_small_lookahead(grid, timing, self.planning.horizon_h, "world.planning.horizon_h")
+
+    def _now_ms(self) -> int:
+        """On the steady clock."""
+        return self._stretches[self._feed.reading.stretch].clock_ms(self._timeline.time_h)

@@ -1,0 +1,1 @@
+"""Finite MDPs whose rewards the agent must ask about."""

@@ -1,1 +1,0 @@
-"""Choosing among alternatives by measuring them (Wang, Wang and Powell, ICML 2016)."""

@@ -1,1 +1,0 @@
-"""A house with one thermal mass, under weather and a price."""

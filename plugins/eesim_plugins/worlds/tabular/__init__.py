@@ -1,1 +1,0 @@
-"""Any finite MDP whose rewards are unknown."""
