@@ -7,6 +7,7 @@ from typing import Any
 
 from eesim.calls import Call, PathLike, Plugins, ScenarioLike, require_lists
 from eesim.errors import InputError
+from eesim.live import LiveAgent
 from eesim.results import Results
 from eesim.simulation.run import Run
 
@@ -74,3 +75,35 @@ def start(
 ) -> Run:
     """Set up one run in this process, to be stepped or played. Nothing is written."""
     return Call(scenario, overrides, plugins, data).runs(agent, variant)(replication)
+
+
+def open_agent(
+    scenario: ScenarioLike,
+    agent: str,
+    *,
+    variant: str | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    plugins: Plugins = (),
+    data: PathLike | None = None,
+) -> LiveAgent:
+    """One of a scenario's agents, with no simulator: you give it readings and answers.
+
+    Args:
+        scenario: As in `run`. Options that it draws take the values of replication 0.
+        agent: The name of one of its agents, or of a preset.
+        variant: Needed if the scenario has several.
+        overrides: As in `run`. Give your house's numbers here, and the `hours` that it will serve.
+        plugins: As in `run`.
+        data: As in `run`.
+
+    Example:
+        >>> agent = eesim.open_agent("household", "recommended")
+        >>> agent.observe(
+        ...     time="2027-01-04T18:00-06:00", indoor_c=14.0, outdoor_c=3.0, home=True, awake=True
+        ... )
+        >>> if question := agent.ask():
+        ...     agent.tell(question.id, question.replies[0] if question.replies else 0.0)
+        >>> agent.act().startswith("heat")
+        True
+    """
+    return LiveAgent(Call(scenario, overrides, plugins, data).runs(agent, variant))

@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from numbers import Real
 from pathlib import Path
 from types import ModuleType
@@ -19,6 +20,7 @@ from eesim.scenario.building import Builder
 from eesim.scenario.scenario import Request, resolve
 from eesim.scenario.settings import Settings
 from eesim.scenario.sizes import check_extent
+from eesim.simulation.cast import AgentOptions, Stage
 from eesim.simulation.run import Run
 from eesim.studies.plan import Study
 
@@ -97,8 +99,12 @@ class Runs:
 
     def __call__(self, replication: Any) -> Run:
         replication = _whole(replication)
+        return Run(*self.parts(replication), replication, partial(self, replication))
+
+    def parts(self, replication: int) -> tuple[Stage, AgentOptions]:
+        """Fresh components, not yet set up."""
         builder = Builder(self.settings, self.registry, replication)
-        return Run(builder.stage(), builder.agent(self.agent), replication)
+        return builder.stage(), builder.agent(self.agent)
 
     def __deepcopy__(self, memo: object) -> "Runs":
         return self

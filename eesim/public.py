@@ -1,6 +1,7 @@
 """The public names. `eesim` hands them out on first use, so that `eesim --help` loads none."""
 
-from eesim.api import load, run, start
+from eesim.agent.agent import Agent, Question
+from eesim.api import load, open_agent, run, start
 from eesim.concepts.agent import Controller, Policy
 from eesim.concepts.allowance import Allowance
 from eesim.concepts.belief import Belief, Preview, WhatIf, WhatIfEach
@@ -11,9 +12,11 @@ from eesim.concepts.events import Event, Observer
 from eesim.concepts.experience import Experience, Memory
 from eesim.concepts.feeds import Forecast, Price, RecordedPrice, Schedule, Weather
 from eesim.concepts.kinds import QueryKind
+from eesim.concepts.observation import Observation, WorldModel
 from eesim.concepts.queries import Answer, Asked, Proposal, Query
 from eesim.concepts.series import Series, calendar
 from eesim.concepts.states import States
+from eesim.concepts.thermal import Building, Dynamics, Planner, Transition
 from eesim.concepts.timeline import Phase, Process, Timeline
 from eesim.concepts.user import Cost, Delay, Hold, Override, Response, Utility
 from eesim.concepts.view import View
@@ -23,6 +26,7 @@ from eesim.concepts.world import (
     Outcome,
     Outlook,
     Plan,
+    Scores,
     Sketch,
     Step,
     Valuation,
@@ -34,15 +38,18 @@ from eesim.concepts.world import (
 from eesim.concepts.zones import Zone
 from eesim.errors import InputError, PluginError, suggest
 from eesim.journal import Journal, JournalRecord
+from eesim.live import LiveAgent
 from eesim.registry.hooks import hookimpl
 from eesim.results import Results
 from eesim.simulation.run import Run
 
 __all__ = [
+    "Agent",
     "Allowance",
     "Answer",
     "Asked",
     "Belief",
+    "Building",
     "Column",
     "Component",
     "Context",
@@ -50,6 +57,7 @@ __all__ = [
     "Cost",
     "Delay",
     "Display",
+    "Dynamics",
     "Event",
     "Experience",
     "Feature",
@@ -58,10 +66,12 @@ __all__ = [
     "InputError",
     "Journal",
     "JournalRecord",
+    "LiveAgent",
     "Lookahead",
     "Memory",
     "Namer",
     "Names",
+    "Observation",
     "Observer",
     "Options",
     "Outcome",
@@ -69,6 +79,7 @@ __all__ = [
     "Override",
     "Phase",
     "Plan",
+    "Planner",
     "PluginError",
     "Policy",
     "Preview",
@@ -77,17 +88,20 @@ __all__ = [
     "Proposal",
     "Query",
     "QueryKind",
+    "Question",
     "RecordedPrice",
     "Response",
     "Results",
     "Run",
     "Schedule",
+    "Scores",
     "Series",
     "Sketch",
     "States",
     "Step",
     "Timeline",
     "Timing",
+    "Transition",
     "Utility",
     "Valuation",
     "View",
@@ -98,6 +112,7 @@ __all__ = [
     "Wording",
     "World",
     "WorldInfo",
+    "WorldModel",
     "Zone",
     "best_action",
     "calendar",
@@ -106,6 +121,7 @@ __all__ = [
     "label",
     "load",
     "named",
+    "open_agent",
     "run",
     "start",
     "suggest",

@@ -12,7 +12,7 @@ import typer
 from eesim.cli.app import app
 from eesim.cli.catalogue import headline, option_lines, scenario_headings
 from eesim.registry.registry import Registry
-from eesim.simulation.cast import Agent, Stage
+from eesim.simulation.cast import AgentOptions, Stage
 
 
 def command_sections(prefix: str, group: typer.Typer) -> Iterator[str]:
@@ -55,7 +55,7 @@ def scenario() -> str:
         "# Scenario keys\n\nThe [guide](../scenarios.md#overrides) has `extends`, `plugins`, "
         "`variants`, `sweep` and `data_source`.\n\n"
         f"## Top level\n\n{block(option_lines(Stage))}\n"
-        f"## Under agents.NAME\n\n{block(option_lines(Agent))}\n"
+        f"## Under agents.NAME\n\n{block(option_lines(AgentOptions))}\n"
         f"## Bundled scenarios\n\n| name | |\n|---|---|\n{bundled}"
     )
 

@@ -14,7 +14,7 @@ from eesim.errors import InputError, suggest
 from eesim.registry.registry import BUNDLED, Entry, Registry
 from eesim.scenario.annotations import core, item_type, table_class
 from eesim.scenario.files import bundled_scenarios
-from eesim.simulation.cast import Agent, Assumptions, Stage
+from eesim.simulation.cast import AgentOptions, Assumptions, Stage
 
 _BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
 
@@ -48,7 +48,13 @@ def print_description(name: str, registry: Registry) -> None:
         if name in (full, full.removeprefix(BUNDLED), full.partition("/")[2])
     ]
     if name == "scenario":
-        print("scenario", *option_lines(Stage), "\n[agents.NAME]", *option_lines(Agent), sep="\n")
+        print(
+            "scenario",
+            *option_lines(Stage),
+            "\n[agents.NAME]",
+            *option_lines(AgentOptions),
+            sep="\n",
+        )
     elif name in scenarios:
         print(scenarios[name].read_text(encoding="utf-8"))
     elif not found:

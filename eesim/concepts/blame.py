@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from eesim.concepts.component import Component
-from eesim.errors import PluginError
+from eesim.concepts.description import WorldInfo
+from eesim.errors import PluginError, suggest
 
 KIND = "__eesim_kind__"
 """The attribute that holds the name under which a scenario chose a component."""
@@ -29,6 +30,13 @@ def checked(
 ) -> np.ndarray:
     """A component's result as floats, broadcast to `shape`; or a `PluginError` that names it."""
     array = np.asarray(result)
+    if (
+        not shape
+        and isinstance(result, float)
+        and math.isfinite(result)
+        and (negative or result >= 0)
+    ):
+        return array
     if array.dtype is not _FLOAT and array.dtype.kind in "fiub":
         array = array.astype(float)
     if array.dtype.kind != "f":
@@ -45,6 +53,13 @@ def checked(
         except ValueError:
             problem = f"{what} with shape {array.shape}, which does not broadcast to {shape}"
     raise PluginError(f"The {label(component)} gave {problem}.")
+
+
+def checked_action(chooser: Component, action: object, world: WorldInfo) -> str:
+    if not isinstance(action, str) or action not in world.actions:
+        hint = suggest(str(action), world.actions)
+        raise PluginError(f"The {label(chooser)} chose the action {action!r}. {hint}")
+    return action
 
 
 def finite(array: np.ndarray) -> bool:

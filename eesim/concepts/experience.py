@@ -1,18 +1,20 @@
 """What the user has lived through, which sets how costly and how noisy an answer is."""
 
-import shutil
+import math
 import tempfile
 import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import IO
+from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 
 from eesim.concepts.states import States
 
 _ROWS_IN_MEMORY = 16_384
+_ROWS_AT_ONCE = 1024
+_ARRAYS = ("times_h", "rows", "asked_h", "_index")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +34,16 @@ class Experience:
     """The user is there to experience `now`."""
     attentive: bool = True
     """They could answer now."""
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            """`Memory.recall` leaves the arrays out until they are read, as most never are."""
+            if name not in _ARRAYS or "_source" not in vars(self):
+                raise AttributeError(f"'Experience' object has no attribute '{name}'")
+            memory, states, queries = vars(self)["_source"]
+            vars(self).update(memory._arrays(states, queries))
+            return vars(self)[name]
 
     @cached_property
     def states(self) -> States:
@@ -60,7 +72,7 @@ class Memory:
         self._index = _Index()
 
     def remember(self, state: States, time_h: float) -> None:
-        self._rows.append(state.matrix(self._features))
+        self._rows.append(state.row(self._features))
         self._times_h.append(time_h)
 
     def remember_query(self, time_h: float) -> None:
@@ -69,51 +81,78 @@ class Memory:
     def recall(
         self, now: States, time_h: float, *, present: bool = True, attentive: bool = True
     ) -> Experience:
-        if now.names != self._features:
-            now = States({name: now[name] for name in self._features})
-        logs = self._times_h.so_far, self._rows.so_far, self._asked_h.so_far
-        return Experience(now, time_h, *logs, self._index, present, attentive)
+        past = object.__new__(Experience)
+        vars(past).update(
+            now=now.only(self._features),
+            time_h=time_h,
+            present=present,
+            attentive=attentive,
+            _source=(self, self._rows.length, self._asked_h.length),
+        )
+        return past
+
+    def _arrays(self, states: int, queries: int) -> dict[str, object]:
+        """The fields of an `Experience` that has so many of each."""
+        return {
+            "times_h": self._times_h.first(states),
+            "rows": self._rows.first(states),
+            "asked_h": self._asked_h.first(queries),
+            "_index": self._index,
+        }
 
 
 class _Log:
     """An append-only array. A long one moves to a file, and takes memory only where it is read."""
 
     def __init__(self, row_shape: tuple[int, ...]) -> None:
+        self.length = 0
         self._data = np.empty((64, *row_shape))
-        self._length = 0
+        self._stored = 0
+        self._waiting: list[Any] = []
         self._file: IO[bytes] | None = None
-        self._show()
 
-    def append(self, row: np.ndarray | float) -> None:
-        if self._length == len(self._data):
+    def __getstate__(self) -> dict[str, object]:
+        rows = np.array(self.first(self.length))
+        return vars(self) | {"_data": rows, "_file": None}
+
+    def append(self, row: list[float] | float) -> None:
+        self._waiting.append(row)
+        self.length += 1
+        if not self.length % _ROWS_AT_ONCE:
+            self._store()
+
+    def first(self, count: int) -> np.ndarray:
+        if count > self._stored:
+            self._store()
+        rows = self._data[:count]
+        rows.setflags(write=False)
+        return rows
+
+    def _store(self) -> None:
+        if self.length > len(self._data):
             self._grow()
         if self._file is None:
-            self._data[self._length] = row
+            self._data[self._stored : self.length] = self._waiting
         else:
-            self._file.write(np.asarray(row, float).tobytes())
-        self._length += 1
-        self._show()
-
-    def _show(self) -> None:
-        self.so_far = self._data[: self._length]
-        self.so_far.setflags(write=False)
+            self._file.write(np.array(self._waiting, float).tobytes())
+        self._stored = self.length
+        self._waiting = []
 
     def _grow(self) -> None:
-        if self._length < _ROWS_IN_MEMORY:
-            self._data = np.concatenate([self._data, np.empty_like(self._data)])
+        shape = (2 * self.length, *self._data.shape[1:])
+        stored = self._data[: self._stored]
+        if self.length <= _ROWS_IN_MEMORY:
+            self._data = np.empty(shape)
+            self._data[: self._stored] = stored
             return
-        file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
-        weakref.finalize(self, file.close)
         if self._file is None:
-            file.write(self._data.tobytes())
-        else:
-            self._file.seek(0)
-            shutil.copyfileobj(self._file, file)
-            self._file.close()
-        shape, used = (2 * self._length, *self._data.shape[1:]), self._data.nbytes
-        file.truncate(2 * used)
-        self._data, self._file = np.asarray(np.memmap(file, float, "r", shape=shape)), file
-        file.seek(used)
+            self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+            weakref.finalize(self, self._file.close)
+            self._file.write(stored.tobytes())
+        self._file.seek(math.prod(shape) * stored.itemsize - 1)
+        self._file.write(b"\0")  # Windows cannot truncate a file that is mapped
+        self._data = np.asarray(np.memmap(self._file, float, "r", shape=shape))
+        self._file.seek(stored.nbytes)
 
 
 class _Index:

@@ -87,3 +87,7 @@ class Schedule(Component):
         By default it expects the present to last.
         """
         return self(np.array([now]))
+
+    def foreseen_from(self, seen: States, now: np.datetime64, times: np.ndarray) -> States:
+        """`foreseen`, given the `home` and `awake` that the agent sees, as in a real home."""
+        return seen if type(self).foreseen is Schedule.foreseen else self.foreseen(now, times)

@@ -57,7 +57,8 @@ class QueryKinds:
     """The kinds that a run knows, by name. It checks what each gives."""
 
     def __init__(self, kinds: Mapping[str, QueryKind], belief: Belief | None) -> None:
-        self._kinds, self._belief = kinds, belief
+        self.by_name = kinds
+        self._belief = belief
 
     def cuts(self, name: str) -> tuple[float, ...]:
         """It refuses a kind whose answers the belief would misread."""
@@ -103,6 +104,6 @@ class QueryKinds:
         return wording
 
     def _kind(self, name: str) -> QueryKind:
-        if name not in self._kinds:
-            raise PluginError(f"There is no query kind '{name}'. {suggest(name, self._kinds)}")
-        return self._kinds[name]
+        if name not in self.by_name:
+            raise PluginError(f"There is no query kind '{name}'. {suggest(name, self.by_name)}")
+        return self.by_name[name]

@@ -31,6 +31,9 @@ class States:
                 shape = shape if array.shape == shape else joint_shape(shape, array.shape)
         self.shape = shape
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return States, (self._features,)  # so that the arrays come back read-only
+
     def __getitem__(self, name: str) -> np.ndarray:
         value = self._given(name)
         return value if type(value) is np.ndarray else _read_only(value)
@@ -55,6 +58,23 @@ class States:
 
     def items(self) -> ItemsView[str, np.ndarray]:
         return {name: self[name] for name in self._features}.items()
+
+    def number(self, name: str) -> float:
+        """One feature of a single state. It is quicker than `float(states[name])`."""
+        return float(self._given(name))
+
+    def row(self, names: Sequence[str]) -> list[float]:
+        """The named features of a single state."""
+        try:
+            return list(map(float, map(self._features.__getitem__, names)))
+        except KeyError:
+            return [self.number(name) for name in names]  # for its message
+
+    def only(self, names: tuple[str, ...]) -> "States":
+        """These states with just the named features, in that order."""
+        if tuple(self._features) == names:
+            return self
+        return States({name: self[name] for name in names})
 
     def replace(self, **features: ArrayLike) -> "States":
         """These states with some features changed."""

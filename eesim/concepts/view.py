@@ -1,8 +1,9 @@
 """Everything that an agent may look at when it decides."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
+from typing import Any, cast
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from eesim.concepts.experience import Experience
 from eesim.concepts.kinds import QueryKind, QueryKinds
 from eesim.concepts.queries import Answer, Asked, Query
 from eesim.concepts.states import States
+from eesim.concepts.thermal import Dynamics
 from eesim.concepts.user import Cost, Response, carelessness
 from eesim.concepts.world import Lookahead
 from eesim.errors import PluginError
@@ -31,29 +33,38 @@ class View:
         world: WorldInfo,
         past: Experience,
         belief: Belief | None,
-        lookahead: Lookahead | None,
+        lookahead: Lookahead | Callable[[], Lookahead | None] | None,
         open_queries: tuple[Query, ...],
         cost: Cost,
         response: Response,
-        kinds: Mapping[str, QueryKind],
+        kinds: Mapping[str, QueryKind] | QueryKinds,
         asked: tuple[Asked, ...] = (),
         overridden: bool = False,
         model: object = None,
         spent: float = 0.0,
         allowance: Allowance = _UNLIMITED,
+        dynamics: Dynamics | None = None,
     ) -> None:
-        """`cost` and `response` are those that the agent assumes."""
-        self.step, self.world, self.past, self.belief = step, world, past, belief
+        """`cost` and `response` are those that the agent assumes. `lookahead` may be a maker."""
+        self.step = step
+        self.world = world
+        self.past = past
+        self.belief = belief
         self.open_queries = open_queries
         self.asked = asked
         """The latest 64 queries, oldest first."""
         self.overridden = overridden
         """The user has taken control, so this step's action will have no effect."""
-        self.model, self.allowance = model, allowance
+        self.model = model
+        self.allowance = allowance
+        self.dynamics = dynamics
+        """In the house, the agent's model of the building."""
         self.spent = spent
         """What the actions of the earlier steps have cost."""
-        self._lookahead, self._cost, self._response = lookahead, cost, response
-        self._kinds = QueryKinds(kinds, belief)
+        self._lookahead = lookahead
+        self._cost = cost
+        self._response = response
+        self._kinds = kinds if type(kinds) is QueryKinds else QueryKinds(cast(Any, kinds), belief)
 
     @property
     def time_h(self) -> float:
@@ -64,10 +75,19 @@ class View:
         return self.past.now
 
     @property
+    def has_lookahead(self) -> bool:
+        return self._made_lookahead is not None
+
+    @property
     def lookahead(self) -> Lookahead:
-        if self._lookahead is None:
+        if self._made_lookahead is None:
             raise PluginError("This world has no lookahead, so an agent cannot plan in it.")
-        return self._lookahead
+        return self._made_lookahead
+
+    @cached_property
+    def _made_lookahead(self) -> Lookahead | None:
+        given = self._lookahead
+        return given if given is None or isinstance(given, Lookahead) else given()
 
     def about(self, kind: str, states: States) -> Query | None:
         """The query of a kind about one state, or a batch. None for a kind that needs several."""

@@ -4,15 +4,17 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from eesim.concepts.component import Component
 from eesim.concepts.description import Timing, WorldInfo
+from eesim.concepts.observation import Observation, WorldModel
 from eesim.concepts.queries import Query
 from eesim.concepts.states import States
+from eesim.concepts.thermal import Dynamics, Planner
 from eesim.concepts.timeline import Process, Timeline
 from eesim.concepts.wording import Names
 
@@ -155,6 +157,22 @@ class Outcome:
     """A value for each of the world's `step_columns`."""
 
 
+@dataclass(frozen=True)
+class Scores:
+    """What a stretch of steps came to, besides their outcomes. Each list has an entry per step."""
+
+    utility: list[float]
+    """Money, which is added to each outcome's."""
+    make_columns: Callable[[], Mapping[str, list[Any]]]
+    """Gives more of the world's `step_columns`. It is called only if someone reads them."""
+
+    def columns(self) -> Mapping[str, list[Any]]:
+        kept = vars(self)
+        if "_columns" not in kept:
+            kept["_columns"] = self.make_columns()
+        return cast(Mapping[str, list[Any]], kept["_columns"])
+
+
 class World(Component):
     """The states, the actions and how one leads to the other."""
 
@@ -209,6 +227,22 @@ class World(Component):
         """What the agent foresees at the start of this step. Only agents that plan need it."""
         return None
 
+    def agent_model(self, dynamics: Dynamics | None, planner: Planner | None) -> WorldModel:
+        """The agent's own model, given those two of its options. Called once, after `setup`.
+
+        By default it asks this world's `lookahead`, `name_states` and `objection_to`. A world that
+        writes any of those is then part of the agent, and is pickled with it.
+        """
+        asked = ("lookahead", "name_states", "objection_to")
+        writes_any = any(getattr(type(self), name) is not getattr(World, name) for name in asked)
+        model = _AskingTheWorld(self) if writes_any else WorldModel()
+        model.shared = self.shared_model()
+        return model
+
+    def sensor_readings(self) -> object:
+        """Plain data that the agent's model needs now besides the state, such as the price."""
+        return None
+
     def offers(self) -> tuple[str, ...]:
         plans = type(self).lookahead is not World.lookahead
         steers = type(self).action_towards is not World.action_towards
@@ -230,6 +264,10 @@ class World(Component):
     def settle(self, step: Step, utility: Valuation) -> Outcome:
         """Say what the step that ends now was worth to a user with this true utility."""
 
+    def score_settled_steps(self, utility: Valuation) -> Scores | None:
+        """What `settle` left undone, for all the steps since the last call. It is faster so."""
+        return None
+
     def totals(self) -> Mapping[str, object]:
         """A value for each of the world's `run_columns`, at the run's end."""
         return {}
@@ -237,3 +275,17 @@ class World(Component):
     def notes(self) -> Iterable[str]:
         """What `eesim check` should tell about this world, once it is set up."""
         return ()
+
+
+class _AskingTheWorld(WorldModel):
+    def __init__(self, world: World) -> None:
+        self._world = world
+
+    def lookahead(self, observation: Observation) -> Lookahead | None:
+        return self._world.lookahead()
+
+    def name_states(self, states: States, now: States) -> Names | None:
+        return self._world.name_states(states, self._world.state())
+
+    def objection_to(self, query: Query, now: States) -> str | None:
+        return self._world.objection_to(query)

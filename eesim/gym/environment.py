@@ -1,7 +1,7 @@
 """The environment: a run that is stepped by a learner's choices."""
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, Literal
 
 import gymnasium
@@ -9,15 +9,12 @@ import numpy as np
 from gymnasium import spaces
 
 from eesim.calls import Call, PathLike, Plugins, ScenarioLike
-from eesim.concepts.queries import Query
 from eesim.errors import InputError
 from eesim.gym.bounds import observation_space, require_within
 from eesim.gym.episode import Episode, Observation
 from eesim.gym.menu import Declared, Maker
 from eesim.gym.picture import picture
 from eesim.simulation.run import Run
-
-Opening = Sequence[Query | None]
 
 _UNPUBLISHED = (2**32, 2**62)
 """Replications that no study reaches, so that nobody trains on the people they are tested on."""
@@ -32,7 +29,7 @@ class Env(gymnasium.Env[Any, Any]):
     `choices` names them, the actions first. A query takes no time, and an action ends the step. A
     query that `action_mask` forbids is not asked, and the world's first action is taken instead.
 
-    It can be copied and pickled, except between an episode's first choice and its end.
+    It can be copied and pickled at any time.
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 10}
@@ -78,22 +75,10 @@ class Env(gymnasium.Env[Any, Any]):
         self._space = observation_space(episode, worlds, max_per_step)
         self.observation_space = copy.deepcopy(self._space)  # a subclass may add to it
 
-    def __getstate__(self) -> dict[str, Any]:
-        """A run cannot be copied. But one that has not begun follows from its replication."""
-        state = vars(self) | {"_episode": None}
-        if self._episode is None or not self._episode.has_begun:
-            return state
-        if not self._episode.run.done:
-            raise TypeError(
-                "An eesim environment cannot be copied or pickled in mid-episode. "
-                "Do it before the episode's first step, or after its last."
-            )
-        return state | {"_restart": None}
-
     @property
     def run(self) -> Run:
         """The episode's run. Its `view` is what an agent may know. Its `books` are the truth."""
-        return self._current().run
+        return self._episode.run
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -114,33 +99,24 @@ class Env(gymnasium.Env[Any, Any]):
             raise RuntimeError("The episode is over. Call reset.")
         if not self.action_space.contains(action):
             raise ValueError(f"A choice is from 0 to {len(self.choices) - 1}, not {action!r}.")
-        reward, refused = self._current().choose(int(action))
+        reward, refused = self._episode.choose(int(action))
         if self._at_end:
             reward = run.books.total_reward if run.done else 0.0
         return self._observation(), reward, run.done, False, {"refused": refused}
 
     def action_masks(self) -> np.ndarray:
         """Which choices are allowed now."""
-        return self._current().mask()
+        return self._episode.mask()
 
     def render(self) -> Any:
         """With `render_mode="rgb_array"`, a picture of the actions, rewards and queries so far."""
         return None if self.render_mode is None else picture(self.run)
 
-    def _begin(self, replication: int, opening: Opening | None = None) -> Episode:
-        episode = Episode(self._runs(replication), self._declared, self._max_per_step, opening)
-        self._episode: Episode | None = episode
-        self._restart: tuple[int, Opening] | None = (replication, episode.opening)
-        return episode
-
-    def _current(self) -> Episode:
-        if self._episode is not None:
-            return self._episode
-        if self._restart is None:
-            raise RuntimeError("The episode was over when this copy was made. Call reset.")
-        return self._begin(*self._restart)
+    def _begin(self, replication: int) -> Episode:
+        self._episode = Episode(self._runs(replication), self._declared, self._max_per_step)
+        return self._episode
 
     def _observation(self) -> Observation:
-        seen = self._current().observation
+        seen = self._episode.observation
         require_within(self._space, seen)
         return {name: value.copy() for name, value in seen.items()}

@@ -12,7 +12,6 @@ from eesim.concepts.view import View
 from eesim.concepts.world import Outlook
 from eesim.errors import PluginError
 from eesim.gym.menu import Maker, Menu
-from eesim.simulation.books import QueryRecord
 from eesim.simulation.run import Run
 
 Observation = dict[str, np.ndarray]
@@ -26,14 +25,7 @@ _OWN_KEYS = (
 class Episode:
     """Everything in `observation` comes from the run's `View`, and from the answers."""
 
-    def __init__(
-        self,
-        run: Run,
-        declared: Mapping[str, Maker] | None,
-        max_per_step: int,
-        opening: Sequence[Query | None] | None = None,
-    ) -> None:
-        """A copy gives its original's `opening`, since a maker may not repeat itself."""
+    def __init__(self, run: Run, declared: Mapping[str, Maker] | None, max_per_step: int) -> None:
         self.run = run
         self.menu = Menu(run, declared)
         self.choices = [*run.info.actions, *(f"ask {name}" for name in self.menu.names)]
@@ -41,18 +33,12 @@ class Episode:
         """The lookahead's, as last observed."""
         self._max_per_step = max_per_step
         self._limited = np.isfinite(astuple(run.view.allowance))
-        self._open: list[tuple[int, QueryRecord]] = []
+        self._open: list[tuple[int, int]] = []
+        """The item and the id of each query whose answer is awaited."""
         self._asked = 0  # in this step
         self._read = 0
         self._wanted = np.zeros(len(run.info.features))
-        self.opening = self.menu.queries(run.view) if opening is None else opening
-        """The menu's queries at the first decision."""
-        self.observation = self._observe(self.opening)
-
-    @property
-    def has_begun(self) -> bool:
-        """Something has been done, through `choose` or to the run itself."""
-        return self.run.step > 0 or any(record.requested for record in self.run.books.queries)
+        self.observation = self._observe(self.menu.queries(run.view))
 
     def choose(self, choice: int) -> tuple[float, bool]:
         """The reward, and whether it was a query that was refused."""
@@ -60,7 +46,7 @@ class Episode:
         item = choice - len(actions)
         if item >= 0 and (query := self._askable[item]) is not None:
             record = self.run.ask(query)
-            self._open.append((item, record))
+            self._open.append((item, record.query_id))
             self._asked += 1
             reward = -record.cost
         else:
@@ -110,7 +96,7 @@ class Episode:
         if self._limited.any():
             left = np.array(astuple(view.allowance), float)[self._limited]
             seen["allowance"] = left.clip(0, math.inf)  # rounding can leave a little less than 0
-        self.outlook = _outlook_in(view)
+        self.outlook = view.lookahead.outlook() if view.has_lookahead else {}
         world = self.run.parts[0].world
         for name, each in self.outlook.items():
             if name in _OWN_KEYS:
@@ -124,18 +110,12 @@ class Episode:
     def _news(self) -> Observation:
         """For each item: the answers since the last observation, and its queries still open."""
         total, count, waiting = np.zeros((3, len(self.menu.names)))
-        for item, record in self._open:
+        records = self.run.books.queries
+        for item, query_id in self._open:
+            record = records[query_id]
             waiting[item] += record.status == "pending"
             if record.answer is not None:
                 total[item] += record.answer
                 count[item] += 1
-        self._open = [each for each in self._open if each[1].status == "pending"]
+        self._open = [each for each in self._open if records[each[1]].status == "pending"]
         return {"answers": total / np.maximum(count, 1), "answered": count, "open": waiting}
-
-
-def _outlook_in(view: View) -> Mapping[str, Outlook]:
-    try:
-        lookahead = view.lookahead
-    except PluginError:  # the world has none, so its agents know only the state
-        return {}
-    return lookahead.outlook()

@@ -11,6 +11,7 @@ from eesim.concepts.component import Component
 from eesim.concepts.events import Observer
 from eesim.concepts.feeds import Forecast, Price, Schedule, Weather
 from eesim.concepts.kinds import QueryKind
+from eesim.concepts.thermal import Building, Dynamics, Planner
 from eesim.concepts.user import Cost, Delay, Override, Response, Utility
 from eesim.concepts.world import World
 
@@ -23,6 +24,7 @@ PRESETS = "eesim_presets"
 
 FAMILIES: dict[str, type[Component]] = {
     "eesim_worlds": World,
+    "eesim_buildings": Building,
     "eesim_weather": Weather,
     "eesim_forecasts": Forecast,
     "eesim_prices": Price,
@@ -36,6 +38,8 @@ FAMILIES: dict[str, type[Component]] = {
     "eesim_beliefs": Belief,
     "eesim_policies": Policy,
     "eesim_controllers": Controller,
+    "eesim_dynamics": Dynamics,
+    "eesim_planners": Planner,
     "eesim_observers": Observer,
 }
 
@@ -43,6 +47,9 @@ FAMILIES: dict[str, type[Component]] = {
 class Hooks(Protocol):
     @hookspec
     def eesim_worlds(self) -> dict[str, type[World]]: ...
+
+    @hookspec
+    def eesim_buildings(self) -> dict[str, type[Building]]: ...
 
     @hookspec
     def eesim_weather(self) -> dict[str, type[Weather]]: ...
@@ -82,6 +89,12 @@ class Hooks(Protocol):
 
     @hookspec
     def eesim_controllers(self) -> dict[str, type[Controller]]: ...
+
+    @hookspec
+    def eesim_dynamics(self) -> dict[str, type[Dynamics]]: ...
+
+    @hookspec
+    def eesim_planners(self) -> dict[str, type[Planner]]: ...
 
     @hookspec
     def eesim_observers(self) -> dict[str, type[Observer]]: ...

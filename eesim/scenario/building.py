@@ -14,7 +14,7 @@ from eesim.scenario.distributions import Draw
 from eesim.scenario.keys import Key
 from eesim.scenario.settings import Settings, as_tree
 from eesim.scenario.values import atoms
-from eesim.simulation.cast import Agent, Stage
+from eesim.simulation.cast import AgentOptions, Stage
 
 
 class Builder:
@@ -41,11 +41,11 @@ class Builder:
         stage: Stage = self._build(Stage, tree, ())
         return stage
 
-    def agent(self, name: str) -> Agent:
+    def agent(self, name: str) -> AgentOptions:
         key = ("agents", name)
         own = Settings(self._settings.under(key) | self._settings.under(("seed",)))
-        agent: Agent = self._build(
-            Agent, as_tree(own.drawn(self._replication))["agents"][name], key
+        agent: AgentOptions = self._build(
+            AgentOptions, as_tree(own.drawn(self._replication))["agents"][name], key
         )
         return agent
 

@@ -17,7 +17,7 @@ from eesim.registry.registry import BUNDLED, Registry
 from eesim.scenario.annotations import table_class
 from eesim.scenario.distributions import DISTRIBUTIONS
 from eesim.scenario.files import bundled_scenarios
-from eesim.simulation.cast import Agent, Stage
+from eesim.simulation.cast import AgentOptions, Stage
 
 Json = dict[str, Any]
 
@@ -33,7 +33,7 @@ def scenario_schema(registry: Registry) -> Json:
     for base in FAMILIES.values():
         definitions[_slug(base.family)] = _family(base.family, registry)
     presets = sorted(_spellings(registry, "preset"))
-    agent = _table(Agent, drawn=False)
+    agent = _table(AgentOptions, drawn=False)
     agent["properties"]["preset"] |= {"anyOf": [{"enum": [*presets, False]}]}
     agents = {
         "description": "By name. One that is named after a preset starts from it.",

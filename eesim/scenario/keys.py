@@ -9,7 +9,7 @@ from typing import Any
 
 from eesim.errors import InputError
 from eesim.scenario.sizes import MOST_DEPTH, TOO_DEEP
-from eesim.simulation.cast import Agent
+from eesim.simulation.cast import AgentOptions
 
 Key = tuple[str, ...]
 
@@ -92,7 +92,7 @@ def agent_tables(tables: Sequence[Any], source: Source) -> dict[str, list[Any]]:
     given: dict[str, list[Any]] = {}
     for spelled, values in by_key(tables, ("agents",), source, names=True).items():
         name, *rest = re.split(
-            rf"\.(?=(?:{'|'.join(Agent.model_fields)})(?:\.|$))", spelled, maxsplit=1
+            rf"\.(?=(?:{'|'.join(AgentOptions.model_fields)})(?:\.|$))", spelled, maxsplit=1
         )
         if len(name) > _LONGEST_NAME:
             problem = f"Its name has {len(name):,} characters, and the limit is {_LONGEST_NAME}."

@@ -14,7 +14,7 @@ from eesim.scenario.annotations import can_be_unset, entry_type, table_class
 from eesim.scenario.keys import Key, Source, agent_tables, by_key
 from eesim.scenario.settings import Leaf, Settings
 from eesim.scenario.values import atoms, is_table, parse_value
-from eesim.simulation.cast import Agent, Stage, User
+from eesim.simulation.cast import AgentOptions, Stage, User
 
 STUDY_KEYS = ("extends", "plugins", "variants", "sweep", "data_source")
 """Top-level keys that shape the whole study, and are dealt with before merging."""
@@ -124,7 +124,7 @@ class _Merger:
                 preset = self._registry.preset_meant_by(world, preset, source.bundled)
         if preset != current or current is None:
             self.settings.remove(key)
-            self.start(Agent, key, source)
+            self.start(AgentOptions, key, source)
             for model in ("cost", "response"):
                 self._inherit((*key, "assumes", model))
             if preset is not False:
@@ -134,10 +134,10 @@ class _Merger:
                 entry = presets[preset]
                 label = f"{source.label}, preset {preset}"
                 origin = replace(source, label=label, bundled=entry.plugin.bundled)
-                self._fields(Agent, key, by_key([entry.value], key, origin), origin)
+                self._fields(AgentOptions, key, by_key([entry.value], key, origin), origin)
             self.settings.leaves[(*key, "preset")] = Leaf(preset, source, self.position)
         options = given | {"preset": [preset]} if "preset" in given else given
-        self._fields(Agent, key, options, source, owner="An agent")
+        self._fields(AgentOptions, key, options, source, owner="An agent")
 
     def _presets(self) -> dict[str, Entry]:
         return self._registry.presets(self.settings.get(("world", "kind")))

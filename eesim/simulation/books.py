@@ -11,9 +11,10 @@ from eesim.concepts.events import Event, EventName
 from eesim.concepts.queries import Answer, Query
 from eesim.concepts.states import States
 from eesim.concepts.wording import Wording
+from eesim.concepts.world import Scores
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, eq=False)
 class StepRecord:
     step: int
     time_h: float
@@ -22,9 +23,29 @@ class StepRecord:
     action_cost: float
     query_cost: float
     policy_value: float | None
-    columns: Mapping[str, object]
-    """The world's own."""
-    override_cost: float = 0.0
+    own_columns: Mapping[str, object]
+    """Those that the world gave for this step alone."""
+    override_cost: float
+    overridden: bool
+    _scored: tuple[Scores, int] | None = field(default=None, repr=False)
+    """What the world gave for a stretch of steps, and this one's position in that."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, StepRecord) and self._values() == other._values()
+
+    def _values(self) -> tuple[object, ...]:
+        money = self.utility, self.action_cost, self.query_cost, self.policy_value
+        return self.step, self.time_h, self.action, money, self.columns
+
+    @property
+    def columns(self) -> Mapping[str, object]:
+        """The world's columns of `steps`."""
+        columns = {"override_cost": self.override_cost, "overridden": self.overridden}
+        if self._scored is None:
+            return {**columns, **self.own_columns}
+        scores, position = self._scored
+        scored = {name: values[position] for name, values in scores.columns().items()}
+        return {**columns, **self.own_columns, **scored}
 
     @property
     def reward(self) -> float:
@@ -36,12 +57,12 @@ class QueryRecord:
     query_id: int
     step: int
     query: Query
-    status: Literal["declined", "pending", "answered", "expired"]
     asked_h: float
-    evoi: float | None
-    expected_cost: float
     truth: float
     words: Wording
+    status: Literal["declined", "pending", "answered", "expired"] = "pending"
+    evoi: float | None = None
+    expected_cost: float = 0.0
     cost: float = 0.0
     requested: bool = True
     answered_h: float | None = None
@@ -107,6 +128,29 @@ class Books:
     _carried: dict[str, tuple[float, float]] = field(default_factory=dict, repr=False)
     """Each total over the records handed over, and what rounding took from it."""
 
+    _scores: list[Scores] = field(default_factory=list, repr=False)
+    """For `steps`, in order."""
+
+    def add_steps(self, steps: list[StepRecord], scores: Scores | None) -> None:
+        if scores is not None:
+            for position, (step, utility) in enumerate(zip(steps, scores.utility, strict=True)):
+                step.utility += utility
+                step._scored = scores, position
+            self._scores.append(scores)
+        self.steps += steps
+
+    def step_columns(self) -> dict[str, list[object]]:
+        """`StepRecord.columns` for all of `steps`, by column."""
+        own = [step.own_columns for step in self.steps]
+        columns: dict[str, list[object]] = {
+            "override_cost": [step.override_cost for step in self.steps],
+            "overridden": [step.overridden for step in self.steps],
+        }
+        columns |= {name: [row.get(name) for row in own] for name in set().union(*own)}
+        for name in self._scores[0].columns() if self._scores else ():
+            columns[name] = [value for scores in self._scores for value in scores.columns()[name]]
+        return columns
+
     def hand_over(self) -> "Books":
         """Take out the records that can no longer change. The totals still count them."""
         pending = (i for i, query in enumerate(self.queries) if query.status == "pending")
@@ -116,7 +160,11 @@ class Books:
             terms = taken._terms(name)
             total = math.fsum(terms)
             self._carried = self._carried | {name: (total, math.fsum([*terms, -total]))}
-        self.steps, self.metrics, self.events, self.beliefs = [], [], [], []
+        self.steps = []
+        self.metrics = []
+        self.events = []
+        self.beliefs = []
+        self._scores = []
         self.queries = self.queries[settled:]
         return taken
 

@@ -4,15 +4,16 @@ from dataclasses import replace
 
 from pydantic import Field
 
+from eesim.agent.budget import QueryBudget
 from eesim.concepts.agent import Controller, Policy
 from eesim.concepts.belief import Belief
 from eesim.concepts.component import Options, named
 from eesim.concepts.description import Column, Timing, WorldInfo
 from eesim.concepts.events import Observer
 from eesim.concepts.kinds import QueryKind
+from eesim.concepts.thermal import Dynamics, Planner
 from eesim.concepts.user import Cost, Delay, Override, Response, Utility
 from eesim.concepts.world import World
-from eesim.simulation.purse import QueryBudget
 
 _OVERRIDE_STEP_COLUMNS = (
     Column("override_cost", "float", "Paid in the step in which an override begins.", "money"),
@@ -48,7 +49,7 @@ class Assumptions(Options):
     response: Response
 
 
-class Agent(Options):
+class AgentOptions(Options):
     """One way of asking, learning and acting."""
 
     preset: str | bool = False
@@ -59,6 +60,10 @@ class Agent(Options):
     """What it asks. Without one it never asks."""
     controller: Controller = named("planner")
     """What it does."""
+    dynamics: Dynamics | None = None
+    """In the house, its model of the building. Unset: `known`."""
+    planner: Planner | None = None
+    """In the house, how it values its actions. Unset: `induction`."""
     query_budget: QueryBudget = QueryBudget()
     """A query that would exceed it is declined."""
     assumes: Assumptions

@@ -1,294 +1,386 @@
-"""A run, driven by its agent or stepped from outside."""
+"""A simulated run, which connects an agent to a world and its occupants."""
 
-import itertools
 import math
-from dataclasses import replace
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from eesim.concepts.blame import checked, label
-from eesim.concepts.component import Component
+from eesim.concepts.blame import checked, checked_action, label
 from eesim.concepts.events import Event
-from eesim.concepts.kinds import QueryKinds
+from eesim.concepts.observation import Observation
 from eesim.concepts.queries import Answer, Proposal, Query
 from eesim.concepts.randomness import stream
+from eesim.concepts.states import States
 from eesim.concepts.timeline import Phase, Process, Timeline
-from eesim.concepts.user import Hold, carelessness
+from eesim.concepts.user import Hold
 from eesim.concepts.view import View
-from eesim.concepts.world import Lookahead, Step
+from eesim.concepts.wording import Wording
+from eesim.concepts.world import Step, Whereabouts
 from eesim.errors import PluginError, suggest
-from eesim.simulation.books import Books, MetricRecord, QueryRecord, StepRecord
-from eesim.simulation.cast import Agent, Stage
-from eesim.simulation.contexts import set_up
-from eesim.simulation.outbox import Outbox
-from eesim.simulation.person import Person
-from eesim.simulation.proposals import check_proposal, fault_in
-from eesim.simulation.purse import Purse
+from eesim.simulation.books import Books, QueryRecord, StepRecord
+from eesim.simulation.cast import AgentOptions, Stage
+from eesim.simulation.occupant import Occupant
 from eesim.simulation.recorder import Recorder
-from eesim.simulation.words import Words
+from eesim.simulation.setup import set_up
+
+_STEPS_SCORED_AT_ONCE = 500
 
 
 class Run:
-    """One agent with one user in one world.
+    """One agent with one user in one world. `eesim.start` makes one.
 
     `play` lets the agent decide to the end. Or a caller looks at `view` and decides, one `ask` or
     `act` at a time, until `done`. Either way, answers update the agent's belief as they come.
+
+    Example:
+        >>> run = eesim.start("quickstart", "idle", overrides={"hours": 3})
+        >>> run.act("heat_100").action
+        'heat_100'
+        >>> [step.action for step in run.play().steps]
+        ['heat_100', 'off', 'off']
     """
 
-    def __init__(self, stage: Stage, agent: Agent, replication: int) -> None:
-        self._stage, self._agent, self._replication = stage, agent, replication
+    def __init__(
+        self,
+        stage: Stage,
+        options: AgentOptions,
+        replication: int,
+        restart: Callable[[], "Run"] | None = None,
+    ) -> None:
+        """`restart` sets the same run up again, so that this one can be copied."""
+        self._restart = restart
+        self._calls: list[tuple[str, object]] = []
+        self._stage = stage
+        self._options = options
         self._world = stage.world
         self.info = stage.describe_world()
         self.books = Books(self.info.discount_per_h)
-        self._step, self._query_ids = 0, itertools.count()
         self._timeline = Timeline()
-        self._person = Person(
-            stage.user, self._world, self.info, self._timeline, self._stream, self._announce
+        streams = partial(stream, stage.seed, replication)
+        self._occupants = [Occupant(stage.user, self._world, self.info, self._timeline, streams)]
+        self._utility = self._occupants[0].utility
+        self._recorder = Recorder(
+            stage, self.info, replication, self.books, self._utility, self._timeline
         )
-        self._recorder = Recorder(stage, self.info, replication, self.books, self._person.utility)
-        self._kinds = QueryKinds(stage.user.queries, agent.belief)
-        self._words = Words(self._world, self.info, self._kinds)
-        self._outbox, self._purse, self._spent = Outbox(), Purse(agent.query_budget), 0.0
-        self._override_costs: dict[int, float] = {}  # by step, until it is settled
+        self._step = 0
+        self._begun = 0
+        """The latest step that the occupants have begun. The agent follows at the same instant."""
+        self._spent = 0.0
+        self._last_action: str | None = None
+        self._query_count = 0
         self._asked: list[QueryRecord] = []  # in this step
-        self._view: View | None = None
-        self._lookahead: Lookahead | None = None
+        self._override_costs: dict[int, float] = {}  # by step, until it is settled
+        self._unscored: list[StepRecord] = []
 
-        self.states = set_up(stage, agent, self.info, self._stream, self._log, self._person.utility)
+        agent, states = set_up(stage, options, self.info, replication, self._recorder)
+        self.agent = agent
+        """It holds none of the truth, unless one of its parts is privileged."""
+        self.states = states
         """Every state, if the world has a list of them."""
-        for process in (*self._world.processes(self._timeline), self._person.live(self._override)):
+        self._collect_metrics()
+        for process in (*self._world.processes(self._timeline), self._live()):
             self._timeline.start(process)
         self._timeline.run_until(self._timeline.at(0, Phase.AGENT))
+        self._show_world(self._world.state())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """SimPy's processes cannot be copied. So a copy starts afresh, and repeats every call."""
+        return _repeated, (self._restart, self._calls, _progress(self))
 
     @property
     def step(self) -> int:
         return self._step
 
     @property
-    def parts(self) -> tuple[Stage, Agent]:
+    def parts(self) -> tuple[Stage, AgentOptions]:
         """Its components, which hold the truth. They are not part of the stable interface."""
-        return self._stage, self._agent
+        return self._stage, self._options
 
     @property
     def done(self) -> bool:
-        return self.step == self.info.timing.steps
+        return self._step == self.info.timing.steps
 
     @property
     def view(self) -> View:
         """What the agent can see now."""
         if self.done:
             raise RuntimeError("The run is over.")
-        if self._view is None:
-            assumes = self._agent.assumes
-            self._view = View(
-                step=self.step,
-                world=self.info,
-                past=self._person.past(),
-                belief=self._agent.belief,
-                lookahead=self._lookahead_now(),
-                open_queries=self._outbox.open,
-                cost=assumes.cost,
-                response=assumes.response,
-                kinds=self._stage.user.queries,
-                asked=self._outbox.latest,
-                overridden=self._person.hold is not None,
-                model=self._world.shared_model(),
-                spent=self._spent,
-                allowance=self._purse.left(self._timeline.time_h),
-            )
-        return self._view
+        return self.agent.view
 
     def queries_listed(self) -> list[tuple[str, Query]]:
         """The world's own list of queries, if any. A menu's have their positions as names."""
         if named := list(self._world.queries_offered()):
             return named
-        menu = self._lookahead_now() and self.view.lookahead.menu_items()
+        menu = self.view.lookahead.menu_items() if self.view.has_lookahead else None
         return [(str(position), query) for position, query in enumerate(menu or ())]
 
     def allows(self, query: Query) -> bool:
         """Whether the world and the budget let it be asked now. A faulty one is an error."""
-        if isinstance(query, Query) and not query.shape and self._world.objection_to(query):
+        single = isinstance(query, Query) and not query.shape
+        if single and self.agent.model.objection_to(query, self.view.state):
             return False
         self._require_sound(query)
-        return self._affords(query)
+        return self.agent.affords(query)
 
     def ask(self, query: Query) -> QueryRecord:
         """Put a query to the user. With no delay, it has been answered when this returns."""
         self._require_sound(query)
-        if not self._affords(query):
+        if not self.agent.affords(query):
             raise ValueError("Cannot ask it: that would exceed the agent's query_budget.")
+        self._calls.append(("ask", query))
         self._drive(self._asking(Proposal(query)))
         return self.books.queries[-1]
 
     def act(self, action: str) -> StepRecord:
-        """Take an action, and move on to the next step."""
+        """Take one of `info.actions`, and move on to the next step."""
         if action not in self.info.actions:
             hint = suggest(str(action), self.info.actions)
             raise ValueError(f"There is no action {action!r}. {hint}")
+        self._calls.append(("act", action))
         self._drive(self._acting(action, None))
+        self._score(with_columns=False)
         return self.books.steps[-1]
 
     def play(self, steps: int | None = None) -> Books:
-        """Let the agent decide, for some steps or to the end."""
-        last = math.inf if steps is None else self.step + steps
-        self._timeline.run_until(self._timeline.start(self._decide(last)))
+        """Let the agent decide, for so many steps or to the end."""
+        last = min(self.info.timing.steps, math.inf if steps is None else self.step + steps)
+        self._calls.append(("play", steps))
+        try:
+            self._timeline.run_until(self._timeline.start(self._decide(last)))
+        except Exception:
+            with suppress(Exception):  # the books keep what came before the fault, if they can
+                self._score()
+            raise
+        self._score()
         return self.books
 
     def _drive(self, process: Process) -> None:
         for event in process:
             self._timeline.run_until(event)
 
+    def _live(self) -> Process:
+        """The occupants' process: experience each step's first state, and perhaps take control."""
+        timeline = self._timeline
+        timing = self.info.timing
+        for step in range(timing.steps):
+            yield timeline.at(timing.start_h(step), Phase.EXPERIENCE)
+            self._begun = step
+            state = self._world.state()
+            time_h = timeline.time_h
+            if state.shape or not math.isfinite(sum(state.row(self.info.feature_names))):
+                values = state.matrix(self.info.feature_names)
+                checked(self._world, values, values.shape[-1:], "a state")
+            where = self._show_world(state)
+            if self._recorder.listening:
+                self._announce(Event(time_h, "experienced", state=state))
+            for occupant in self._occupants:
+                if where.present:
+                    occupant.experience(state, time_h)
+                if where.attentive and (hold := occupant.take_control(state, time_h)):
+                    self._override(occupant, hold)
+
     def _decide(self, last: float) -> Process:
         """The agent's process."""
-        policy, controller = self._agent.policy, self._agent.controller
-        while not self.done and self.step < last:
-            while policy is not None and len(self._asked) < policy.max_per_step:
-                proposal = policy.ask(self.view)
-                if proposal is None:
-                    break
-                check_proposal(policy, proposal, self._stage, self.info)
-                if not self._affords(proposal.query):
-                    proposal = replace(proposal, declined=True)
+        while self._step < last:
+            while proposal := self.agent.propose():
                 yield from self._asking(proposal)
                 if proposal.declined:
                     break
-            action = self._checked_action(controller, controller.act(self.view))
-            yield from self._acting(action, self._policy_value())
-
-    def _lookahead_now(self) -> Lookahead | None:
-        self._lookahead = self._lookahead or self._world.lookahead()
-        return self._lookahead
-
-    def _require_sound(self, query: Query) -> None:
-        if fault := fault_in(query, self._stage, self.info):
-            raise ValueError(f"Cannot ask {fault}")
-
-    def _affords(self, query: Query) -> bool:
-        left = self.view.allowance
-        priced = min(left.cost, left.cost_today) < math.inf
-        return left.covers(float(self.view.cost(query)) if priced else 0.0)
+            yield from self._acting(self.agent.act(), self._policy_value())
+            if len(self._unscored) >= _STEPS_SCORED_AT_ONCE:
+                self._score()
 
     def _asking(self, proposal: Proposal) -> Process:
-        query, view = proposal.query, self.view
-        self._kinds.cuts(query.kind)  # refuses an answer that the belief would misread
-        record = QueryRecord(
-            query_id=next(self._query_ids),
-            step=self.step,
-            query=query,
-            status="declined" if proposal.declined else "pending",
-            asked_h=view.time_h,
-            evoi=None if proposal.evoi is None else float(proposal.evoi),
-            expected_cost=float(view.cost(query)),
-            truth=self._person.truth(query),
-            words=self._words.of(query, view.state),
-        )
-        self.books.queries.append(record)
+        query = proposal.query
+        view = self.view
+        occupant = self._occupants[0]
+        view.cuts(query.kind)  # refuses an answer that the belief would misread
+        record = self._record(occupant, query, self.agent.wording(query))
+        record.evoi = None if proposal.evoi is None else float(proposal.evoi)
+        record.expected_cost = float(view.cost(query))
         if proposal.declined:
+            record.status = "declined"
             self._announce(record.event("declined", view.time_h))
             return
-        self._timeline.start(self._person.receive(record, self._kinds))
+        reply = occupant.receive(record)
+        query_id = self.agent.put(query, record.expected_cost)
+        self._timeline.start(self._await(reply, record, query_id))
         self._asked.append(record)
-        self._purse.pay(view.time_h, record.expected_cost)
-        self._view = None
         self._announce(record.event("asked", view.time_h))
         yield self._timeline.at(view.time_h, Phase.AGENT)  # an answer due now comes first
 
+    def _await(self, reply: Process, record: QueryRecord, query_id: int) -> Process:
+        """One open query's process. It may outlast the run."""
+        yield from reply
+        if record.status == "pending":
+            return
+        self._show_world(self._world.state())
+        time_h = self._timeline.time_h
+        if record.answer is None:
+            self.agent.expire(query_id)
+            self._announce(record.event("expired", time_h))
+            return
+        cuts = self.agent.view.cuts(record.kind)
+        answer = Answer(record.query, record.answer, record.asked_h, time_h, cuts)
+        self.agent.tell(query_id, record.answer)
+        self._announce(record.event("answered", time_h, answer))
+
     def _acting(self, action: str, policy_value: float | None) -> Process:
-        view, timing, world = self.view, self.info.timing, self._world
-        end_h = timing.start_h(self.step + 1)
-        believed = None if view.belief is None else view.expected
-        assessed = world.assess(believed, self._person.utility)
+        view = self.view
+        world = self._world
+        step = self._step
+        time_h = view.past.time_h
+        assessed = world.assess(None if view.belief is None else view.expected, self._utility)
         self._recorder.look_at(view)
-        if hold := self._person.hold:
-            action = self._checked_action(world, world.action_towards(hold.wanted))
+        if hold := self._hold(time_h):
+            action = checked_action(world, world.action_towards(hold.wanted), self.info)
         world.act(action)
-        self._announce(Event(view.time_h, "acted", action=action))
+        self._last_action = action
+        if self._recorder.listening:
+            self._announce(Event(time_h, "acted", action=action))
+        if self.agent.metrics:
+            self._collect_metrics()
+        timing = self.info.timing
+        end_h = timing.start_h(step + 1)
         yield self._timeline.at(end_h, Phase.AGENT)
+
         queries = tuple([record.query for record in self._asked])
-        step = Step(self.step, end_h - timing.start_h(self.step), view.state, queries, action)
-        paid = self._override_costs.pop(self.step, 0.0)
-        overriding = {"override_cost": paid, "overridden": hold is not None}
-        outcome = world.settle(step, self._person.utility)
-        money = checked(world, [outcome.utility, outcome.action_cost], (2,), "a step's outcome")
-        utility, action_cost = money.tolist()
-        self.books.steps.append(
+        ended = Step(step, end_h - timing.start_h(step), view.past.now, queries, action)
+        outcome = world.settle(ended, self._utility)
+        money = [outcome.utility, outcome.action_cost]
+        if not (type(money[0]) is type(money[1]) is float and math.isfinite(money[0] + money[1])):
+            money = checked(world, money, (2,), "a step's outcome").tolist()
+        self._unscored.append(
             StepRecord(
-                step=self.step,
-                time_h=view.time_h,
-                action=action,
-                utility=utility,
-                action_cost=action_cost,
+                step,
+                time_h,
+                action,
+                utility=money[0],
+                action_cost=money[1],
                 query_cost=math.fsum([record.cost for record in self._asked]),
                 policy_value=policy_value,
-                columns={**overriding, **assessed, **outcome.columns},
-                override_cost=paid,
+                own_columns={**assessed, **outcome.columns},
+                override_cost=self._override_costs.pop(step, 0.0),
+                overridden=hold is not None,
             )
         )
         self._step += 1
-        self._spent += action_cost
-        self._asked, self._view, self._lookahead = [], None, None
+        self._spent += money[1]
+        self._asked.clear()
+        if self._step < timing.steps:
+            self._show_world(world.state())
 
-    def _override(self, step: int, hold: Hold) -> None:
+    def _override(self, occupant: Occupant, hold: Hold) -> None:
         """To the agent, it is the answer to a comparison that nobody asked for."""
-        now, time_h = self._world.state(), self._timeline.time_h
-        query = Query.comparison(hold.wanted, now)
-        record = QueryRecord(
-            query_id=next(self._query_ids),
-            step=step,
-            query=query,
-            status="answered",
-            asked_h=time_h,
-            evoi=None,
-            expected_cost=0.0,
-            truth=self._person.truth(query),
-            words=self._words.of_override(query, now),
-            requested=False,
-            answered_h=time_h,
-            answer=1.0,
+        seen = self.agent.observation
+        query = Query.comparison(hold.wanted, self._world.state())
+        # It is worded as a comparison even where a plugin has given that name another meaning.
+        names = self.agent.names(query.states)
+        question = names.asking("would you prefer {} or {}".format(*names.each))
+        record = self._record(occupant, query, Wording(question, names.each[::-1]))
+        record.status = "answered"
+        record.requested = False
+        record.answered_h = seen.time_h
+        record.answer = 1.0
+        self._override_costs[self._begun] = float(hold.cost)
+        answer = Answer(query, 1.0, seen.time_h, seen.time_h, cuts=(0.0,), requested=False)
+        self.agent.learn(answer)
+        self._announce(record.event("overrode", seen.time_h, answer))
+
+    def _show_world(self, state: States) -> Whereabouts:
+        """Let the agent observe this instant."""
+        world = self._world
+        where = world.user_whereabouts()
+        time_h = self._timeline.time_h
+        self.agent.observe(
+            Observation(
+                self._begun,
+                time_h,
+                state.only(self.info.feature_names),
+                where.present,
+                where.attentive,
+                self._hold(time_h) is not None,
+                self._spent,
+                self._last_action,
+                world.sensor_readings(),
+            )
         )
+        if self.agent.metrics:
+            self._collect_metrics()
+        return where
+
+    def _hold(self, time_h: float) -> Hold | None:
+        for occupant in self._occupants:
+            if hold := occupant.hold_at(time_h):
+                return hold
+        return None
+
+    def _record(self, occupant: Occupant, query: Query, words: Wording) -> QueryRecord:
+        time_h = self._timeline.time_h
+        truth = occupant.truth(query)
+        record = QueryRecord(self._query_count, self._begun, query, time_h, truth, words)
+        self._query_count += 1
         self.books.queries.append(record)
-        self._override_costs[step] = float(hold.cost)
-        answer = Answer(query, 1.0, time_h, time_h, cuts=(0.0,), requested=False)
-        self._announce(record.event("overrode", time_h, answer))
+        return record
 
     def _announce(self, event: Event) -> None:
+        self._collect_metrics()
         self._recorder.hear(event)
-        self._outbox.hear(event)
-        if event.answer is not None:
-            self._learn(event.answer)
-        for observer in self._stage.observers.values():
-            observer.observe(event)
 
-    def _learn(self, answer: Answer) -> None:
-        belief, response = self._agent.belief, self._agent.assumes.response
-        if belief is not None and (belief.learns_categories or not answer.cuts):
-            noise_sd = response(answer.query, self._person.past())
-            noise_sd = checked(response, noise_sd, (), "a noise_sd", negative=False)
-            if answer.cuts and answer.requested:
-                answer = replace(answer, careless=carelessness(response))
-            belief.update(answer, float(noise_sd))
+    def _collect_metrics(self) -> None:
+        for metric in self.agent.metrics:
+            self._recorder.append(metric)
+        self.agent.metrics.clear()
+
+    def _score(self, with_columns: bool = True) -> None:
+        """Put the steps that have ended in the books, with what the world scores for them all."""
+        steps = self._unscored
+        self._unscored = []
+        if steps:
+            scores = self._world.score_settled_steps(self._utility)
+            if scores is not None and with_columns:
+                scores.columns()  # now, so that a fault in them fails the run and not its storing
+            self.books.add_steps(steps, scores)
+        self._collect_metrics()
+
+    def _require_sound(self, query: Query) -> None:
+        if self.done:
+            raise RuntimeError("The run is over.")
+        if fault := self.agent.fault_in(query):
+            raise ValueError(f"Cannot ask {fault}")
 
     def _policy_value(self) -> float | None:
         every = self._stage.policy_value_every_steps
-        if not every or self.step % every or self._lookahead is None:
+        if not every or self._step % every or not self.view.has_lookahead:
             return None
-        plan, lookahead = self._agent.controller.plan(self.view), self.view.lookahead
+        controller = self.agent.controller
+        plan = controller.plan(self.view)
         if plan is None:
             return None
-        actions, count = np.append(plan.later, plan.first), len(self.info.actions)
+        actions = np.append(plan.later, plan.first)
+        count = len(self.info.actions)
         if actions.dtype.kind not in "iu" or actions.min() < 0 or actions.max() >= count:
-            raise PluginError(f"The {label(self._agent.controller)} planned an unknown action.")
-        value = lookahead.value_of(plan, self._person.utility(lookahead.states))
+            raise PluginError(f"The {label(controller)} planned an unknown action.")
+        lookahead = self.view.lookahead
+        value = lookahead.value_of(plan, self._utility(lookahead.states))
         return float(checked(self._world, value, (), "a plan's value"))
 
-    def _checked_action(self, chooser: Component, action: object) -> str:
-        if not isinstance(action, str) or action not in self.info.actions:
-            hint = suggest(str(action), self.info.actions)
-            raise PluginError(f"The {label(chooser)} chose the action {action!r}. {hint}")
-        return action
 
-    def _stream(self, name: str) -> np.random.Generator:
-        return stream(self._stage.seed, self._replication, name)
+def _progress(run: Run) -> tuple[object, ...]:
+    answers = [record.answer for record in run.books.queries]
+    return run.step, run.books.total_reward, answers, run.agent.observation.state
 
-    def _log(self, name: str, value: float) -> None:
-        self.books.metrics.append(MetricRecord(self._timeline.time_h, name, value))
+
+def _repeated(restart: Callable[[], Run], calls: list[tuple[str, object]], progress: object) -> Run:
+    run = restart()
+    for name, argument in calls:
+        getattr(run, name)(argument)
+    if _progress(run) != progress:
+        raise PluginError(
+            "The run cannot be copied, because it went differently when it was repeated. Its "
+            "plugins must draw only from `context.rng`, and keep what changes on `self`."
+        )
+    return run

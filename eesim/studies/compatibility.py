@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from eesim.agent.proposals import fault_in_kind
 from eesim.concepts.belief import Belief
 from eesim.concepts.blame import label
 from eesim.concepts.component import Component, components
@@ -11,8 +12,7 @@ from eesim.errors import InputError, PluginError, blaming, suggest
 from eesim.registry.registry import Registry
 from eesim.scenario.keys import Key
 from eesim.scenario.settings import Settings
-from eesim.simulation.cast import Agent, User
-from eesim.simulation.proposals import fault_in_kind
+from eesim.simulation.cast import AgentOptions, User
 from eesim.traces.schema import STEP, TOTALS
 
 _SUMMARY = ("rank", "runs", "failed", "compared", "left_out", "worst_run", "made_of")
@@ -75,7 +75,9 @@ def check_parts(
             component.check(world)
 
 
-def check_asking(agent: Agent, name: str, user: User, world: WorldInfo, settings: Settings) -> None:
+def check_asking(
+    agent: AgentOptions, name: str, user: User, world: WorldInfo, settings: Settings
+) -> None:
     """Refuse a kind of query that the world, the user or the belief cannot deal with."""
     key, policy = ("agents", name, "policy"), agent.policy
     if policy is None:

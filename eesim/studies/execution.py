@@ -21,7 +21,7 @@ from eesim.registry.file_reads import FileDigests, watching
 from eesim.registry.registry import Registry
 from eesim.scenario.building import Builder
 from eesim.simulation.books import Books
-from eesim.simulation.cast import Agent, Stage
+from eesim.simulation.cast import AgentOptions, Stage
 from eesim.simulation.run import Run
 from eesim.studies.files_read import RunFiles
 from eesim.studies.isolation import PluginCode
@@ -114,7 +114,7 @@ class Executor:
             gc.collect()
             self._collected_at = time.monotonic()
 
-    def _parts(self, job: Job) -> tuple[Stage, Agent]:
+    def _parts(self, job: Job) -> tuple[Stage, AgentOptions]:
         builder = Builder(job.variant.settings, self._registry, job.replication)
         return builder.stage(), builder.agent(job.agent)
 

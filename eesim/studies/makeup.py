@@ -5,11 +5,11 @@ from eesim.concepts.component import components
 from eesim.registry.registry import BUNDLED, Registry
 from eesim.scenario.settings import Settings
 from eesim.scenario.values import atoms
-from eesim.simulation.cast import Agent, User
+from eesim.simulation.cast import AgentOptions, User
 from eesim.traces.manifest import Makeup, Part
 
 
-def makeup_of(agent: Agent, name: str, settings: Settings, registry: Registry) -> Makeup:
+def makeup_of(agent: AgentOptions, name: str, settings: Settings, registry: Registry) -> Makeup:
     """An assumption that is only a copy of the user's model is left out."""
     parts = []
     if isinstance(agent.preset, str):
@@ -25,7 +25,7 @@ def makeup_of(agent: Agent, name: str, settings: Settings, registry: Registry) -
 
 
 def check_query_kinds_meant(
-    agent: Agent, name: str, user: User, settings: Settings, registry: Registry
+    agent: AgentOptions, name: str, user: User, settings: Settings, registry: Registry
 ) -> None:
     """A run has one kind of query under each name, so its agents must all mean that one."""
     if agent.policy is None:

@@ -1,5 +1,6 @@
 """Setting a world and a run up once, for the faults that show only then."""
 
+from eesim.agent.proposals import fault_in_kind
 from eesim.concepts.agent import Decider
 from eesim.concepts.component import Context, components
 from eesim.concepts.description import WorldInfo
@@ -10,7 +11,6 @@ from eesim.scenario.building import Builder
 from eesim.scenario.scenario import Variant
 from eesim.scenario.settings import Settings
 from eesim.simulation.cast import Stage
-from eesim.simulation.proposals import fault_in_kind
 from eesim.simulation.run import Run
 
 

@@ -12,7 +12,7 @@ from eesim.scenario.building import Builder
 from eesim.scenario.scenario import Scenario, Variant, in_variant
 from eesim.scenario.settings import Settings
 from eesim.scenario.study_size import check_runs
-from eesim.simulation.cast import Agent, Stage
+from eesim.simulation.cast import AgentOptions, Stage
 from eesim.studies import limits
 from eesim.studies.compatibility import check_asking, check_description, check_parts
 from eesim.studies.isolation import PluginCode
@@ -98,7 +98,7 @@ def _check(variant: Variant, scenario: Scenario, plugins: PluginCode) -> Variant
 
 def _check_together(
     stage: Stage,
-    agents: Mapping[str, Agent],
+    agents: Mapping[str, AgentOptions],
     settings: Settings,
     registry: Registry,
 ) -> WorldInfo:
@@ -120,7 +120,7 @@ def _check_together(
 
 def _check_draws(
     stage: Stage,
-    agents: Mapping[str, Agent],
+    agents: Mapping[str, AgentOptions],
     world: WorldInfo,
     settings: Settings,
     registry: Registry,

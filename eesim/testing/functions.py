@@ -99,7 +99,8 @@ def check_shapes(trial: Trial) -> None:
         require_same("shapes", together, singly, problem, ARRAYS)
         if isinstance(function.batch, States) and not name.endswith("spread"):
             _check_grid(function, trial)
-    if trial.part.family == "world" and "lookahead" in trial.part.offers():
+    family = trial.part.family
+    if family == "planner" or (family == "world" and "lookahead" in trial.part.offers()):
         _check_lookahead(trial)
 
 

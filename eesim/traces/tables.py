@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import pyarrow as pa
 
 from eesim.concepts.description import Column
 from eesim.concepts.queries import Query
-from eesim.simulation.books import Books, Snapshot
+from eesim.simulation.books import Books, QueryRecord, Snapshot
 from eesim.traces import schema as columns
 from eesim.traces.schema import Schema
 
@@ -50,10 +51,8 @@ def to_trace(
     """Tables from a run's books and, once it has ended, its row."""
     values = {
         "runs": {name: [value] for name, value in (run or {}).items()},
-        "steps": _by_column(columns.STEP, books.steps, [step.columns for step in books.steps]),
-        "queries": _by_column(
-            columns.QUERY, books.queries, [_terms(record.query) for record in books.queries]
-        ),
+        "steps": _by_column(columns.STEP, books.steps, books.step_columns()),
+        "queries": _by_column(columns.QUERY, books.queries, _terms_by_column(books.queries)),
         "metrics": _by_column(columns.METRIC, books.metrics),
         "beliefs": _snapshots(books.beliefs),
         "events": _by_column(columns.EVENT, books.events),
@@ -71,12 +70,17 @@ def _table(
 
 
 def _by_column(
-    fixed: Sequence[Column], records: Sequence[Any], extras: Sequence[Mapping[str, object]] = ()
+    fixed: Sequence[Column], records: Sequence[Any], extras: Mapping[str, list[Any]] = {}
 ) -> dict[str, list[Any]]:
     """The records' attributes are named as the `fixed` columns are."""
-    values = {c.name: [getattr(record, c.name) for record in records] for c in fixed}
-    names = set().union(*extras) - values.keys() - {column.name for column in columns.IDENTITY}
-    return values | {name: [row.get(name) for row in extras] for name in names}
+    values = {c.name: list(map(attrgetter(c.name), records)) for c in fixed}
+    names = extras.keys() - values.keys() - {column.name for column in columns.IDENTITY}
+    return values | {name: extras[name] for name in names}
+
+
+def _terms_by_column(records: Sequence[QueryRecord]) -> dict[str, list[Any]]:
+    rows = [_terms(record.query) for record in records]
+    return {name: [row.get(name) for row in rows] for name in set().union(*rows)}
 
 
 def _snapshots(snapshots: Sequence[Snapshot]) -> dict[str, list[Any]]:

@@ -1,7 +1,7 @@
 """The models that come with eesim. `kinds` registers them exactly as anyone else's would be.
 
-The names here are for real experiments, for exporting a POMDP, and for links, updates and policies
-of your own.
+The names here are for real experiments, for exporting a POMDP, and for links, updates, policies,
+buildings and planners of your own.
 """
 
 from eesim_plugins.alternatives.beliefs.classifiers import (
@@ -26,6 +26,8 @@ from eesim_plugins.alternatives.policies.baselines import (
 from eesim_plugins.alternatives.policies.knowledge_gradient import GuardedKg, Kg, OnlineKg
 from eesim_plugins.alternatives.policies.measuring import Measuring
 from eesim_plugins.general.beliefs.links import Link
+from eesim_plugins.house.buildings.thermal import ThermalMass
+from eesim_plugins.house.planning.forecasts import Forecasts
 from eesim_plugins.tabular.optimal.pomdp import write_pomdp
 
 __all__ = [
@@ -36,6 +38,7 @@ __all__ = [
     "Disc",
     "Ei",
     "Experiment",
+    "Forecasts",
     "FullAdf",
     "FullLaplace",
     "Greedy",
@@ -48,6 +51,7 @@ __all__ = [
     "OnlineKg",
     "Posterior",
     "Random",
+    "ThermalMass",
     "Thompson",
     "Ucb",
     "write_pomdp",

@@ -25,7 +25,7 @@ from eesim_plugins.alternatives.world import Alternatives
 from eesim_plugins.general.beliefs.forest import Forest
 from eesim_plugins.general.beliefs.gp import GaussianProcess
 from eesim_plugins.general.beliefs.oracle import Oracle
-from eesim_plugins.general.controllers import Idle, Planner
+from eesim_plugins.general.controllers import BestAction, Idle
 from eesim_plugins.general.people.costs import ConstantCost, ExperientialCost
 from eesim_plugins.general.people.delays import Fixed, Lognormal
 from eesim_plugins.general.people.query_kinds import (
@@ -42,9 +42,11 @@ from eesim_plugins.general.policies.evoi import Evoi
 from eesim_plugins.general.policies.fixed import Always, Cheapest, Never
 from eesim_plugins.house.beliefs.comfort import Comfort
 from eesim_plugins.house.beliefs.population import PopulationMean
+from eesim_plugins.house.buildings.one_mass import Known, OneMass
 from eesim_plugins.house.people.overrides import Uncomfortable
 from eesim_plugins.house.people.routine import Routine
 from eesim_plugins.house.people.utilities import Bell, Hyperbola
+from eesim_plugins.house.planning.lookahead import Induction
 from eesim_plugins.house.planning.monthly import MonthlyPlanner
 from eesim_plugins.house.prices.files import PriceFile
 from eesim_plugins.house.prices.flat import Flat
@@ -68,6 +70,21 @@ Kinds = dict[str, type[eesim.Component]]
 @eesim.hookimpl
 def eesim_worlds() -> Kinds:
     return {"house": House, "alternatives": Alternatives, "tabular": Tabular}
+
+
+@eesim.hookimpl
+def eesim_buildings() -> Kinds:
+    return {"one_mass": OneMass}
+
+
+@eesim.hookimpl
+def eesim_dynamics() -> Kinds:
+    return {"known": Known}
+
+
+@eesim.hookimpl
+def eesim_planners() -> Kinds:
+    return {"induction": Induction}
 
 
 @eesim.hookimpl
@@ -178,7 +195,7 @@ def eesim_policies() -> Kinds:
 @eesim.hookimpl
 def eesim_controllers() -> Kinds:
     return {
-        "planner": Planner,
+        "planner": BestAction,
         "idle": Idle,
         "thermostat": Thermostat,
         "optimal": OptimalController,

@@ -15,7 +15,7 @@ from scipy.special import softmax
 import eesim
 from eesim.registry.registry import Registry
 from eesim.testing import ConformanceError, check
-from eesim_plugins.alternatives.choice import Choice
+from eesim_plugins.alternatives.choice import Choice, ChoiceModel
 from eesim_plugins.alternatives.world import Alternatives
 from eesim_plugins.general.beliefs.gp import GaussianProcess
 from samples import EXAMPLES, PLAIN, epw_text
@@ -108,8 +108,8 @@ class FirstTableOnly(Choice):
 
 
 class MisvaluesBatches(Alternatives):
-    def lookahead(self):
-        return FirstTableOnly(*list(vars(super().lookahead()).values())[:4])
+    def agent_model(self, dynamics, planner):
+        return ChoiceModel(FirstTableOnly(*list(vars(self._choice).values())[:4]))
 
 
 class GlobalDice(eesim.Delay):

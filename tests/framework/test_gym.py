@@ -176,7 +176,7 @@ def rest_of(env):
 
 
 @pytest.mark.parametrize("clone", [copy.deepcopy, pickled])
-def test_a_copy_goes_on_as_its_original_does_and_none_is_made_in_mid_episode(clone):
+def test_a_copy_goes_on_as_its_original_does(clone):
     overrides = {"hours": 3, "user.utility.preferred_c": {"uniform": [16, 24]}}
     env = gymnasium.make("eesim/Scenario-v0", scenario=PLAIN, queries=MENU, overrides=overrides)
     unused = clone(env)
@@ -184,15 +184,32 @@ def test_a_copy_goes_on_as_its_original_does_and_none_is_made_in_mid_episode(clo
     just_reset = clone(env)
     assert rest_of(just_reset) == rest_of(unused) == rest_of(env)
     finished = clone(env)
-    with pytest.raises(RuntimeError, match="Call reset"):
-        finished.unwrapped.run  # noqa: B018
+    assert finished.unwrapped.run.books.steps == env.unwrapped.run.books.steps
     assert finished.reset()[1] == env.reset()[1]
     assert rest_of(finished) == rest_of(env)
-    for choice in (2, 11):
-        env.reset()
-        env.step(choice)
-        with pytest.raises(TypeError, match="mid-episode"):
-            clone(env)
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, pickled])
+def test_a_copy_in_mid_episode_gets_the_answers_that_were_on_their_way(clone):
+    env = Env(PLAIN, MENU, overrides={"hours": 6, "user.delay.minutes": 150})
+    env.reset(seed=1)
+    for choice in (11, 3, 11):
+        seen = env.step(choice)[0]
+    assert seen["open"].sum() == 2
+    branch = clone(env)
+    clone(env).step(9)  # a copy's choices leave the original alone
+    assert rest_of(branch) == rest_of(env)
+
+
+def test_a_run_that_does_not_repeat_itself_is_not_copied():
+    class Unseeded(eesim.Utility):
+        def __call__(self, states):
+            return np.random.default_rng().random()
+
+    env = Env(PLAIN, {}, overrides={"user.utility": Unseeded})
+    env.step(0)
+    with pytest.raises(eesim.PluginError, match="went differently"):
+        copy.deepcopy(env)
 
 
 @pytest.mark.parametrize("clone", [copy.deepcopy, pickled])

@@ -57,10 +57,10 @@ def test_a_bundled_scenario_gives_the_same_runs_with_such_a_plugin_loaded(mine):
         ({"controller": "eesim:thermostat"}, "Thermostat"),
         ({"controller": "eesim:idle"}, "Idle"),
         ({"controller": Thermostat}, "Thermostat"),
-        ({"belief": "gp"}, "Planner"),
+        ({"belief": "gp"}, "BestAction"),
         ({"preset": "thermostat"}, "Thermostat"),
         ({"preset": "no_questions"}, "Cool"),
-        ({"preset": "eesim:no_questions"}, "Planner"),
+        ({"preset": "eesim:no_questions"}, "BestAction"),
     ],
 )
 def test_a_name_means_the_kind_of_whoever_wrote_it(mine, agent, controller):
@@ -76,7 +76,7 @@ def test_a_file_that_extends_a_bundled_one_has_its_own_kinds_only_where_it_names
     stage, agent = parts(scenario, "no_questions", mine)
     assert [type(each).__name__ for each in (stage.world.weather, agent.controller)] == [
         "Austin",
-        "Planner",
+        "BestAction",
     ]
     stage, _ = parts(scenario | {"world": {"weather": "austin"}}, "idle", mine)
     assert type(stage.world.weather).__name__ == "Frozen"

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 import eesim
+from eesim_plugins.alternatives.rows import INDEX
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +45,20 @@ class Choice(eesim.Lookahead):
     @cached_property
     def _measurements(self) -> eesim.Query:
         return eesim.Query(self.query_kind, eesim.States.stack([self.alternatives]), [1])
+
+
+class ChoiceModel(eesim.WorldModel):
+    """The agent knows the alternatives' features, and nothing else of them."""
+
+    def __init__(self, choice: Choice) -> None:
+        self._choice = choice
+
+    def lookahead(self, observation: eesim.Observation) -> Choice:
+        return self._choice
+
+    def name_states(self, states: eesim.States, now: eesim.States) -> eesim.Names:
+        each = tuple(f"alternative {index:.0f}" for index in states[INDEX].tolist())
+        return eesim.Names(each, unit="measured units")
 
 
 def choice_in(view: eesim.View) -> Choice:

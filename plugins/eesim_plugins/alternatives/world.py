@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 import eesim
-from eesim_plugins.alternatives.choice import Choice
+from eesim_plugins.alternatives.choice import Choice, ChoiceModel
 from eesim_plugins.alternatives.columns import TableFile
 from eesim_plugins.alternatives.rows import INDEX, INTERCEPT, Generator, Rows, indices
 
@@ -74,10 +74,6 @@ class Alternatives(eesim.World):
             ),
         )
 
-    def name_states(self, states: eesim.States, now: eesim.States) -> eesim.Names:
-        each = tuple(f"alternative {index:.0f}" for index in states[INDEX].tolist())
-        return eesim.Names(each, unit="measured units")
-
     def offers(self) -> tuple[str, ...]:
         drawn = self.table is None or self.table.true_mean is None
         offered = ("lookahead", "alternatives", f"{self.outcomes} outcomes")
@@ -122,8 +118,8 @@ class Alternatives(eesim.World):
         """The alternative last recommended; at first, the first."""
         return self._state
 
-    def lookahead(self) -> Choice:
-        return self._choice
+    def agent_model(self, dynamics: object, planner: object) -> ChoiceModel:
+        return ChoiceModel(self._choice)
 
     def assess(
         self, believed: eesim.Valuation | None, utility: eesim.Valuation

@@ -7,7 +7,7 @@ import numpy as np
 import eesim
 
 
-class Planner(eesim.Controller):
+class BestAction(eesim.Controller):
     """Takes the action that is best over the lookahead, under the belief's expected utility."""
 
     needs: ClassVar[tuple[str, ...]] = ("belief", "lookahead")

@@ -1,6 +1,6 @@
 """The house's features and trace columns, and how they are shown."""
 
-from eesim import Column, Display, Feature, Timing
+from eesim import Column, Display, Feature, States, Timing
 
 _FEATURES = (
     Feature("hour", scale=24, period=24, low=0, high=24),
@@ -53,6 +53,27 @@ DISPLAY = Display(
     naming=("hour", "outdoor_c", "indoor_c"),
     probe_axis="indoor_c",
 )
+
+
+def state(
+    time_h: float,
+    calendar: tuple[float, int, int],
+    outdoor_c: float,
+    indoor_c: float,
+    whereabouts: tuple[float, float] | None,
+) -> States:
+    """`calendar` has the hour, day and weekday, and `whereabouts` has `home` and `awake`."""
+    features = {
+        "time_h": time_h,
+        "hour": calendar[0],
+        "day": calendar[1],
+        "weekday": calendar[2],
+        "outdoor_c": outdoor_c,
+        "indoor_c": indoor_c,
+    }
+    if whereabouts is not None:
+        features["home"], features["awake"] = whereabouts
+    return States(features)
 
 
 def features(timing: Timing) -> tuple[Feature, ...]:

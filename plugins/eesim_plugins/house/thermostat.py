@@ -1,22 +1,48 @@
 """A thermostat, whether an agent or an overriding person has set it."""
 
-from typing import ClassVar, Self, cast
+import math
+from typing import ClassVar, Self
 
-import numpy as np
 from pydantic import Field, model_validator
 
 import eesim
 from eesim_plugins.general.daytime import Span, within
-from eesim_plugins.house.buildings.thermal import ACTIONS
-from eesim_plugins.house.planning.lookahead import HouseLookahead
+from eesim_plugins.house.buildings.thermal import ACTIONS, ThermalMass
 
-_NAMES = tuple(ACTIONS)
+_HEATING = [(name, share) for name, share in ACTIONS.items() if share > 0]
+_COOLING = [(name, -share) for name, share in ACTIONS.items() if share < 0]
 
 
-def thermostat_action(after_c: np.ndarray, low_c: float, high_c: float) -> str:
-    """Given where each action leads, `off` if that ends in the range, or else the nearest to it."""
-    target_c = min(max(float(after_c[0]), low_c), high_c)
-    return _NAMES[int(np.abs(after_c - target_c).argmin())]
+def thermostat_action(
+    model: eesim.Dynamics | ThermalMass,
+    now: eesim.States,
+    hours: float,
+    range_c: tuple[float, float],
+) -> str | None:
+    """`off` if a step of it ends in the range, or else the action that ends nearest to that.
+
+    None if the model predicts no number.
+    """
+    indoor_c, outdoor_c = now.row(("indoor_c", "outdoor_c"))
+    coasting_c = model.indoor_after(indoor_c, outdoor_c, 0.0, hours)
+    low_c, high_c = range_c
+    if low_c <= coasting_c <= high_c:
+        return "off"
+    cold = coasting_c < low_c
+    target_c = low_c if cold else high_c
+    full_kw, _ = model.power(1.0 if cold else -1.0, outdoor_c)
+    chosen = "off"
+    least_k = abs(coasting_c - target_c)
+    for name, share in _HEATING if cold else _COOLING:
+        miss_k = abs(model.indoor_after(indoor_c, outdoor_c, share * full_kw, hours) - target_c)
+        if not math.isfinite(miss_k + least_k):
+            return None
+        if miss_k > least_k:
+            break
+        if miss_k < least_k:
+            chosen = name
+            least_k = miss_k
+    return chosen
 
 
 class Thermostat(eesim.Controller):
@@ -41,7 +67,14 @@ class Thermostat(eesim.Controller):
 
     def act(self, view: eesim.View) -> str:
         now = view.state
-        due = now["weekday"] < 5 and within(now["hour"], self.setback_hours)
-        slack_k = self.setback_k if due and not view.past.present else 0.0
-        after_c = cast(HouseLookahead, view.lookahead).indoor_after_c
-        return thermostat_action(after_c, self.heat_c - slack_k, self.cool_c + slack_k)
+        slack_k = 0.0
+        if not view.past.present:
+            weekday, hour = now.row(("weekday", "hour"))
+            if weekday < 5 and within(hour, self.setback_hours):
+                slack_k = self.setback_k
+        assert view.dynamics is not None
+        range_c = self.heat_c - slack_k, self.cool_c + slack_k
+        action = thermostat_action(view.dynamics, now, view.world.timing.step_h, range_c)
+        if action is None:
+            raise eesim.PluginError(f"The {eesim.label(view.dynamics)} gave NaN or infinity.")
+        return action

@@ -3,7 +3,6 @@
 import importlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields
-from datetime import date
 from typing import ClassVar
 
 import numpy as np
@@ -11,16 +10,18 @@ from pydantic import Field
 
 import eesim
 from eesim_plugins.general.sizes import require_at_most, require_small_lookahead
-from eesim_plugins.house import description, words
+from eesim_plugins.house import description
+from eesim_plugins.house.agent_model import HouseModel
 from eesim_plugins.house.buildings.interior import Interior
-from eesim_plugins.house.buildings.thermal import ACTIONS, Building, ModelError
-from eesim_plugins.house.ideals import IDEAL_K, Ideals
+from eesim_plugins.house.buildings.one_mass import Known
+from eesim_plugins.house.buildings.thermal import ACTIONS, ModelError, ThermalMass
 from eesim_plugins.house.planning.buckets import Planning
-from eesim_plugins.house.planning.lookahead import HouseLookahead
-from eesim_plugins.house.planning.model import HouseModel
+from eesim_plugins.house.planning.forecasts import Forecaster
+from eesim_plugins.house.planning.lookahead import Induction
+from eesim_plugins.house.scoring import IDEAL_K, LoggedStep, Scorer
 from eesim_plugins.house.surroundings import climate
-from eesim_plugins.house.surroundings.contexts import Context, InMonths, Start
-from eesim_plugins.house.surroundings.feed import Feed
+from eesim_plugins.house.surroundings.contexts import CalendarContext, InMonths, Start
+from eesim_plugins.house.surroundings.feed import Feed, Sensors
 from eesim_plugins.house.surroundings.surroundings import Surroundings
 from eesim_plugins.house.thermostat import thermostat_action
 
@@ -34,7 +35,7 @@ _LONGEST_SCHEDULED_STEP_H = 1.5
 
 
 class House(eesim.World):
-    """A house with one thermal mass, heated or cooled at five rates."""
+    """A house that is heated or cooled at five rates."""
 
     user_defaults: ClassVar[Mapping[str, object]] = {
         "utility": "bell",
@@ -44,12 +45,14 @@ class House(eesim.World):
 
     start: Start = Field(default="random", validate_default=True)
     """"random", a date and time on the local clock, or `{ months = [12, 1, 2] }`."""
-    contexts: list[Context] = []
+    contexts: list[CalendarContext] = []
     """Stretches of the calendar to live through in turn, in place of `start`."""
     turn_h: float | None = Field(default=None, ge=0.001)
     """Go round the contexts in turns of this length, each going on from where it was left."""
     timezone: str | float | None = None
     """The local clock, such as "America/Chicago" or "-06:00". Unset: the weather's."""
+    building: eesim.Building = eesim.named("one_mass")
+    """The true physics. It is given the seven numbers that follow."""
     ua_kw_per_k: float = Field(default=0.25, gt=0)
     """Heat lost per degree of difference from outdoors."""
     c_kwh_per_k: float = Field(default=4.0, gt=0)
@@ -85,7 +88,7 @@ class House(eesim.World):
 
     @classmethod
     def prepare(cls) -> None:
-        importlib.import_module("eesim_plugins.house.planning.induction")
+        Induction.prepare()
         importlib.import_module("eesim_plugins.house.planning.spreading")
 
     def describe(self, timing: eesim.Timing) -> eesim.WorldInfo:
@@ -103,7 +106,7 @@ class House(eesim.World):
         )
 
     def offers(self) -> tuple[str, ...]:
-        return (*super().offers(), "house")
+        return (*super().offers(), "lookahead", "house")
 
     def check(self, world: eesim.WorldInfo) -> None:
         self._check_sizes(world.timing, self.planning.least_shape())
@@ -140,7 +143,7 @@ class House(eesim.World):
         taught = climate.without_gaps(outside.weather) if self.forecast.privileged else self._known
 
         self._feed = Feed(self._stretches, outside)
-        self._building = Building(**{f.name: getattr(self, f.name) for f in fields(Building)})
+        self._rated = ThermalMass(**{f.name: getattr(self, f.name) for f in fields(ThermalMass)})
         covered = np.append(self._known.values, [self.indoor_c, self._feed.reading.outdoor_c])
         centres = self.planning.centres(covered.min(), covered.max())
         self._edges = (
@@ -149,35 +152,39 @@ class House(eesim.World):
         )
         indoors = self.planning.indoor_centres(centres)
         self._check_sizes(timing, (len(centres), len(indoors)))
-        assumed = self._building.misjudged(self.model_error)
-        self._model = HouseModel(
-            assumed, centres, indoors, self.forecast, taught, outside, context.world
+        self._forecaster = Forecaster(
+            centres, indoors, self.forecast, taught, outside, context.world, self.planning.horizon_h
         )
         self._tried_c = np.arange(centres[0], centres[-1] + IDEAL_K / 2, IDEAL_K)
-        self._ideals = Ideals(outside, timing.step_h, self._tried_c)
-        self._stages = timing.steps_in(self.planning.horizon_h)
-        self._instant: object = None
-        self._step = 0
-        self._energy_kwh = self._hours_off_grid = self._comfort = 0.0
+        self._scorer = Scorer(outside.clock, self._edges, self._tried_c)
+        self._seen_h = -1.0
+        self._seen = self._feed.reading
+
+    def agent_model(
+        self, dynamics: eesim.Dynamics | None, planner: eesim.Planner | None
+    ) -> HouseModel:
+        dynamics = dynamics or Known()
+        dynamics.start(self._rated.misjudged(self.model_error))
+        return HouseModel(dynamics, planner or Induction(), self._forecaster)
 
     def notes(self) -> Iterator[str]:
         yield from self._outside.notes()
         if self.climate is not None:
             yield f"climate: {self._outside.describe(self._other, 'C', 1)}"
-        forecast = self._model.forecast  # this fits it, so that a refusal comes before any run
+        forecast = self._forecaster.forecast  # this fits it, so that a refusal comes before any run
         fitted = "sees the real future" if forecast.privileged else self._known.notes[0]
         yield f"forecast: {fitted}"
         if self.schedule and self._timing.step_h > _LONGEST_SCHEDULED_STEP_H:
             yield "schedule: a whole step counts as at home or not by its start. Shorten the steps"
         (low, high), values = self._edges, climate.hourly_climate(self._outside.weather).values
         beyond = np.mean((values < low) | (values > high))
-        same = np.array_equal(self._model.indoor_c, self._model.outdoor_c)
-        finer = "" if same else f", and {len(self._model.indoor_c)} indoors"
+        same = np.array_equal(self._forecaster.indoor_c, self._forecaster.outdoor_c)
+        finer = "" if same else f", and {len(self._forecaster.indoor_c)} indoors"
         yield (
-            f"planning: {len(self._model.outdoor_c)} buckets from {low:g} to {high:g} C{finer}; "
-            f"{beyond:.1%} of the weather lies beyond them"
+            f"planning: {len(self._forecaster.outdoor_c)} buckets from {low:g} to {high:g} C"
+            f"{finer}; {beyond:.1%} of the weather lies beyond them"
         )
-        (coolest, warmest), (least, most) = self._building.reach_c(values), _COMFORTABLE_C
+        (coolest, warmest), (least, most) = self._rated.reach_c(values), _COMFORTABLE_C
         cold, hot = (warmest < least).sum(), (coolest > most).sum()
         yield (
             f"comfort: at full power, the house could not be kept at {least} to {most} C in "
@@ -186,93 +193,74 @@ class House(eesim.World):
 
     def processes(self, timeline: eesim.Timeline) -> Iterable[eesim.Process]:
         self._timeline = timeline
-        self._interior = Interior(self._building, self.indoor_c, self._feed, timeline)
+        self.building.start(self._rated, self.indoor_c)
+        self._interior = Interior(self.building, self.indoor_c, self._feed, timeline)
         return self._feed.publish(timeline), self._interior.evolve(self._timing)
 
     def state(self) -> eesim.States:
-        time_h, reading = self._timeline.time_h, self._feed.reading
-        if (instant := (time_h, reading)) != self._instant:
-            clock = self._outside.clock.local_at(self._now_ms())
-            seconds = 3600 * clock.hour + 60 * clock.minute + clock.second
-            self._instant = instant
-            self._state = eesim.States(
-                time_h=time_h,
-                hour=(1_000_000 * seconds + clock.microsecond) / 3.6e9,
-                day=clock.toordinal() - date(clock.year, 1, 1).toordinal() + 1,
-                weekday=clock.weekday(),
-                outdoor_c=reading.outdoor_c,
-                indoor_c=self._interior.indoor_c,
-                **({"home": reading.home, "awake": reading.awake} if self.schedule else {}),
+        time_h = self._timeline.time_h
+        reading = self._feed.reading
+        if time_h != self._seen_h or reading is not self._seen:
+            self._seen_h = time_h
+            self._seen = reading
+            self._steady_ms = reading.sensors.stretch.clock_ms(time_h)
+            self._state = description.state(
+                time_h,
+                self._outside.clock.calendar_at(self._steady_ms),
+                reading.outdoor_c,
+                self._interior.indoor_c(time_h),
+                None if self.schedule is None else (reading.home, reading.awake),
             )
         return self._state
 
     def user_whereabouts(self) -> eesim.Whereabouts:
-        reading = self._feed.reading
-        home = bool(reading.home)
-        return eesim.Whereabouts(home, home and bool(reading.awake), reading.until_h)
+        return self._feed.reading.whereabouts
+
+    def sensor_readings(self) -> Sensors:
+        return self._feed.reading.sensors
 
     def probe(self) -> eesim.States:
         """The present state, at every indoor temperature of the planning grid."""
         return self.state().replace(indoor_c=self._tried_c[:: round(_PROBE_K / IDEAL_K)])
 
-    def name_states(self, states: eesim.States, now: eesim.States) -> eesim.Names:
-        return words.names(states, now)
-
-    def lookahead(self) -> HouseLookahead:
-        reading = self._feed.reading
-        return HouseLookahead(
-            self._model,
-            self._stretches[reading.stretch],
-            self._step,
-            reading.outdoor_c,
-            self._interior.indoor_c,
-            reading.price_per_kwh,
-            self._stages,
-        )
-
     def act(self, action: str) -> None:
         self._interior.share = ACTIONS[action]
-        self._step_began = self._now_ms(), self._feed.reading
+        self._step_began = self.state(), self._steady_ms, self._feed.reading
 
     def action_towards(self, wanted: eesim.States) -> str:
-        outdoor_c, setpoint_c = self._feed.reading.outdoor_c, float(wanted["indoor_c"])
-        heat_kw, _ = self._building.running(outdoor_c)
-        indoor_c, step_h = self._interior.indoor_c, self._timing.step_h
-        after_c = self._building.indoor_after(indoor_c, outdoor_c, heat_kw, step_h)
-        return thermostat_action(after_c, setpoint_c, setpoint_c)
+        """As a thermostat would that is made for the rated house."""
+        range_c = (wanted.number("indoor_c"),) * 2
+        return thermostat_action(self._rated, self.state(), self._timing.step_h, range_c) or "off"
 
     def settle(self, step: eesim.Step, utility: eesim.Valuation) -> eesim.Outcome:
-        began, reading = self._step_began
+        """Only the bill affects the next step. Comfort comes with `score_settled_steps`."""
+        state, steady_ms, reading = self._step_began
         energy_kwh, bill, heat_kw = self._interior.read_meter()
-        indoor_c, clock = float(step.state["indoor_c"]), self._outside.clock
-        (low_c, high_c), stretch = self._edges, self._stretches[reading.stretch]
-        self._step += 1
-        self._energy_kwh += energy_kwh
-        if not (low_c <= indoor_c <= high_c and low_c <= reading.outdoor_c <= high_c):
-            self._hours_off_grid += step.hours
-        columns = {
-            "time": clock.local_at(began),
-            "time_utc": clock.utc_at(began),
-            "context": stretch.context,
-            "indoor_c": indoor_c,
-            "outdoor_c": reading.outdoor_c,
-            "ideal_c": self._ideals.at(stretch, step.index, utility),
-            "price_per_kwh": reading.price_per_kwh,
-            "heat_kw": heat_kw,
-            "energy_kwh": energy_kwh,
-        }
-        if self.schedule:
-            columns |= {"home": bool(reading.home), "awake": bool(reading.awake)}
-        comfort = float(utility(step.state)) * step.hours if reading.home else 0.0
-        self._comfort += comfort
-        return eesim.Outcome(comfort, bill, columns)
+        stretch, price = reading.sensors
+        self._scorer.log.append(
+            LoggedStep(
+                state,
+                steady_ms,
+                stretch.context,
+                price,
+                reading.home,
+                step.hours,
+                heat_kw,
+                energy_kwh,
+            )
+        )
+        return eesim.Outcome(0.0, bill)
+
+    def score_settled_steps(self, utility: eesim.Valuation) -> eesim.Scores:
+        return self._scorer.score(utility)
 
     def totals(self) -> Mapping[str, object]:
+        start = np.array([self._stretches[0].start], "datetime64[ms]")
         return {
-            "start_time": self._outside.clock.local_at(self._stretches[0].clock_ms(0)),
-            "comfort": self._comfort,
-            "energy_kwh": self._energy_kwh,
-            "hours_off_grid": self._hours_off_grid,
+            "start_time": self._outside.clock.local(start).item(),
+            "comfort": self._scorer.comfort,
+            "energy_kwh": self._scorer.energy_kwh,
+            "hours_off_grid": self._scorer.hours_off_grid,
         }
 
     def _check_sizes(self, timing: eesim.Timing, grid: tuple[int, int]) -> None:
@@ -285,7 +273,3 @@ class House(eesim.World):
             _LONGEST_STEP_MINUTES, 60 * timing.step_h, "step_minutes is {}", "Shorten it."
         )
         require_small_lookahead(grid, timing, self.planning.horizon_h, "world.planning.horizon_h")
-
-    def _now_ms(self) -> int:
-        """On the steady clock."""
-        return self._stretches[self._feed.reading.stretch].clock_ms(self._timeline.time_h)

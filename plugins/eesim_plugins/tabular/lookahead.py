@@ -1,4 +1,4 @@
-"""The lookahead in a tabular world: the MDP itself, with no end."""
+"""The agent's model of a tabular world. Its lookahead is the MDP itself, with no end."""
 
 from dataclasses import dataclass
 
@@ -60,3 +60,24 @@ class Endless(eesim.Lookahead):
 
     def _values(self, rewards: np.ndarray) -> np.ndarray:
         return self._instance.dynamics.action_values(self._instance.gains(np.asarray(rewards).T))
+
+
+class TabularModel(eesim.WorldModel):
+    shared: Instance
+
+    def __init__(self, instance: Instance) -> None:
+        self.shared = instance
+
+    def lookahead(self, observation: eesim.Observation) -> Endless:
+        return Endless(self.shared, observation.state)
+
+    def name_states(self, states: eesim.States, now: eesim.States) -> eesim.Names:
+        names = self.shared.items.names
+        each = tuple(f"'{names[item]}'" for item in self.shared.items_in(states))
+        return eesim.Names(each, unit="money per step")
+
+    def objection_to(self, query: eesim.Query, now: eesim.States) -> str | None:
+        if query in Endless(self.shared, now).menu_items():
+            return None
+        state = self.shared.states.names[int(now["state"])]
+        return f"it is not among view.lookahead.menu_items() in the state '{state}'"

@@ -9,7 +9,7 @@ from pydantic import Field
 import eesim
 from eesim_plugins.general.sizes import require_at_most
 from eesim_plugins.tabular.instance import NONE, Instance, Question
-from eesim_plugins.tabular.lookahead import Endless
+from eesim_plugins.tabular.lookahead import TabularModel
 from eesim_plugins.tabular.prior import FinitePrior, Prior
 from eesim_plugins.tabular.solving import Dynamics
 from eesim_plugins.tabular.tables import (
@@ -103,7 +103,7 @@ class Tabular(eesim.World):
         )
 
     def offers(self) -> tuple[str, ...]:
-        return (*super().offers(), "tabular")
+        return ("lookahead", "tabular")
 
     def check(self, world: eesim.WorldInfo) -> None:
         if world.timing.step_h != 1 or world.timing.hours % 1:
@@ -136,23 +136,12 @@ class Tabular(eesim.World):
     def all_states(self) -> eesim.States:
         return self._instance.item_states
 
-    def name_states(self, states: eesim.States, now: eesim.States) -> eesim.Names:
-        names = self._instance.items.names
-        each = tuple(f"'{names[item]}'" for item in self._instance.items_in(states))
-        return eesim.Names(each, unit="money per step")
-
     def queries_offered(self) -> Iterator[tuple[str, eesim.Query]]:
         names = (each.name for each in self._instance.questions)
         return zip(names, self._instance.queries, strict=True)
 
-    def objection_to(self, query: eesim.Query) -> str | None:
-        if query in self.lookahead().menu_items():
-            return None
-        state = self.states[int(self._now["state"])]
-        return f"it is not among view.lookahead.menu_items() in the state '{state}'"
-
-    def lookahead(self) -> Endless:
-        return Endless(self._instance, self._now)
+    def agent_model(self, dynamics: object, planner: object) -> TabularModel:
+        return TabularModel(self._instance)
 
     def act(self, action: str) -> None:
         self._action = self._instance.actions.index(action, "action")

@@ -182,7 +182,7 @@ def test_evoi_is_exact_over_the_categories(kind, belief):
     if belief == "comfort":
         agent["belief"] = {"kind": "comfort", "doubts.noisier": 0}
     run = start("votes", TENT | NOISY | {"hours": 200, "agents.votes": agent})
-    view, policy = run.view, run._agent.policy
+    view, policy = run.view, run.agent.policy
     query, sketch = about(view, kind, 22.0, 18.0), view.lookahead.sketch(120)
     cuts, rng = view.cuts(kind), np.random.default_rng(0)
     totals = view.draw_utilities(query.states, 20_000, rng) @ query.weights
@@ -211,7 +211,7 @@ def test_a_policy_takes_the_kind_that_is_worth_most_over_its_cost():
 def test_an_open_vote_is_allowed_for_and_not_repeated():
     overrides = {"hours": 200, "user.delay.minutes": 600, "agents.votes.policy.max_per_step": 3}
     run = start("votes", overrides | {"user.cost": {"kind": "constant", "per_query": 0}})
-    policy, batch = run._agent.policy, run._agent.policy.candidates(run.view, "vote")
+    policy, batch = run.agent.policy, run.agent.policy.candidates(run.view, "vote")
     (before,) = policy.evois([batch], run.view)
     run.ask(batch.take(0))
     assert policy.evois([batch], run.view)[0][0] < 0.7 * before[0]

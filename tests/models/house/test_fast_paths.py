@@ -40,8 +40,8 @@ HOUSES = {
 
 def plain_values(lookahead, rewards):
     """Backward induction over every bucket and every action."""
-    model = lookahead._model
-    weather, prices, hours, discount, outdoor, *now = lookahead._dynamics
+    model = lookahead._transitions
+    weather, prices, hours, discount, outdoor, *now = lookahead._problem
     lower, share, energy = (each.reshape(*rewards.shape[1:], -1) for each in model.moves[1:])
     rows, value = np.arange(len(lower))[:, None, None], hours[-1] * rewards[-1]
     for t in reversed(range(len(weather))):
@@ -181,7 +181,10 @@ def test_the_clock_for_one_time_and_for_many_agree_with_zoneinfo():
         for ms, local in zip(steady.astype(int).tolist(), clock.local(steady), strict=True):
             utc = datetime.fromtimestamp(ms / 1000 + 6 * 3600, UTC)
             expected = utc.astimezone(ZoneInfo("America/Chicago")).replace(tzinfo=None)
-            assert (clock.utc_at(ms), clock.local_at(ms), local.item()) == (utc, expected, expected)
+            assert clock.utc(np.array([ms], "datetime64[ms]")) == [utc]
+            assert local.item() == expected
+            hour = expected.hour + expected.minute / 60
+            assert clock.calendar_at(ms) == (hour, int(f"{expected:%j}"), expected.weekday())
 
 
 def test_a_heat_pumps_curve_equals_interpolation():

@@ -31,7 +31,7 @@ def test_the_plan_is_the_best_mixture_of_policies_within_the_budget(seed):
     best = max(np.interp(budget, *np.transpose(pair)) for pair in pairs)
     run = begin(constrained(scenario(transitions, [rewards], costs), budget), "it")
     run.play(1)
-    assert outcome(run._agent.controller._plan.chances) == pytest.approx([budget, best], abs=1e-6)
+    assert outcome(run.agent.controller._plan.chances) == pytest.approx([budget, best], abs=1e-6)
 
 
 def test_the_budget_holds_in_expectation_when_an_answer_changes_the_plan():
@@ -53,7 +53,7 @@ def test_a_forbidding_cost_does_not_loosen_the_budget():
     world = scenario(np.eye(2)[[0, 1, 1], None].repeat(2, axis=1), [[0, 9]], [[0, 1, 1e9]] * 2)
     run = begin(constrained(world, 2.0), "it")
     run.play(1)
-    assert run._agent.controller._plan.spending[0] == pytest.approx(2)
+    assert run.agent.controller._plan.spending[0] == pytest.approx(2)
     with pytest.raises(eesim.InputError, match="No plan"):
         eesim.run(constrained(scenario([[[1.0]]] * 2, [[0]], [[1, 1e9]]), 0.0))
 

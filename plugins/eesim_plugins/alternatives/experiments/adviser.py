@@ -1,4 +1,4 @@
-"""A belief and a policy at work on an experiment's trials."""
+"""Driving an agent with an experiment's trials."""
 
 import copy
 from collections.abc import Mapping, Sequence
@@ -9,9 +9,10 @@ import cloudpickle
 import numpy as np
 
 import eesim
-from eesim_plugins.alternatives.choice import Choice
+from eesim_plugins.alternatives.choice import Choice, ChoiceModel
 from eesim_plugins.alternatives.experiments.trials import Trials
 from eesim_plugins.alternatives.rows import indices
+from eesim_plugins.general.controllers import BestAction
 from eesim_plugins.general.people.query_kinds import Trial, Value
 
 Part = TypeVar("Part", bound=eesim.Component)
@@ -34,8 +35,6 @@ class Adviser:
     def __init__(self, parts: Parts, seed: Sequence[int]) -> None:
         self._parts = parts
         self._rows = {name: row for row, name in enumerate(parts.world.actions)}
-        memory = eesim.Memory(parts.world.feature_names)
-        self._past = memory.recall(parts.choice.states.take(0), 0)
         self._belief_seed = [seed[0], 0, 1]
         self._rng = np.random.default_rng(seed)
         self._belief = self._prior()
@@ -52,7 +51,7 @@ class Adviser:
     def random_state(self, state: Mapping[str, Any]) -> None:
         self._rng.bit_generator.state = state
 
-    def belief(self, trials: Trials) -> eesim.Belief:
+    def agent(self, trials: Trials) -> eesim.Agent:
         """It has learned the results in the order of their rows, whenever each was told.
 
         Most beliefs depend on the order, and a saved table has no other.
@@ -63,32 +62,33 @@ class Adviser:
         if learned is None or results[: len(learned)] != learned:
             self._belief = self._prior()
             learned = []
-        for name, result in results[len(learned) :]:
-            query = self._measurement(name)
-            answer = eesim.Answer(query, result, cuts=_KINDS[query.kind].cuts())
-            self._belief.update(answer, float(self._response(query, self._past)))
-        self._learned = results
-        return self._belief
-
-    def view(self, trials: Trials) -> eesim.View:
-        awaited = trials.awaited()
-        return eesim.View(
-            step=len(trials.results()) + len(awaited),
-            world=self._parts.world,
-            past=self._past,
-            belief=self.belief(trials),
-            lookahead=self._parts.choice,
-            open_queries=tuple(map(self._measurement, awaited)),
+        agent = eesim.Agent(
+            self._parts.world,
+            ChoiceModel(self._parts.choice),
+            controller=BestAction(),
             cost=self._parts.cost,
             response=self._response,
             kinds=_KINDS,
+            belief=self._belief,
+            policy=self.policy,
         )
+        # Each measurement counts as a step, and takes no time.
+        now = eesim.Observation(len(results), 0.0, self._parts.choice.states.take(0))
+        agent.observe(now)
+        for name, result in results[len(learned) :]:
+            query = self._measurement(name)
+            agent.learn(eesim.Answer(query, result, cuts=_KINDS[query.kind].cuts()))
+        self._learned = results
+        for step, name in enumerate(trials.awaited(), start=len(results) + 1):
+            agent.put(self._measurement(name))
+            agent.observe(now._replace(step=step))
+        return agent
 
     def suggest(self, trials: Trials) -> str | None:
-        proposal = self.policy.ask(self.view(trials))
-        if proposal is None or proposal.declined:
+        question = self.agent(trials).ask()
+        if question is None:
             return None
-        return self._parts.world.actions[int(indices(proposal.query.states)[0])]
+        return self._parts.world.actions[int(indices(question.query.states)[0])]
 
     def policy_state(self) -> object:
         """Equal for two calls only if the policy has changed in nothing but its random numbers."""

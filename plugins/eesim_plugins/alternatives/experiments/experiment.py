@@ -30,7 +30,6 @@ from eesim_plugins.alternatives.policies.knowledge_gradient import GuardedKg, Kg
 from eesim_plugins.alternatives.policies.measuring import Measuring
 from eesim_plugins.alternatives.rows import Rows
 from eesim_plugins.alternatives.world import QUERY_KINDS
-from eesim_plugins.general.controllers import Planner
 from eesim_plugins.general.people.costs import ConstantCost
 
 if TYPE_CHECKING:
@@ -139,8 +138,9 @@ class Experiment:
     def belief(self) -> eesim.Belief:
         """What it believes now."""
         with self._lock:
-            state = self._current()
-            return state.adviser.belief(state.trials)
+            belief = self._agent().belief
+        assert belief is not None
+        return belief
 
     @property
     def policy(self) -> eesim.Policy:
@@ -202,7 +202,7 @@ class Experiment:
     def recommend(self) -> Name:
         """The alternative with the highest expected result."""
         with self._lock:
-            return self._labels[Planner().act(self.view())]
+            return self._labels[self._agent().act()]
 
     def estimates(self) -> "pd.Series[float]":
         """Each alternative's chance of success, or expected value."""
@@ -230,8 +230,7 @@ class Experiment:
     def view(self) -> eesim.View:
         """What the policy is shown. Each measurement so far counts as a step."""
         with self._lock:
-            state = self._current()
-            return state.adviser.view(state.trials)
+            return self._agent().view
 
     def close(self) -> None:
         """Let another process open the journal. Nothing is lost if this is never called."""
@@ -274,6 +273,10 @@ class Experiment:
                 f"{name}: Its results are numbers, and this belief learns only success or "
                 "failure. Give the belief and the noise_sd that it was made with."
             )
+
+    def _agent(self) -> eesim.Agent:
+        state = self._current()
+        return state.adviser.agent(state.trials)
 
     def _current(self) -> _State:
         if self._state is None:

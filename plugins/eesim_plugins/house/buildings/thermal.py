@@ -20,7 +20,7 @@ ACTIONS = {"off": 0.0} | {
 SHARES = tuple(ACTIONS.values())
 
 
-class Curve(NamedTuple):
+class PumpCurve(NamedTuple):
     """Outdoor temperatures, and the multipliers there on the rated COP and capacity."""
 
     outdoor_c: tuple[float, ...]
@@ -33,7 +33,8 @@ class Curve(NamedTuple):
         k = max(bisect.bisect(knots, outdoor_c) - 1, 0)
         if outdoor_c <= knots[0] or k == len(knots) - 1:
             return cop[k], capacity[k]
-        width, past = knots[k + 1] - knots[k], outdoor_c - knots[k]
+        width = knots[k + 1] - knots[k]
+        past = outdoor_c - knots[k]
         return (
             (cop[k + 1] - cop[k]) / width * past + cop[k],
             (capacity[k + 1] - capacity[k]) / width * past + capacity[k],
@@ -41,8 +42,10 @@ class Curve(NamedTuple):
 
 
 # OCHRE's single-speed curves. The coldest point continues their line until no capacity is left.
-HEATING = Curve((-39, -8.3, 0, 8.3, 15), (0.22, 0.74, 0.88, 1.01, 1.08), (0, 0.63, 0.8, 1, 1.17))
-COOLING = Curve((25, 35, 45), (1.33, 0.99, 0.72), (1.08, 0.99, 0.89))
+HEATING = PumpCurve(
+    (-39, -8.3, 0, 8.3, 15), (0.22, 0.74, 0.88, 1.01, 1.08), (0, 0.63, 0.8, 1, 1.17)
+)
+COOLING = PumpCurve((25, 35, 45), (1.33, 0.99, 0.72), (1.08, 0.99, 0.89))
 
 
 class ModelError(eesim.Options):
@@ -61,7 +64,9 @@ class ModelError(eesim.Options):
 
 
 @dataclass(frozen=True)
-class Building:
+class ThermalMass:
+    """A house with one thermal mass. Its fields are the `[world]` options of the same names."""
+
     ua_kw_per_k: float
     c_kwh_per_k: float
     capacity_kw: float
@@ -70,7 +75,7 @@ class Building:
     backup_kw: float = 0.0
     gains_kw: float = 0.0
 
-    def misjudged(self, error: ModelError) -> "Building":
+    def misjudged(self, error: ModelError) -> "ThermalMass":
         return replace(
             self,
             ua_kw_per_k=self.ua_kw_per_k * (1 + error.ua),
@@ -91,7 +96,18 @@ class Building:
 
         The backup gives only what the main machine cannot.
         """
-        return _power(share, *self._machines(share > 0, outdoor_c))
+        if not share:
+            return 0.0, 0.0
+        cop = self.cop
+        most_kw = self.capacity_kw
+        if self.heat_pump:
+            cop_factor, capacity_factor = (HEATING if share > 0 else COOLING).at(outdoor_c)
+            cop = max(cop * cop_factor, min(cop, 1))  # none is worse than a resistor
+            most_kw *= capacity_factor
+        heat_kw = share * (most_kw + self.backup_kw) if share > 0 else share * most_kw
+        if heat_kw > most_kw:
+            return heat_kw, most_kw / cop + (heat_kw - most_kw)
+        return heat_kw, abs(heat_kw) / cop
 
     def reach_c(self, outdoor_c: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Where the house would settle under full cooling, and under full heating."""
@@ -102,40 +118,3 @@ class Building:
         )
         coolest_c = self.indoor_after(0.0, outdoor_c, -cooling_kw, np.inf)
         return coolest_c, self.indoor_after(0.0, outdoor_c, heating_kw + self.backup_kw, np.inf)
-
-    def _machines(self, heating: bool, outdoor_c: float) -> tuple[float, float, float]:
-        """The main one's COP and capacity, and the backup's. None is worse than a resistor."""
-        backup_kw = self.backup_kw if heating else 0.0
-        if not self.heat_pump:
-            return self.cop, self.capacity_kw, backup_kw
-        cop, capacity = (HEATING if heating else COOLING).at(outdoor_c)
-        return max(self.cop * cop, min(self.cop, 1)), self.capacity_kw * capacity, backup_kw
-
-    def running(self, outdoor_c: float) -> np.ndarray:
-        """`power` for every action: (2, actions)."""
-        machines = self._machines(False, outdoor_c), self._machines(True, outdoor_c)
-        heat_kw, drawn_kw = zip(*[_power(s, *machines[s > 0]) for s in SHARES], strict=True)
-        return np.array([heat_kw, drawn_kw])
-
-
-def _power(share: float, cop: float, most_kw: float, backup_kw: float) -> tuple[float, float]:
-    heat_kw = share * (most_kw + backup_kw)
-    if heat_kw > most_kw:
-        return heat_kw, most_kw / cop + (heat_kw - most_kw)
-    return heat_kw, abs(heat_kw) / cop
-
-
-def holding(
-    building: Building, outdoor_c: np.ndarray, indoor_c: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """By (outdoor, indoor): the kW drawn to stay at that temperature, and whether the house can.
-
-    In any weather it can stay at one of them at least: the nearest to where it would settle.
-    """
-    needed_kw = building.ua_kw_per_k * (indoor_c - outdoor_c[:, None]) - building.gains_kw
-    drawn_kw, short_kw = np.empty((2, *needed_kw.shape))
-    for row, needed in enumerate(needed_kw):
-        heat, drawn = building.running(float(outdoor_c[row]))[:, np.argsort(SHARES)]
-        drawn_kw[row] = np.interp(needed, heat, drawn)
-        short_kw[row] = np.abs(needed - needed.clip(heat[0], heat[-1]))
-    return drawn_kw, short_kw == short_kw.min(axis=1, keepdims=True)

@@ -1,12 +1,12 @@
 """A person's comings and goings: a weekly habit, kept a little differently each day."""
 
-from functools import lru_cache
 from typing import Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
 import eesim
+from eesim_plugins.general.caching import Cached
 
 _ASLEEP, _UP, _AWAY = range(3)
 _PARTS = np.array([_ASLEEP, _UP, _AWAY, _UP], np.int8)
@@ -68,19 +68,16 @@ class Routine(eesim.Schedule):
     """Saturday and Sunday."""
 
     def setup(self, context: eesim.Context) -> None:
-        key = int(context.rng.integers(2**63))
+        self._key = int(context.rng.integers(2**63))
         days = [self.weekday] * 5 + [self.weekend] * 2
         self._usual_h = np.array([[d.wake_h, d.leave_h, d.back_h, d.bed_h] for d in days])
         self._spread_h = np.array([day.spread_h for day in days])
         self._out_chance = np.array([day.out_chance for day in days])
-        # Luck goes by the date, so a day is the same however often and whenever it is read.
-        self._luck = lru_cache(maxsize=64)(
-            lambda day: _draw_luck(np.random.default_rng([key, day % 2**32]), 1)
-        )
+        self._luck = Cached(self._luck_on, 64)
         self._imagined_luck = _draw_luck(context.rng, 7 * _WEEKS)
-        self._habit = lru_cache(maxsize=1)(self._imagine)
-        self._chances = lru_cache(maxsize=1024)(self._count)
-        self._real_changes = lru_cache(maxsize=4)(self._changes_around)
+        self._habit = Cached(self._imagine, 1)
+        self._chances = Cached(self._count, 1024)
+        self._real_changes = Cached(self._changes_around, 4)
 
     def __call__(self, times: np.ndarray) -> eesim.States:
         hours = (times - _A_MONDAY) / _HOUR
@@ -89,12 +86,21 @@ class Routine(eesim.Schedule):
         return eesim.States(home=part != _AWAY, awake=part != _ASLEEP)
 
     def foreseen(self, now: np.datetime64, times: np.ndarray) -> eesim.States:
-        """Counted over the imagined weeks in which the person is doing now what they really are."""
-        now_h = float((now - _A_MONDAY) / _HOUR)
-        week, slot = int(now_h // 168), int(now_h * _SLOTS_PER_H)
+        return self.foreseen_from(self(np.array([now])).take(0), now, times)
+
+    def foreseen_from(
+        self, seen: eesim.States, now: np.datetime64, times: np.ndarray
+    ) -> eesim.States:
+        """Counted over the imagined weeks in which the person is doing now what is seen."""
+        home, awake = seen.row(("home", "awake"))
+        doing = (_UP if awake else _ASLEEP) if home else _AWAY
+        slot = int(float((now - _A_MONDAY) / _HOUR) * _SLOTS_PER_H)
         later = ((times - _A_MONDAY) / _HOUR * _SLOTS_PER_H).astype(np.int64) - slot
-        doing = int(_part(self._real_changes(week, week), now_h))
         return self._chances(doing, slot % _WEEK, later.tobytes())
+
+    def _luck_on(self, day: int) -> np.ndarray:
+        """It goes by the date, so a day is the same however often and whenever it is read."""
+        return _draw_luck(np.random.default_rng([self._key, day % 2**32]), 1)
 
     def _count(self, doing: int, slot: int, later: bytes) -> eesim.States:
         """`later` holds how many slots after `slot` each time is."""

@@ -57,3 +57,16 @@ def spread(means: np.ndarray, sds: np.ndarray, centres: np.ndarray) -> np.ndarra
         for c in range(len(centres)):
             chances[n, c] /= total
     return chances
+
+
+@kernel(array(1), array(3))
+def carry_forward(first: np.ndarray, moves: np.ndarray) -> np.ndarray:
+    """(1 + T, buckets): the chances at first, and after each of T moves (buckets, buckets)."""
+    chances = np.zeros((1 + len(moves), len(first)))
+    for bucket in range(len(first)):
+        chances[0, bucket] = first[bucket]
+    for t in range(len(moves)):
+        for bucket in range(len(first)):
+            for to in range(len(first)):
+                chances[t + 1, to] += chances[t, bucket] * moves[t, bucket, to]
+    return chances

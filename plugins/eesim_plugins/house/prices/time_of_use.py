@@ -1,12 +1,12 @@
 """A tariff that is published in advance."""
 
-from functools import lru_cache
 from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
 import eesim
+from eesim_plugins.general.caching import Cached
 from eesim_plugins.general.daytime import Span, within
 
 _HOUR_MS = 3_600_000
@@ -46,7 +46,7 @@ class TimeOfUse(eesim.Price):
     def setup(self, context: eesim.Context) -> None:
         self._starts_h, ruling = self._timetable()
         self._prices = np.array([self.per_kwh, *(each.per_kwh for each in self.periods)])[ruling]
-        self._days = lru_cache(maxsize=4)(self._by_day)
+        self._days = Cached(self._by_day, 4)
 
     def __call__(self, times: np.ndarray) -> np.ndarray:
         days, ticks = np.divmod(times.astype("datetime64[ms]", copy=False).view(np.int64), _DAY_MS)

@@ -3,16 +3,15 @@
 import bisect
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 import eesim
 
 HOUR = np.timedelta64(3_600_000, "ms")
-_MILLISECOND = timedelta(milliseconds=1)
-_EPOCH = datetime(1970, 1, 1)
-_UTC_EPOCH = _EPOCH.replace(tzinfo=UTC)
+_DAY_MS = 86_400_000
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,14 +48,18 @@ class Clock:
         lead = leads[changes.searchsorted(steady, "right")] if len(changes) else leads[0]
         return np.asarray(steady + lead)
 
-    def local_at(self, steady_ms: int) -> datetime:
-        """`local` for one time, in milliseconds since 1970."""
+    def calendar_at(self, steady_ms: int) -> tuple[float, int, int]:
+        """`eesim.calendar` of the local clock, for one time in milliseconds since 1970."""
         changes, leads = self._leads_ms
-        return _EPOCH + (steady_ms + leads[bisect.bisect(changes, steady_ms)]) * _MILLISECOND
+        days, rest_ms = divmod(steady_ms + leads[bisect.bisect(changes, steady_ms)], _DAY_MS)
+        return rest_ms / 3_600_000, *_day_and_weekday(days)
 
-    def utc_at(self, steady_ms: int) -> datetime | None:
-        behind_ms = int(self.steady_offset_h * 3_600_000)
-        return _UTC_EPOCH + (steady_ms - behind_ms) * _MILLISECOND if self.zone else None
+    def utc(self, steady: np.ndarray) -> list[datetime | None]:
+        """None for each, if the zone is unknown."""
+        if self.zone is None:
+            return [None] * len(steady)
+        since_1970 = steady - self.steady_offset_h * HOUR - np.datetime64(0, "ms")
+        return [_EPOCH + each for each in since_1970.tolist()]
 
     def steady(self, local: np.ndarray) -> np.ndarray:
         """A time that the clock shows twice is taken as the first."""
@@ -95,6 +98,12 @@ class Clock:
     @cached_property
     def _leads_ms(self) -> list[list[int]]:
         return [each.astype(np.int64).tolist() for each in self._leads]
+
+
+@lru_cache(maxsize=16)
+def _day_and_weekday(days_since_1970: int) -> tuple[int, int]:
+    date = (_EPOCH + timedelta(days_since_1970)).timetuple()
+    return date.tm_yday, date.tm_wday
 
 
 def zone_of(series: eesim.Series) -> eesim.Zone | None:

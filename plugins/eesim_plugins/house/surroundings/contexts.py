@@ -52,7 +52,7 @@ def _parse_start(value: Any) -> InMonths | SameAs | datetime:
 Start = Annotated[str | datetime | InMonths | SameAs, PlainValidator(_parse_start)]
 
 
-class Context(eesim.Options):
+class CalendarContext(eesim.Options):
     """A stretch of the calendar that the run lives through."""
 
     start: Start = Field(default="random", validate_default=True)

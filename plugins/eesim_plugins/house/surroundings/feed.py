@@ -1,6 +1,7 @@
 """The weather feed: the outdoor temperature, the price and who is home. Each holds a while."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -12,22 +13,27 @@ from eesim_plugins.house.surroundings.surroundings import Surroundings
 _MINUTE, _HOUR, _MONTH = (np.timedelta64(n * 60_000, "ms") for n in (1, 60, 30 * 24 * 60))
 
 
-class Reading(NamedTuple):
-    stretch: int
-    """Its position in the run."""
-    outdoor_c: float
+class Sensors(NamedTuple):
+    """What an agent observes besides the state."""
+
+    stretch: Stretch
+    """Where the steps lie on the calendar."""
     price_per_kwh: float
+
+
+class Reading(NamedTuple):
+    outdoor_c: float
     home: float
     awake: float
     until_h: float
+    sensors: Sensors
+    whereabouts: eesim.Whereabouts
 
 
 class Feed:
     def __init__(self, stretches: Sequence[Stretch], outside: Surroundings) -> None:
-        self._readings = (
-            reading
-            for position, stretch in enumerate(stretches)
-            for reading in _readings(position, stretch, outside)
+        self._readings = chain.from_iterable(
+            month for stretch in stretches for month in _months(stretch, outside)
         )
         self.reading = next(self._readings)
 
@@ -37,7 +43,7 @@ class Feed:
             self.reading = reading
 
 
-def _readings(position: int, stretch: Stretch, outside: Surroundings) -> Iterator[Reading]:
+def _months(stretch: Stretch, outside: Surroundings) -> Iterator[Iterator[Reading]]:
     """A reading wherever the weather has one or anything else changes, a month at a time."""
     weather = outside.weather
     for start in np.arange(stretch.start, stretch.end, _MONTH):
@@ -49,6 +55,19 @@ def _readings(position: int, stretch: Stretch, outside: Surroundings) -> Iterato
         until_h = stretch.from_h + (np.append(times[1:], end) - stretch.start) / _HOUR
         if end == stretch.end:
             until_h[-1] = stretch.to_h
-        in_force = by_minute[:, (times - minutes[0]) // _MINUTE]
-        for values in np.column_stack([weather.at(times), *in_force, until_h]).tolist():
-            yield Reading(position, *values)
+        prices, home, awake = by_minute[:, (times - minutes[0]) // _MINUTE].tolist()
+        until = until_h.tolist()
+        sensors = {price: Sensors(stretch, price) for price in set(prices)}
+        yield map(
+            Reading,
+            weather.at(times).tolist(),
+            home,
+            awake,
+            until,
+            map(sensors.__getitem__, prices),
+            map(_whereabouts, home, awake, until),
+        )
+
+
+def _whereabouts(home: float, awake: float, until_h: float) -> eesim.Whereabouts:
+    return eesim.Whereabouts(bool(home), bool(home and awake), until_h)

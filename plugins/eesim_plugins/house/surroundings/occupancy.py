@@ -28,12 +28,14 @@ class Occupancy:
             )
         return values
 
-    def foreseen(self, times: np.ndarray) -> np.ndarray:
-        """As of the first time, the chances at each of the others."""
+    def foreseen(self, seen: eesim.States, times: np.ndarray) -> np.ndarray:
+        """From the state that is seen at the first time, the chances at each of the others."""
         if self.schedule is None:
             return _always(len(times) - 1)
         local = self.clock.local(times)
-        return _read(self.schedule, self.schedule.foreseen(local[0], local[1:]), len(times) - 1)
+        present = eesim.States({name: seen.number(name) for name in _NAMES})
+        chances = self.schedule.foreseen_from(present, local[0], local[1:])
+        return _read(self.schedule, chances, len(times) - 1)
 
 
 @lru_cache(maxsize=8)

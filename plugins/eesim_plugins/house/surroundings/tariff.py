@@ -19,6 +19,9 @@ class ByTheClock:
     def at(self, times: np.ndarray) -> np.ndarray:
         return eesim.checked(self.price, self.price(self.clock.local(times)), times.shape, "prices")
 
+    def known_at(self, time: np.datetime64) -> float:
+        return float(self.at(np.array([time]))[0])
+
     def foreseen(self, times: np.ndarray) -> np.ndarray:
         """As of the first time, at each of the others."""
         local = self.clock.local(times)
@@ -34,6 +37,10 @@ class FromRecord:
 
     def at(self, times: np.ndarray) -> np.ndarray:
         return self.series.at(times)
+
+    def known_at(self, time: np.datetime64) -> float:
+        """NaN outside the record."""
+        return float(self._recorded(np.array([time]))[0])
 
     def foreseen(self, times: np.ndarray) -> np.ndarray:
         """A price that is not out yet is taken as the mean at its time on the last 7 known days.

@@ -1,4 +1,4 @@
-"""The user's processes: living through states, answering queries and overriding."""
+"""A simulated person: living through states, answering queries and overriding."""
 
 import math
 from collections.abc import Callable, Generator
@@ -8,10 +8,9 @@ import simpy
 
 from eesim.concepts.blame import checked, label
 from eesim.concepts.description import WorldInfo
-from eesim.concepts.events import Event
 from eesim.concepts.experience import Experience, Memory
 from eesim.concepts.kinds import QueryKinds
-from eesim.concepts.queries import Answer, Query
+from eesim.concepts.queries import Query
 from eesim.concepts.states import States
 from eesim.concepts.timeline import TICKS_PER_HOUR, Phase, Process, Timeline
 from eesim.concepts.user import Hold, carelessness
@@ -19,12 +18,13 @@ from eesim.concepts.world import World
 from eesim.errors import PluginError
 from eesim.simulation.books import QueryRecord
 from eesim.simulation.cast import User
+from eesim.simulation.setup import TrueUtility
 
 _TICK_H = 1 / TICKS_PER_HOUR
 
 
-class Person:
-    """The one holder of the truth: the utility, the real costs and the real noise."""
+class Occupant:
+    """Holds the truth about one person: the utility, the real costs and the real noise."""
 
     def __init__(
         self,
@@ -33,54 +33,38 @@ class Person:
         info: WorldInfo,
         timeline: Timeline,
         stream: Callable[[str], np.random.Generator],
-        announce: Callable[[Event], None],
     ) -> None:
-        self._user, self._world, self._timeline = user, world, timeline
-        self._timing = info.timing
-        self._announce = announce
-        self._memory = Memory(info.feature_names)
+        self.utility = TrueUtility(user.utility)
+        self._user = user
+        self._world = world
+        self._timeline = timeline
+        self._end_h = info.timing.hours
         self._features = info.feature_names
+        self._memory = Memory(info.feature_names)
+        self._kinds = QueryKinds(user.queries, None)
         self._noise = stream("noise")
         self._silence = stream("silence")
         self._care = stream("care")
         self._hold: Hold | None = None
         self._held_until_h = 0.0
 
-    def utility(self, states: States) -> np.ndarray:
-        utility = self._user.utility
-        return checked(utility, utility(states), states.shape, "utilities")
-
     def truth(self, query: Query) -> float:
         return float(query.weights @ self.utility(query.states))
 
-    def past(self) -> Experience:
-        where = self._world.user_whereabouts()
-        now, time_h = self._world.state(), self._timeline.time_h
-        return self._memory.recall(now, time_h, present=where.present, attentive=where.attentive)
+    def experience(self, state: States, time_h: float) -> None:
+        self._memory.remember(state, time_h)
 
-    def live(self, override: Callable[[int, Hold], None]) -> Process:
-        """Experience the state at the start of each step, if there, and perhaps take control."""
-        for step in range(self._timing.steps):
-            yield self._timeline.at(self._timing.start_h(step), Phase.EXPERIENCE)
-            state, time_h = self._world.state(), self._timeline.time_h
-            values = state.matrix(self._features)
-            checked(self._world, values, (len(self._features),), "a state")
-            where = self._world.user_whereabouts()
-            if where.present:
-                self._memory.remember(state, time_h)
-            self._announce(Event(time_h, "experienced", state=state))
-            if where.attentive and self.hold is None and (hold := self._take_control()):
-                self._hold, self._held_until_h = hold, time_h + hold.hours
-                override(step, hold)
-
-    @property
-    def hold(self) -> Hold | None:
+    def hold_at(self, time_h: float) -> Hold | None:
         """The override in force."""
-        return self._hold if self._timeline.time_h < self._held_until_h - 1e-9 else None
+        return self._hold if time_h < self._held_until_h - 1e-9 else None
 
-    def _take_control(self) -> Hold | None:
+    def take_control(self, state: States, time_h: float) -> Hold | None:
+        """A new override, if the person, who is attentive, begins one now."""
         override = self._user.override
-        if override is None or (hold := override(self.past(), self.utility)) is None:
+        if override is None or self.hold_at(time_h):
+            return None
+        hold = override(self._memory.recall(state, time_h), self.utility)
+        if hold is None:
             return None
         if not isinstance(hold, Hold):
             name = type(hold).__name__
@@ -88,35 +72,37 @@ class Person:
         checked(override, [hold.hours, hold.cost], (2,), "hours or a cost", negative=False)
         wanted = hold.wanted.matrix(self._features)
         checked(override, wanted, (len(self._features),), "a wanted state")
+        self._hold = hold
+        self._held_until_h = time_h + hold.hours
         return hold
 
-    def receive(self, record: QueryRecord, kinds: QueryKinds) -> Process:
-        """Bear a query's cost at once. The process returned answers it, or lets it expire."""
-        cost, delay, past = self._user.cost, self._user.delay, self.past()
+    def receive(self, record: QueryRecord) -> Process:
+        """Bear a query's cost at once. The process returned fills in the rest of its record."""
+        cost = self._user.cost
+        delay = self._user.delay
+        past = self._past()
         record.cost = float(checked(cost, cost(record.query, past), (), "a cost", negative=False))
-        record.cost *= kinds.relative_cost(record.kind)
+        record.cost *= self._kinds.relative_cost(record.kind)
         wait_h = float(checked(delay, delay(record.query, past), (), "a delay", negative=False))
         if self._silence.random() < delay.no_answer_chance:
             wait_h = math.inf
         self._memory.remember_query(past.time_h)
-        return self._reply(record, kinds.cuts(record.kind), wait_h)
+        return self._reply(record, wait_h)
 
-    def _reply(self, record: QueryRecord, cuts: tuple[float, ...], wait_h: float) -> Process:
+    def _reply(self, record: QueryRecord, wait_h: float) -> Process:
         """The delay runs from when the person sees the query, and they answer only if attentive."""
         limit = self._user.delay.expires_after_minutes
         expires_h = record.asked_h + (math.inf if limit is None else limit / 60)
-        last_h = min(expires_h, self._timing.hours) + _TICK_H / 2
+        last_h = min(expires_h, self._end_h) + _TICK_H / 2
         time_h = yield from self._attention(record.asked_h, last_h)
         if time_h + wait_h <= last_h:
             yield self._timeline.at(time_h + wait_h, Phase.ANSWER)
             if (yield from self._attention(time_h + wait_h, last_h)) <= last_h:
-                answer = self._answer(record, cuts)
-                self._announce(record.event("answered", answer.answered_h, answer))
+                self._answer(record)
                 return
         if expires_h <= last_h:
             yield self._timeline.at(expires_h, Phase.ANSWER)
             record.status = "expired"
-            self._announce(record.event("expired", self._timeline.time_h))
 
     def _attention(self, time_h: float, last_h: float) -> Generator[simpy.Event, None, float]:
         """Wait from now until the person is attentive. Infinity if that is after `last_h`."""
@@ -127,8 +113,10 @@ class Person:
             yield self._timeline.at(time_h, Phase.ANSWER)
         return time_h
 
-    def _answer(self, record: QueryRecord, cuts: tuple[float, ...]) -> Answer:
-        response, past = self._user.response, self.past()
+    def _answer(self, record: QueryRecord) -> None:
+        response = self._user.response
+        past = self._past()
+        cuts = self._kinds.cuts(record.kind)
         noise_sd = response(record.query, past)
         record.noise_sd = float(checked(response, noise_sd, (), "a noise_sd", negative=False))
         felt = response.perceive(record.query, record.truth, record.noise_sd, self._noise)
@@ -138,5 +126,14 @@ class Person:
         record.answer = float(np.searchsorted(cuts, felt)) if cuts else felt
         if cuts and self._care.random() < carelessness(response):
             record.answer = float(self._care.integers(len(cuts) + 1))
-        record.status, record.answered_h = "answered", past.time_h
-        return Answer(record.query, record.answer, record.asked_h, past.time_h, cuts)
+        record.status = "answered"
+        record.answered_h = past.time_h
+
+    def _past(self) -> Experience:
+        where = self._world.user_whereabouts()
+        return self._memory.recall(
+            self._world.state(),
+            self._timeline.time_h,
+            present=where.present,
+            attentive=where.attentive,
+        )

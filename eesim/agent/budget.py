@@ -1,6 +1,7 @@
 """Keeping an agent's queries within its budget."""
 
 import math
+from dataclasses import replace
 
 from pydantic import Field
 
@@ -21,21 +22,33 @@ class QueryBudget(Options):
     """The most money that they may cost in all."""
 
 
-class Purse:
+class RemainingBudget:
     def __init__(self, budget: QueryBudget) -> None:
-        counts = budget.queries_per_day, budget.queries_per_run
-        costs = budget.cost_per_day, budget.cost_per_run
-        self._full = Allowance(*(math.inf if each is None else each for each in (*counts, *costs)))
-        self._left, self._day = self._full, 0
+        limits = (
+            budget.queries_per_day,
+            budget.queries_per_run,
+            budget.cost_per_day,
+            budget.cost_per_run,
+        )
+        self._full = Allowance(*(math.inf if each is None else each for each in limits))
+        self._left = self._full
+        self._day = 0
 
     def left(self, time_h: float) -> Allowance:
-        if (day := math.floor(round(time_h / 24, 9))) > self._day:
-            full, left, self._day = self._full, self._left, day
-            self._left = Allowance(full.queries_today, left.queries, full.cost_today, left.cost)
+        if self._left is not self._full and (day := _day_of(time_h)) > self._day:
+            self._day = day
+            self._left = replace(
+                self._left, queries_today=self._full.queries_today, cost_today=self._full.cost_today
+            )
         return self._left
 
     def pay(self, time_h: float, cost: float) -> None:
         left = self.left(time_h)
+        self._day = _day_of(time_h)
         self._left = Allowance(
             left.queries_today - 1, left.queries - 1, left.cost_today - cost, left.cost - cost
         )
+
+
+def _day_of(time_h: float) -> int:
+    return math.floor(round(time_h / 24, 9))

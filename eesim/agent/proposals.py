@@ -1,6 +1,6 @@
 """Refusing what cannot be asked."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from eesim.concepts.agent import Policy
 from eesim.concepts.blame import checked, finite, label
@@ -8,21 +8,22 @@ from eesim.concepts.description import WorldInfo
 from eesim.concepts.kinds import QueryKind
 from eesim.concepts.queries import Proposal, Query
 from eesim.errors import PluginError, suggest
-from eesim.simulation.cast import Stage
 
 
-def check_proposal(policy: Policy, proposal: object, stage: Stage, world: WorldInfo) -> None:
+def check_proposal(
+    policy: Policy, proposal: object, fault_in: Callable[[object], str | None]
+) -> None:
     if not isinstance(proposal, Proposal):
         raise PluginError(
             f"The {label(policy)} returned a {type(proposal).__name__}, not a Proposal or None."
         )
-    if fault := fault_in(proposal.query, stage, world):
+    if fault := fault_in(proposal.query):
         raise PluginError(f"The {label(policy)} proposed {fault}")
     if proposal.evoi is not None:
         checked(policy, proposal.evoi, (), "an EVOI")
 
 
-def fault_in(query: object, stage: Stage, world: WorldInfo) -> str | None:
+def fault_in(query: object, kinds: Mapping[str, QueryKind], world: WorldInfo) -> str | None:
     """What was given in place of a sound query, to end a sentence with."""
     if query is None:
         return "None in place of a Query. view.about gives that for a kind with two states."
@@ -30,7 +31,6 @@ def fault_in(query: object, stage: Stage, world: WorldInfo) -> str | None:
         return f"a {type(query).__name__} in place of a Query."
     if query.shape:
         return f"a batch of queries with shape {query.shape}: choose one."
-    kinds = stage.user.queries
     if fault := fault_in_kind(query.kind, kinds, world):
         return fault
     names = world.feature_names
@@ -40,8 +40,6 @@ def fault_in(query: object, stage: Stage, world: WorldInfo) -> str | None:
         return "a query with NaN or infinity in it."
     if fault := kinds[query.kind].fault_in(query):
         return f"a query that is no '{query.kind}': {fault}."
-    if fault := stage.world.objection_to(query):
-        return f"a query that is impossible: {fault}."
     return None
 
 

@@ -1,0 +1,28 @@
+"""What components log with `context.log`."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from eesim.concepts.blame import checked
+from eesim.concepts.component import Component
+
+Metrics = list[tuple[str, float]]
+"""Names and values that no driver has collected yet."""
+
+
+class MetricSink(Protocol):
+    def append(self, metric: tuple[str, float], /) -> None: ...
+
+
+@dataclass(frozen=True, eq=False)
+class MetricLogger:
+    component: Component
+    metrics: MetricSink
+
+    def __call__(self, name: str, value: float) -> None:
+        value = float(checked(self.component, value, (), f"the metric '{name}'"))
+        self.metrics.append((str(name), value))
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "MetricLogger":
+        """A copy of one part logs where the part does. A copy of a whole agent has its own list."""
+        return MetricLogger(self.component, memo.get(id(self.metrics), self.metrics))

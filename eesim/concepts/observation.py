@@ -1,0 +1,60 @@
+"""What an agent is shown of its world, and its own model of that world."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from eesim.concepts.queries import Query
+from eesim.concepts.states import States
+from eesim.concepts.wording import Names
+from eesim.errors import InputError
+
+if TYPE_CHECKING:
+    from eesim.concepts.thermal import Dynamics
+    from eesim.concepts.world import Lookahead
+
+
+class Observation(NamedTuple):
+    """The world at one instant, as plain data. The first one of a step begins that step."""
+
+    step: int
+    time_h: float
+    state: States
+    present: bool = True
+    """The user is there to experience the state."""
+    attentive: bool = True
+    """They could answer now."""
+    overridden: bool = False
+    """Their setting rules, and not the agent's."""
+    spent: float = 0.0
+    """What the actions of the earlier steps have cost."""
+    last_action: str | None = None
+    """The one that was in force in the step before."""
+    readings: Any = None
+    """What the world's `sensor_readings` gave."""
+
+
+class WorldModel:
+    """What an agent knows of its world. The agent owns it, so it must not refer to the world."""
+
+    shared: object = None
+    """What policies and controllers get as `view.model`."""
+    dynamics: "Dynamics | None" = None
+    """What they get as `view.dynamics`."""
+
+    def begin_step(self, observation: Observation) -> None:
+        """Learn from the first observation of a step."""
+
+    def lookahead(self, observation: Observation) -> "Lookahead | None":
+        """What the agent foresees. It is called only if some part asks for it."""
+        return None
+
+    def name_states(self, states: States, now: States) -> Names | None:
+        """As `World.name_states`."""
+        return None
+
+    def objection_to(self, query: Query, now: States) -> str | None:
+        """As `World.objection_to`."""
+        return None
+
+    def read(self, readings: dict[str, Any], last_action: str | None) -> Observation:
+        """An observation from the keywords that were given to `LiveAgent.observe`."""
+        raise InputError("An agent of this world cannot be used outside a simulation.")

@@ -1,0 +1,36 @@
+"""The default building, and the agent's default model of it."""
+
+from typing import Any
+
+import eesim
+from eesim_plugins.house.buildings.thermal import ThermalMass
+
+
+class OneMass(eesim.Building):
+    """One thermal mass, with the numbers of `[world]`. It is solved exactly."""
+
+    def start(self, rated: ThermalMass, indoor_c: float) -> None:
+        self._mass = rated
+        self._indoor_c = indoor_c
+
+    def advance(self, share: float, outdoor_c: float, hours: float) -> tuple[float, float, float]:
+        heat_kw, drawn_kw = self._mass.power(share, outdoor_c)
+        self._indoor_c = self._mass.indoor_after(self._indoor_c, outdoor_c, heat_kw, hours)
+        return self._indoor_c, heat_kw, drawn_kw
+
+    def indoor_after(self, share: float, outdoor_c: float, hours: float) -> float:
+        heat_kw, _ = self._mass.power(share, outdoor_c)
+        return float(self._mass.indoor_after(self._indoor_c, outdoor_c, heat_kw, hours))
+
+
+class Known(eesim.Dynamics):
+    """One thermal mass, with the numbers of `[world]` and its `model_error`. It learns nothing."""
+
+    def start(self, rated: ThermalMass) -> None:
+        self._mass = rated
+
+    def power(self, share: float, outdoor_c: float) -> tuple[float, float]:
+        return self._mass.power(share, outdoor_c)
+
+    def indoor_after(self, indoor_c: Any, outdoor_c: Any, heat_kw: Any, hours: float) -> Any:
+        return self._mass.indoor_after(indoor_c, outdoor_c, heat_kw, hours)

@@ -1,0 +1,71 @@
+"""What the agent's dynamics predict, from one state and from every pair of buckets."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+import eesim
+from eesim_plugins.house.buildings.thermal import SHARES
+from eesim_plugins.house.planning.buckets import split
+from eesim_plugins.house.planning.moves import Moves, contending
+
+_ROUNDING_KW = 1e-9
+
+
+class Transitions:
+    """It checks what the dynamics give, and works each table out when it is first needed."""
+
+    def __init__(
+        self, dynamics: eesim.Dynamics, outdoor_c: np.ndarray, indoor_c: np.ndarray, step_h: float
+    ) -> None:
+        """`outdoor_c` and `indoor_c` are the buckets' centres."""
+        self._dynamics = dynamics
+        self._outdoor_c = outdoor_c
+        self._indoor_c = indoor_c
+        self._step_h = step_h
+
+    def powers(self, outdoor_c: float) -> np.ndarray:
+        """(2, actions): the kW of heat, and of electricity."""
+        power = self._dynamics.power
+        powers = [power(share, outdoor_c) for share in SHARES]
+        return eesim.checked(self._dynamics, powers, (len(SHARES), 2), "powers").T
+
+    def after_c(self, indoor_c: Any, outdoor_c: Any, heat_kw: Any) -> np.ndarray:
+        """The indoor temperature a step later."""
+        after_c = self._dynamics.indoor_after(indoor_c, outdoor_c, heat_kw, self._step_h)
+        shape = np.broadcast(indoor_c, outdoor_c, heat_kw).shape
+        return eesim.checked(self._dynamics, after_c, shape, "temperatures")
+
+    @cached_property
+    def moves(self) -> Moves:
+        """Every action, from every pair of buckets."""
+        heat_kw, drawn_kw = self._grid_powers[:, :, None]
+        after_c = self.after_c(self._indoor_c[:, None], self._outdoor_c[:, None, None], heat_kw)
+        return Moves.of_all(*split(after_c, self._indoor_c), drawn_kw * self._step_h)
+
+    @cached_property
+    def contending_moves(self) -> Moves:
+        return contending(self.moves)
+
+    @cached_property
+    def holding(self) -> tuple[np.ndarray, np.ndarray]:
+        """By (outdoor, indoor): the kW drawn to stay at that temperature, and whether it can be.
+
+        In any weather one of them can: the nearest to where the house would settle.
+        """
+        coasting_c = self.after_c(self._indoor_c, self._outdoor_c[:, None], 0.0)
+        k_per_kw = self.after_c(self._indoor_c, self._outdoor_c[:, None], 1.0) - coasting_c
+        with np.errstate(divide="ignore", invalid="ignore"):  # heat may have no effect
+            needed_kw = np.nan_to_num((self._indoor_c - coasting_c) / k_per_kw, posinf=0, neginf=0)
+        drawn_kw, short_kw = np.empty((2, *needed_kw.shape))
+        for row, needed in enumerate(needed_kw):
+            heat, drawn = self._grid_powers[:, row, np.argsort(SHARES)]
+            drawn_kw[row] = np.interp(needed, heat, drawn)
+            short_kw[row] = np.abs(needed - needed.clip(heat[0], heat[-1]))
+        return drawn_kw, short_kw <= short_kw.min(axis=1, keepdims=True) + _ROUNDING_KW
+
+    @cached_property
+    def _grid_powers(self) -> np.ndarray:
+        """(2, outdoor, actions)"""
+        return np.stack([self.powers(each) for each in self._outdoor_c.tolist()], axis=1)

@@ -1,0 +1,118 @@
+"""From the readings of a real home to a state, with its place among the agent's steps."""
+
+import math
+from datetime import UTC, datetime
+from typing import Annotated, Any, cast
+
+import numpy as np
+from pydantic import BeforeValidator, Field, Strict, ValidationError
+
+import eesim
+from eesim_plugins.house import description
+from eesim_plugins.house.planning.forecasts import Forecaster
+from eesim_plugins.house.surroundings.clock import HOUR, minutes
+from eesim_plugins.house.surroundings.contexts import Stretch, duration
+
+
+def _parsed(time: object) -> object:
+    if isinstance(time, np.datetime64):
+        return time.astype("datetime64[us]").item()
+    return datetime.fromisoformat(time) if isinstance(time, str) else time
+
+
+class _Readings(eesim.Options):
+    time: Annotated[datetime, Strict(), BeforeValidator(_parsed)]
+    indoor_c: float = Field(ge=-50, le=55)
+    outdoor_c: float = Field(ge=-90, le=60)
+    home: bool | None = None
+    awake: bool | None = None
+    price_per_kwh: float | None = None
+
+
+class RealReadings:
+    """The first reading is hour 0. A later one belongs to the step whose start is nearest."""
+
+    def __init__(self, forecaster: Forecaster) -> None:
+        self._forecaster = forecaster
+        self._first: np.datetime64 | None = None
+        self._latest: np.datetime64 | None = None
+
+    def read(self, given: dict[str, Any]) -> tuple[int, eesim.States, Stretch, float]:
+        """The step, the state, the calendar on which that step starts now, and the price."""
+        readings = _validated(given)
+        whereabouts = self._whereabouts(readings)
+        clock = self._forecaster.clock
+        timing = self._forecaster.timing
+        now = self._steady(readings.time)
+        if self._latest is not None and now < self._latest:
+            raise eesim.InputError(
+                f"The time {clock.tell(now)} is before the last one, {clock.tell(self._latest)}."
+            )
+        first = now if self._first is None else self._first
+        time_h = float((now - first) / HOUR)
+        if time_h >= timing.hours:
+            raise eesim.InputError(
+                f"The agent was opened for {timing.hours:g} h from {clock.tell(first)}, and they "
+                'are over. Open one for longer, as with overrides={"hours": 8760}.'
+            )
+        price = readings.price_per_kwh
+        if price is None:
+            price = self._forecaster.tariff.known_at(now)
+        if math.isnan(price):
+            raise eesim.InputError(f"There is no price for {clock.tell(now)}. Give price_per_kwh.")
+        self._first = first
+        self._latest = now
+        step = min(round(time_h / timing.step_h), timing.steps - 1)
+        calendar = clock.calendar_at(int(now.astype(np.int64)))
+        state = description.state(
+            time_h, calendar, readings.outdoor_c, readings.indoor_c, whereabouts
+        )
+        return step, state, Stretch(now - duration(step * timing.step_h), 0.0, timing.hours), price
+
+    def _whereabouts(self, readings: _Readings) -> tuple[float, float] | None:
+        if self._forecaster.occupancy.schedule is None:
+            if readings.home is False or readings.awake is False:
+                raise eesim.InputError(
+                    "The agent expects someone who is always at home and awake. Give "
+                    "world.schedule, so that it can plan for an empty house."
+                )
+            return None
+        if readings.home is None or readings.awake is None:
+            raise eesim.InputError("The house has a schedule, so give both home and awake.")
+        return float(readings.home), float(readings.awake)
+
+    def _steady(self, time: datetime) -> np.datetime64:
+        """A time with no offset is on the house's local clock."""
+        clock = self._forecaster.clock
+        if time.tzinfo is not None and clock.zone is None:
+            raise eesim.InputError(
+                "The time has an offset, and the house no zone. Set world.timezone."
+            )
+        if time.tzinfo is not None:
+            utc = np.datetime64(time.astimezone(UTC).replace(tzinfo=None), "ms")
+            return cast(np.datetime64, utc + duration(clock.steady_offset_h))
+        local = np.array([time], "datetime64[ms]")
+        if clock.zone is not None and np.less(*clock.zone.instants(local))[0]:
+            raise eesim.InputError(
+                f"Clocks in {clock.zone.name} show {minutes(local[0])} twice. Add its offset."
+            )
+        return cast(np.datetime64, clock.steady(local)[0])
+
+
+def _validated(given: dict[str, Any]) -> _Readings:
+    plain = {
+        name: value.item() if isinstance(value, np.number | np.bool_) else value
+        for name, value in given.items()
+    }
+    try:
+        return _Readings(**plain)
+    except ValidationError as invalid:
+        errors = invalid.errors()
+    for name in given.keys() - _Readings.model_fields.keys():
+        hint = eesim.suggest(name, _Readings.model_fields)
+        raise eesim.InputError(f"The house has no reading '{name}'. {hint}")
+    name = str(errors[0]["loc"][0])
+    if name not in given:
+        raise eesim.InputError(f"The reading {name} is missing.")
+    unit = " Temperatures are in Celsius." if name.endswith("_c") else ""
+    raise eesim.InputError(f"{name} cannot be {given[name]!r}: {errors[0]['msg']}.{unit}")

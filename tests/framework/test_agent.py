@@ -1,0 +1,229 @@
+"""The agent stands alone: it can be pickled, holds no truth, and works with no simulator."""
+
+import copy
+import gc
+import pickle
+import types
+
+import numpy as np
+import pytest
+import simpy
+
+import eesim
+from eesim.calls import Call
+from eesim.simulation.occupant import Occupant
+
+COLD = {"hours": 30, "world.indoor_c": 13, "world.start": "2018-01-13T08:00:00"}
+AGENTS = [
+    ("household", "recommended", COLD),
+    ("household", "gp_evoi", COLD),
+    ("household", "thermostat", COLD),
+    ("household-budget", "budgeted", {"hours": 8}),
+    ("paper-1000", "rf_always", {"hours": 4}),
+    ("kg-demo", "recommended", {"steps": 8}),
+    ("kg-demo", "thompson", {"steps": 8}),
+    ("assistant", "myopic", {"steps": 25}),
+    ("detour", "optimal", {"steps": 6}),
+]
+NOW = {"indoor_c": 14.0, "outdoor_c": 3.0, "home": True, "awake": True}
+
+
+def pickled(value):
+    return pickle.loads(pickle.dumps(value))
+
+
+def begin(scenario, name, overrides):
+    """In the scenario's first variant."""
+    return Call(scenario, overrides).runs(name, None, or_first=True)(0)
+
+
+def story(books):
+    queries = [(q.query, q.status, q.evoi, q.answer, q.wording, q.cost) for q in books.queries]
+    return books.steps, queries, books.metrics
+
+
+class Restored:
+    """Stands for an agent, and replaces it with its copy before each call."""
+
+    def __init__(self, agent, clone):
+        self._agent = agent
+        self._clone = clone
+
+    def __getattr__(self, name):
+        if name in ("observe", "propose", "put", "tell", "expire", "learn", "act"):
+            self._agent = self._clone(self._agent)
+        return getattr(self._agent, name)
+
+
+@pytest.mark.parametrize(("scenario", "name", "overrides"), AGENTS)
+def test_an_agent_that_is_pickled_between_all_calls_acts_as_one_that_is_not(
+    scenario, name, overrides
+):
+    plain, restored = (begin(scenario, name, overrides) for _ in range(2))
+    restored.agent = Restored(restored.agent, pickled)
+    assert story(restored.play()) == story(plain.play())
+    assert len(plain.books.steps) > 3
+
+
+def test_a_deep_copy_of_an_agent_learns_and_logs_apart_from_it():
+    plain, copied = (eesim.start("household", "recommended", overrides=COLD) for _ in range(2))
+    original = copied.agent
+    copied.agent = copy.deepcopy(original)
+    before = original.view.rewards.copy()
+    assert story(copied.play()) == story(plain.play())
+    assert plain.books.metrics
+    assert not original.metrics
+    np.testing.assert_array_equal(original.belief.expected(original.view.lookahead.states), before)
+
+
+def reachable(root):
+    """Every object that it leads to, other than through a module, a class or global variables."""
+    found = {id(root): root}
+    waiting = [root]
+    while waiting:
+        value = waiting.pop()
+        inner = gc.get_referents(value)
+        if isinstance(value, types.FunctionType):
+            inner = [*(value.__closure__ or ()), value.__defaults__, vars(value)]
+        elif isinstance(value, np.ndarray):
+            inner = [value.base]
+        for each in inner:
+            if id(each) not in found and not isinstance(each, type | types.ModuleType):
+                found[id(each)] = each
+                waiting.append(each)
+    return found
+
+
+def truths_within_reach(run):
+    stage, _ = run.parts
+    truths = {"utility": stage.user.utility, "cost": stage.user.cost, "noise": stage.user.response}
+    if hasattr(stage.world, "building"):
+        truths["physics"] = stage.world.building._mass
+    found = reachable(run.agent)
+    kinds = (simpy.Environment, simpy.Event, eesim.World, eesim.Building, eesim.Run, Occupant)
+    return {name for name, truth in truths.items() if id(truth) in found} | {
+        type(each).__name__ for each in found.values() if isinstance(each, kinds)
+    }
+
+
+@pytest.mark.parametrize(("scenario", "name", "overrides"), AGENTS)
+def test_nothing_that_an_agent_holds_leads_to_the_truth(scenario, name, overrides):
+    run = begin(scenario, name, overrides)
+    run.play(run.info.timing.steps - 1)
+    assert run.view.has_lookahead
+    assert truths_within_reach(run) == set()
+
+
+def test_a_privileged_agent_reaches_the_utility_and_no_more():
+    run = eesim.start("household", "omni", overrides=COLD)
+    run.play(3)
+    assert truths_within_reach(run) == {"utility"}
+
+
+def test_a_real_home_that_repeats_a_simulated_one_gets_the_same_questions_and_actions():
+    instant = {"user.delay": {"kind": "fixed", "no_answer_chance": 0}, "user.override": False}
+    overrides = COLD | instant | {"user.cost": {"kind": "constant", "per_query": 0.05}}
+    books = eesim.start("household", "recommended", overrides=overrides).play()
+    asked = {query.step: query for query in books.queries if query.status != "declined"}
+    assert len(asked) > 1
+    agent = eesim.open_agent("household", "recommended", overrides=overrides)
+    for step in books.steps:
+        agent.observe(time=step.columns["time_utc"], **{name: step.columns[name] for name in NOW})
+        question = agent.ask()
+        assert (question and question.wording) == (
+            asked.get(step.step) and asked[step.step].wording
+        )
+        if question:
+            assert asked[step.step].answered_h == step.time_h
+            agent = pickled(agent)
+            agent.tell(question.id, asked[step.step].reply or asked[step.step].answer)
+        assert agent.act() == step.action
+
+
+def test_an_open_agent_plans_from_where_the_person_really_is():
+    def action(home):
+        # At this hour the simulated person of every replication is nearly always out.
+        agent = eesim.open_agent("household", "no_questions")
+        agent.observe(time="2027-01-05T11:00", **NOW | {"indoor_c": 17.0, "home": home})
+        return agent.act()
+
+    assert action(home=True).startswith("heat")
+    assert action(home=False) == "off"
+
+
+def asking_agent():
+    free = {"user.cost": {"kind": "constant", "per_query": 0}}
+    agent = eesim.open_agent("household", "votes", overrides=free)
+    agent.observe(time="2027-01-04T18:00-06:00", **NOW)
+    return agent
+
+
+def test_an_answer_counts_however_late_it_comes_and_only_once():
+    agent = asking_agent()
+    question = agent.ask()
+    assert question.occupant == "user"
+    assert agent.ask() is None  # one question in a step
+    agent.observe(time="2027-01-09T18:00-06:00", **NOW)
+    assert agent._agent.view.asked[0].status == "expired"
+    before = agent._agent.view.rewards
+    with pytest.raises(eesim.InputError, match="no reply to this question"):
+        agent.tell(question.id, "perhaps")
+    agent.tell(question.id, question.replies[0])
+    assert not np.allclose(agent._agent.view.rewards, before)
+    with pytest.raises(eesim.InputError, match="No question with the id"):
+        agent.tell(question.id, question.replies[0])
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ({"time": "2027-01-04T17:00-06:00"}, "before the last one"),
+        ({"time": "2027-03-04T17:00-06:00"}, "opened for 1000 h"),
+        ({"time": "2027-11-07T01:30"}, "twice"),
+        ({"time": 1799107200}, "time cannot be"),
+        ({"time": "tonight"}, "time cannot be"),
+        ({"indoor_c": 68}, "Celsius"),
+        ({"indoor_c": float("nan")}, "indoor_c cannot be nan"),
+        ({"home": None}, "both home and awake"),
+        ({"indoors_c": 20}, "indoor_c"),
+    ],
+)
+def test_a_bad_reading_is_refused_and_changes_nothing(changes, words):
+    agent = asking_agent()
+    action = agent.act()
+    with pytest.raises(eesim.InputError, match=words):
+        agent.observe(**{"time": "2027-01-04T19:00-06:00"} | NOW | changes)
+    assert agent.act() == action
+    agent.observe(time="2027-01-04T18:30-06:00", **NOW)
+
+
+def test_an_agent_that_needs_the_truth_or_has_seen_nothing_is_refused():
+    with pytest.raises(eesim.InputError, match="only a simulation has"):
+        eesim.open_agent("household", "omni")
+    with pytest.raises(eesim.InputError, match="observe first"):
+        eesim.open_agent("household", "recommended").act()
+
+
+def test_a_pickle_of_an_open_agent_needs_no_plugin_file(write, python):
+    plugin = write(
+        "stubborn.py",
+        """
+        import eesim
+
+        class Stubborn(eesim.Controller):
+            def act(self, view):
+                return f"heat_{20 * (1 + view.step)}"
+
+        @eesim.hookimpl
+        def eesim_controllers():
+            return {"stubborn": Stubborn}
+        """,
+    )
+    own = {"agents.mine.controller": "stubborn"}
+    agent = eesim.open_agent("household", "mine", overrides=own, plugins=[plugin])
+    agent.observe(time="2027-01-04T18:00", **NOW)
+    agent.observe(time="2027-01-04T20:00", **NOW)
+    plugin.with_name("agent.pickle").write_bytes(pickle.dumps(agent))
+    plugin.unlink()
+    resumed = python("-c", "import pickle; print(pickle.load(open('agent.pickle', 'rb')).act())")
+    assert resumed.stdout == "heat_60\n", resumed.stderr
