@@ -15,6 +15,7 @@ from pathlib import Path
 from types import ModuleType
 
 from eesim.errors import InputError
+from eesim.registry.file_reads import forget
 
 PICKLE_FOLLOWS = b"# All that follows is summed up by the digest above.\n"
 
@@ -76,6 +77,7 @@ def find_plugins(sources: Sequence[PluginSource]) -> Iterator[Plugin]:
 
 
 def _import_file(file: PluginFile) -> ModuleType:
+    forget(file.module)
     module = sys.modules[file.module] = ModuleType(file.module)
     module.__file__ = str(file.path)
     # Tracebacks and the options' docstrings must come from this code, whatever is on disk by now.

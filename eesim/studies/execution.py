@@ -17,13 +17,12 @@ from eesim.concepts.blame import checked
 from eesim.concepts.component import Component, components
 from eesim.concepts.description import WorldInfo
 from eesim.concepts.world import World
-from eesim.registry.file_reads import FileDigests, watching
 from eesim.registry.registry import Registry
 from eesim.scenario.building import Builder
 from eesim.simulation.books import Books
 from eesim.simulation.cast import Agent, Stage
 from eesim.simulation.run import Run
-from eesim.studies.files_read import RunFiles
+from eesim.studies.files_read import PreparedFiles, RunFiles
 from eesim.studies.isolation import PluginCode
 from eesim.studies.plan import Job
 from eesim.studies.setting_columns import setting_values
@@ -61,8 +60,8 @@ class Executor:
         self._registry = registry
         self._all_plugins = PluginCode.all_in(registry)
         self._plugins: dict[tuple[str, str], PluginCode] = {}
-        self._prepared: dict[type, FileDigests] = {}
-        """The files that each class's `prepare` read."""
+        self._prepared: set[type] = set()
+        self._prepared_files = PreparedFiles()
         self._collected_at = time.monotonic()
         importlib.import_module("scipy.linalg")  # its BLAS can be limited only once it is loaded
         self._threads = ThreadpoolController()
@@ -101,7 +100,7 @@ class Executor:
                 with limit.counting():
                     row = _figures(run) | _about(job)
                 row["wall_seconds"] = seconds
-                row["files_read"] = files.column(self._prepared)
+                row["files_read"] = files.column(self._prepared_files)
                 last = to_trace(job.schema, _identity(job), run.books, row)
         except RunLimitError as error:
             last = _failure(job, str(error), run.books if run else None)
@@ -126,19 +125,20 @@ class Executor:
                 classes = [type(part) for _, part in components(self._parts(job), "")]
             own = PluginCode(self._all_plugins.code, classes)
             if new := [cls for cls in dict.fromkeys(classes) if cls not in self._prepared]:
-                self._prepared |= {cls: _prepare(cls, own, limit) for cls in new}
+                for cls in new:
+                    _prepare(cls, own, limit, self._prepared_files)
+                self._prepared.update(new)
                 self._threads = ThreadpoolController()
             self._plugins[cell] = own
         return self._plugins[cell]
 
 
-def _prepare(cls: type[Component], own: PluginCode, limit: TimeLimit) -> FileDigests:
+def _prepare(cls: type[Component], own: PluginCode, limit: TimeLimit, files: PreparedFiles) -> None:
     if cls not in own.classes:  # compiling eesim's own code counts towards no run's limit
         cls.prepare()
-        return {}
-    with limit.counting(), watching() as reads:
+        return
+    with files.watching(own, cls), limit.counting():
         cls.prepare()
-    return reads.inputs()
 
 
 def _figures(run: Run) -> dict[str, object]:

@@ -17,6 +17,7 @@ from eesim.scenario.values import convert
 from eesim.studies.code import ENGINE, Code
 from eesim.studies.isolation import PluginCode
 from eesim.studies.libraries import NUMERICAL
+from eesim.studies.time_limit import checking
 
 Cell = tuple[str, str]
 """A variant and an agent."""
@@ -40,9 +41,11 @@ class Fingerprints:
         self.of: dict[Cell, str] = {}
         self.libraries: dict[Cell, set[str]] = {}
         """Those whose versions matter to a cell's runs."""
-        with PluginCode.all_in(scenario.registry).isolated():
+        plugins = PluginCode.all_in(scenario.registry)
+        with plugins.isolated():
             for variant in scenario.variants:
-                self._add(variant, Builder(variant.settings, scenario.registry, 0))
+                with checking(variant.settings.get(("run_limit_minutes",)), bool(plugins.classes)):
+                    self._add(variant, Builder(variant.settings, scenario.registry, 0))
 
     def _add(self, variant: Variant, builder: Builder) -> None:
         leaves, stage = variant.settings.leaves, builder.stage()

@@ -9,11 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from eesim.errors import InputError
+from eesim.registry.registry import Registry
 from eesim.studies.execution import Executor, Finished, Task
 from eesim.studies.files_read import from_column
+from eesim.studies.isolation import PluginCode
 from eesim.studies.plan import Study
 from eesim.studies.progress import progress_bar
 from eesim.studies.resuming import Continuation, Redo
+from eesim.studies.time_limit import own_stack_file
 from eesim.studies.workers import in_workers
 from eesim.traces.appending import Appender, new_spool, recover
 from eesim.traces.folder import Folder, stored_manifest
@@ -131,12 +134,12 @@ def _carry_out(
 
         finishing = on_cluster(tasks, client, Cargo(registry.sources, provenance.data, code))
     elif how.jobs == 1:
-        finishing = _here(tasks, Executor(registry))
+        finishing = _here(tasks, registry)
     else:
         finishing = in_workers(tasks, min(how.jobs or _cores(), plan.to_do), registry.sources, code)
 
     appender, early, stored = Appender(folder), set(), 0
-    digests = {read.path: read.digest for read in plan.files_read}
+    digests = {read.name: read.digest for read in plan.files_read}
     with closing(finishing):
         for finished in finishing:
             if finished is not None:
@@ -156,17 +159,20 @@ def _carry_out(
 def _on_the_same_files(finished: Finished, digests: dict[str, str]) -> Finished:
     """A run fails if a file that it read was another when earlier runs read it."""
     for read in from_column([finished.ending.files_read]):
-        if digests.setdefault(read.path, read.digest) != read.digest:
+        if digests.setdefault(read.name, read.digest) != read.digest:
             return finished.task.fail(
-                f"{read.path}, which a plugin reads, has changed since earlier runs read it. "
+                f"{read.name}, which a plugin reads, has changed since earlier runs read it. "
                 "Put it back, or replace those runs with --rerun changed."
             )
     return finished
 
 
-def _here(tasks: Iterable[Task], executor: Executor) -> Generator[Finished | None, None, None]:
+def _here(tasks: Iterable[Task], registry: Registry) -> Generator[Finished | None, None, None]:
+    executor = Executor(registry)
+    stack_file = own_stack_file() if PluginCode.all_in(registry).classes else None
     for task in tasks:
-        yield Finished(task, write_run(task.spooled, executor.pieces(task.job)))
+        pieces = executor.pieces(task.job, stack_file=stack_file)
+        yield Finished(task, write_run(task.spooled, pieces))
 
 
 def _cores() -> int:

@@ -8,19 +8,27 @@ import threading
 import time
 import traceback
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from types import FrameType
-from typing import IO
+from typing import IO, Any
 
-from eesim.errors import PluginError
+from eesim.errors import InputError, PluginError
 
 GRACE_SECONDS = 5.0
 """Code that is still running this long after the limit cannot be interrupted."""
 _AGAIN_SECONDS = 0.5
+_LEAST_CHECKING_MINUTES = 0.25
+"""However short the runs' limit, since checking imports the libraries too."""
+_MOST_CHECKING_MINUTES = 1e6
+"""A timer cannot be set for much longer."""
 
 
 class RunLimitError(PluginError):
     """The message ends as a traceback does."""
+
+
+class CheckLimitError(InputError):
+    """A plugin did not return to a check."""
 
 
 class _Interrupt(BaseException):
@@ -34,6 +42,51 @@ def overrun(minutes: float, stack: str) -> str:
         f"RunLimitError: The run was stopped at run_limit_minutes = {minutes:g}. If it is only "
         "slow, raise that limit.\n"
     )
+
+
+def own_stack_file() -> IO[str] | None:
+    """A `stack_file` for the user's own process. A notebook or a prompt is never ended."""
+    interactive = hasattr(sys, "ps1") or "IPython" in sys.modules
+    return None if interactive else sys.__stderr__
+
+
+class _Interrupter:
+    """Interrupts code that has a bare `except`, by raising again on the line that follows it."""
+
+    def __init__(self) -> None:
+        self._thread = threading.get_ident()
+        self._outside = {frame for frame, _ in traceback.walk_stack(sys._getframe())}
+        self._earlier_trace = sys.gettrace()
+        self._active = True
+        self._tracing = False
+        interrupter = self
+
+        class Interrupt(_Interrupt):
+            def __del__(self) -> None:
+                interrupter.raise_on_next_line(sys._getframe().f_back)
+
+        self.exception = Interrupt
+
+    def raise_on_next_line(self, innermost: FrameType | None) -> None:
+        if not self._active or innermost is None or threading.get_ident() != self._thread:
+            return
+        for frame, _ in traceback.walk_stack(innermost):
+            package = str(frame.f_globals.get("__name__")).partition(".")[0]
+            if frame not in self._outside and package not in ("eesim", "contextlib"):
+                frame.f_trace = self._trace
+        self._tracing = True
+        sys.settrace(lambda frame, event, argument: None)
+
+    def close(self) -> None:
+        self._active = False
+        self._outside.clear()
+        if self._tracing:
+            sys.settrace(self._earlier_trace)
+
+    def _trace(self, frame: FrameType, event: str, argument: object) -> Any:
+        if self._active and event == "line":
+            raise self.exception
+        return self._trace
 
 
 class TimeLimit:
@@ -64,7 +117,8 @@ class TimeLimit:
                     last = left + GRACE_SECONDS
                     faulthandler.dump_traceback_later(last, exit=True, file=self._stack_file)
                     stack.callback(faulthandler.cancel_dump_traceback_later)
-                stack.enter_context(alarm(left))
+                interrupter = stack.enter_context(closing(_Interrupter()))
+                stack.enter_context(alarm(left, interrupter))
                 yield
         except (_Interrupt, Exception):
             if self._stack is None:
@@ -75,12 +129,14 @@ class TimeLimit:
             raise RunLimitError(overrun(self._minutes, self._stack))
 
     @contextmanager
-    def _by_signal(self, seconds: float) -> Iterator[None]:
+    def _by_signal(self, seconds: float, interrupter: _Interrupter) -> Iterator[None]:
         """A signal also ends a sleep, or a wait for a lock."""
 
         def interrupt(number: int, frame: FrameType | None) -> None:
+            if self._stack is not None:  # the code has caught the first, and may have kept it
+                interrupter.raise_on_next_line(frame)
             self._note(frame)
-            raise _Interrupt
+            raise interrupter.exception
 
         earlier_handler = signal.signal(signal.SIGALRM, interrupt)
         earlier_timer = signal.setitimer(signal.ITIMER_REAL, seconds, _AGAIN_SECONDS)
@@ -92,13 +148,13 @@ class TimeLimit:
             signal.setitimer(signal.ITIMER_REAL, *earlier_timer)
 
     @contextmanager
-    def _by_thread(self, seconds: float) -> Iterator[None]:
+    def _by_thread(self, seconds: float, interrupter: _Interrupter) -> Iterator[None]:
         running = threading.get_ident()
 
         def interrupt() -> None:
             self._note(sys._current_frames().get(running))
             raise_in_thread = ctypes.pythonapi.PyThreadState_SetAsyncExc
-            raise_in_thread(ctypes.c_ulong(running), ctypes.py_object(_Interrupt))
+            raise_in_thread(ctypes.c_ulong(running), ctypes.py_object(interrupter.exception))
 
         timer = threading.Timer(seconds, interrupt)
         timer.daemon = True
@@ -111,3 +167,17 @@ class TimeLimit:
 
     def _note(self, frame: FrameType | None) -> None:
         self._stack = self._stack or "".join(traceback.format_stack(frame))
+
+
+@contextmanager
+def checking(minutes: object, has_plugins: bool) -> Iterator[None]:
+    """Limit one step of a check. `minutes` is the setting, which may not have been checked yet."""
+    limit = TimeLimit(None)
+    if has_plugins and isinstance(minutes, int | float) and 0 < minutes < _MOST_CHECKING_MINUTES:
+        limit = TimeLimit(max(minutes, _LEAST_CHECKING_MINUTES), own_stack_file())
+    try:
+        with limit.counting():
+            yield
+    except RunLimitError as error:
+        message = f"A plugin did not return as the scenario was checked.\n{error}"
+        raise CheckLimitError(message) from None

@@ -1,7 +1,8 @@
 """Every check of a scenario that needs no run."""
 
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, suppress
+from functools import partial
 
 from eesim.concepts.blame import label
 from eesim.concepts.component import components
@@ -17,14 +18,15 @@ from eesim.studies import limits
 from eesim.studies.compatibility import check_asking, check_description, check_parts
 from eesim.studies.isolation import PluginCode
 from eesim.studies.makeup import check_query_kinds_meant, makeup_of
-from eesim.studies.time_limit import RunLimitError, TimeLimit
+from eesim.studies.time_limit import CheckLimitError, checking
 from eesim.studies.trials import try_start, try_world
 from eesim.traces.manifest import VariantInfo
 
 _MOST_TRIED = 10_000
 """Replications whose draws are checked ahead. A bad draw in a later one fails that run."""
-_LEAST_CHECKING_MINUTES = 0.25
-"""However short the runs' limit, since checking imports the libraries too."""
+
+_Limited = Callable[[], AbstractContextManager[None]]
+"""Gives a step of the check its time limit."""
 
 
 def validate(scenario: Scenario) -> dict[str, VariantInfo]:
@@ -32,18 +34,22 @@ def validate(scenario: Scenario) -> dict[str, VariantInfo]:
     variants = {}
     plugins = PluginCode.all_in(scenario.registry)
     with plugins.isolated():
-        _check_size(scenario)
+        _check_size(scenario, plugins)
         for variant in scenario.variants:
             with in_variant(variant.name):
                 variants[variant.name] = _check(variant, scenario, plugins)
     return variants
 
 
-def _check_size(scenario: Scenario) -> None:
+def _limited(settings: Settings, plugins: PluginCode) -> _Limited:
+    return partial(checking, settings.get(("run_limit_minutes",)), bool(plugins.classes))
+
+
+def _check_size(scenario: Scenario, plugins: PluginCode) -> None:
     runs = 0
     for variant in scenario.variants:
         settings = variant.settings
-        with in_variant(variant.name):
+        with in_variant(variant.name), _limited(settings, plugins)():
             for key, file in settings.files():
                 with settings.source(key).locating(key):
                     limits.check_file(file.path)
@@ -59,25 +65,29 @@ def _check_size(scenario: Scenario) -> None:
 def _check(variant: Variant, scenario: Scenario, plugins: PluginCode) -> VariantInfo:
     settings, registry = variant.settings, scenario.registry
     builder = Builder(settings, registry, 0)
-    stage = builder.stage()
-    agents = {name: builder.agent(name) for name in variant.agents}
-    minutes = stage.run_limit_minutes if plugins.classes else None
-    limit = TimeLimit(minutes and max(minutes, _LEAST_CHECKING_MINUTES))
-    try:
-        with limit.counting():
-            world = _check_together(stage, agents, settings, registry)
-    except RunLimitError as error:
-        raise InputError(f"A plugin did not return as the scenario was checked.\n{error}") from None
-    _check_draws(stage, agents, world, settings, registry)
+    limited = _limited(settings, plugins)
+    with limited():
+        stage = builder.stage()
+        agents = {name: builder.agent(name) for name in variant.agents}
+        world = _check_together(stage, agents, settings, registry)
+        offered = _offers(stage)
+    _check_draws(stage, agents, world, offered, settings, registry, limited)
     used = {type(part) for _, part in components([stage, agents], "")}
     PluginCode(plugins.code, used).state().require_restorable()
 
     notes: list[str] = []
     # A plugin that hangs here will in the runs too, and they record where.
-    with suppress(RunLimitError), limit.counting():
+    with suppress(CheckLimitError), limited():
         notes += try_world(stage, world, variant)
-        for name in agents:
-            try_start(builder, name, settings)
+    for name in agents:
+        try:
+            with limited():
+                try_start(builder, name, settings)
+        except CheckLimitError as error:
+            if ", in check_start\n" in str(error):  # which no run calls
+                raise
+    with limited():
+        makeup = {name: makeup_of(each, name, settings, registry) for name, each in agents.items()}
     knowing = []
     for name, agent in agents.items():
         if any(type(part).privileged for _, part in components(agent, "")):
@@ -92,7 +102,7 @@ def _check(variant: Variant, scenario: Scenario, plugins: PluginCode) -> Variant
         policy_value_every_steps=stage.policy_value_every_steps,
         world=world,
         notes=tuple(notes),
-        makeup={name: makeup_of(each, name, settings, registry) for name, each in agents.items()},
+        makeup=makeup,
     )
 
 
@@ -122,23 +132,25 @@ def _check_draws(
     stage: Stage,
     agents: Mapping[str, Agent],
     world: WorldInfo,
+    offered: tuple[str, ...],
     settings: Settings,
     registry: Registry,
+    limited: _Limited,
 ) -> None:
     """The later replications. The agents are checked again only in a world of another size."""
-    offered = _offers(stage)
     world_is_drawn = any(draw.key[0] == "world" for draw in settings.draws())
     sizes = {limits.sizes_of(world)}
     for replication in range(1, min(stage.replications, _MOST_TRIED) if settings.draws() else 1):
-        drawn = Builder(settings, registry, replication).stage()
-        check_parts(drawn, (), None, offered, world, settings, registry)
-        with settings.source(("world",)).locating(("world",)), blaming(label(stage.world)):
-            other = drawn.describe_world() if world_is_drawn else world
-        if limits.sizes_of(other) not in sizes:
-            sizes.add(limits.sizes_of(other))
-            for name, agent in agents.items():
-                key = ("agents", name)
-                check_parts(agent, key, agent.belief, offered, other, settings, registry)
+        with limited():
+            drawn = Builder(settings, registry, replication).stage()
+            check_parts(drawn, (), None, offered, world, settings, registry)
+            with settings.source(("world",)).locating(("world",)), blaming(label(stage.world)):
+                other = drawn.describe_world() if world_is_drawn else world
+            if limits.sizes_of(other) not in sizes:
+                sizes.add(limits.sizes_of(other))
+                for name, agent in agents.items():
+                    key = ("agents", name)
+                    check_parts(agent, key, agent.belief, offered, other, settings, registry)
 
 
 def _offers(stage: Stage) -> tuple[str, ...]:
