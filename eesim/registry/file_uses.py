@@ -102,7 +102,9 @@ class FileUses:
         return found
 
     def outputs(self) -> set[Input]:
-        return (self._written | self._uses.keys()) - self.inputs().keys()
+        """Those that it wrote, or that changed once it had passed them on."""
+        passed_on = {key for key in self._uses if not self._was_read(key)}
+        return self._written | (passed_on - self.inputs().keys())
 
     def rewritten(self) -> list[Input]:
         """Those that were read as they had been left, and were left otherwise."""

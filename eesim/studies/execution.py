@@ -26,7 +26,7 @@ from eesim.studies.files_read import PreparedFiles, RunFiles
 from eesim.studies.isolation import PluginCode
 from eesim.studies.plan import Job
 from eesim.studies.setting_columns import setting_values
-from eesim.studies.time_limit import RunLimitError, TimeLimit
+from eesim.studies.time_limit import RunLimitError, TimeLimit, own_stack_file
 from eesim.traces.schema import TOTALS
 from eesim.traces.spool import Ending, write_run
 from eesim.traces.tables import Trace, to_trace
@@ -68,7 +68,11 @@ class Executor:
 
     def execute(self, job: Job, steps: float = math.inf) -> Trace:
         """A job's whole trace, up to any failure. `steps` cuts the run short."""
-        return Trace.joined(list(self.pieces(job, steps)))
+        return Trace.joined(list(self.pieces(job, steps, self.own_stack_file())))
+
+    def own_stack_file(self) -> IO[str] | None:
+        """For runs in the user's own process, which only a plugin's hang may end."""
+        return own_stack_file() if self._all_plugins.classes else None
 
     def pieces(
         self, job: Job, steps: float = math.inf, stack_file: IO[str] | None = None

@@ -96,28 +96,24 @@ class RunFiles:
         if not self.own.classes:
             return None
         with unheard():
-            self._refuse_rewritten()
             plugins = self.own.code.registry.files
             reads = [_as_stored(each, plugins) for each in self._readings(prepared)]
         reads.sort(key=lambda read: read.name)
         return json.dumps(list(map(asdict, reads))) if reads else None
 
-    def _refuse_rewritten(self) -> None:
-        if names := ", ".join(map(str, self.uses.rewritten())):
-            raise PluginError(
-                f"A plugin read {names} and then changed it, so each run would start from what "
-                "the last one left. Keep what a run learns on `self`, and save it to a file that "
-                "no run reads."
-            )
-
     def _readings(self, prepared: PreparedFiles) -> Iterator[Reading]:
         code = self.own.code
         readings = self.uses.inputs()
         outputs = self.uses.outputs()
+        rewritten = self.uses.rewritten()
         for piece in self.own.pieces:
-            readings |= {
-                key: each for key, each in prepared.of(piece).items() if key not in outputs
-            }
+            for key, earlier in prepared.of(piece).items():
+                was_read = earlier.evidence is Evidence.READ and earlier.digest != ABSENT
+                if key not in outputs or (was_read and key.digest() == earlier.digest):
+                    readings[key] = earlier
+                elif was_read:
+                    rewritten.append(earlier.source)
+        _refuse(rewritten)
         if not readings:
             return
         packages = {"eesim", *code.registry.bundled_packages, *self.own.pieces}
@@ -162,6 +158,15 @@ def _quoted(own: PluginCode) -> Iterator[str]:
     for piece in own.pieces:
         for source in own.code.sources(piece):
             yield from _QUOTED_NAME.findall(source.decode(errors="replace"))
+
+
+def _refuse(rewritten: Collection[Input]) -> None:
+    if names := ", ".join(sorted(set(map(str, rewritten)))):
+        raise PluginError(
+            f"A plugin read {names} and then changed it, so each run would start from what the "
+            "last one left. Keep what a run learns on `self`, and save it to a file that no run "
+            "reads."
+        )
 
 
 def _as_stored(reading: Reading, plugins: Sequence[PluginFile]) -> FileRead:

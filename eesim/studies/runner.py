@@ -9,14 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from eesim.errors import InputError
-from eesim.registry.registry import Registry
 from eesim.studies.execution import Executor, Finished, Task
 from eesim.studies.files_read import from_column
-from eesim.studies.isolation import PluginCode
 from eesim.studies.plan import Study
 from eesim.studies.progress import progress_bar
 from eesim.studies.resuming import Continuation, Redo
-from eesim.studies.time_limit import own_stack_file
 from eesim.studies.workers import in_workers
 from eesim.traces.appending import Appender, new_spool, recover
 from eesim.traces.folder import Folder, stored_manifest
@@ -134,7 +131,7 @@ def _carry_out(
 
         finishing = on_cluster(tasks, client, Cargo(registry.sources, provenance.data, code))
     elif how.jobs == 1:
-        finishing = _here(tasks, registry)
+        finishing = _here(tasks, Executor(registry))
     else:
         finishing = in_workers(tasks, min(how.jobs or _cores(), plan.to_do), registry.sources, code)
 
@@ -167,11 +164,9 @@ def _on_the_same_files(finished: Finished, digests: dict[str, str]) -> Finished:
     return finished
 
 
-def _here(tasks: Iterable[Task], registry: Registry) -> Generator[Finished | None, None, None]:
-    executor = Executor(registry)
-    stack_file = own_stack_file() if PluginCode.all_in(registry).classes else None
+def _here(tasks: Iterable[Task], executor: Executor) -> Generator[Finished | None, None, None]:
     for task in tasks:
-        pieces = executor.pieces(task.job, stack_file=stack_file)
+        pieces = executor.pieces(task.job, stack_file=executor.own_stack_file())
         yield Finished(task, write_run(task.spooled, pieces))
 
 

@@ -20,7 +20,7 @@ _AGAIN_SECONDS = 0.5
 _LEAST_CHECKING_MINUTES = 0.25
 """However short the runs' limit, since checking imports the libraries too."""
 _MOST_CHECKING_MINUTES = 1e6
-"""A timer cannot be set for much longer."""
+"""The most that the setting may be."""
 
 
 class RunLimitError(PluginError):
@@ -173,11 +173,13 @@ class TimeLimit:
 def checking(minutes: object, has_plugins: bool) -> Iterator[None]:
     """Limit one step of a check. `minutes` is the setting, which may not have been checked yet."""
     limit = TimeLimit(None)
-    if has_plugins and isinstance(minutes, int | float) and 0 < minutes < _MOST_CHECKING_MINUTES:
+    if has_plugins and isinstance(minutes, int | float) and 0 < minutes <= _MOST_CHECKING_MINUTES:
         limit = TimeLimit(max(minutes, _LEAST_CHECKING_MINUTES), own_stack_file())
     try:
         with limit.counting():
             yield
     except RunLimitError as error:
-        message = f"A plugin did not return as the scenario was checked.\n{error}"
-        raise CheckLimitError(message) from None
+        raise CheckLimitError(
+            "A plugin did not return as the scenario was checked. A check has the runs' limit, or "
+            f"{_LEAST_CHECKING_MINUTES:g} minutes if that is more.\n{error}"
+        ) from None

@@ -7,7 +7,7 @@ from functools import partial
 from eesim.concepts.blame import label
 from eesim.concepts.component import components
 from eesim.concepts.description import WorldInfo
-from eesim.errors import InputError, blaming
+from eesim.errors import blaming
 from eesim.registry.registry import Registry
 from eesim.scenario.building import Builder
 from eesim.scenario.scenario import Scenario, Variant, in_variant

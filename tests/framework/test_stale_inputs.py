@@ -120,7 +120,7 @@ OTHER_WAYS = {
     "frame": 'pd.read_parquet("level" + ".parquet").level[0]',
     "folder": 'pd.read_parquet(Path("parts")).level[0]',
     "mapped": 'np.memmap("level.bin", dtype=float)[0]',
-    "uri": 'sqlite3.connect("file:a.db?mode=ro", uri=True).execute("select * from t").fetchone()[0]',
+    "uri": 'sqlite3.connect("file:db?mode=ro", uri=True).execute("select * from t").fetchone()[0]',
     "module": "configured()",
     "newest": 'sorted(Path("saved").glob("*.txt"))[-1].read_text()',
     "globbed": 'Path(max(glob.glob("saved/*"))).read_text()',
@@ -139,7 +139,7 @@ def set_every_level(write, level):
     Path("parts").mkdir(exist_ok=True)
     shutil.copy("level.parquet", "parts/a.parquet")
     np.array([level], float).tofile("level.bin")
-    with closing(sqlite3.connect("a.db")) as db:
+    with closing(sqlite3.connect("db")) as db:
         db.executescript(f"drop table if exists t; create table t as select {level}")
 
 
@@ -194,6 +194,13 @@ def test_a_file_that_carries_state_to_the_next_run_is_refused_by_name(write, nam
     with pytest.warns(UserWarning, match="2 of the runs failed"):
         errors = run(plugin(write, level=CARRYING[name])).runs.error.dropna()
     assert all(f"{name} and then changed it" in error for error in errors)
+
+
+def test_so_is_one_that_is_loaded_at_import_and_saved_by_the_runs(write):
+    set_level(1)
+    path = plugin(write, top=f"OLD = {OPEN}", level='Path("level.txt").write_text(OLD + "1")')
+    with pytest.warns(UserWarning, match="2 of the runs failed"):
+        assert "level.txt and then changed it" in run(path).runs.error.iloc[-1]
 
 
 def test_logs_and_scratch_files_are_no_inputs(write):

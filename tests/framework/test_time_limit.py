@@ -74,7 +74,7 @@ def test_it_is_stopped_outside_the_main_thread_too():
 
 @pytest.mark.parametrize("method", ["check", "check_start", "model_post_init"])
 def test_a_check_that_never_returns_is_refused_with_its_place(write, monkeypatch, method):
-    eesim.run(PLAIN, out="warm", jobs=1)
+    eesim.run(PLAIN, out="imported", jobs=1)
     monkeypatch.setattr(time_limit, "_LEAST_CHECKING_MINUTES", 0.01)
     path = write("mine.py", HANGING.format(method=method, body="while True: pass"))
     overrides = {"agents.a.controller": "mine", "run_limit_minutes": 0.01}
