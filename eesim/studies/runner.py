@@ -136,7 +136,7 @@ def _carry_out(
         finishing = in_workers(tasks, min(how.jobs or _cores(), plan.to_do), registry.sources, code)
 
     appender, early, stored = Appender(folder), set(), 0
-    digests = {read.path: read.digest for read in plan.files_read}
+    digests = {read.name: read.digest for read in plan.files_read}
     with closing(finishing):
         for finished in finishing:
             if finished is not None:
@@ -156,9 +156,9 @@ def _carry_out(
 def _on_the_same_files(finished: Finished, digests: dict[str, str]) -> Finished:
     """A run fails if a file that it read was another when earlier runs read it."""
     for read in from_column([finished.ending.files_read]):
-        if digests.setdefault(read.path, read.digest) != read.digest:
+        if digests.setdefault(read.name, read.digest) != read.digest:
             return finished.task.fail(
-                f"{read.path}, which a plugin reads, has changed since earlier runs read it. "
+                f"{read.name}, which a plugin reads, has changed since earlier runs read it. "
                 "Put it back, or replace those runs with --rerun changed."
             )
     return finished
@@ -166,7 +166,8 @@ def _on_the_same_files(finished: Finished, digests: dict[str, str]) -> Finished:
 
 def _here(tasks: Iterable[Task], executor: Executor) -> Generator[Finished | None, None, None]:
     for task in tasks:
-        yield Finished(task, write_run(task.spooled, executor.pieces(task.job)))
+        pieces = executor.pieces(task.job, stack_file=executor.own_stack_file())
+        yield Finished(task, write_run(task.spooled, pieces))
 
 
 def _cores() -> int:
