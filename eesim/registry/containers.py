@@ -1,12 +1,15 @@
 """One way to read and refill each kind of place where Python code can keep a value."""
 
+import operator
 import sys
 from collections import deque
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
-from types import CellType, CodeType, FunctionType, ModuleType
+from itertools import chain, islice
+from types import CellType, CodeType, FunctionType, MemberDescriptorType, ModuleType
 from typing import Any
 
 Contents = dict[Any, Any]
@@ -30,6 +33,46 @@ class Container:
         keys = [key for key in now | other if now.get(key, _ABSENT) is not other.get(key, _ABSENT)]
         reordered = self.ordered and not keys and list(now) != list(other)
         return list(now) if reordered else keys
+
+
+class PlainData:
+    """Many dicts, lists, sets and tuples as they are now. No Python code runs for each one."""
+
+    TYPES = frozenset({dict, list, set, tuple, frozenset})
+
+    def __init__(self, name: str, values: Sequence[Any]) -> None:
+        self.name = name
+        self._values = values
+        self._dicts = [value for value in values if type(value) is dict]
+        self._lengths = list(map(len, values))
+        self.saved = list(self.items())
+
+    def items(self) -> Iterator[Any]:
+        """The items and keys, then the dicts' values."""
+        values = chain.from_iterable(map(dict.values, self._dicts))
+        return chain(chain.from_iterable(self._values), values)
+
+    def holds(self, items: Sequence[Any]) -> bool:
+        same_lengths = list(map(len, self._values)) == self._lengths
+        return same_lengths and all(map(operator.is_, self.items(), items))
+
+    def refill(self, items: Sequence[Any]) -> None:
+        keys = iter(items)
+        values = islice(items, sum(self._lengths), None)
+        for each, length in zip(self._values, self._lengths, strict=True):
+            own = list(islice(keys, length))
+            if type(each) is list:
+                each[:] = own
+            elif type(each) is dict:
+                each.clear()
+                each.update(zip(own, values, strict=False))
+            elif type(each) is set:
+                each.clear()
+                each.update(own)
+
+    def settle(self) -> None:
+        """Take the present order: a set that is refilled may give its items in another."""
+        self.saved = list(self.items())
 
 
 def variables(scope: dict[str, Any], only: Collection[str] | None = None) -> Container:
@@ -62,6 +105,33 @@ def attributes(name: str, instance: object) -> Container:
     scope = vars(instance)
     refill = partial(_reassign, scope.copy, scope.__setitem__, scope.pop)
     return Container(lambda key: f"{name}.{key}", scope.copy, refill)
+
+
+def slots(name: str, instance: object) -> Container:
+    members = {
+        key: member
+        for cls in type(instance).__mro__
+        if "__slots__" in vars(cls)
+        for key, member in vars(cls).items()
+        if isinstance(member, MemberDescriptorType)
+    }
+
+    def contents() -> Contents:
+        found = {}
+        for key, member in members.items():
+            with suppress(AttributeError):  # it is not set yet
+                found[key] = member.__get__(instance)
+        return found
+
+    def assign(key: str, value: object) -> None:
+        members[key].__set__(instance, value)
+
+    refill = partial(_reassign, contents, assign, lambda key: members[key].__delete__(instance))
+    return Container(lambda key: f"{name}.{key}", contents, refill)
+
+
+def context_variable(name: str, variable: ContextVar[Any]) -> Container:
+    return Container(lambda _: name, lambda: {0: variable.get()}, lambda to: variable.set(to[0]))
 
 
 def defaults(function: FunctionType) -> Container:

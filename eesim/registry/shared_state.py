@@ -1,8 +1,8 @@
 """The values outside an instance that a plugin's code can reach, and putting them back.
 
 They are the variables of its modules, the attributes of its classes, its functions' defaults and
-closures, and all that those hold. Containers and the plugin's own objects are mended in place. Any
-other object, such as a random generator or a frame, is replaced by a copy from its pickle.
+closures, and all that those hold. Containers, arrays, generators and objects written in Python are
+mended in place. Any other object, such as a frame, is replaced by a copy from its pickle.
 """
 
 import ast
@@ -12,33 +12,45 @@ import gc
 import io
 import itertools
 import pickle
-import random
+import queue
+import socket
 import sys
+import threading
 import warnings
-from collections import deque
-from collections.abc import Collection, Iterator
+from collections import Counter, deque
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from contextvars import ContextVar
 from enum import Enum
+from pathlib import Path
 from types import (
     BuiltinMethodType,
     FunctionType,
     GeneratorType,
+    MappingProxyType,
     MethodType,
     MethodWrapperType,
     ModuleType,
     SimpleNamespace,
 )
-from typing import Any
+from typing import Any, Generic
 
 import numpy as np
 
+from eesim.concepts.component import Component
 from eesim.errors import InputError
-from eesim.registry import containers
-from eesim.registry.containers import Container, names_in
+from eesim.registry import containers, generators
+from eesim.registry.containers import Container, PlainData, names_in
+from eesim.registry.origins import is_local
 
 _IMMUTABLE = {type(None), bool, int, float, complex, str, bytes, range}
 _METHODS = (MethodType, BuiltinMethodType, MethodWrapperType)
-_GLOBAL_GENERATORS = (np.random.mtrand._rand, random.random.__self__)  # type: ignore[attr-defined]
+_LEFT_ALONE = {"asyncio", "concurrent", "logging", "multiprocessing", "socket", "subprocess"}
+_LEFT_ALONE |= {"sqlite3", "threading", "pathlib", "pydantic_core", "typing", "numba"}
+"""Their objects stand for something outside the process's memory, or for code."""
+_IMMUTABLE_TYPE = 1 << 8
+_HEAP_TYPE = 1 << 9
+_BYTES_AT_ONCE = 1 << 16
 
 Held = tuple[str, Any]
 """A value, and what to call it."""
@@ -47,68 +59,196 @@ Held = tuple[str, Any]
 class SharedState:
     """As it was when this was made. Putting it back is what a new process would do."""
 
-    def __init__(self, classes: Collection[type], packages: Collection[str]) -> None:
-        """`packages` are the top-level names of the plugins' code."""
+    def __init__(
+        self, classes: Collection[type], packages: Collection[str], bundled: Collection[str]
+    ) -> None:
+        """`packages` are the top-level names of the plugins' code, and `bundled` of eesim's."""
         self._packages = set(packages) - {"__main__"}
-        modules = [(n, m) for n, m in list(sys.modules.items()) if _top(n) in self._packages]
-        self._roots: list[Held] = [*modules, *((cls.__name__, cls) for cls in classes)]
+        self._bundled = {"eesim", *bundled}
         self._classes = set(classes)
         self._save()
+
+    def is_current(self, classes: Collection[type]) -> bool:
+        """Whether it can stand for one that is made now, for the classes."""
+        if self._thread != threading.get_ident() or any(id(c) not in self._seen for c in classes):
+            return False
+        imported = self._modules()
+        if imported != self._own_modules or self._used_caches() or self.changed():
+            return False
+        self._imported = set(sys.modules)
+        self._save_positions()
+        return True
 
     def changed(self) -> list[str]:
         names = [name for name, array, saved in self._arrays if not _same_array(array, saved)]
         names += [name for name, value, saved in self._pickles if self._pickled(value) != saved]
+        names += [data.name for data in self._plain if not data.holds(data.saved)]
+        for generator, state in self._generator_states:
+            if not generators.is_at(generator, state):
+                names.append(self.generators[id(generator)].variable)
         for container, saved in self._containers:
             names += map(container.name_of, container.differences(saved))
         return list(dict.fromkeys(names))
 
     def require_restorable(self) -> None:
-        for name in self._iterators:
+        for name, what in self._refused:
             raise InputError(
-                f"A plugin's variable '{name}' holds an iterator, which one run would leave partly "
-                "used for the next. Make it in `setup`, and keep it on `self`."
+                f"A plugin's variable '{name}' holds {what} for the next. Make it in `setup`, and "
+                "keep it on `self`."
             )
+
+    def require_no_new_generator(self) -> None:
+        """One that each run makes again from a fixed seed would give each the same draws."""
+        waiting = deque(self._new_values())
+        seen = set()
+        while waiting:
+            name, value = waiting.popleft()
+            if type(value) in _IMMUTABLE or id(value) in self._seen or id(value) in seen:
+                continue
+            seen.add(id(value))
+            generator = generators.behind(value)
+            if generator is None:
+                waiting += ((name, each) for each in self._parts(value))
+            elif id(generator) not in self.generators and not generators.is_spawned(generator):
+                raise InputError(
+                    f"A plugin's variable '{name}' holds a random generator that was made within "
+                    "a run, so every replication could get the same draws. Draw from "
+                    "`context.rng`; or make it, or import its module, at the top of the plugin."
+                )
 
     def newly_imported(self) -> list[str]:
         """The plugins' modules that were not yet there to be saved."""
-        new = (name for name in sys.modules.keys() - self._imported if _top(name) in self._packages)
-        return [n for n in new if str(getattr(sys.modules[n], "__file__", "")).endswith(".py")]
+        new = sys.modules.keys() - self._imported
+        helpers = {name for name in new - self._bundled if "." not in name and is_local(name)}
+        own = (name for name in new if _top(name) in self._packages or _top(name) in helpers)
+        return [n for n in own if str(getattr(sys.modules[n], "__file__", "")).endswith(".py")]
 
     def restore(self) -> None:
         for name in self.newly_imported():
             del sys.modules[name]
-        copies = {
-            id(value): self._unpickled(saved)
-            for _, value, saved in self._pickles
-            if self._pickled(value) != saved
-        }
+        for _, array, contents in self._arrays:
+            if not _same_array(array, contents):
+                array[...] = contents
+        for generator, state in self._generator_states:
+            generators.set_state(generator, state)
+        for file, position in self._positions:
+            if not file.closed:
+                file.seek(position)
+        copies = self._copies()
         for container, saved in self._containers:
             wanted = {key: _with_copies(v, copies) for key, v in saved.items()} if copies else saved
             if container.differences(wanted):
                 container.refill(wanted)
-        for _, array, contents in self._arrays:
-            if not _same_array(array, contents):
-                array[...] = contents
-        for cached, misses in self._caches:
-            if copies or cached.cache_info().misses != misses:
-                cached.cache_clear()
+        for data in self._plain:
+            items = [_with_copies(each, copies) for each in data.saved] if copies else data.saved
+            if not data.holds(items):
+                data.refill(items)
+                data.settle()
+        for cached in list(self._caches) if copies else self._used_caches():
+            cached.cache_clear()
+            self._caches[cached] = 0
         if copies:
             self._save()
 
+    def _copies(self) -> dict[int, object]:
+        """By the id of each pickled object that has changed."""
+        return {
+            id(value): self._unpickled(saved)
+            for _, value, saved in self._pickles
+            if self._pickled(value) != saved
+        }
+
+    def _used_caches(self) -> list[Any]:
+        return [each for each, misses in self._caches.items() if each.cache_info().misses != misses]
+
+    def _new_values(self) -> Iterator[Held]:
+        for container, saved in self._containers:
+            now = container.contents()
+            yield from ((container.name_of(k), now.get(k)) for k in container.differences(saved))
+        for data in self._plain:
+            if not data.holds(data.saved):
+                yield from ((data.name, item) for item in data.items())
+        for cached in self._used_caches():
+            yield from _cached_values(cached.__name__, cached)
+        for module in self.newly_imported():
+            variables = containers.variables(vars(sys.modules[module])).contents()
+            yield from ((f"{module}.{name}", value) for name, value in variables.items())
+
+    def _parts(self, value: Any) -> Iterable[object]:
+        """Not a component's, which is a run's own; nor a fitted model's, which is a cache."""
+        if isinstance(value, dict):
+            return value.values()
+        if isinstance(value, list | tuple | set | deque):
+            return value
+        if isinstance(value, _METHODS):
+            return [value.__self__]
+        if isinstance(value, functools.partial):
+            return [value.func, value.args, value.keywords]
+        if self._is_own_class(type(value)) and not isinstance(value, Component):
+            return getattr(value, "__dict__", {}).values()
+        if _top(type(value).__module__) == "scipy":
+            return [getattr(value, "random_state", None)]
+        return ()
+
+    def _modules(self) -> list[ModuleType]:
+        return [m for name, m in list(sys.modules.items()) if m and _top(name) in self._packages]
+
     def _save(self) -> None:
+        self._thread = threading.get_ident()
         self._imported = set(sys.modules)
+        self._own_modules = self._modules()
         self._containers: list[tuple[Container, dict[Any, Any]]] = []
+        self._plain: list[PlainData] = []
         self._arrays: list[tuple[str, np.ndarray, np.ndarray]] = []
-        self._pickles: list[tuple[str, object, bytes]] = []
-        self._iterators: list[str] = []
-        self._caches: list[tuple[Any, int]] = []
+        self._opaque: list[Held] = []
+        self._files: list[Held] = []
+        self._refused: list[tuple[str, str]] = []
+        self._caches: dict[Any, int] = {}
         self._by_reference: dict[int, object] = {}
         self._seen: dict[int, object] = {}
-        waiting = deque(self._roots)
+        self._pickles: list[tuple[str, object, bytes]] = []
+        self._namesakes = Counter[str]()
+        self.generators: dict[int, generators.Kept] = {}
+        """By id."""
+        # A generator is named after the module that it is first found in. So a helper comes
+        # before the plugin files that import from it, which differ from agent to agent.
+        modules = sorted(self._own_modules, key=lambda module: not is_local(module.__name__))
+        for module in modules:
+            self._walk(Path(getattr(module, "__file__", None) or "").name, "", module)
+        for cls in sorted(self._classes, key=lambda cls: cls.__qualname__):
+            self._walk("", cls.__name__, cls)
+        for name, value in self._opaque:
+            self._take_by_pickle(name, value)
+        self._save_positions()
+
+    def _save_positions(self) -> None:
+        self._generator_states = [
+            (each.generator, generators.state_of(each.generator))
+            for each in self.generators.values()
+        ]
+        self._positions: list[tuple[Any, int]] = []
+        for name, file in self._files:
+            try:
+                if not file.closed:
+                    self._positions.append((file, file.tell()))
+            except OSError:
+                self._refused.append((name, "a file, which one run would leave partly read"))
+
+    def _walk(self, origin: str, name: str, root: object) -> None:
+        waiting = deque([(name, root)])
         while waiting:
             name, value = waiting.popleft()
-            if self._is_new(value):
+            if (generator := generators.behind(value)) is not None:
+                self._take_generator(origin, name, generator)
+            elif self._is_new(value):
                 waiting += (held for held in self._take(name, value) if _mutable(held[1]))
+
+    def _take_generator(self, origin: str, name: str, generator: generators.Generator) -> None:
+        if id(generator) not in self.generators:
+            place = f"{origin} {name}"
+            self._namesakes[place] += 1
+            stream = f"variable {place} {self._namesakes[place]}"
+            self.generators[id(generator)] = generators.Kept(name, stream, generator)
 
     def _is_new(self, value: object) -> bool:
         new = id(value) not in self._seen
@@ -117,7 +257,9 @@ class SharedState:
 
     def _take(self, name: str, value: Any) -> Iterator[Held]:
         """Save one value, and give those that it holds."""
-        if isinstance(value, ModuleType):
+        if type(value) in PlainData.TYPES:
+            yield from self._take_plain(name, value)
+        elif isinstance(value, ModuleType):
             own = value.__name__ != "__main__" and self._is_own(value.__name__, vars(value))
             if own and self._is_new(vars(value)):
                 yield from self._keep(containers.variables(vars(value)))
@@ -131,16 +273,38 @@ class SharedState:
             yield from self._take_function(value)
         elif isinstance(value, functools._lru_cache_wrapper):
             if self._is_own(value.__module__, getattr(value.__wrapped__, "__globals__", None)):
-                self._caches.append((value, value.cache_info().misses))
-                yield from _cached_values(name, value)
+                yield from self._take_cache(name, value)
         elif isinstance(value, _METHODS):
             yield from ((name, getattr(value, part, None)) for part in ("__self__", "__func__"))
         elif isinstance(value, staticmethod | classmethod | property | functools.cached_property):
             yield from ((name, getattr(value, part, None)) for part in ("__func__", "fget", "func"))
+        elif isinstance(value, functools.partial):
+            yield from ((name, part) for part in (value.func, value.args, value.keywords))
         elif isinstance(value, tuple | frozenset):
             yield from ((name, item) for item in value)
+        elif isinstance(value, MappingProxyType):
+            yield from ((name, mapping) for mapping in gc.get_referents(value))
         else:
             yield from self._take_object(name, value)
+
+    def _take_plain(self, name: str, value: object) -> Iterator[Held]:
+        """A table may have millions of rows, so each depth of it is saved as one."""
+        level = [value]
+        while level:
+            self._plain.append(data := PlainData(name, level))
+            held = [each for each in data.saved if type(each) not in _IMMUTABLE]
+            yield from ((name, each) for each in held if type(each) not in PlainData.TYPES)
+            level = [each for each in held if type(each) in PlainData.TYPES and self._is_new(each)]
+
+    def _take_cache(self, name: str, cached: Any) -> Iterator[Held]:
+        """One with no `maxsize` is a dict. One with it can only be emptied."""
+        yield name, cached.__wrapped__
+        if cached.cache_info().maxsize is None:
+            held = gc.get_referents(cached)
+            yield from ((name, d) for d in held if type(d) is dict and d is not vars(cached))
+        else:
+            self._caches[cached] = cached.cache_info().misses
+            yield from _cached_values(name, cached)
 
     def _take_function(self, function: FunctionType) -> Iterator[Held]:
         scope = function.__globals__
@@ -156,27 +320,51 @@ class SharedState:
         yield from zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
 
     def _take_object(self, name: str, value: Any) -> Iterator[Held]:
-        container = containers.builtin(name, value)
-        own = isinstance(value, SimpleNamespace) or self._is_own_class(type(value))
-        if own and hasattr(value, "__dict__"):
-            yield from self._keep(containers.attributes(name, value))
-            yield name, type(value)
-        if container is not None:
-            yield from self._keep(container)
+        if isinstance(value, io.StringIO | io.BytesIO):
+            self._opaque.append((name, value))
+        elif isinstance(value, io.IOBase):
+            if _is_input(value):
+                self._files.append((name, value))
+        elif isinstance(value, ContextVar):
+            try:
+                yield from self._keep(containers.context_variable(name, value))
+            except LookupError:
+                self._refused.append((name, "a ContextVar with no default, which a run would set"))
         elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
             if value.flags.writeable and not isinstance(value, np.memmap):
-                self._arrays.append((name, value, value.copy()))
-        elif not (own and hasattr(value, "__dict__")):
-            self._take_by_pickle(name, value)
+                self._arrays.append((name, value, value.copy("K")))
+        elif self._is_own_class(type(value)) or not _is_left_alone(value):
+            container = containers.builtin(name, value)
+            if container is not None:
+                yield from self._keep(container)
+            if self._is_own_class(type(value)) or _is_plain_object(value):
+                yield from self._take_attributes(name, value)
+            elif container is None:
+                self._opaque.append((name, value))
+
+    def _take_attributes(self, name: str, value: object) -> Iterator[Held]:
+        if hasattr(value, "__dict__"):
+            yield from self._keep(containers.attributes(name, value))
+        if hasattr(type(value), "__slots__"):
+            yield from self._keep(containers.slots(name, value))
+        yield name, type(value)
 
     def _take_by_pickle(self, name: str, value: Any) -> None:
-        library = _top(type(value).__module__)
-        if library in ("typing", "pydantic_core") or (library == "numba" and callable(value)):
-            return
-        if (saved := self._pickled(value)) is not None:
+        """After the walk, so that what it shares with other variables stays shared."""
+        known = len(self._by_reference)
+        saved = self._pickled(value)
+        for held in itertools.islice(self._by_reference.values(), known, None):
+            if (generator := generators.behind(held)) is not None:
+                self._take_generator("", name, generator)
+        if saved is not None:
             self._pickles.append((name, value, saved))
         elif _is_running_iterator(value):
-            self._iterators.append(name)
+            self._refused.append((name, "an iterator, which one run would leave partly used"))
+        elif isinstance(value, queue.SimpleQueue):
+            self._refused.append((name, "a SimpleQueue, which one run would leave filled"))
+        else:
+            for held in self._take_attributes(name, value):
+                self._walk("", *held)
 
     def _keep(self, container: Container) -> Iterator[Held]:
         contents = container.contents()
@@ -209,10 +397,22 @@ class SharedState:
             return unpickler.load()
 
     def _reference(self, value: object) -> int | None:
-        if isinstance(value, type | FunctionType | ModuleType) or _is_global_generator(value):
+        if type(value) in _IMMUTABLE:
+            return None
+        shared = type | FunctionType | ModuleType | np.random.Generator | generators.Generator
+        if isinstance(value, shared) or self._is_mended_in_place(value):
             self._by_reference[id(value)] = value
             return id(value)
         return None
+
+    def _is_mended_in_place(self, value: object) -> bool:
+        if id(value) not in self._seen:
+            return False
+        if isinstance(value, np.ndarray):
+            return not value.dtype.hasobject
+        if isinstance(value, io.IOBase):
+            return any(value is file for _, file in self._files)
+        return isinstance(value, dict | list | set | deque) or _is_plain_object(value)
 
 
 def _top(module: object) -> str:
@@ -220,19 +420,47 @@ def _top(module: object) -> str:
 
 
 def _mutable(value: object) -> bool:
-    if type(value) in _IMMUTABLE or isinstance(value, np.generic | Enum):
+    if type(value) in _IMMUTABLE or isinstance(value, np.generic):
         return False
-    return value is not sys.modules and not _is_global_generator(value)
+    return value is not sys.modules and not generators.is_global(value)
 
 
-def _is_global_generator(value: object) -> bool:
-    return any(value is each for each in _GLOBAL_GENERATORS)
+def _is_input(file: io.IOBase) -> bool:
+    """A log is not, though it may be readable."""
+    is_output = str(getattr(file, "mode", "")).startswith(("w", "a", "x"))
+    return not file.closed and file.readable() and not is_output and file is not sys.stdin
+
+
+def _is_left_alone(value: object) -> bool:
+    """So is a client that a thread or a connection keeps changing."""
+    if isinstance(value, threading.Event | threading.Semaphore):
+        return False
+    if _top(type(value).__module__) in _LEFT_ALONE:
+        return True
+    held = vars(value).values() if type(value).__dictoffset__ else ()
+    return any(isinstance(each, threading.Thread | socket.socket) for each in held)
+
+
+def _is_plain_object(value: object) -> bool:
+    """Whether its attributes are all its state. One with `__del__` owns something beyond them."""
+    if isinstance(value, SimpleNamespace | threading.local | Enum):
+        return True
+    classes = [cls for cls in type(value).__mro__ if cls not in (object, Generic)]
+    if hasattr(type(value), "__del__") or _top(type(value).__module__) == "pandas":
+        return False
+    return all(map(_is_written_in_python, classes))
+
+
+def _is_written_in_python(cls: type) -> bool:
+    if cls.__flags__ & _IMMUTABLE_TYPE or not cls.__flags__ & _HEAP_TYPE:
+        return False
+    return not isinstance(vars(cls).get("__new__"), BuiltinMethodType)
 
 
 def _is_running_iterator(value: object) -> bool:
     if isinstance(value, GeneratorType):
         return value.gi_frame is not None
-    return type(value).__module__ == "itertools"
+    return isinstance(value, Iterator)
 
 
 def _count_as_pickled(count: object) -> tuple[type, tuple[Any, ...]]:
@@ -246,7 +474,14 @@ def _cached_values(name: str, cached: object) -> Iterator[Held]:
 
 
 def _same_array(array: np.ndarray, saved: np.ndarray) -> bool:
-    return array.tobytes() == saved.tobytes()
+    """By its bytes, so that NaN equals NaN; a part at a time, which spares copying it whole."""
+    if array.shape != saved.shape:
+        return False
+    now = np.asarray(array).ravel("K")
+    then = np.asarray(saved).ravel("K")
+    step = _BYTES_AT_ONCE // max(array.itemsize, 1) + 1
+    parts = (slice(start, start + step) for start in range(0, array.size, step))
+    return all(now[part].tobytes() == then[part].tobytes() for part in parts)
 
 
 def _with_copies(value: Any, copies: dict[int, object]) -> Any:
@@ -255,6 +490,10 @@ def _with_copies(value: Any, copies: dict[int, object]) -> Any:
         items = [_with_copies(item, copies) for item in value]
         if any(new is not old for new, old in zip(items, value, strict=True)):
             return tuple.__new__(type(value), items)
+    elif isinstance(value, functools.partial):
+        parts = value.func, value.args
+        if (new := _with_copies(parts, copies)) is not parts:
+            return functools.partial(new[0], *new[1], **value.keywords)
     elif isinstance(value, _METHODS) and id(value.__self__) in copies:
         return getattr(copies[id(value.__self__)], value.__name__)
     return copies.get(id(value), value)

@@ -3,9 +3,11 @@
 import sys
 import threading
 
+import numpy as np
 import pytest
 
 import eesim
+from eesim.registry import origins
 from eesim.studies import time_limit
 from samples import PLAIN, assert_same_results, study
 
@@ -98,11 +100,121 @@ def test_each_run_starts_from_clean_variables_in_any_process(write, monkeypatch,
         if name.startswith("count"):
             assert list(logged) == [1, 2, 3], name
     assert set(here.metrics(name="prepared").value) == {63}
-    assert here.metrics(name="own draws").value.nunique() == 3
+    assert here.metrics(name="own draws").value.nunique() == 6
     assert here.metrics(name="global draws").value.nunique() == 6
     assert "counted_too" not in sys.modules
     assert_same_results(study(["a", "b"], overrides, jobs=2), here)
     assert here.replay("b-1").matches
+
+
+def plugin(variables, setup, prepare="pass"):
+    return f"""
+import argparse, contextvars, csv, enum, functools, importlib, queue, random, threading
+import numpy as np, scipy.stats
+import eesim
+{variables}
+class Mine(eesim.Controller):
+    @classmethod
+    def prepare(cls):
+        {prepare}
+    def setup(self, context):
+        for place, value in enumerate([{setup}]):
+            context.log(str(place), value)
+    def act(self, view):
+        return "off"
+@eesim.hookimpl
+def eesim_controllers(): return dict(mine=Mine)
+"""
+
+
+def two_agents(write, code, jobs=1):
+    overrides = {"plugins": [str(write("mine.py", code))], "replications": 3, "hours": 1}
+    overrides |= {f"agents.{name}.controller": "mine" for name in "ab"}
+    return study(["a", "b"], overrides, jobs=jobs)
+
+
+def test_a_kept_generator_draws_by_the_replication_and_not_by_the_agent_or_the_process(write):
+    variables = """
+RNG = np.random.default_rng(0)
+FIXED = RNG.random()
+UNSEEDED = np.random.default_rng()
+LEGACY = [np.random.RandomState(0), random.Random(0)]
+DIST = scipy.stats.norm()
+DIST.random_state = np.random.default_rng(0)
+DRAW = functools.partial(np.random.default_rng(0).normal, 0, 1)
+"""
+    draws = "RNG.random(), RNG.spawn(1)[0].random(), UNSEEDED.random(), DIST.rvs(), DRAW()"
+    code = plugin(variables, f"FIXED, {draws}, *(each.random() for each in LEGACY)")
+    results = two_agents(write, code)
+    logged = results.metrics().pivot(index=["name", "replication"], columns="agent", values="value")
+    assert logged.a.equals(logged.b)
+    assert set(logged.a["0"]) == {np.random.default_rng(0).random()}
+    assert logged.a.drop("0").nunique() == 7 * 3
+    assert_same_results(two_agents(write, code, jobs=2), results)
+
+
+@pytest.mark.parametrize("cache", ["cache", "lru_cache"])
+def test_a_generator_that_each_run_would_make_again_is_refused_by_name(write, cache):
+    variables = f"@functools.{cache}\ndef dice(): return np.random.default_rng(3)"
+    with pytest.warns(UserWarning, match="6 of the runs failed"):
+        results = two_agents(write, plugin(variables, "dice().random()"))
+    assert "'dice' holds a random generator" in results.runs.error[0]
+
+
+def test_files_library_objects_and_helpers_start_each_run_afresh(write, monkeypatch, tmp_path):
+    monkeypatch.syspath_prepend(tmp_path)
+    counter = "N = 0\ndef tick():\n    global N\n    N += 1\n    return N"
+    for name in ("by_name", "by_name_early", "installed"):
+        write(f"{name}.py", counter)
+    (tmp_path / "installed-1.dist-info").mkdir()
+    write("installed-1.dist-info/RECORD", "installed.py,,")
+    write("installed-1.dist-info/METADATA", "Name: installed\nVersion: 1")
+    origins._installed_in.cache_clear()
+    variables = """
+import installed, io
+importlib.import_module("by_name_early")
+FILE = io.TextIOWrapper(io.BytesIO(b"1\\n2\\n"))
+LOCAL = threading.local()
+QUEUE = queue.Queue()
+VARIABLE = contextvars.ContextVar("n", default=0)
+LOCKED = argparse.Namespace(lock=threading.Lock())
+Mode = enum.Enum("Mode", "A")
+class Slotted:
+    __slots__ = ("n",)
+SLOTTED = Slotted()
+STATS = argparse.Namespace()
+TABLE = {(1, 2): [{0}]}
+def bump(holder):
+    holder.n = getattr(holder, "n", 0) + 1
+    return holder.n
+BUMP = functools.partial(bump, STATS)
+"""
+    counts = """
+        int(FILE.readline()), *map(bump, [LOCAL, LOCKED, Mode.A, SLOTTED]), BUMP() and STATS.n,
+        QUEUE.put(0) or QUEUE.qsize(), VARIABLE.set(VARIABLE.get() + 1) and VARIABLE.get(),
+        TABLE[1, 2][0].pop() + 1, installed.tick(), importlib.import_module("by_name").tick(),
+        importlib.import_module("by_name_early").tick()"""
+    logged = two_agents(write, plugin(variables, counts)).metrics()
+    assert len(logged) == 12 * 6
+    assert list(logged.name[logged.value != 1]) == []
+
+
+def test_what_prepare_cached_is_kept_when_a_run_caches_more(write):
+    variables = """
+CALLS = []
+@functools.cache
+def table(key):
+    CALLS.append(key)
+    return len(CALLS)
+"""
+    code = plugin(variables, "table(0), table(1), len(CALLS)", prepare="table(0)")
+    assert list(two_agents(write, code).metrics().value) == [1, 2, 2] * 6
+
+
+@pytest.mark.parametrize("value", ["csv.reader([])", "contextvars.ContextVar('n')"])
+def test_other_state_that_cannot_be_put_back_is_refused_by_name(write, value):
+    with pytest.raises(eesim.InputError, match="'KEPT' holds"):
+        two_agents(write, plugin(f"KEPT = {value}", "0"))
 
 
 def test_a_class_from_a_notebook_starts_each_run_from_the_notebooks_values():
