@@ -116,6 +116,15 @@ class SharedState:
                     "`context.rng`; or make it, or import its module, at the top of the plugin."
                 )
 
+    def require_sequences_unused(self) -> None:
+        """A quasi-random sequence is fixed when it is made, so no run can have its own."""
+        for name, engine, count in self._sequences:
+            if engine.num_generated != count:
+                raise InputError(
+                    f"A plugin's variable '{name}' holds a quasi-random sequence, from which every "
+                    "replication would get the same points. Make it in `setup`, from `context.rng`."
+                )
+
     def newly_imported(self) -> list[str]:
         """The plugins' modules that were not yet there to be saved."""
         new = sys.modules.keys() - self._imported
@@ -196,11 +205,12 @@ class SharedState:
     def _save(self) -> None:
         self._thread = threading.get_ident()
         self._imported = set(sys.modules)
-        self._own_modules = self._modules()
+        self._own_modules: list[ModuleType] = self._modules()
         self._containers: list[tuple[Container, dict[Any, Any]]] = []
         self._plain: list[PlainData] = []
         self._arrays: list[tuple[str, np.ndarray, np.ndarray]] = []
         self._opaque: list[Held] = []
+        self._sequences: list[tuple[str, Any, int]] = []
         self._files: list[Held] = []
         self._refused: list[tuple[str, str]] = []
         self._caches: dict[Any, int] = {}
@@ -342,7 +352,9 @@ class SharedState:
             elif container is None:
                 self._opaque.append((name, value))
 
-    def _take_attributes(self, name: str, value: object) -> Iterator[Held]:
+    def _take_attributes(self, name: str, value: Any) -> Iterator[Held]:
+        if any(cls.__name__ == "QMCEngine" for cls in type(value).__mro__):  # SciPy's
+            self._sequences.append((name, value, value.num_generated))
         if hasattr(value, "__dict__"):
             yield from self._keep(containers.attributes(name, value))
         if hasattr(type(value), "__slots__"):

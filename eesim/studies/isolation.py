@@ -77,6 +77,7 @@ class PluginCode:
             with _global_generators(stream(seed, replication, "global")):
                 yield
             state.require_no_new_generator()
+            state.require_sequences_unused()
             # A module that is imported within a run is read from its file each time.
             if imported := state.newly_imported():
                 pieces = {name.partition(".")[0] for name in imported}

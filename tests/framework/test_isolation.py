@@ -161,6 +161,13 @@ def test_a_generator_that_each_run_would_make_again_is_refused_by_name(write, ca
     assert "'dice' holds a random generator" in results.runs.error[0]
 
 
+def test_so_is_a_quasi_random_sequence_that_runs_draw_from(write):
+    code = plugin("POINTS = scipy.stats.qmc.Halton(1)", "POINTS.random(1)[0, 0]")
+    with pytest.warns(UserWarning, match="6 of the runs failed"):
+        results = two_agents(write, code)
+    assert "'POINTS' holds a quasi-random sequence" in results.runs.error[0]
+
+
 def test_files_library_objects_and_helpers_start_each_run_afresh(write, monkeypatch, tmp_path):
     monkeypatch.syspath_prepend(tmp_path)
     counter = "N = 0\ndef tick():\n    global N\n    N += 1\n    return N"
