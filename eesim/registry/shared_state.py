@@ -47,7 +47,8 @@ _IMMUTABLE = {type(None), bool, int, float, complex, str, bytes, range}
 _METHODS = (MethodType, BuiltinMethodType, MethodWrapperType)
 _LEFT_ALONE = {"asyncio", "concurrent", "logging", "multiprocessing", "socket", "subprocess"}
 _LEFT_ALONE |= {"sqlite3", "threading", "pathlib", "pydantic_core", "typing", "numba"}
-"""Their objects stand for something outside the process's memory, or for code."""
+_LEFT_ALONE |= {"_pytest", "pluggy", "IPython", "ipykernel", "distributed"}
+"""Their objects stand for code, for something outside memory, or for the program around eesim."""
 _IMMUTABLE_TYPE = 1 << 8
 _HEAP_TYPE = 1 << 9
 _BYTES_AT_ONCE = 1 << 16
