@@ -4,6 +4,7 @@ Simulating them would take hours, so each folder repeats the rows of a small rea
 replication numbers or further along in time. A report does the same work on either.
 """
 
+import argparse
 import json
 import math
 import tempfile
@@ -16,6 +17,7 @@ import pyarrow.parquet as pq
 from measured import measure
 
 import eesim
+from eesim.traces.folder import Folder
 
 STEPS = 10_000_000
 ROWS_PER_FILE = 200_000
@@ -46,21 +48,23 @@ def tiled(table: pa.Table, copies: np.ndarray, laps: int, steps: int) -> pa.Tabl
     return replaced(whole, replication=replication, run_id=ids, **later)
 
 
-def inflate(folder: Path, laps: int) -> tuple[int, int]:
+def inflate(writer: Folder, laps: int, least_steps: int) -> tuple[int, int]:
     """Grow a study of two replications. Gives its numbers of runs and steps."""
+    folder = writer.path
     manifest = json.loads((folder / "study.json").read_text())
     tables = {name: pq.read_table(folder / name) for name in ("runs", "steps", "queries")}
     steps = len(tables["steps"]) // len(tables["runs"])
-    copies = math.ceil(STEPS / len(tables["steps"]))
+    copies = math.ceil(least_steps / len(tables["steps"]))
+    laps = min(laps, copies)
+    copies = laps * math.ceil(copies / laps)  # a run that is cut short would count as damage
     per_file = max(1, ROWS_PER_FILE // len(tables["steps"]))
     for name, table in tables.items():
-        for part in (folder / name).iterdir():
-            part.unlink()
+        writer.remove_table(name)
+        writer.write_part(name, 0, table.slice(0, 0))
         for first in range(0, copies, per_file):
             wanted = np.arange(first, min(copies, first + per_file))
             if len(wanted := wanted[wanted % laps == 0] if name == "runs" else wanted):
-                rows = tiled(table, wanted, laps, steps)
-                pq.write_table(rows, folder / name / f"part-{first:06}.parquet", compression="zstd")
+                writer.write_part(name, first + 1, tiled(table, wanted, laps, steps))
     for variant in manifest["variants"].values():
         variant["replications"] = 2 * copies // laps
         variant["world"]["timing"]["hours"] *= laps
@@ -69,11 +73,15 @@ def inflate(folder: Path, laps: int) -> tuple[int, int]:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--steps", type=int, default=STEPS)
+    least_steps = parser.parse_args().steps
     for name, (scenario, overrides, laps) in CASES.items():
         with tempfile.TemporaryDirectory() as folder:
             overrides = overrides | {"replications": 2, "record.beliefs_every_steps": 0}
-            eesim.run(scenario, out=folder, overrides=overrides, progress=False)
-            runs, steps = inflate(Path(folder), laps)
+            eesim.run(scenario, out=folder, overrides=overrides, jobs=1, progress=False)
+            with Folder.locked(Path(folder)) as writer:
+                runs, steps = inflate(writer, laps, least_steps)
             seconds, megabytes = measure("report", folder)
             print(f"{name}: {runs:,} runs, {steps:,} steps: {seconds:.0f} s, {megabytes:.0f} MB")
 
