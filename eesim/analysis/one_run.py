@@ -60,9 +60,10 @@ def read_run(
         raise InputError(f"The run {run_id} failed, and so has no stored steps. Replay it.")
     # Files are in order of replication, so that filter lets most of them go unread.
     own = {"replication": row["replication"], "variant": row["variant"], "agent": row["agent"]}
+    wanted = {"steps": with_steps, "queries": True, "beliefs": stored.has("beliefs")}
     tables = [
-        stored.read(table, None, own, steps) if wanted and stored.has(table) else pd.DataFrame()
-        for table, wanted in {"steps": with_steps, "queries": True, "beliefs": True}.items()
+        stored.read(table, None, own, steps) if wanted[table] else pd.DataFrame()
+        for table in wanted
     ]
     world = stored.variants[row["variant"]].world
     return OneRun(row["variant"], row["agent"], int(row["replication"]), world, *tables)

@@ -5,6 +5,7 @@ from functools import cached_property
 from eesim.analysis.cohorts import Cohort, cohorts_of
 from eesim.analysis.curves import Curve, curve
 from eesim.analysis.findings import Finding, finding_of
+from eesim.analysis.numbers import listed
 from eesim.analysis.sampling import Samples
 from eesim.traces.manifest import Makeup
 from eesim.traces.reading import Stored
@@ -42,6 +43,10 @@ class Analysis:
             found.append("This covers only some of the study's agents or variants.")
         if manifest.earlier_packages:
             found.append("The runs were made with several versions of libraries: see study.json.")
+        if left_out := self.stored.tables_left_out:
+            found.append(
+                f"The folder lacks {listed(left_out)}. The means and comparisons need only runs."
+            )
         return found
 
     def cohort(self, variant: str | None) -> Cohort:

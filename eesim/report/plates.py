@@ -70,7 +70,9 @@ def variant_plates(analysis: Analysis, figures: Figures, cohort: Cohort) -> Iter
         yield plate("differences", caption, figures.differences, variant)
     # Where agents are judged on a measure of the world's own, its curves tell the story.
     own_headline = world.headline in (column.name for column in world.run_columns)
-    for name, column in curves_of(cohort).items():
+    stored = analysis.stored
+    curves = curves_of(cohort) if stored.has("steps") else {}
+    for name, column in curves.items():
         if own_headline and column in STANDARD and name != "query_cost":
             continue
         means = analysis.curve(name, variant, True).frame["mean"]
@@ -79,6 +81,8 @@ def variant_plates(analysis: Analysis, figures: Figures, cohort: Cohort) -> Iter
     if len({count for agent in cohort.agents for count in cohort.values(agent, "n_queries")}) > 1:
         yield plate("asking", "Whether asking more earns more.", figures.asking, variant)
 
+    if not stored.has("queries"):
+        return
     replication = cohort.completed[cohort.contenders[0]].index[0]
     rows = {
         a: runs.loc[replication]
@@ -91,9 +95,10 @@ def variant_plates(analysis: Analysis, figures: Figures, cohort: Cohort) -> Iter
     if world.display.plane and askers:
         runs = [run_id for agent, run_id in ids.items() if agent in askers][:MOST_PANELS]
         yield plate("samples", "What each agent chose to ask about.", figures.samples, runs)
-    to_h = world.timing.start_h(_TIMELINE_STEPS)
-    yield plate("timeline", f"The start of one run, {example}.", figures.timeline, example, 0, to_h)
-    stored = analysis.stored
+    if stored.has("steps"):
+        to_h = world.timing.start_h(_TIMELINE_STEPS)
+        caption = f"The start of one run, {example}."
+        yield plate("timeline", caption, figures.timeline, example, 0, to_h)
     if stored.has("beliefs") and len(stored.read("beliefs", "step", {"run_id": example}, range(1))):
         yield plate("belief", "What that run's agent believed.", figures.belief, example)
         if world.display.plane:

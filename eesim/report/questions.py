@@ -19,7 +19,7 @@ class Exchange:
 
 def first_questions(stored: Stored, cohort: Cohort) -> dict[str, list[Exchange]]:
     """By run: each agent's first that asked anything. Results from before 0.3.0 have no words."""
-    if not cohort.ranks or "wording" not in stored.columns("queries"):
+    if not cohort.ranks or not stored.has("queries") or "wording" not in stored.columns("queries"):
         return {}
     asking = (runs["run_id"][runs["n_queries"] > 0] for runs in cohort.completed.values())
     found = {}

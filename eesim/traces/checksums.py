@@ -16,7 +16,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pydantic import TypeAdapter
 
-from eesim.errors import InputError
 from eesim.traces.layout import checksum_path
 
 
@@ -71,14 +70,6 @@ def rows_by_run(inspections: Iterable[Inspection]) -> Counter[str]:
     for each in inspections:
         total.update(each.rows)
     return total
-
-
-def damage_error(folder: Path, damage: list[str]) -> InputError:
-    more = f" {len(damage) - 1} more parts are damaged or missing." if damage[1:] else ""
-    return InputError(
-        f"{damage[0]}{more} Restore the folder from a copy; or run the study again with --out "
-        f"{folder}, which redoes only the runs that are affected."
-    )
 
 
 def _inspect_contents(part: Path) -> Inspection:

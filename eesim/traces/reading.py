@@ -13,10 +13,9 @@ import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
 from eesim.errors import InputError, suggest
-from eesim.traces.checksums import damage_error
 from eesim.traces.layout import MANIFEST, table_parts
 from eesim.traces.manifest import Manifest
-from eesim.traces.schema import IDENTITY, ON_REQUEST
+from eesim.traces.schema import IDENTITY, ON_REQUEST, TABLES
 from eesim.traces.verifying import Verifier
 
 _STATUSES = ["declined", "answered", "expired", "pending"]
@@ -62,10 +61,15 @@ class Stored:
     def has(self, table: str) -> bool:
         return bool(table_parts(self.folder, table))
 
+    @property
+    def tables_left_out(self) -> list[str]:
+        """Those that every study writes, but the folder does not have."""
+        return [table for table in TABLES if table not in ON_REQUEST and not self.has(table)]
+
     def require_whole(self) -> None:
         """Refuse a folder in which a part of any table is missing or cut short."""
         if damage := self._verifier.evident_damage(self._runs_still_there()):
-            raise damage_error(self.folder, damage)
+            raise self._verifier.damage_error(damage)
 
     def columns(self, table: str) -> list[str]:
         return list(self._open(table).schema.names)
@@ -195,8 +199,12 @@ class Stored:
             )
         runs = None if table == "runs" else self._runs_still_there()
         parts = self._verifier.whole_parts(table, runs)
+        if not parts and table == "runs":
+            raise self._verifier.damage_error({table: [f"{self.folder / table} is missing."]})
         if not parts:
-            raise damage_error(self.folder, [f"{self.folder / table} is missing."])
+            raise InputError(
+                f"This needs the table {table}, which has been left out of {self.folder}."
+            )
         try:
             return ds.dataset(list(map(str, parts)), format="parquet")
         except (OSError, pa.ArrowException) as error:

@@ -1,5 +1,6 @@
 """A results folder with a part that is changed, cut short or gone."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -114,3 +115,39 @@ def test_a_copy_of_a_part_doubles_no_rows(original, folder):
     shutil.copy(part, part.with_name("part-000009.parquet"))
     with pytest.raises(eesim.InputError, match="is there twice"):
         read("steps")
+
+
+@pytest.mark.parametrize("checksums", [True, False])
+def test_a_folder_with_only_runs_gives_the_same_summary(cli, original, folder, checksums):
+    for table in TABLES[1:]:
+        shutil.rmtree(folder / table)
+        shutil.rmtree(folder / "checksums" / table)
+    if not checksums:
+        forget_checksums(folder)
+    printed = cli("summary", folder)
+    assert (printed.exit_code, printed.stdout) == (0, cli("summary", original.folder).stdout)
+    assert "lacks steps, queries and metrics" in printed.stderr
+    assert "lacks steps" in eesim.load(folder).report().read_text()
+    with pytest.raises(eesim.InputError, match="table steps, which has been left out"):
+        eesim.load(folder).figures.timeline("asker-0")
+
+
+def test_a_table_that_is_gone_but_for_its_checksums_is_damage(cli, folder):
+    shutil.rmtree(folder / "steps")
+    printed = cli("summary", folder)
+    assert printed.exit_code == 2
+    assert "redoes only the runs that are affected" in printed.stderr
+
+
+def test_the_advice_for_another_versions_folder_can_be_followed(cli, folder):
+    forget_checksums(folder)
+    manifest = json.loads((folder / "study.json").read_text())
+    manifest["packages"]["eesim"] = "0.2.0"
+    (folder / "study.json").write_text(json.dumps(manifest))
+    (folder / "steps" / "part-000002.parquet").unlink()
+    advice = cli("summary", folder).stderr
+    assert "redoes only" not in advice
+    assert "eesim 0.2.0 made these runs" in advice
+    assert f"move {folder.absolute() / 'steps'} away" in advice
+    (folder / "steps").rename("elsewhere")
+    assert cli("summary", folder).exit_code == 0
