@@ -66,8 +66,9 @@ class Results:
         An agent's means take the `runs` that it completed, which `compared` counts too; its other
         replications are `left_out`. A measure's mean has its own name. That name with `_se` is its
         standard error, and with `_low` and `_high` its 95% interval, which is NaN where the runs
-        cannot support one. `worst_run` is where the agent fell furthest behind the others, and
-        `made_of` names its parts and their plugins.
+        cannot support one. With `_compared` it counts the runs that have a value: a regret has
+        none where the reference failed. `worst_run` is where the agent fell furthest behind the
+        others, and `made_of` names its parts and their plugins.
         """
         from eesim.analysis.summary import summarise
 

@@ -105,9 +105,20 @@ class Cohort:
         """By replication. A regret has none where the reference failed."""
         return self.completed[agent][measure].astype(float)
 
+    def count(self, agent: str, measure: str) -> int:
+        """How many of the agent's runs have a value of the measure."""
+        return int(self.values(agent, measure).count()) if agent in self.completed else 0
+
+    def is_regret(self, measure: str) -> bool:
+        return self.measures[measure] in REGRETS.values()
+
     def estimate(self, agent: str, measure: str) -> Estimate:
+        """A regret is over the replications that the reference completed too.
+
+        Any other measure has no mean if a run lacks it, since nothing says what that run had.
+        """
         values = self.values(agent, measure)
-        if self.measures[measure] in REGRETS.values():
+        if self.is_regret(measure):
             values = values.dropna()
         return estimate(values.to_numpy())
 

@@ -7,7 +7,7 @@ from itertools import combinations
 import pandas as pd
 
 from eesim.analysis.cohorts import Cohort
-from eesim.analysis.intervals import holm, paired
+from eesim.analysis.intervals import holm, is_constant, paired
 from eesim.concepts.description import Column
 from eesim.errors import InputError, suggest
 
@@ -17,7 +17,7 @@ Cohorts = Mapping[str, Cohort]
 
 _COLUMNS = (
     *("variant", "agent", "baseline_variant", "baseline", "measure", "compared", "left_out"),
-    *("difference", "difference_low", "difference_high"),
+    *("difference", "difference_low", "difference_high", "constant"),
     *("wins", "ties", "losses", "win_rate", "p_value", "p_holm"),
 )
 
@@ -124,6 +124,7 @@ def _difference(
     return (
         *(count, planned - count),
         *map(float, (found.mean, found.low, found.high)),
+        is_constant(first.to_numpy(), second.to_numpy()),
         *(wins, ties, count - wins - ties, win_rate, float(found.p_value)),
     )
 

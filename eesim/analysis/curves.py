@@ -129,4 +129,9 @@ def _shares(
         note += (
             f" Left out: {counted(dropped, 'replication')}, in which that is near zero or negative."
         )
+    if unmatched := {each for own in values.values() for each in own.index} - set(peaks.index):
+        note += (
+            f" Left out: {counted(len(unmatched), 'replication')} that {reference} did not "
+            "complete."
+        )
     return shares, note

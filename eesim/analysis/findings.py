@@ -1,5 +1,6 @@
 """What a study shows, and what limits that, in plain sentences."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,8 +11,8 @@ import pandas as pd
 
 from eesim.analysis.cohorts import Cohort
 from eesim.analysis.comparisons import from_leader
-from eesim.analysis.intervals import LEAST_REPLICATIONS, LEVEL
-from eesim.analysis.numbers import counted, formatter, listed, p_text
+from eesim.analysis.intervals import LEAST_REPLICATIONS, LEVEL, is_constant, sign_test
+from eesim.analysis.numbers import counted, formatter, listed, p_text, spanning
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +54,9 @@ def overall(findings: Sequence[Finding]) -> str:
     if not wins:
         sentence = f"None of the {len(findings)} variants has a clear winner."
     best = listed([f"{agent} in {count}" for agent, count in leads.most_common()])
-    return sentence + f" The contender that leads, perhaps by chance, is {best}." * bool(best)
+    if best:
+        sentence += f" Where no winner is clear, the contender that leads is {best}."
+    return sentence
 
 
 def _sentence(cohort: Cohort, rivals: pd.DataFrame, unclear: pd.DataFrame) -> str:
@@ -89,28 +92,52 @@ def _sentence(cohort: Cohort, rivals: pd.DataFrame, unclear: pd.DataFrame) -> st
         standing += " where all contenders ran, and over all its own runs"
     if unclear.empty:
         return f"{leader} wins, with {standing}: {value}. {_lead(rivals.iloc[0], cohort)}"
-    near = unclear["baseline"].tolist()
+    tested = unclear[unclear["p_holm"].notna()]
+    untested = unclear[unclear["p_holm"].isna()]
+    if len(tested):
+        sentence = (
+            f"There is no clear winner. {leader} has {standing}, {value}, but its lead "
+            f"over {_rivals(tested)} could be chance. {_lead(tested.iloc[0], cohort)}"
+        )
+        if len(untested):
+            sentence += f" Its mean lead over {_rivals(untested)} has no interval."
+        return sentence
     return (
-        f"There is no clear winner. {leader} has {standing}, {value}, but its lead "
-        f"over {listed(near) if len(near) < 4 else f'{len(near)} of the others'} could be chance. "
-        f"{_lead(unclear.iloc[0], cohort)}"
+        f"{leader} has {standing}, {value}. {_lead(untested.iloc[0], cohort)} No winner is named, "
+        f"because its mean lead over {_rivals(untested)} has no interval."
     )
 
 
+def _rivals(rows: pd.DataFrame) -> str:
+    names = rows["baseline"].tolist()
+    return listed(names) if len(names) < 4 else f"{len(names)} of the others"
+
+
 def _lead(row: "pd.Series[Any]", cohort: Cohort) -> str:
+    rival = row["baseline"]
     if not row["compared"]:
-        return f"It shares no replication with {row['baseline']}."
+        return f"It shares no replication with {rival}."
     sign = -1 if cohort.headline.better == "lower" else 1
     lead = sign * row["difference"]
     low, high = sorted(sign * row[f"difference_{end}"] for end in ("low", "high"))
     write = formatter([low, lead, high], [(high - low) / 2])
-    doubt = "an interval needs more replications"
+    ahead = f"is ahead in {row['wins']} of {counted(row['compared'], 'replication')}"
     if np.isfinite(low):
         doubt = f"95% interval {write(low)} to {write(high)}; corrected p {p_text(row['p_holm'])}"
-    return (
-        f"It leads {row['baseline']} by {write(lead)} ({doubt}), and is ahead in {row['wins']} of "
-        f"{row['compared']} replications."
-    )
+        return f"It leads {rival} by {write(lead)} ({doubt}), and {ahead}."
+    how = "every time" if row["constant"] else "on average"
+    return f"It leads {rival} by {write(lead)} {how}, and {ahead}. {_more_often(row, cohort)}"
+
+
+def _more_often(row: "pd.Series[Any]", cohort: Cohort) -> str:
+    """The leader was picked from the data, so Bonferroni's correction is over all pairs."""
+    pairs = math.comb(len(cohort.ranks), 2)
+    p_value = min(1.0, pairs * sign_test(row["wins"], row["losses"]))
+    verdict = "cannot tell which is more often ahead"
+    if p_value < 1 - LEVEL:
+        ahead = row["agent"] if row["wins"] > row["losses"] else row["baseline"]
+        verdict = f"shows that {ahead} is more often ahead"
+    return f"A sign test {verdict} (corrected p {p_text(p_value)})."
 
 
 def _set_aside(cohort: Cohort) -> Iterator[str]:
@@ -148,6 +175,8 @@ def _caveats(cohort: Cohort, leads: pd.DataFrame) -> Iterator[str]:
         )
     if cohort.agents and info.reference is not None and cohort.reference is None:
         yield f"There is no regret: the reference agent, {info.reference}, is not among these runs."
+    for measure in cohort.measures:
+        yield from missing_values(cohort, measure)
     if cohort.agents:
         yield from _missing_intervals(cohort, leads)
 
@@ -164,13 +193,44 @@ def _missing_intervals(cohort: Cohort, leads: pd.DataFrame) -> Iterator[str]:
             f"With {counted(most, 'replication')} there is no interval, and no test. More "
             f"replications are needed: at least {LEAST_REPLICATIONS}, and 30 for a narrow one."
         )
-    elif leads["difference_low"].isna().any() or any(
-        np.isnan(cohort.estimate(agent, cohort.headline.name).low) for agent in cohort.agents
-    ):
+    else:
+        yield from _tied_figures(cohort, leads)
+
+
+def _tied_figures(cohort: Cohort, leads: pd.DataFrame) -> Iterator[str]:
+    """More replications give an interval to a figure whose runs differ at all, and to no other."""
+    headline = cohort.headline
+    constant = leads["constant"][leads["difference_low"].isna()].tolist()
+    constant += [
+        is_constant(cohort.values(agent, headline.name).to_numpy())
+        for agent in cohort.agents
+        if np.isnan(cohort.estimate(agent, headline.name).low)
+    ]
+    if any(constant):
         yield (
-            f"Some figures of {cohort.headline.words} have no interval, because too few of their "
+            f"A value or a difference of {headline.words} that is the same in every replication "
+            "has no interval: the runs cannot show how far off a rare exception would be."
+        )
+    if not all(constant):
+        yield (
+            f"Some figures of {headline.words} have no interval, because too few of their "
             "runs differ from each other. More replications are needed."
         )
+
+
+def missing_values(cohort: Cohort, measure: str) -> Iterator[str]:
+    """What follows for a measure's means, if some completed runs have no value of it."""
+    counts = {agent: cohort.count(agent, measure) for agent in cohort.agents}
+    short = {agent: n for agent, n in counts.items() if n < len(cohort.completed[agent])}
+    words = cohort.measures[measure].words
+    if cohort.is_regret(measure):
+        if short and cohort.reference:
+            yield (
+                f"The {words} of {listed(list(short))} rests on {spanning(short.values())} of the "
+                f"replications: only those that the reference, {cohort.reference}, completed too."
+            )
+    elif partial := [agent for agent, count in short.items() if count]:
+        yield f"There is no mean {words} for {listed(partial)}, as only some runs have a value."
 
 
 def gist(error: str) -> str:

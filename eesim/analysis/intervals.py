@@ -9,7 +9,7 @@ be known. `benchmarks/interval_coverage.py` measures the coverage.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtr, stdtrit  # scipy.stats takes a second to load
+from scipy.special import bdtr, stdtr, stdtrit  # scipy.stats takes a second to load
 
 LEVEL = 0.95
 LEAST_REPLICATIONS = 8
@@ -112,6 +112,19 @@ def paired(first: np.ndarray, second: np.ndarray) -> Paired:
     differences = np.where(np.abs(first - second) <= slack, 0.0, first - second)
     found = estimate(differences, slack.max(axis=0, initial=0.0))
     return Paired(found, (differences > 0).sum(axis=0), (differences < 0).sum(axis=0))
+
+
+def is_constant(first: np.ndarray, second: np.ndarray | float = 0.0) -> bool:
+    """Whether `first - second` is the same, but for rounding, in two or more replications."""
+    if len(first) < 2:
+        return False
+    slack = _ROUNDING * np.maximum(np.abs(first), np.abs(second)).max()
+    return bool(_largest_tie(np.sort(first - second), slack) == len(first))
+
+
+def sign_test(wins: int, losses: int) -> float:
+    """The exact two-sided p-value of wins being as likely as losses. It says nothing of a mean."""
+    return min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5)))
 
 
 def holm(p_values: np.ndarray) -> np.ndarray:

@@ -33,7 +33,7 @@ def p_text(p_value: float) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def spanning(counts: Iterable[int]) -> str:

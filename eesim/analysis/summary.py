@@ -30,6 +30,8 @@ def summary_of(cohort: Cohort) -> pd.DataFrame:
         for part in ("mean", "se", "low", "high"):
             figures = [float(getattr(found.get(agent), part, np.nan)) for agent in agents]
             columns[name if part == "mean" else f"{name}_{part}"] = figures
+        counts = [cohort.count(agent, name) for agent in agents]
+        columns[f"{name}_compared"] = pd.array(counts, "Int64")
     worst = _worst_runs(cohort)
     makeup = {agent: str(each) for agent, each in cohort.info.makeup.items()}
     columns["worst_run"] = pd.array([worst.get(agent) for agent in agents], "string")

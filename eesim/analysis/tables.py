@@ -1,7 +1,8 @@
 """The summary and the comparisons as rows of text, for a terminal or a page."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -39,11 +40,13 @@ def means_table(cohort: Cohort, summary: pd.DataFrame) -> Table:
         means = summary[name]
         if not shown or (means.abs().max() > 0 and not any(map(means.equals, shown))):
             shown.append(means)
-            columns[with_unit(measure)] = with_intervals(summary, name)
+            columns[with_unit(measure)] = with_intervals(summary, name, summary["runs"])
     over = (
         "each agent's own runs" if cohort.is_uneven else counted(max(cohort.counts), "replication")
     )
     intervals = f" {INTERVALS}" if max(cohort.counts) >= LEAST_REPLICATIONS else ""
+    if any(_rests_on_fewer(summary, str(means.name), summary["runs"]).any() for means in shown):
+        over += ", or over as many as stand beside the mean"
     return Table(f"Means over {over}.{intervals}", columns)
 
 
@@ -64,26 +67,29 @@ def differences_table(differences: pd.DataFrame, measure: Column, family: str) -
     margins = (differences["difference_high"] - differences["difference_low"]) / 2
     write = formatter(differences["difference"], margins)
     counts = spanning(differences["compared"])
+
+    def interval(row: Mapping[Hashable, Any]) -> str:
+        if pd.notna(row["difference_low"]):
+            return f"{write(row['difference_low'])} to {write(row['difference_high'])}"
+        return "always the same" if row["constant"] else "none"
+
     columns = {
         "comparison": [comparison_name(row) for _, row in differences.iterrows()],
         "difference": [write(row["difference"]) for row in rows],
-        "95% interval": [
-            f"{write(row['difference_low'])} to {write(row['difference_high'])}"
-            if pd.notna(row["difference_low"])
-            else "none"
-            for row in rows
-        ],
+        "95% interval": [interval(row) for row in rows],
         "wins-ties-losses": [f"{row['wins']}-{row['ties']}-{row['losses']}" for row in rows],
         "win rate": [f"{row['win_rate']:.0%}" if row["compared"] else "-" for row in rows],
         "p (Holm)": [p_text(row["p_holm"]) for row in rows],
     }
     caption = (
-        f"Differences in {with_unit(measure)}, over the replications that both completed "
+        f"Differences in {with_unit(measure)}, over the replications in which both have a value "
         f"({counts}). A win is a {measure.better or 'higher'} value. p is corrected over {family}; "
         "the intervals are not."
     )
-    if margins.isna().any():
-        caption += " Where there is no interval, more replications are needed."
+    if differences["constant"].any():
+        caption += " A difference that is the same in every replication has no interval."
+    if (margins.isna() & ~differences["constant"]).any():
+        caption += ' Where the interval is "none", more replications are needed.'
     return Table(caption, columns)
 
 
@@ -94,10 +100,23 @@ def comparison_name(row: "pd.Series[str]") -> str:
     return f"{row['agent']} in {row['variant']} - {other}{row['baseline_variant']}"
 
 
-def with_intervals(summary: pd.DataFrame, measure: str) -> list[str]:
+def with_intervals(summary: pd.DataFrame, measure: str, expected: "pd.Series[int]") -> list[str]:
+    """Each mean. One that rests on fewer runs than the reader is told to expect says how many."""
     means, lows, highs = (summary[measure + end] for end in ("", "_low", "_high"))
     write = formatter(means, (highs - lows) / 2)
-    return [
-        f"{write(mean)} ({write(low)} to {write(high)})" if pd.notna(low) else write(mean)
-        for mean, low, high in zip(means, lows, highs, strict=True)
-    ]
+    fewer = _rests_on_fewer(summary, measure, expected)
+    cells = []
+    for row in summary.index:
+        notes = []
+        if pd.notna(lows[row]):
+            notes.append(f"{write(lows[row])} to {write(highs[row])}")
+        if fewer[row]:
+            notes.append(counted(summary[f"{measure}_compared"][row], "run"))
+        cells.append(f"{write(means[row])} ({'; '.join(notes)})" if notes else write(means[row]))
+    return cells
+
+
+def _rests_on_fewer(
+    summary: pd.DataFrame, measure: str, expected: "pd.Series[int]"
+) -> "pd.Series[bool]":
+    return summary[measure].notna() & (summary[f"{measure}_compared"] < expected)

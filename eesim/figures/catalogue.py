@@ -59,10 +59,16 @@ class Figures:
         column = next(iter(comparisons.having(cohorts, measure).values())).measure(measure)
         alike = [name for name, cohort in cohorts.items() if cohort.has(column)]
         swept = sweeps.along(cohorts, key)
-        swept = swept[swept["variant"].isin(alike)].dropna(subset=column.name)
-        note = " Variants that measure something else are left out." * (len(alike) < len(cohorts))
-        drawn = (cohorts[name].completed.values() for name in swept["variant"].unique())
-        if len({tuple(runs.index) for each in drawn for runs in each}) > 1:
+        swept = swept[swept["variant"].isin(alike)]
+        note = ""
+        if len(alike) < len(cohorts):
+            note += " Variants that measure something else are left out."
+        if (swept[column.name].isna() & (swept[f"{column.name}_compared"] > 0)).any():
+            note += " Points at which some runs have no value are left out."
+        swept = swept.dropna(subset=column.name)
+        drawn = zip(swept["variant"], swept["agent"], strict=True)
+        values = (cohorts[variant].values(agent, column.name) for variant, agent in drawn)
+        if len({tuple(each.dropna().index) for each in values}) > 1:
             note += " The points rest on different replications, which can look like a trend."
         if swept.empty:
             raise InputError(f"No completed run has any {column.name} to draw.")

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from eesim.analysis.cohorts import Cohort
+from eesim.analysis.findings import missing_values
 from eesim.analysis.measures import with_unit
 from eesim.analysis.tables import comparison_name
 from eesim.concepts.description import Column
@@ -58,7 +59,7 @@ def draw_sweep(
         legend |= draw(axes, rows, measure.name, palette)
         axes.set_title(text(str(held), 60 // min(columns, len(grid)), 5), size=9)
     label_grid(grid, columns, key, with_unit(measure))
-    note = averaging(swept["compared"], "bands" if numeric else "bars")
+    note = averaging(swept[f"{measure.name}_compared"], "bands" if numeric else "bars")
     title = f"{measure.words[:1].upper()}{measure.words[1:]} by {key}"
     return finish(figure, title, note + _way(measure) + caveat, legend)
 
@@ -79,6 +80,7 @@ def draw_asking(cohort: Cohort, measure: Column, palette: Palette) -> Figure:
     label_grid([axes], 1, f"{queries} asked in a run", with_unit(measure))
     first = f", of the first {_MOST_DOTS} replications" if max(cohort.counts) > _MOST_DOTS else ""
     note = f"{averaging(cohort.counts, 'bars')} Faint dots are single runs{first}."
+    note = " ".join([note, *missing_values(cohort, measure.name)])
     return finish(figure, titled(f"{measure.words} against {queries}", cohort), note, legend)
 
 

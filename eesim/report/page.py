@@ -131,7 +131,7 @@ def _overview(sections: list[_Section]) -> Table:
     rows = []
     for section in sections:
         cohort, summary, name = section.cohort, section.summary, section.cohort.headline.name
-        cells = with_intervals(summary, name)
+        cells = with_intervals(summary, name, summary["runs"] + summary["left_out"])
         found = dict(zip(summary["agent"], cells, strict=True))
         rows.append({agent: found[agent] for agent in cohort.info.agents})
     headlines = {with_unit(section.cohort.headline) for section in sections}
@@ -143,7 +143,7 @@ def _overview(sections: list[_Section]) -> Table:
     for agent in dict.fromkeys(agent for row in rows for agent in row):
         columns[agent] = [row.get(agent, "-") for row in rows]
     what = f"Mean {headlines.pop()}" if len(headlines) == 1 else "Means"
-    return Table(f"{what}. {INTERVALS}", columns)
+    return Table(f"{what}, over all replications unless fewer runs are given. {INTERVALS}", columns)
 
 
 def _failures(runs: pd.DataFrame) -> list[_Failure]:

@@ -1,5 +1,7 @@
 """Analysis of a plugin's world, whose columns may be anything."""
 
+import math
+
 import pytest
 
 import eesim
@@ -51,6 +53,17 @@ def test_a_run_with_no_finite_headline_has_failed(dial, total):
 def test_a_column_that_the_summary_would_overwrite_is_refused(dial, name):
     with pytest.raises(eesim.InputError, match="Rename the world's"):
         dial(column=name)
+
+
+def test_a_measure_that_some_runs_lack_has_its_count_and_no_mean(write):
+    plugin = DIAL.replace("headline=self.column, ", "")
+    overrides = {"plugins": [str(write("dial.py", plugin))], "replications": 8, "hours": 1}
+    overrides["world"] = {"kind": "dial", "total": "1 if self.rng.random() > 0.5 else None"}
+    results = study(overrides=overrides)
+    (row,) = results.summary().itertuples()
+    assert 0 < row.miss_compared == results.runs.miss.count() < 8
+    assert math.isnan(row.miss)
+    assert "There is no mean miss for idle" in results.findings().caveats[0]
 
 
 def test_an_infinity_hides_no_difference_in_a_replay(dial):

@@ -11,7 +11,7 @@ import pytest
 from scipy import stats
 
 import eesim
-from eesim.analysis.intervals import holm, paired
+from eesim.analysis.intervals import holm, paired, sign_test
 from eesim.analysis.numbers import formatter
 from samples import PLAIN, PROBES, scripted, study, trials
 
@@ -114,9 +114,7 @@ def test_rounding_makes_no_winner():
     assert results.compare("a", "b").ties[0] == 8
 
 
-@pytest.mark.parametrize(
-    "lead", [[1, 2, 3, 4, 5, 6, 7], [0] * 7 + [1, 2, 3], [1] * 10], ids=["few", "zeros", "constant"]
-)
+@pytest.mark.parametrize("lead", [[1, 2, 3, 4, 5, 6, 7], [0] * 7 + [1, 2, 3]], ids=["few", "zeros"])
 def test_runs_that_cannot_support_an_interval_get_none_and_no_test_or_winner(cli, lead):
     people = 0.1 * np.arange(len(lead))
     results = scripted({"a": people + lead, "b": people})
@@ -125,6 +123,52 @@ def test_runs_that_cannot_support_an_interval_get_none_and_no_test_or_winner(cli
     assert np.isnan([row.difference_low, row.difference_high, row.p_value, row.p_holm]).all()
     assert results.findings().winner.isna().all()
     assert "More replications are needed" in cli("summary", results.folder).stderr
+
+
+def test_a_constant_lead_is_not_called_chance_and_needs_no_more_replications(cli):
+    people = 0.1 * np.arange(8)
+    results = scripted({"a": people + 0.3, "b": people, "c": [-1] * 8, "d": people})
+    (row,) = results.compare("a", "b").itertuples()
+    assert row.constant
+    assert np.isnan([row.difference_low, row.difference_high, row.p_value]).all()
+    assert not results.compare("a", "c").constant[0]
+    assert results.findings().winner.isna().all()
+    printed = cli("summary", results.folder)
+    words = " ".join((printed.stdout + printed.stderr).split())
+    assert "leads b by 0.3000 every time, and is ahead in 8 of 8" in words
+    assert f"shows that a is more often ahead (corrected p {6 * 2 / 2**8:.3f})" in words
+    assert "chance" not in words
+    assert "more replications" not in words.lower()
+
+
+def test_a_lead_that_is_nearly_constant_gets_a_sign_test_and_needs_more_replications():
+    results = scripted({"a": [1] * 7 + [-1, 0], "b": [0] * 9})
+    (finding,) = results.findings().itertuples()
+    assert f"cannot tell which is more often ahead (corrected p {18 / 256:.3f})" in finding.sentence
+    assert "More replications are needed" in finding.caveats
+
+
+@pytest.mark.parametrize(("wins", "losses"), [(40, 0), (3, 9), (5, 5), (1, 0)])
+def test_the_sign_test_is_scipys_binomial_test(wins, losses):
+    assert sign_test(wins, losses) == pytest.approx(stats.binomtest(wins, wins + losses).pvalue)
+
+
+def test_a_regret_says_how_many_runs_the_reference_left_it(cli):
+    totals = {"a": [1, 2, 3, 90], "frail": [2, 4, 6, NAN]}
+    cells = {(variant, agent): each for variant in "xy" for agent, each in totals.items()}
+    results = scripted(cells, {"reference": "frail"})
+    row = results.summary().set_index(["variant", "agent"]).loc["x", "a"]
+    assert (row.total_reward, row.total_reward_compared) == (24, 4)
+    assert (row.regret, row.regret_compared) == (2, 3)
+    printed = cli("summary", results.folder)
+    assert "2 (3 runs)" in printed.stdout
+    assert "regret of a rests on 3 of the replications" in printed.stderr
+
+    def note(figure):
+        return " ".join(figure.texts[-1].get_text().split())
+
+    assert "Means of 3 replications" in note(results.figures.sweep("variant", "regret"))
+    assert "regret of a rests on 3 of" in note(results.figures.asking("x", "regret"))
 
 
 def test_an_agents_figures_do_not_depend_on_one_that_fails(cli):
