@@ -72,7 +72,7 @@ class Results:
         """
         from eesim.analysis.summary import summarise
 
-        return summarise(self.analysis.cohorts.values())
+        return summarise(self.analysis.by_variant.values())
 
     def compare(
         self,
@@ -89,16 +89,16 @@ class Results:
         """
         from eesim.analysis import comparisons
 
-        cohorts = self.analysis.cohorts
+        by_variant = self.analysis.by_variant
         if agent is not None:
             if baseline is None or baseline_variant is not None:
                 raise InputError(
                     "Give two agents; or no agent, and a baseline or baseline_variant."
                 )
-            return comparisons.between(cohorts, agent, baseline, measure)
+            return comparisons.between(by_variant, agent, baseline, measure)
         if baseline is None and baseline_variant is None:
-            return comparisons.all_pairs(cohorts, measure)
-        return comparisons.against(cohorts, baseline, baseline_variant, measure)
+            return comparisons.all_pairs(by_variant, measure)
+        return comparisons.against(by_variant, baseline, baseline_variant, measure)
 
     def findings(self) -> "pd.DataFrame":
         """A row per variant: the clear `winner` if any, the `sentence` and the `caveats`."""
@@ -126,7 +126,7 @@ class Results:
         """The summary, with each variant's value of the key as `swept`, and the others `held`."""
         from eesim.analysis.sweeps import along
 
-        return along(self.analysis.cohorts, key)
+        return along(self.analysis.by_variant, key)
 
     @cached_property
     def figures(self) -> "Figures":

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from eesim.analysis.cohorts import Cohort
 from eesim.analysis.intervals import estimate
 from eesim.analysis.numbers import counted
+from eesim.analysis.paired_runs import PairedRuns
 from eesim.analysis.sampling import Samples
 from eesim.concepts.description import Column
 from eesim.errors import InputError, suggest
@@ -27,7 +27,7 @@ _MOST_SHARE = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Curve:
+class MeanCurve:
     column: Column
     unit: str
     frame: pd.DataFrame
@@ -38,34 +38,36 @@ class Curve:
     """The steps at which the context changes."""
 
 
-def curves_of(cohort: Cohort) -> dict[str, Column]:
-    own = [column for column in cohort.info.world.step_columns if column.better]
+def curves_of(paired_runs: PairedRuns) -> dict[str, Column]:
+    own = [column for column in paired_runs.info.world.step_columns if column.better]
     return {column.name: column for column in (*STANDARD, *own)}
 
 
-def curve(cohort: Cohort, samples: Samples, name: str, normalise: bool) -> Curve:
-    known = curves_of(cohort)
+def curve(paired_runs: PairedRuns, samples: Samples, name: str, normalise: bool) -> MeanCurve:
+    known = curves_of(paired_runs)
     if name not in known:
         raise InputError(f"There is no curve '{name}'. {suggest(name, known)}")
-    values = {agent: _points(cohort, samples, agent, name) for agent in cohort.agents}
+    values = {agent: _points(paired_runs, samples, agent, name) for agent in paired_runs.agents}
     unit = known[name].unit
     scaling = ""
-    if normalise and name in _NORMALISED and cohort.agents:
-        shares, scaling = _shares(cohort, samples, values, name)
+    if normalise and name in _NORMALISED and paired_runs.agents:
+        shares, scaling = _shares(paired_runs, samples, values, name)
         if shares is not None:
             values = shares
-            unit = f"share of {cohort.reference}'s peak"
+            unit = f"share of {paired_runs.reference}'s peak"
 
     # A policy's value is recorded as a step starts, and the rest as one ends.
     at_start = name == "policy_value"
-    steps = samples.policy_value_steps(cohort) if at_start else samples.last_steps(cohort) + 1
+    steps = (
+        samples.policy_value_steps(paired_runs) if at_start else samples.last_steps(paired_runs) + 1
+    )
     found = [estimate(each.to_numpy()) for each in values.values()]
     frame = pd.DataFrame(
         {
-            "variant": cohort.variant,
-            "agent": np.repeat(cohort.agents, len(steps)),
+            "variant": paired_runs.variant,
+            "agent": np.repeat(paired_runs.agents, len(steps)),
             "steps": np.tile(steps, len(found)),
-            "time_h": np.tile(list(map(cohort.info.world.timing.start_h, steps)), len(found)),
+            "time_h": np.tile(list(map(paired_runs.info.world.timing.start_h, steps)), len(found)),
             **{p: np.ravel([getattr(each, p) for each in found]) for p in ("mean", "low", "high")},
             "unit": unit,
             "compared": np.repeat([len(each) for each in values.values()], len(steps)),
@@ -74,48 +76,55 @@ def curve(cohort: Cohort, samples: Samples, name: str, normalise: bool) -> Curve
     if any((each.notna().any() & each.isna().any()).any() for each in values.values()):
         scaling += " Points at which some runs have no value are left out."
     frame = frame.dropna(subset="mean").reset_index(drop=True)
-    return Curve(known[name], unit, frame, scaling.strip(), samples.context_changes(cohort))
-
-
-def _points(cohort: Cohort, samples: Samples, agent: str, name: str) -> pd.DataFrame:
-    """A row for each replication that the agent completed, and a column for each point."""
-    match name:
-        case "reward_accrued":
-            values = samples.values(cohort, agent, "reward").cumsum(axis=-1)
-        case "reward_per_hour":
-            ends_h = [cohort.info.world.timing.start_h(s + 1) for s in samples.last_steps(cohort)]
-            values = samples.values(cohort, agent, "reward") / np.diff([0, *ends_h])
-        case "query_cost":
-            values = samples.values(cohort, agent, name).cumsum(axis=-1)
-        case _:
-            values = samples.values(cohort, agent, name)
-    return pd.DataFrame(
-        np.where(np.isfinite(values), values, np.nan), cohort.completed[agent].index
+    return MeanCurve(
+        known[name], unit, frame, scaling.strip(), samples.context_changes(paired_runs)
     )
 
 
-def _peaks(cohort: Cohort, samples: Samples, agent: str, name: str) -> "pd.Series[float]":
+def _points(paired_runs: PairedRuns, samples: Samples, agent: str, name: str) -> pd.DataFrame:
+    """A row for each replication that the agent completed, and a column for each point."""
+    match name:
+        case "reward_accrued":
+            values = samples.values(paired_runs, agent, "reward").cumsum(axis=-1)
+        case "reward_per_hour":
+            ends_h = [
+                paired_runs.info.world.timing.start_h(s + 1)
+                for s in samples.last_steps(paired_runs)
+            ]
+            values = samples.values(paired_runs, agent, "reward") / np.diff([0, *ends_h])
+        case "query_cost":
+            values = samples.values(paired_runs, agent, name).cumsum(axis=-1)
+        case _:
+            values = samples.values(paired_runs, agent, name)
+    return pd.DataFrame(
+        np.where(np.isfinite(values), values, np.nan), paired_runs.completed[agent].index
+    )
+
+
+def _peaks(paired_runs: PairedRuns, samples: Samples, agent: str, name: str) -> "pd.Series[float]":
     """The most that an agent shows in each replication."""
     if name == "reward_accrued":
-        return _points(cohort, samples, agent, name).max(axis=1)
+        return _points(paired_runs, samples, agent, name).max(axis=1)
     if name == "reward_per_hour":
-        peaks = samples.peaks(cohort, agent, "reward") / cohort.info.world.timing.start_h(1)
+        peaks = samples.peaks(paired_runs, agent, "reward") / paired_runs.info.world.timing.start_h(
+            1
+        )
     else:
-        peaks = samples.peaks(cohort, agent, name)
-    return pd.Series(peaks, cohort.completed[agent].index)
+        peaks = samples.peaks(paired_runs, agent, name)
+    return pd.Series(peaks, paired_runs.completed[agent].index)
 
 
 def _shares(
-    cohort: Cohort, samples: Samples, values: dict[str, pd.DataFrame], name: str
+    paired_runs: PairedRuns, samples: Samples, values: dict[str, pd.DataFrame], name: str
 ) -> tuple[dict[str, pd.DataFrame] | None, str]:
     """Perrault and Boutilier divide by the most that the reference shows in each replication.
 
     For a person who hardly cares, that is near zero or negative, and the share means nothing.
     """
-    reference = cohort.reference
+    reference = paired_runs.reference
     if reference is None:
         return None, "Not normalised: there is no reference agent."
-    peaks = _peaks(cohort, samples, reference, name).fillna(0)
+    peaks = _peaks(paired_runs, samples, reference, name).fillna(0)
     usable = peaks[peaks > _LEAST_PEAK * peaks.abs().mean()]
     shares = {}
     for agent, own in values.items():

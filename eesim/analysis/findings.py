@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from eesim.analysis.cohorts import Cohort
 from eesim.analysis.comparisons import from_leader
 from eesim.analysis.intervals import LEAST_REPLICATIONS, LEVEL, is_constant, sign_test
 from eesim.analysis.numbers import counted, formatter, listed, p_text, spanning
+from eesim.analysis.paired_runs import PairedRuns
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,16 +29,22 @@ class Finding:
     """The paired differences between the best contender and the other agents."""
 
 
-def finding_of(cohort: Cohort) -> Finding:
-    leads = from_leader(cohort)
-    rivals = leads[leads["baseline"].isin(cohort.contenders)]
-    sign = -1 if cohort.headline.better == "lower" else 1
+def finding_of(paired_runs: PairedRuns) -> Finding:
+    leads = from_leader(paired_runs)
+    rivals = leads[leads["baseline"].isin(paired_runs.contenders)]
+    sign = -1 if paired_runs.headline.better == "lower" else 1
     unclear = rivals[~((rivals["p_holm"] < 1 - LEVEL) & (sign * rivals["difference"] > 0))]
-    sound = [agent for agent in cohort.contenders if agent not in cohort.failures]
-    winner = sound[0] if sound[1:] and unclear.empty else None
-    leader = sound[0] if len({cohort.ranks[agent] for agent in sound[:2]}) == 2 else None
-    sentence = " ".join([_sentence(cohort, rivals, unclear), *_set_aside(cohort)])
-    return Finding(leader, winner, sentence, list(_caveats(cohort, leads)), leads)
+    without_failures = [
+        agent for agent in paired_runs.contenders if agent not in paired_runs.failures
+    ]
+    winner = without_failures[0] if without_failures[1:] and unclear.empty else None
+    leader = (
+        without_failures[0]
+        if len({paired_runs.ranks[agent] for agent in without_failures[:2]}) == 2
+        else None
+    )
+    sentence = " ".join([_sentence(paired_runs, rivals, unclear), *_set_aside(paired_runs)])
+    return Finding(leader, winner, sentence, list(_caveats(paired_runs, leads)), leads)
 
 
 def overall(findings: Sequence[Finding]) -> str:
@@ -59,13 +65,13 @@ def overall(findings: Sequence[Finding]) -> str:
     return sentence
 
 
-def _sentence(cohort: Cohort, rivals: pd.DataFrame, unclear: pd.DataFrame) -> str:
-    if not cohort.completed:
+def _sentence(paired_runs: PairedRuns, rivals: pd.DataFrame, unclear: pd.DataFrame) -> str:
+    if not paired_runs.completed:
         return "No run was completed, so there is no result."
-    words = cohort.headline.words
-    best = "lowest" if cohort.headline.better == "lower" else "highest"
-    leader = cohort.contenders[0]
-    own = cohort.estimate(leader, cohort.headline.name)
+    words = paired_runs.headline.words
+    best = "lowest" if paired_runs.headline.better == "lower" else "highest"
+    leader = paired_runs.contenders[0]
+    own = paired_runs.estimate(leader, paired_runs.headline.name)
     write = formatter([float(own.mean)], [float(own.high - own.low) / 2])
     value = write(float(own.mean))
     if rivals.empty:
@@ -74,7 +80,7 @@ def _sentence(cohort: Cohort, rivals: pd.DataFrame, unclear: pd.DataFrame) -> st
         return f"{leader} has a mean {words} of {value}, and no rival."
     if not rivals["compared"].any():
         return "The agents completed no replication in common, so they cannot be compared."
-    if leader in cohort.failures:
+    if leader in paired_runs.failures:
         return "There is no winner, because every contender has failed runs."
     equals = rivals[(rivals["ties"] == rivals["compared"]) & (rivals["compared"] > 0)]
     if len(equals):
@@ -82,28 +88,28 @@ def _sentence(cohort: Cohort, rivals: pd.DataFrame, unclear: pd.DataFrame) -> st
             f"There is no winner: {listed([leader, *equals['baseline']])} have the same {words} in "
             f"every replication, with a mean of {value}."
         )
-    if cohort.counts == {1}:
+    if paired_runs.counts == {1}:
         return (
             f"One replication cannot show a winner. In it, {leader} had the {best} {words}, "
             f"{value}, which may be luck."
         )
     standing = f"the {best} mean {words}"
-    if len({len(cohort.completed[agent]) for agent in cohort.contenders}) > 1:
+    if len({len(paired_runs.completed[agent]) for agent in paired_runs.contenders}) > 1:
         standing += " where all contenders ran, and over all its own runs"
     if unclear.empty:
-        return f"{leader} wins, with {standing}: {value}. {_lead(rivals.iloc[0], cohort)}"
+        return f"{leader} wins, with {standing}: {value}. {_lead(rivals.iloc[0], paired_runs)}"
     tested = unclear[unclear["p_holm"].notna()]
     untested = unclear[unclear["p_holm"].isna()]
     if len(tested):
         sentence = (
             f"There is no clear winner. {leader} has {standing}, {value}, but its lead "
-            f"over {_rivals(tested)} could be chance. {_lead(tested.iloc[0], cohort)}"
+            f"over {_rivals(tested)} could be chance. {_lead(tested.iloc[0], paired_runs)}"
         )
         if len(untested):
             sentence += f" Its mean lead over {_rivals(untested)} has no interval."
         return sentence
     return (
-        f"{leader} has {standing}, {value}. {_lead(untested.iloc[0], cohort)} No winner is named, "
+        f"{leader} has {standing}, {value}. {_lead(untested.iloc[0], paired_runs)} No winner is named, "
         f"because its mean lead over {_rivals(untested)} has no interval."
     )
 
@@ -113,11 +119,11 @@ def _rivals(rows: pd.DataFrame) -> str:
     return listed(names) if len(names) < 4 else f"{len(names)} of the others"
 
 
-def _lead(row: "pd.Series[Any]", cohort: Cohort) -> str:
+def _lead(row: "pd.Series[Any]", paired_runs: PairedRuns) -> str:
     rival = row["baseline"]
     if not row["compared"]:
         return f"It shares no replication with {rival}."
-    sign = -1 if cohort.headline.better == "lower" else 1
+    sign = -1 if paired_runs.headline.better == "lower" else 1
     lead = sign * row["difference"]
     low, high = sorted(sign * row[f"difference_{end}"] for end in ("low", "high"))
     write = formatter([low, lead, high], [(high - low) / 2])
@@ -126,12 +132,12 @@ def _lead(row: "pd.Series[Any]", cohort: Cohort) -> str:
         doubt = f"95% interval {write(low)} to {write(high)}; corrected p {p_text(row['p_holm'])}"
         return f"It leads {rival} by {write(lead)} ({doubt}), and {ahead}."
     how = "every time" if row["constant"] else "on average"
-    return f"It leads {rival} by {write(lead)} {how}, and {ahead}. {_more_often(row, cohort)}"
+    return f"It leads {rival} by {write(lead)} {how}, and {ahead}. {_more_often(row, paired_runs)}"
 
 
-def _more_often(row: "pd.Series[Any]", cohort: Cohort) -> str:
+def _more_often(row: "pd.Series[Any]", paired_runs: PairedRuns) -> str:
     """The leader was picked from the data, so Bonferroni's correction is over all pairs."""
-    pairs = math.comb(len(cohort.ranks), 2)
+    pairs = math.comb(len(paired_runs.ranks), 2)
     p_value = min(1.0, pairs * sign_test(row["wins"], row["losses"]))
     verdict = "cannot tell which is more often ahead"
     if p_value < 1 - LEVEL:
@@ -140,18 +146,18 @@ def _more_often(row: "pd.Series[Any]", cohort: Cohort) -> str:
     return f"A sign test {verdict} (corrected p {p_text(p_value)})."
 
 
-def _set_aside(cohort: Cohort) -> Iterator[str]:
-    aside = [agent for agent in cohort.ranks if agent not in cohort.contenders]
-    if knowing := [agent for agent in aside if agent in cohort.info.knowing]:
+def _set_aside(paired_runs: PairedRuns) -> Iterator[str]:
+    aside = [agent for agent in paired_runs.ranks if agent not in paired_runs.contenders]
+    if knowing := [agent for agent in aside if agent in paired_runs.info.knowing]:
         yield f"That leaves aside {listed(knowing)}, with knowledge that no real agent has."
     if failing := [agent for agent in aside if agent not in knowing]:
         yield f"That leaves aside {listed(failing)}, as no agent with failed runs can win."
-    if cohort.ranks and set(cohort.ranks) <= set(cohort.info.knowing):
+    if paired_runs.ranks and set(paired_runs.ranks) <= set(paired_runs.info.knowing):
         yield "Every agent here has knowledge that no real one has."
 
 
-def _caveats(cohort: Cohort, leads: pd.DataFrame) -> Iterator[str]:
-    info, runs, failed = cohort.info, cohort.runs, cohort.failed
+def _caveats(paired_runs: PairedRuns, leads: pd.DataFrame) -> Iterator[str]:
+    info, runs, failed = paired_runs.info, paired_runs.runs, paired_runs.failed
     planned = info.replications * len(info.agents)
     if len(runs) < planned:
         yield f"The study is not complete: this has {len(runs)} of its {planned} runs."
@@ -161,31 +167,33 @@ def _caveats(cohort: Cohort, leads: pd.DataFrame) -> Iterator[str]:
             f"{agent} failed in {len(rows)} of its runs. The first is {first['run_id']}: "
             f"{gist(first['error'])}"
         )
-    if cohort.completed and (absent := [a for a in info.agents if a not in cohort.completed]):
+    if paired_runs.completed and (
+        absent := [a for a in info.agents if a not in paired_runs.completed]
+    ):
         yield f"{listed(absent)} completed no run, and cannot be compared."
-    if cohort.is_uneven:
+    if paired_runs.is_uneven:
         yield (
             "The agents did not all complete the same replications. Each mean is over that agent's "
             "own runs, so compare them by the paired differences."
         )
-    if partial := [agent for agent in cohort.agents if agent in cohort.failures]:
+    if partial := [agent for agent in paired_runs.agents if agent in paired_runs.failures]:
         yield (
             f"The runs that {listed(partial)} completed are no fair sample, if the failures come "
             "with a certain kind of person or weather."
         )
-    if cohort.agents and info.reference is not None and cohort.reference is None:
+    if paired_runs.agents and info.reference is not None and paired_runs.reference is None:
         yield f"There is no regret: the reference agent, {info.reference}, is not among these runs."
-    for measure in cohort.measures:
-        yield from missing_values(cohort, measure)
-    if cohort.agents:
-        yield from _missing_intervals(cohort, leads)
+    for measure in paired_runs.measures:
+        yield from missing_values(paired_runs, measure)
+    if paired_runs.agents:
+        yield from _missing_intervals(paired_runs, leads)
 
 
-def _missing_intervals(cohort: Cohort, leads: pd.DataFrame) -> Iterator[str]:
-    most = max(cohort.counts)
-    outcomes = ("total_reward", cohort.headline.name)
+def _missing_intervals(paired_runs: PairedRuns, leads: pd.DataFrame) -> Iterator[str]:
+    most = max(paired_runs.counts)
+    outcomes = ("total_reward", paired_runs.headline.name)
     if most > 1 and all(
-        (runs[list(outcomes)].nunique() == 1).all() for runs in cohort.completed.values()
+        (runs[list(outcomes)].nunique() == 1).all() for runs in paired_runs.completed.values()
     ):
         yield "Every replication gave the same rewards, so there is no interval and no test."
     elif most < LEAST_REPLICATIONS:
@@ -194,17 +202,17 @@ def _missing_intervals(cohort: Cohort, leads: pd.DataFrame) -> Iterator[str]:
             f"replications are needed: at least {LEAST_REPLICATIONS}, and 30 for a narrow one."
         )
     else:
-        yield from _tied_figures(cohort, leads)
+        yield from _tied_figures(paired_runs, leads)
 
 
-def _tied_figures(cohort: Cohort, leads: pd.DataFrame) -> Iterator[str]:
+def _tied_figures(paired_runs: PairedRuns, leads: pd.DataFrame) -> Iterator[str]:
     """More replications give an interval to a figure whose runs differ at all, and to no other."""
-    headline = cohort.headline
+    headline = paired_runs.headline
     constant = leads["constant"][leads["difference_low"].isna()].tolist()
     constant += [
-        is_constant(cohort.values(agent, headline.name).to_numpy())
-        for agent in cohort.agents
-        if np.isnan(cohort.estimate(agent, headline.name).low)
+        is_constant(paired_runs.values(agent, headline.name).to_numpy())
+        for agent in paired_runs.agents
+        if np.isnan(paired_runs.estimate(agent, headline.name).low)
     ]
     if any(constant):
         yield (
@@ -218,16 +226,16 @@ def _tied_figures(cohort: Cohort, leads: pd.DataFrame) -> Iterator[str]:
         )
 
 
-def missing_values(cohort: Cohort, measure: str) -> Iterator[str]:
+def missing_values(paired_runs: PairedRuns, measure: str) -> Iterator[str]:
     """What follows for a measure's means, if some completed runs have no value of it."""
-    counts = {agent: cohort.count(agent, measure) for agent in cohort.agents}
-    short = {agent: n for agent, n in counts.items() if n < len(cohort.completed[agent])}
-    words = cohort.measures[measure].words
-    if cohort.is_regret(measure):
-        if short and cohort.reference:
+    counts = {agent: paired_runs.count(agent, measure) for agent in paired_runs.agents}
+    short = {agent: n for agent, n in counts.items() if n < len(paired_runs.completed[agent])}
+    words = paired_runs.measures[measure].words
+    if paired_runs.is_regret(measure):
+        if short and paired_runs.reference:
             yield (
                 f"The {words} of {listed(list(short))} rests on {spanning(short.values())} of the "
-                f"replications: only those that the reference, {cohort.reference}, completed too."
+                f"replications: only those that the reference, {paired_runs.reference}, completed too."
             )
     elif partial := [agent for agent, count in short.items() if count]:
         yield f"There is no mean {words} for {listed(partial)}, as only some runs have a value."

@@ -5,7 +5,7 @@ from html import escape
 
 from eesim.analysis.study import Analysis
 from eesim.analysis.summary import summary_of
-from eesim.analysis.tables import Table, makeup_table, means_table
+from eesim.analysis.tables import TextTable, makeup_table, means_table
 
 _MOST_VARIANTS = 12
 
@@ -16,20 +16,20 @@ def summary_html(analysis: Analysis) -> str:
 
 
 def _parts(analysis: Analysis) -> Iterator[str]:
-    cohorts = analysis.cohorts
-    for variant, cohort in list(cohorts.items())[:_MOST_VARIANTS]:
+    by_variant = analysis.by_variant
+    for variant, paired_runs in list(by_variant.items())[:_MOST_VARIANTS]:
         finding = analysis.findings[variant]
         heading = f"<b>{escape(variant)}.</b> " * (variant != "default")
         yield f"<p>{heading}{escape(' '.join([finding.sentence, *finding.caveats]))}</p>"
-        if cohort.agents:
-            yield _table(means_table(cohort, summary_of(cohort)))
+        if paired_runs.agents:
+            yield _table(means_table(paired_runs, summary_of(paired_runs)))
         if makeup := analysis.new_makeup[variant]:
             yield _table(makeup_table(makeup))
-    if len(cohorts) > _MOST_VARIANTS:
-        yield f"<p>These are the first of {len(cohorts)} variants. summary() has them all.</p>"
+    if len(by_variant) > _MOST_VARIANTS:
+        yield f"<p>These are the first of {len(by_variant)} variants. summary() has them all.</p>"
 
 
-def _table(table: Table) -> str:
+def _table(table: TextTable) -> str:
     def row(tag: str, cells: tuple[str, ...]) -> str:
         return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from eesim.analysis.sweeps import spoken
+from eesim.analysis.sweeps import variant_title
 from eesim.concepts.description import Timing, WorldInfo
 from eesim.errors import InputError
 from eesim.traces.reading import Stored
@@ -25,7 +25,7 @@ class OneRun:
 
     @property
     def title(self) -> str:
-        where = f" in {spoken(self.variant)}" * (self.variant != "default")
+        where = f" in {variant_title(self.variant)}" * (self.variant != "default")
         return f"{self.agent}{where}, replication {self.replication}"
 
     @property

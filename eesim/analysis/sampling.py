@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from eesim.analysis.cohorts import Cohort
+from eesim.analysis.paired_runs import PairedRuns
 from eesim.traces.reading import Stored
 
 _MOST_POINTS, _LEAST_POINTS = 200, 10
@@ -24,25 +24,27 @@ class Samples:
     step. `policy_value` has as many of its recordings as there is room for, evenly spaced.
     """
 
-    def __init__(self, stored: Stored, cohorts: Sequence[Cohort]) -> None:
-        self._cohorts = {cohort.variant: cohort for cohort in cohorts}
-        sizes = [sum(map(len, cohort.completed.values())) for cohort in cohorts]
-        self._sizes = dict(zip(self._cohorts, sizes, strict=True))
+    def __init__(self, stored: Stored, by_variant: Sequence[PairedRuns]) -> None:
+        self._by_variant = {paired_runs.variant: paired_runs for paired_runs in by_variant}
+        sizes = [sum(map(len, paired_runs.completed.values())) for paired_runs in by_variant]
+        self._sizes = dict(zip(self._by_variant, sizes, strict=True))
         run_ids: list[str] = []
         self._rows: dict[tuple[str, str], slice] = {}
-        for cohort in cohorts:
-            for agent, runs in cohort.completed.items():
-                self._rows[cohort.variant, agent] = slice(len(run_ids), len(run_ids) + len(runs))
+        for paired_runs in by_variant:
+            for agent, runs in paired_runs.completed.items():
+                self._rows[paired_runs.variant, agent] = slice(
+                    len(run_ids), len(run_ids) + len(runs)
+                )
                 run_ids += runs["run_id"].tolist()
         self._points = min(_MOST_POINTS, max(_LEAST_POINTS, _MOST_CELLS // max(1, sum(sizes))))
-        self._variant = np.repeat(np.arange(len(cohorts)), sizes)
-        self._steps = np.repeat([c.info.world.timing.steps for c in cohorts], sizes)
-        self._block = np.repeat([self._block_of(c) for c in cohorts], sizes)
-        self._stride = np.repeat([self._stride_of(c) for c in cohorts], sizes)
+        self._variant = np.repeat(np.arange(len(by_variant)), sizes)
+        self._steps = np.repeat([c.info.world.timing.steps for c in by_variant], sizes)
+        self._block = np.repeat([self._block_of(c) for c in by_variant], sizes)
+        self._stride = np.repeat([self._stride_of(c) for c in by_variant], sizes)
 
-        worlds = [cohort.info.world for cohort in cohorts]
+        worlds = [paired_runs.info.world for paired_runs in by_variant]
         own = {c.name for world in worlds for c in world.step_columns if c.better}
-        shape = (sum(sizes), max(len(self.last_steps(cohort)) for cohort in cohorts))
+        shape = (sum(sizes), max(len(self.last_steps(paired_runs)) for paired_runs in by_variant))
         self._values = {name: np.full(shape, np.nan) for name in ("policy_value", *own)}
         self._values |= {name: np.zeros(shape) for name in SUMMED}
         self._peaks = {name: np.full(shape[0], np.nan) for name in ("reward", "policy_value")}
@@ -56,30 +58,35 @@ class Samples:
             if len(rows):
                 self._take_in(rows, batch["step"].astype(np.int64), batch)
 
-    def last_steps(self, cohort: Cohort) -> np.ndarray:
+    def last_steps(self, paired_runs: PairedRuns) -> np.ndarray:
         """Of each block."""
-        steps, block = cohort.info.world.timing.steps, self._block_of(cohort)
+        steps, block = paired_runs.info.world.timing.steps, self._block_of(paired_runs)
         return np.minimum(np.arange(block, steps + block, block), steps) - 1
 
-    def policy_value_steps(self, cohort: Cohort) -> np.ndarray:
-        return np.arange(0, cohort.info.world.timing.steps, self._stride_of(cohort))
+    def policy_value_steps(self, paired_runs: PairedRuns) -> np.ndarray:
+        return np.arange(0, paired_runs.info.world.timing.steps, self._stride_of(paired_runs))
 
-    def values(self, cohort: Cohort, agent: str, column: str) -> np.ndarray:
+    def values(self, paired_runs: PairedRuns, agent: str, column: str) -> np.ndarray:
         """Shape (the agent's completed runs, points)."""
         steps = self.policy_value_steps if column == "policy_value" else self.last_steps
-        return self._values[column][self._rows[cohort.variant, agent], : len(steps(cohort))]
+        return self._values[column][
+            self._rows[paired_runs.variant, agent], : len(steps(paired_runs))
+        ]
 
-    def peaks(self, cohort: Cohort, agent: str, column: str) -> np.ndarray:
+    def peaks(self, paired_runs: PairedRuns, agent: str, column: str) -> np.ndarray:
         """The highest `reward` or `policy_value` of any step, in each completed run."""
-        return self._peaks[column][self._rows[cohort.variant, agent]]
+        return self._peaks[column][self._rows[paired_runs.variant, agent]]
 
-    def context_changes(self, cohort: Cohort) -> list[int]:
+    def context_changes(self, paired_runs: PairedRuns) -> list[int]:
         """The steps at which every run is in a new context."""
-        own = cohort.info.world.display.context, list(self._cohorts).index(cohort.variant)
+        own = (
+            paired_runs.info.world.display.context,
+            list(self._by_variant).index(paired_runs.variant),
+        )
         return sorted(
             step
             for (column, variant, step), runs in self._changes.items()
-            if (column, variant) == own and runs == self._sizes[cohort.variant]
+            if (column, variant) == own and runs == self._sizes[paired_runs.variant]
         )
 
     def _take_in(self, runs: np.ndarray, steps: np.ndarray, batch: dict[str, np.ndarray]) -> None:
@@ -104,12 +111,12 @@ class Samples:
             where = zip(self._variant[runs[changed]].tolist(), steps[changed].tolist(), strict=True)
             self._changes.update((name, variant, step) for variant, step in where)
 
-    def _block_of(self, cohort: Cohort) -> int:
+    def _block_of(self, paired_runs: PairedRuns) -> int:
         """A round number of steps, so that a change at a round step falls between two blocks."""
-        least = math.ceil(cohort.info.world.timing.steps / self._points)
+        least = math.ceil(paired_runs.info.world.timing.steps / self._points)
         decade: int = 10 ** math.floor(math.log10(least))
         return next(decade * times for times in (1, 2, 5, 10) if decade * times >= least)
 
-    def _stride_of(self, cohort: Cohort) -> int:
-        every = cohort.info.policy_value_every_steps or 1
-        return every * math.ceil(self._block_of(cohort) / every)
+    def _stride_of(self, paired_runs: PairedRuns) -> int:
+        every = paired_runs.info.policy_value_every_steps or 1
+        return every * math.ceil(self._block_of(paired_runs) / every)

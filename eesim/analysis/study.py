@@ -2,10 +2,10 @@
 
 from functools import cached_property
 
-from eesim.analysis.cohorts import Cohort, cohorts_of
-from eesim.analysis.curves import Curve, curve
+from eesim.analysis.curves import MeanCurve, curve
 from eesim.analysis.findings import Finding, finding_of
 from eesim.analysis.numbers import listed
+from eesim.analysis.paired_runs import PairedRuns, runs_by_variant
 from eesim.analysis.sampling import Samples
 from eesim.traces.manifest import Makeup
 from eesim.traces.reading import Stored
@@ -16,12 +16,12 @@ class Analysis:
         self.stored = stored
 
     @cached_property
-    def cohorts(self) -> dict[str, Cohort]:
-        return cohorts_of(self.stored)
+    def by_variant(self) -> dict[str, PairedRuns]:
+        return runs_by_variant(self.stored)
 
     @cached_property
     def findings(self) -> dict[str, Finding]:
-        return {name: finding_of(cohort) for name, cohort in self.cohorts.items()}
+        return {name: finding_of(paired_runs) for name, paired_runs in self.by_variant.items()}
 
     @cached_property
     def new_makeup(self) -> dict[str, dict[str, Makeup]]:
@@ -49,12 +49,12 @@ class Analysis:
             )
         return found
 
-    def cohort(self, variant: str | None) -> Cohort:
-        return self.cohorts[self.stored.variant(variant)]
+    def paired_runs(self, variant: str | None) -> PairedRuns:
+        return self.by_variant[self.stored.variant(variant)]
 
-    def curve(self, name: str, variant: str | None, normalise: bool) -> Curve:
-        return curve(self.cohort(variant), self._samples, name, normalise)
+    def curve(self, name: str, variant: str | None, normalise: bool) -> MeanCurve:
+        return curve(self.paired_runs(variant), self._samples, name, normalise)
 
     @cached_property
     def _samples(self) -> Samples:
-        return Samples(self.stored, list(self.cohorts.values()))
+        return Samples(self.stored, list(self.by_variant.values()))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
-from eesim.analysis.cohorts import Cohort
+from eesim.analysis.paired_runs import PairedRuns
 from eesim.analysis.summary import summarise
 from eesim.errors import InputError, suggest
 
@@ -20,7 +20,7 @@ def point_of(variant: str) -> dict[str, str]:
     return {NAMED: name} | dict(each.split("=", 1) for each in swept)
 
 
-def spoken(variant: str) -> str:
+def variant_title(variant: str) -> str:
     """A variant's name for a title, where lines break at spaces."""
     return re.sub(_BEFORE_KEY, ", ", variant.removeprefix("default,"))
 
@@ -31,17 +31,17 @@ def swept_keys(variants: Iterable[str]) -> list[str]:
     return [str(key) for key in points if points[key].nunique() > 1]
 
 
-def along(cohorts: Mapping[str, Cohort], key: str) -> pd.DataFrame:
+def along(by_variant: Mapping[str, PairedRuns], key: str) -> pd.DataFrame:
     """The summary, with each variant's value of the key as `swept`, and its others as `held`."""
-    keys = swept_keys(cohorts)
+    keys = swept_keys(by_variant)
     if key not in keys:
         raise InputError(f"The study does not sweep '{key}'. {suggest(key, keys)}")
-    points = {name: point for name in cohorts if key in (point := point_of(name))}
+    points = {name: point for name in by_variant if key in (point := point_of(name))}
     held = {
         name: ", ".join(f"{k}={point[k]}" for k in keys if k != key and k in point)
         for name, point in points.items()
     }
-    summary = summarise(cohorts[name] for name in points)
+    summary = summarise(by_variant[name] for name in points)
     values = summary["variant"].map({name: point[key] for name, point in points.items()})
     numbers = pd.to_numeric(values, errors="coerce")
     numeric = key not in (NAMED, "seed") and numbers.count() == len(values)

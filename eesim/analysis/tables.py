@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from eesim.analysis.cohorts import Cohort
 from eesim.analysis.intervals import LEAST_REPLICATIONS
 from eesim.analysis.measures import with_unit
 from eesim.analysis.numbers import counted, formatter, p_text, spanning
+from eesim.analysis.paired_runs import PairedRuns
 from eesim.concepts.description import Column
 from eesim.traces.manifest import Makeup
 
@@ -17,7 +17,7 @@ INTERVALS = "In brackets are 95% intervals, where enough of the runs differ to s
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     caption: str
     columns: dict[str, list[str]]
     """By heading. The first names the rows."""
@@ -27,30 +27,32 @@ class Table:
         return list(zip(*self.columns.values(), strict=True))
 
 
-def means_table(cohort: Cohort, summary: pd.DataFrame) -> Table:
+def means_table(paired_runs: PairedRuns, summary: pd.DataFrame) -> TextTable:
     """Leaves out the measures that are zero throughout, or repeat one before them."""
     columns = {"agent": summary["agent"].tolist()}
     columns["rank"] = ["-" if pd.isna(rank) else str(rank) for rank in summary["rank"]]
-    if cohort.is_uneven:
+    if paired_runs.is_uneven:
         columns["runs"] = summary["runs"].astype(str).tolist()
     if summary["failed"].any():
         columns["failed"] = summary["failed"].astype(str).tolist()
     shown: list[pd.Series[float]] = []
-    for name, measure in cohort.measures.items():
+    for name, measure in paired_runs.measures.items():
         means = summary[name]
         if not shown or (means.abs().max() > 0 and not any(map(means.equals, shown))):
             shown.append(means)
             columns[with_unit(measure)] = with_intervals(summary, name, summary["runs"])
     over = (
-        "each agent's own runs" if cohort.is_uneven else counted(max(cohort.counts), "replication")
+        "each agent's own runs"
+        if paired_runs.is_uneven
+        else counted(max(paired_runs.counts), "replication")
     )
-    intervals = f" {INTERVALS}" if max(cohort.counts) >= LEAST_REPLICATIONS else ""
+    intervals = f" {INTERVALS}" if max(paired_runs.counts) >= LEAST_REPLICATIONS else ""
     if any(_rests_on_fewer(summary, str(means.name), summary["runs"]).any() for means in shown):
         over += ", or over as many as stand beside the mean"
-    return Table(f"Means over {over}.{intervals}", columns)
+    return TextTable(f"Means over {over}.{intervals}", columns)
 
 
-def makeup_table(makeup: Mapping[str, Makeup]) -> Table:
+def makeup_table(makeup: Mapping[str, Makeup]) -> TextTable:
     """A row for each agent. A part that is not bundled has its plugin beside it."""
     parts = {agent: {part.key: part for part in each.parts} for agent, each in makeup.items()}
     usual = ("preset", "belief", "policy", "controller")
@@ -58,10 +60,12 @@ def makeup_table(makeup: Mapping[str, Makeup]) -> Table:
     columns = {"agent": list(makeup)}
     for key in dict.fromkeys([*(key for key in usual if key in found), *found]):
         columns[key] = [own[key].words if key in own else "-" for own in parts.values()]
-    return Table("What each agent is made of. A part is eesim's unless it names a plugin.", columns)
+    return TextTable(
+        "What each agent is made of. A part is eesim's unless it names a plugin.", columns
+    )
 
 
-def differences_table(differences: pd.DataFrame, measure: Column, family: str) -> Table:
+def differences_table(differences: pd.DataFrame, measure: Column, family: str) -> TextTable:
     """`family` says what the p-values are corrected over."""
     rows = differences.to_dict("records")
     margins = (differences["difference_high"] - differences["difference_low"]) / 2
@@ -90,7 +94,7 @@ def differences_table(differences: pd.DataFrame, measure: Column, family: str) -
         caption += " A difference that is the same in every replication has no interval."
     if (margins.isna() & ~differences["constant"]).any():
         caption += ' Where the interval is "none", more replications are needed.'
-    return Table(caption, columns)
+    return TextTable(caption, columns)
 
 
 def comparison_name(row: "pd.Series[str]") -> str:

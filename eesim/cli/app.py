@@ -35,7 +35,7 @@ new = typer.Typer(help="Write a scenario or a plugin to start from.", no_args_is
 app.add_typer(new, name="new")
 
 
-class Format(StrEnum):
+class OutputFormat(StrEnum):
     TABLE = "table"
     CSV = "csv"
     JSON = "json"
@@ -73,7 +73,7 @@ def run(
 ) -> None:
     """Run a study, or what its folder lacks of it, and print its summary."""
     with _exit_status():
-        from eesim.cli.summaries import Against, print_summary
+        from eesim.cli.summaries import ComparisonOptions, print_summary
         from eesim.studies.resuming import Redo
         from eesim.studies.runner import How, run_study
 
@@ -83,7 +83,7 @@ def run(
             study = _study(scenario, sets, agents, variants, plugins, data)
             folder = run_study(study, how)
         results = _results(folder)
-        print_summary(results, Format.TABLE, Against())
+        print_summary(results, OutputFormat.TABLE, ComparisonOptions())
         _tell(f"The results are in {folder}. For figures: eesim report {quote(str(folder))}")
         if (results.runs["status"] == "failed").any():
             raise typer.Exit(1)
@@ -124,15 +124,15 @@ def summary(
     agents: arg.Agents = None,
     variants: arg.Variants = None,
     form: Annotated[
-        Format, typer.Option("--format", metavar="table|csv|json", help="How to print it.")
-    ] = Format.TABLE,
+        OutputFormat, typer.Option("--format", metavar="table|csv|json", help="How to print it.")
+    ] = OutputFormat.TABLE,
 ) -> None:
     """Say who won, with means, intervals and paired differences for each variant."""
     with _exit_status():
-        from eesim.cli.summaries import Against, print_summary
+        from eesim.cli.summaries import ComparisonOptions, print_summary
 
         results = _results(folder, agents, variants)
-        print_summary(results, form, Against(baseline, baseline_variant, measure))
+        print_summary(results, form, ComparisonOptions(baseline, baseline_variant, measure))
 
 
 @app.command()

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -10,14 +11,15 @@ import pandas as pd
 from eesim.analysis.comparisons import from_leader, having
 from eesim.analysis.measures import with_unit
 from eesim.analysis.summary import summary_of
-from eesim.analysis.tables import differences_table, makeup_table, means_table
-from eesim.cli.tables import table_blocks, wrapped
+from eesim.analysis.tables import TextTable, differences_table, makeup_table, means_table
 from eesim.errors import InputError
 from eesim.results import Results
 
+_WIDTH = 100
+
 
 @dataclass(frozen=True)
-class Against:
+class ComparisonOptions:
     """What to compare with, and on which measure."""
 
     baseline: str | None = None
@@ -32,7 +34,7 @@ class Against:
         )
 
 
-def print_summary(results: Results, form: str, against: Against) -> None:
+def print_summary(results: Results, form: str, against: ComparisonOptions) -> None:
     """The figures go to stdout, and any caveats to stderr."""
     differences = against.differences(results)
     if form == "table":
@@ -47,7 +49,9 @@ def print_summary(results: Results, form: str, against: Against) -> None:
     results.analysis.stored.require_whole()
 
 
-def _caveats(results: Results, differences: pd.DataFrame | None, against: Against) -> Iterator[str]:
+def _caveats(
+    results: Results, differences: pd.DataFrame | None, against: ComparisonOptions
+) -> Iterator[str]:
     analysis = results.analysis
     yield from analysis.caveats
     for variant, finding in analysis.findings.items():
@@ -55,12 +59,12 @@ def _caveats(results: Results, differences: pd.DataFrame | None, against: Agains
             f"{variant}: " * (len(analysis.findings) > 1) + each for each in finding.caveats
         )
     if against.variant is not None:
-        base = analysis.cohort(against.variant)
+        base = analysis.paired_runs(against.variant)
         measure, hours = base.measure(against.measure), base.info.world.timing.hours
-        for variant, cohort in analysis.cohorts.items():
-            if not cohort.has(measure):
+        for variant, paired_runs in analysis.by_variant.items():
+            if not paired_runs.has(measure):
                 yield f"{variant} has no {with_unit(measure)} to compare. Try another --measure."
-            elif (own := cohort.info.world.timing.hours) != hours:
+            elif (own := paired_runs.info.world.timing.hours) != hours:
                 yield f"A run lasts {own:g} h in {variant}, and {hours:g} h in the baseline."
     if differences is not None and differences.empty:
         yield "There is nothing to compare with that baseline."
@@ -87,25 +91,54 @@ def _as_cell_text(value: object) -> object:
     return f"'{value}" if risky else value
 
 
-def _print_tables(results: Results, differences: pd.DataFrame | None, against: Against) -> None:
+def _print_tables(
+    results: Results, differences: pd.DataFrame | None, against: ComparisonOptions
+) -> None:
     analysis, blocks = results.analysis, []
-    measured = having(analysis.cohorts, against.measure)
-    for variant, cohort in analysis.cohorts.items():
-        blocks.append(f"{variant}\n{wrapped(analysis.findings[variant].sentence)}")
-        if cohort.agents:
-            blocks += table_blocks(means_table(cohort, summary_of(cohort)))
+    measured = having(analysis.by_variant, against.measure)
+    for variant, paired_runs in analysis.by_variant.items():
+        blocks.append(f"{variant}\n{_wrapped(analysis.findings[variant].sentence)}")
+        if paired_runs.agents:
+            blocks += _table_blocks(means_table(paired_runs, summary_of(paired_runs)))
         if makeup := analysis.new_makeup[variant]:
-            blocks += table_blocks(makeup_table(makeup))
+            blocks += _table_blocks(makeup_table(makeup))
         if variant not in measured:
             continue
         if differences is None:
-            rows, family = from_leader(cohort, against.measure), "all pairs of agents"
+            rows, family = from_leader(paired_runs, against.measure), "all pairs of agents"
         else:
             rows, family = differences[differences["variant"] == variant], "these comparisons"
         if len(rows) and against.variant is None:
-            blocks += table_blocks(differences_table(rows, cohort.measure(against.measure), family))
+            blocks += _table_blocks(
+                differences_table(rows, paired_runs.measure(against.measure), family)
+            )
     if differences is not None and against.variant is not None:
-        measure = analysis.cohort(against.variant).measure(against.measure)
+        measure = analysis.paired_runs(against.variant).measure(against.measure)
         for _, rows in differences.groupby("baseline", sort=False):
-            blocks += table_blocks(differences_table(rows, measure, "these comparisons"))
+            blocks += _table_blocks(differences_table(rows, measure, "these comparisons"))
     print("\n\n".join(blocks))
+
+
+def _table_blocks(table: TextTable) -> list[str]:
+    """The table, in as many parts as it takes to fit the width. Each repeats the first column."""
+    names, *columns = (_aligned(heading, cells) for heading, cells in table.columns.items())
+    names = [name.strip().ljust(len(name)) for name in names]
+    parts = [names]
+    for column in columns:
+        if parts[-1] is not names and len(parts[-1][0]) + 2 + len(column[0]) > _WIDTH:
+            parts.append(names)
+        parts[-1] = [f"{line}  {cell}" for line, cell in zip(parts[-1], column, strict=True)]
+    first, *rest = ("\n".join(line.rstrip() for line in lines) for lines in parts)
+    return [f"{_wrapped(table.caption)}\n{first}", *rest]
+
+
+def _wrapped(sentence: str) -> str:
+    return textwrap.fill(sentence, _WIDTH, break_on_hyphens=False)
+
+
+def _aligned(heading: str, cells: list[str]) -> list[str]:
+    """To the right, with the means under each other whether or not an interval follows."""
+    halves = [cell.partition(" (") for cell in cells]
+    width = max(len(bracket + rest) for _, bracket, rest in halves)
+    lines = [heading, *(mean + (bracket + rest).ljust(width) for mean, bracket, rest in halves)]
+    return [line.rjust(max(map(len, lines))) for line in lines]

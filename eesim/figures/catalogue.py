@@ -12,7 +12,7 @@ from eesim.analysis.study import Analysis
 from eesim.errors import InputError
 from eesim.figures import comparing, learning
 from eesim.figures.over_time import draw_curve, titled
-from eesim.figures.sheet import Palette
+from eesim.figures.style import Palette
 from eesim.figures.timeline import draw_timeline
 
 
@@ -28,7 +28,7 @@ class Figures:
         curve = self._analysis.curve(name, variant, normalise)
         if curve.frame.empty:
             raise InputError(f"No completed run has any {name} to draw.")
-        return draw_curve(self._analysis.cohort(variant), curve, self.palette)
+        return draw_curve(self._analysis.paired_runs(variant), curve, self.palette)
 
     def differences(
         self,
@@ -39,35 +39,37 @@ class Figures:
         measure: str | None = None,
     ) -> Figure:
         """Paired differences from a baseline. With none, the best contender's leads."""
-        cohort = self._analysis.cohort(variant or baseline_variant)
-        title = titled("paired differences", cohort)
+        paired_runs = self._analysis.paired_runs(variant or baseline_variant)
+        title = titled("paired differences", paired_runs)
         if baseline is None and baseline_variant is None:
-            rows = comparisons.from_leader(cohort, measure)
+            rows = comparisons.from_leader(paired_runs, measure)
         else:
-            rows = comparisons.against(self._analysis.cohorts, baseline, baseline_variant, measure)
+            rows = comparisons.against(
+                self._analysis.by_variant, baseline, baseline_variant, measure
+            )
             if baseline_variant is None or variant is not None:
-                rows = rows[rows["variant"] == cohort.variant]
+                rows = rows[rows["variant"] == paired_runs.variant]
             else:
                 title = f"Paired differences from {baseline_variant}"
         if not rows["compared"].any():
             raise InputError("There are no two completed runs to compare.")
-        return comparing.draw_differences(rows, cohort.measure(measure), title, self.palette)
+        return comparing.draw_differences(rows, paired_runs.measure(measure), title, self.palette)
 
     def sweep(self, key: str, measure: str | None = None) -> Figure:
         """A measure against a swept key. The key `variant` gives the named variants."""
-        cohorts = self._analysis.cohorts
-        column = next(iter(comparisons.having(cohorts, measure).values())).measure(measure)
-        alike = [name for name, cohort in cohorts.items() if cohort.has(column)]
-        swept = sweeps.along(cohorts, key)
+        by_variant = self._analysis.by_variant
+        column = next(iter(comparisons.having(by_variant, measure).values())).measure(measure)
+        alike = [name for name, paired_runs in by_variant.items() if paired_runs.has(column)]
+        swept = sweeps.along(by_variant, key)
         swept = swept[swept["variant"].isin(alike)]
         note = ""
-        if len(alike) < len(cohorts):
+        if len(alike) < len(by_variant):
             note += " Variants that measure something else are left out."
         if (swept[column.name].isna() & (swept[f"{column.name}_compared"] > 0)).any():
             note += " Points at which some runs have no value are left out."
         swept = swept.dropna(subset=column.name)
         drawn = zip(swept["variant"], swept["agent"], strict=True)
-        values = (cohorts[variant].values(agent, column.name) for variant, agent in drawn)
+        values = (by_variant[variant].values(agent, column.name) for variant, agent in drawn)
         if len({tuple(each.dropna().index) for each in values}) > 1:
             note += " The points rest on different replications, which can look like a trend."
         if swept.empty:
@@ -78,10 +80,10 @@ class Figures:
 
     def asking(self, variant: str | None = None, measure: str = "total_reward") -> Figure:
         """A measure against the queries asked."""
-        cohort = self._analysis.cohort(variant)
-        if not cohort.agents:
-            raise InputError(finding_of(cohort).sentence)
-        return comparing.draw_asking(cohort, cohort.measure(measure), self.palette)
+        paired_runs = self._analysis.paired_runs(variant)
+        if not paired_runs.agents:
+            raise InputError(finding_of(paired_runs).sentence)
+        return comparing.draw_asking(paired_runs, paired_runs.measure(measure), self.palette)
 
     def timeline(self, run_id: str, from_h: float = 0.0, to_h: float = math.inf) -> Figure:
         """One run's world, actions and queries."""

@@ -7,13 +7,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from eesim.analysis.cohorts import Cohort
 from eesim.analysis.findings import missing_values
 from eesim.analysis.measures import with_unit
+from eesim.analysis.paired_runs import PairedRuns
 from eesim.analysis.tables import comparison_name
 from eesim.concepts.description import Column
 from eesim.figures.over_time import averaging, titled
-from eesim.figures.sheet import Palette, finish, label_grid, panels, text
+from eesim.figures.style import Palette, finish, label_grid, panels, text
 
 _MOST_DOTS = 200
 """For each agent."""
@@ -42,7 +42,7 @@ def draw_differences(
     axes.set_xlabel(text(f"difference in {with_unit(measure)}", 34))
     note = averaging(differences["compared"], "bars")
     note += " They are paired, and not corrected for the number of comparisons."
-    return finish(figure, title, note + _way(measure))
+    return finish(figure, title, note + _which_is_better(measure))
 
 
 def draw_sweep(
@@ -61,27 +61,31 @@ def draw_sweep(
     label_grid(grid, columns, key, with_unit(measure))
     note = averaging(swept[f"{measure.name}_compared"], "bands" if numeric else "bars")
     title = f"{measure.words[:1].upper()}{measure.words[1:]} by {key}"
-    return finish(figure, title, note + _way(measure) + caveat, legend)
+    return finish(figure, title, note + _which_is_better(measure) + caveat, legend)
 
 
-def draw_asking(cohort: Cohort, measure: Column, palette: Palette) -> Figure:
+def draw_asking(paired_runs: PairedRuns, measure: Column, palette: Palette) -> Figure:
     figure, (axes,) = panels()
     legend: dict[str, Artist] = {}
-    for agent in cohort.agents:
+    for agent in paired_runs.agents:
         look = palette.point(agent)
-        dots = [cohort.values(agent, name).head(_MOST_DOTS) for name in ("n_queries", measure.name)]
+        dots = [
+            paired_runs.values(agent, name).head(_MOST_DOTS) for name in ("n_queries", measure.name)
+        ]
         axes.scatter(dots[0], dots[1], s=7, color=look["color"], alpha=0.3, linewidths=0)
-        x = cohort.estimate(agent, "n_queries")
-        y = cohort.estimate(agent, measure.name)
+        x = paired_runs.estimate(agent, "n_queries")
+        y = paired_runs.estimate(agent, measure.name)
         errors = _bars(y.mean, y.low, y.high), _bars(x.mean, x.low, x.high)
         bars = axes.errorbar([x.mean], [y.mean], *errors, capsize=3, linestyle="", **look)
         legend[agent] = bars.lines[0]
-    queries = cohort.measures["n_queries"].words
+    queries = paired_runs.measures["n_queries"].words
     label_grid([axes], 1, f"{queries} asked in a run", with_unit(measure))
-    first = f", of the first {_MOST_DOTS} replications" if max(cohort.counts) > _MOST_DOTS else ""
-    note = f"{averaging(cohort.counts, 'bars')} Faint dots are single runs{first}."
-    note = " ".join([note, *missing_values(cohort, measure.name)])
-    return finish(figure, titled(f"{measure.words} against {queries}", cohort), note, legend)
+    first = (
+        f", of the first {_MOST_DOTS} replications" if max(paired_runs.counts) > _MOST_DOTS else ""
+    )
+    note = f"{averaging(paired_runs.counts, 'bars')} Faint dots are single runs{first}."
+    note = " ".join([note, *missing_values(paired_runs, measure.name)])
+    return finish(figure, titled(f"{measure.words} against {queries}", paired_runs), note, legend)
 
 
 def _lines(axes: Axes, swept: pd.DataFrame, name: str, palette: Palette) -> dict[str, Artist]:
@@ -121,5 +125,5 @@ def _bars(mean: ArrayLike, low: ArrayLike, high: ArrayLike) -> np.ndarray:
     return np.reshape([np.subtract(mean, low), np.subtract(high, mean)], (2, -1))
 
 
-def _way(measure: Column) -> str:
+def _which_is_better(measure: Column) -> str:
     return f" {measure.better.title()} {measure.words} is better." if measure.better else ""

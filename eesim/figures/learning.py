@@ -12,26 +12,26 @@ from matplotlib.figure import Figure
 
 from eesim.analysis.numbers import counted
 from eesim.analysis.one_run import OneRun
-from eesim.analysis.sweeps import spoken
+from eesim.analysis.sweeps import variant_title
 from eesim.concepts.description import WorldInfo
 from eesim.errors import InputError
-from eesim.figures.sheet import GREY, finish, label_grid, panels, text
+from eesim.figures.style import GREY, finish, label_grid, panels, text
 
-_MOMENTS = 6
+_SNAPSHOTS = 6
 _BACKGROUND: dict[str, Any] = {"s": 10, "cmap": "cividis", "alpha": 0.5, "linewidths": 0}
 
 
 def draw_belief(run: OneRun, colour: str) -> Figure:
     """Along the world's probe if it has an axis, and otherwise each state's belief by its truth."""
-    moments, display = _moments(run), run.world.display
+    snapshots, display = _snapshots(run), run.world.display
     axis = display.probe_axis
-    figure, grid = panels(len(moments), 2, 1.9, sharex=True, sharey=True)
+    figure, grid = panels(len(snapshots), 2, 1.9, sharex=True, sharey=True)
     # Differences leave the level open, so an offset from the truth would be no error.
     asked = run.asked
     level_free = len(asked) > 0 and asked[f"b_{run.world.feature_names[0]}"].notna().all()
     level_free = level_free and asked["terms"].isna().all()
     legend: dict[str, Artist] = {}
-    for axes, (title, rows) in zip(grid, moments, strict=True):
+    for axes, (title, rows) in zip(grid, snapshots, strict=True):
         truth, spread = rows["truth"], rows["spread"]
         mean = rows["mean"] + level_free * (truth.mean() - rows["mean"].mean())
         if axis:
@@ -60,11 +60,11 @@ def draw_belief(run: OneRun, colour: str) -> Figure:
 
 def draw_error_map(run: OneRun) -> Figure:
     """Wang, Wang and Powell's absolute class distribution error."""
-    moments, (x, y) = _moments(run), _plane(run.world)
-    figure, grid = panels(len(moments), 2, 2.0, sharex=True, sharey=True)
-    errors = [(rows["mean"] - rows["truth"]).abs() for _, rows in moments]
+    snapshots, (x, y) = _snapshots(run), _plane(run.world)
+    figure, grid = panels(len(snapshots), 2, 2.0, sharex=True, sharey=True)
+    errors = [(rows["mean"] - rows["truth"]).abs() for _, rows in snapshots]
     scale = Normalize(0, max(error.max() for error in errors) or 1)
-    for axes, (title, rows), error in zip(grid, moments, errors, strict=True):
+    for axes, (title, rows), error in zip(grid, snapshots, errors, strict=True):
         places = rows[f"state_{x}"], rows[f"state_{y}"]
         dots = axes.scatter(*places, c=error, s=12, norm=scale, cmap="cividis", rasterized=True)
         axes.set_title(title, size=9)
@@ -94,7 +94,7 @@ def draw_samples(runs: Sequence[OneRun]) -> Figure:
         words = text(f"true {first.world.display.utility}", 50)
         figure.colorbar(dots, ax=grid, label=words, location="bottom", aspect=40, pad=0.02)
     label_grid(grid, columns, _feature(first.world, x), _feature(first.world, y))
-    where = f"{spoken(first.variant)}, " * (first.variant != "default")
+    where = f"{variant_title(first.variant)}, " * (first.variant != "default")
     note = "A larger mark is a state that was asked about more often."
     return finish(
         figure, f"Where they sample: {where}replication {first.replication}", note, legend
@@ -121,15 +121,15 @@ def _visits(axes: Axes, asked: pd.DataFrame, x: str, y: str) -> dict[str, Artist
     return legend
 
 
-def _moments(run: OneRun) -> list[tuple[str, pd.DataFrame]]:
+def _snapshots(run: OneRun) -> list[tuple[str, pd.DataFrame]]:
     """A few snapshots with their titles: more of the early ones, when most is learned."""
     if run.beliefs.empty:
         raise InputError(
             f"No belief was recorded for {run.title}. If the agent has one, replay the run."
         )
     steps = run.beliefs["step"].unique()
-    places = np.linspace(0, 1, _MOMENTS) ** 2 * (len(steps) - 1)
-    moments = []
+    places = np.linspace(0, 1, _SNAPSHOTS) ** 2 * (len(steps) - 1)
+    snapshots = []
     for step in steps[np.unique(np.ceil(places - 1e-9).astype(int))]:
         rows = run.beliefs[run.beliefs["step"] == step]
         time_h = rows["time_h"].iloc[0]
@@ -139,8 +139,8 @@ def _moments(run: OneRun) -> list[tuple[str, pd.DataFrame]]:
             overrides > 0
         )
         when = f"step {step}" if run.world.display.counts_steps else f"hour {time_h:g}"
-        moments.append((f"{when}, after {heard}", rows))
-    return moments
+        snapshots.append((f"{when}, after {heard}", rows))
+    return snapshots
 
 
 def _plane(world: WorldInfo) -> tuple[str, str]:

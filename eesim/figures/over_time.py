@@ -6,19 +6,19 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from eesim.analysis.cohorts import Cohort
-from eesim.analysis.curves import Curve
+from eesim.analysis.curves import MeanCurve
 from eesim.analysis.intervals import LEAST_REPLICATIONS
 from eesim.analysis.numbers import spanning
-from eesim.analysis.sweeps import spoken
-from eesim.figures.sheet import GREY, Palette, finish, panels, text
+from eesim.analysis.paired_runs import PairedRuns
+from eesim.analysis.sweeps import variant_title
+from eesim.figures.style import GREY, Palette, finish, panels, text
 
 _MOST_FULL_MARKS = 12
 
 
-def draw_curve(cohort: Cohort, curve: Curve, palette: Palette) -> Figure:
+def draw_curve(paired_runs: PairedRuns, curve: MeanCurve, palette: Palette) -> Figure:
     figure, (axes,) = panels()
-    world, legend = cohort.info.world, dict[str, Artist]()
+    world, legend = paired_runs.info.world, dict[str, Artist]()
     along = "steps" if world.display.counts_steps else "time_h"
     for agent, rows in curve.frame.groupby("agent", sort=False):
         name = str(agent)
@@ -30,10 +30,10 @@ def draw_curve(cohort: Cohort, curve: Curve, palette: Palette) -> Figure:
     changes = [step if along == "steps" else world.timing.start_h(step) for step in curve.changes]
     legend |= mark_changes(axes, changes)
     axes.set_xlim(left=0)
-    axes.set_xlabel(text(_clock(cohort)))
+    axes.set_xlabel(text(_time_label(paired_runs)))
     axes.set_ylabel(text(curve.unit or curve.column.words, 32))
     note = f"{averaging(curve.frame['compared'], 'bands')} {curve.scaling}"
-    return finish(figure, titled(curve.column.words, cohort), note, legend)
+    return finish(figure, titled(curve.column.words, paired_runs), note, legend)
 
 
 def mark_changes(axes: Axes, times: Sequence[float]) -> dict[str, Artist]:
@@ -64,18 +64,18 @@ def averaging(replications: Iterable[int], marks: str) -> str:
     return f"{means}; {marks} are 95% intervals, where enough runs differ to support one."
 
 
-def titled(words: str, cohort: Cohort) -> str:
+def titled(words: str, paired_runs: PairedRuns) -> str:
     return (
         words[:1].upper()
         + words[1:]
-        + f": {spoken(cohort.variant)}" * (cohort.variant != "default")
+        + f": {variant_title(paired_runs.variant)}" * (paired_runs.variant != "default")
     )
 
 
-def _clock(cohort: Cohort) -> str:
-    world = cohort.info.world
+def _time_label(paired_runs: PairedRuns) -> str:
+    world = paired_runs.info.world
     if not world.display.counts_steps:
         return "time (h)"
-    asked = (cohort.values(agent, "n_queries") for agent in cohort.agents)
+    asked = (paired_runs.values(agent, "n_queries") for agent in paired_runs.agents)
     one_a_step = all(each.isin([0, world.timing.steps]).all() for each in asked)
-    return cohort.measures["n_queries"].words if one_a_step else "steps"
+    return paired_runs.measures["n_queries"].words if one_a_step else "steps"

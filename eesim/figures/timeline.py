@@ -12,7 +12,7 @@ from eesim.analysis.measures import with_unit
 from eesim.analysis.one_run import OneRun, Window
 from eesim.concepts.description import Column
 from eesim.figures.over_time import mark_changes
-from eesim.figures.sheet import GREY, finish, panels, text
+from eesim.figures.style import GREY, finish, panels, text
 from eesim.traces.schema import STEP
 
 _MOST_VECTOR_STEPS = 3000
@@ -72,7 +72,7 @@ def _values(
         axes.set_ylabel(
             text(", ".join(dict.fromkeys(c.unit or c.words for c in group)), 18), size=9
         )
-        _key(axes, legend)
+        _legend_above(axes, legend)
 
 
 def _actions(
@@ -116,10 +116,10 @@ def _queries(axes: Axes, run: OneRun, window: Window, colour: str) -> None:
         else:
             axes.hlines(*spans, colour, linewidth=1)
             (legend["answered"],) = axes.plot(spans[2], spans[0], "o", color=colour, ms=2.5)
-    _key(axes, legend)
+    _legend_above(axes, legend)
 
 
-def _key(axes: Axes, legend: dict[str, Artist]) -> None:
+def _legend_above(axes: Axes, legend: dict[str, Artist]) -> None:
     axes.legend(
         list(legend.values()),
         [text(name, 16, 1) for name in legend],

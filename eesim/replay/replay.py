@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from eesim.analysis.one_run import OneRun, Window
 from eesim.errors import InputError
 from eesim.figures import learning
-from eesim.figures.sheet import Palette, render
+from eesim.figures.style import Palette, render
 from eesim.figures.timeline import draw_timeline
 from eesim.replay.matching import first_difference
 from eesim.replay.rebuilding import Rebuilt

@@ -10,14 +10,14 @@ from pathlib import Path
 import jinja2
 import pandas as pd
 
-from eesim.analysis.cohorts import Cohort
 from eesim.analysis.findings import Finding, gist, overall
 from eesim.analysis.measures import with_unit
+from eesim.analysis.paired_runs import PairedRuns
 from eesim.analysis.study import Analysis
 from eesim.analysis.summary import summary_of
 from eesim.analysis.tables import (
     INTERVALS,
-    Table,
+    TextTable,
     differences_table,
     makeup_table,
     means_table,
@@ -25,8 +25,8 @@ from eesim.analysis.tables import (
 )
 from eesim.errors import InputError
 from eesim.figures.catalogue import Figures
-from eesim.figures.sheet import render
-from eesim.report.plates import MOST_VARIANTS, Plate, study_plates, variant_plates
+from eesim.figures.style import render
+from eesim.report.figure_list import MOST_VARIANTS, PlannedFigure, study_figures, variant_figures
 from eesim.report.questions import Exchange, first_questions
 from eesim.traces.layout import CAPTIONS, FIGURES, REPORT, SCENARIO, remove_report
 from eesim.traces.manifest import Makeup
@@ -35,7 +35,7 @@ _MOST_FAILURES = 50
 
 
 @dataclass(frozen=True)
-class _Picture:
+class _RenderedFigure:
     stem: str
     caption: str
     files: dict[str, bytes]
@@ -47,19 +47,21 @@ class _Picture:
 
 @dataclass(frozen=True)
 class _Section:
-    cohort: Cohort
+    paired_runs: PairedRuns
     finding: Finding
     summary: pd.DataFrame
     makeup: dict[str, Makeup]
-    pictures: list[_Picture]
+    pictures: list[_RenderedFigure]
     questions: dict[str, list[Exchange]]
 
     @property
-    def tables(self) -> Iterator[Table]:
-        if self.cohort.agents:
-            yield means_table(self.cohort, self.summary)
+    def tables(self) -> Iterator[TextTable]:
+        if self.paired_runs.agents:
+            yield means_table(self.paired_runs, self.summary)
         if len(self.finding.leads):
-            yield differences_table(self.finding.leads, self.cohort.headline, "all pairs of agents")
+            yield differences_table(
+                self.finding.leads, self.paired_runs.headline, "all pairs of agents"
+            )
         if self.makeup:
             yield makeup_table(self.makeup)
 
@@ -86,17 +88,19 @@ def write_report(analysis: Analysis, figures: Figures) -> Path:
     stored.require_whole()
     sections = [
         _Section(
-            cohort,
-            analysis.findings[cohort.variant],
-            summary_of(cohort),
-            analysis.new_makeup[cohort.variant],
-            _drawn(variant_plates(analysis, figures, cohort) if place < MOST_VARIANTS else ()),
-            first_questions(stored, cohort) if place < MOST_VARIANTS else {},
+            paired_runs,
+            analysis.findings[paired_runs.variant],
+            summary_of(paired_runs),
+            analysis.new_makeup[paired_runs.variant],
+            _drawn(
+                variant_figures(analysis, figures, paired_runs) if place < MOST_VARIANTS else ()
+            ),
+            first_questions(stored, paired_runs) if place < MOST_VARIANTS else {},
         )
-        for place, cohort in enumerate(analysis.cohorts.values())
+        for place, paired_runs in enumerate(analysis.by_variant.values())
     ]
-    plates, skipped_keys = study_plates(analysis, figures)
-    across, failures = _drawn(plates), _failures(stored.runs)
+    planned, skipped_keys = study_figures(analysis, figures)
+    across, failures = _drawn(planned), _failures(stored.runs)
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
@@ -122,28 +126,34 @@ def write_report(analysis: Analysis, figures: Figures) -> Path:
     return stored.folder / REPORT
 
 
-def _drawn(plates: Iterable[Plate]) -> list[_Picture]:
-    return [_Picture(plate.stem, plate.caption, render(plate.draw())) for plate in plates]
+def _drawn(planned: Iterable[PlannedFigure]) -> list[_RenderedFigure]:
+    return [_RenderedFigure(each.stem, each.caption, render(each.draw())) for each in planned]
 
 
-def _overview(sections: list[_Section]) -> Table:
+def _overview(sections: list[_Section]) -> TextTable:
     """Each variant's headline, for every agent."""
     rows = []
     for section in sections:
-        cohort, summary, name = section.cohort, section.summary, section.cohort.headline.name
+        paired_runs, summary, name = (
+            section.paired_runs,
+            section.summary,
+            section.paired_runs.headline.name,
+        )
         cells = with_intervals(summary, name, summary["runs"] + summary["left_out"])
         found = dict(zip(summary["agent"], cells, strict=True))
-        rows.append({agent: found[agent] for agent in cohort.info.agents})
-    headlines = {with_unit(section.cohort.headline) for section in sections}
+        rows.append({agent: found[agent] for agent in paired_runs.info.agents})
+    headlines = {with_unit(section.paired_runs.headline) for section in sections}
     # The spaces keep these headings apart from agents of the same names.
-    columns = {" variant": [section.cohort.variant for section in sections]}
+    columns = {" variant": [section.paired_runs.variant for section in sections]}
     if len(headlines) > 1:
-        columns[" measure"] = [with_unit(section.cohort.headline) for section in sections]
+        columns[" measure"] = [with_unit(section.paired_runs.headline) for section in sections]
     columns[" winner"] = [section.finding.winner or "no clear one" for section in sections]
     for agent in dict.fromkeys(agent for row in rows for agent in row):
         columns[agent] = [row.get(agent, "-") for row in rows]
     what = f"Mean {headlines.pop()}" if len(headlines) == 1 else "Means"
-    return Table(f"{what}, over all replications unless fewer runs are given. {INTERVALS}", columns)
+    return TextTable(
+        f"{what}, over all replications unless fewer runs are given. {INTERVALS}", columns
+    )
 
 
 def _failures(runs: pd.DataFrame) -> list[_Failure]:
@@ -156,7 +166,7 @@ def _failures(runs: pd.DataFrame) -> list[_Failure]:
     return [_Failure(*row) for row in found.reset_index().itertuples(index=False)]
 
 
-def _store(folder: Path, page: str, pictures: list[_Picture]) -> None:
+def _store(folder: Path, page: str, pictures: list[_RenderedFigure]) -> None:
     remove_report(folder)
     (folder / FIGURES).mkdir(exist_ok=True)
     captions = {picture.stem: picture.caption for picture in pictures}

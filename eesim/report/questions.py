@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from eesim.analysis.cohorts import Cohort
+from eesim.analysis.paired_runs import PairedRuns
 from eesim.traces.reading import Stored
 
 _SHOWN = 5
@@ -17,11 +17,15 @@ class Exchange:
     reply: str
 
 
-def first_questions(stored: Stored, cohort: Cohort) -> dict[str, list[Exchange]]:
+def first_questions(stored: Stored, paired_runs: PairedRuns) -> dict[str, list[Exchange]]:
     """By run: each agent's first that asked anything. Results from before 0.3.0 have no words."""
-    if not cohort.ranks or not stored.has("queries") or "wording" not in stored.columns("queries"):
+    if (
+        not paired_runs.ranks
+        or not stored.has("queries")
+        or "wording" not in stored.columns("queries")
+    ):
         return {}
-    asking = (runs["run_id"][runs["n_queries"] > 0] for runs in cohort.completed.values())
+    asking = (runs["run_id"][runs["n_queries"] > 0] for runs in paired_runs.completed.values())
     found = {}
     for run_id in [each.iloc[0] for each in asking if len(each)]:
         rows = stored.read("queries", None, {"run_id": run_id, "requested": True})

@@ -7,8 +7,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex
 
 import eesim
-from eesim.figures.sheet import render
-from eesim.report.plates import study_plates, variant_plates
+from eesim.figures.style import render
+from eesim.report.figure_list import study_figures, variant_figures
 from samples import study, trials
 
 AWKWARD = ["<script>", "$x_1$ and $", "_hidden", "a name that is far too long " * 4 + "to show"]
@@ -29,9 +29,9 @@ def house(tmp_path_factory):
 
 def everything(results):
     analysis, figures = results.analysis, results.figures
-    first = next(iter(analysis.cohorts.values()))
-    plates = [*study_plates(analysis, figures)[0], *variant_plates(analysis, figures, first)]
-    return {plate.stem: plate.draw() for plate in plates}
+    first = next(iter(analysis.by_variant.values()))
+    planned = [*study_figures(analysis, figures)[0], *variant_figures(analysis, figures, first)]
+    return {each.stem: each.draw() for each in planned}
 
 
 def faults_in(figure):

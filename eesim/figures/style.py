@@ -53,8 +53,8 @@ class Palette:
 
     def line(self, agent: str) -> dict[str, Any]:
         """Dashes tell agents apart once the colours run out."""
-        lap = self._place.get(agent, 0) // len(_COLOURS)
-        return {"color": self.colour(agent), "linestyle": _DASHES[lap % len(_DASHES)]}
+        cycle = self._place.get(agent, 0) // len(_COLOURS)
+        return {"color": self.colour(agent), "linestyle": _DASHES[cycle % len(_DASHES)]}
 
     def point(self, agent: str) -> dict[str, Any]:
         marker = _MARKERS[self._place.get(agent, -1) % len(_MARKERS)]

@@ -15,7 +15,7 @@ from eesim.traces.reading import Stored
 
 
 @dataclass(frozen=True, eq=False)
-class Cohort:
+class PairedRuns:
     """One variant's runs."""
 
     variant: str
@@ -123,7 +123,7 @@ class Cohort:
         return estimate(values.to_numpy())
 
     @cached_property
-    def merits(self) -> pd.DataFrame:
+    def scores(self) -> pd.DataFrame:
         """The headline by replication and agent, with the sign that makes higher better."""
         values = pd.DataFrame({a: self.values(a, self.headline.name) for a in self.agents})
         return -values if self.headline.better == "lower" else values
@@ -131,10 +131,13 @@ class Cohort:
     @cached_property
     def ranks(self) -> dict[str, int]:
         """On the headline, best first. Equals share a rank, and agents with failures come last."""
-        sound = [agent for agent in self.agents if agent not in self.failures]
+        without_failures = [agent for agent in self.agents if agent not in self.failures]
         failing = [agent for agent in self.agents if agent in self.failures]
-        later = {agent: len(sound) + rank for agent, rank in self._ranks_among(failing).items()}
-        return self._ranks_among(sound) | later
+        later = {
+            agent: len(without_failures) + rank
+            for agent, rank in self._ranks_among(failing).items()
+        }
+        return self._ranks_among(without_failures) | later
 
     @property
     def contenders(self) -> list[str]:
@@ -147,16 +150,16 @@ class Cohort:
 
     def _ranks_among(self, agents: list[str]) -> dict[str, int]:
         """On the replications that they share, if any: people differ more than agents do."""
-        merits = self.merits[agents]
-        shared = merits.dropna()
-        means = (merits if shared.empty else shared).mean()
+        scores = self.scores[agents]
+        shared = scores.dropna()
+        means = (scores if shared.empty else shared).mean()
         ranks = means.rank(method="min", ascending=False).sort_values(kind="stable")
         return {str(agent): int(rank) for agent, rank in ranks.items()}
 
 
-def cohorts_of(stored: Stored) -> dict[str, Cohort]:
+def runs_by_variant(stored: Stored) -> dict[str, PairedRuns]:
     rows = stored.runs.groupby("variant", sort=False).indices
     return {
-        name: Cohort(name, info, stored.runs, np.asarray(rows.get(name, ()), int))
+        name: PairedRuns(name, info, stored.runs, np.asarray(rows.get(name, ()), int))
         for name, info in stored.variants.items()
     }

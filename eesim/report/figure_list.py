@@ -8,9 +8,9 @@ from functools import partial
 
 from matplotlib.figure import Figure
 
-from eesim.analysis.cohorts import Cohort
 from eesim.analysis.curves import STANDARD, curves_of
 from eesim.analysis.measures import REGRETS
+from eesim.analysis.paired_runs import PairedRuns
 from eesim.analysis.study import Analysis
 from eesim.analysis.sweeps import along, swept_keys
 from eesim.figures.catalogue import Figures
@@ -30,79 +30,98 @@ _CAPTIONS = {
 
 
 @dataclass(frozen=True)
-class Plate:
+class PlannedFigure:
     stem: str
     """Of its files."""
     caption: str
     draw: Callable[[], Figure]
 
 
-def study_plates(analysis: Analysis, figures: Figures) -> tuple[list[Plate], list[str]]:
+def study_figures(analysis: Analysis, figures: Figures) -> tuple[list[PlannedFigure], list[str]]:
     """The figures across variants, and the swept keys that would need too many panels."""
-    plates, skipped = [], []
-    cohorts = analysis.cohorts.values()
-    measures = {cohort.headline.name: cohort.headline for cohort in cohorts if cohort.ranks}
-    if list(measures) == ["total_reward"] and any(cohort.reference for cohort in cohorts):
+    planned, skipped = [], []
+    by_variant = analysis.by_variant.values()
+    measures = {
+        paired_runs.headline.name: paired_runs.headline
+        for paired_runs in by_variant
+        if paired_runs.ranks
+    }
+    if list(measures) == ["total_reward"] and any(
+        paired_runs.reference for paired_runs in by_variant
+    ):
         measures["regret"] = REGRETS["total_reward"]
-    for key in swept_keys(analysis.cohorts):
-        if along(analysis.cohorts, key)["held"].nunique() > MOST_PANELS:
+    for key in swept_keys(analysis.by_variant):
+        if along(analysis.by_variant, key)["held"].nunique() > MOST_PANELS:
             skipped.append(key)
             continue
         for name, measure in measures.items():
             caption = f"Each agent's {measure.words}, by {key}."
-            plates.append(
-                Plate(_stem(f"{name}-by", key), caption, partial(figures.sweep, key, name))
+            planned.append(
+                PlannedFigure(_stem(f"{name}-by", key), caption, partial(figures.sweep, key, name))
             )
-    return plates, skipped
+    return planned, skipped
 
 
-def variant_plates(analysis: Analysis, figures: Figures, cohort: Cohort) -> Iterator[Plate]:
-    if not cohort.ranks:
+def variant_figures(
+    analysis: Analysis, figures: Figures, paired_runs: PairedRuns
+) -> Iterator[PlannedFigure]:
+    if not paired_runs.ranks:
         return
-    variant, world = cohort.variant, cohort.info.world
+    variant, world = paired_runs.variant, paired_runs.info.world
 
-    def plate(name: str, caption: str, draw: Callable[..., Figure], *given: object) -> Plate:
+    def plan(name: str, caption: str, draw: Callable[..., Figure], *given: object) -> PlannedFigure:
         stem = _stem(name) if len(analysis.stored.manifest.variants) == 1 else _stem(name, variant)
-        return Plate(stem, caption, partial(draw, *given))
+        return PlannedFigure(stem, caption, partial(draw, *given))
 
-    if len(cohort.ranks) > 1:
+    if len(paired_runs.ranks) > 1:
         caption = "The best contender less each other agent, within each replication."
-        yield plate("differences", caption, figures.differences, variant)
+        yield plan("differences", caption, figures.differences, variant)
     # Where agents are judged on a measure of the world's own, its curves tell the story.
     own_headline = world.headline in (column.name for column in world.run_columns)
     stored = analysis.stored
-    curves = curves_of(cohort) if stored.has("steps") else {}
+    curves = curves_of(paired_runs) if stored.has("steps") else {}
     for name, column in curves.items():
         if own_headline and column in STANDARD and name != "query_cost":
             continue
         means = analysis.curve(name, variant, True).frame["mean"]
         if means.any() or (len(means) and name == world.headline):
-            yield plate(name, _CAPTIONS.get(name, column.meaning), figures.curve, name, variant)
-    if len({count for agent in cohort.agents for count in cohort.values(agent, "n_queries")}) > 1:
-        yield plate("asking", "Whether asking more earns more.", figures.asking, variant)
+            yield plan(name, _CAPTIONS.get(name, column.meaning), figures.curve, name, variant)
+    if (
+        len(
+            {
+                count
+                for agent in paired_runs.agents
+                for count in paired_runs.values(agent, "n_queries")
+            }
+        )
+        > 1
+    ):
+        yield plan("asking", "Whether asking more earns more.", figures.asking, variant)
 
     if not stored.has("queries"):
         return
-    replication = cohort.completed[cohort.contenders[0]].index[0]
+    replication = paired_runs.completed[paired_runs.contenders[0]].index[0]
     rows = {
         a: runs.loc[replication]
-        for a, runs in cohort.completed.items()
+        for a, runs in paired_runs.completed.items()
         if replication in runs.index
     }
     ids = {agent: str(row["run_id"]) for agent, row in rows.items()}
-    askers = [agent for agent in cohort.contenders if agent in rows and rows[agent]["n_queries"]]
-    example = ids[next(iter(askers), cohort.contenders[0])]
+    askers = [
+        agent for agent in paired_runs.contenders if agent in rows and rows[agent]["n_queries"]
+    ]
+    example = ids[next(iter(askers), paired_runs.contenders[0])]
     if world.display.plane and askers:
         runs = [run_id for agent, run_id in ids.items() if agent in askers][:MOST_PANELS]
-        yield plate("samples", "What each agent chose to ask about.", figures.samples, runs)
+        yield plan("samples", "What each agent chose to ask about.", figures.samples, runs)
     if stored.has("steps"):
         to_h = world.timing.start_h(_TIMELINE_STEPS)
         caption = f"The start of one run, {example}."
-        yield plate("timeline", caption, figures.timeline, example, 0, to_h)
+        yield plan("timeline", caption, figures.timeline, example, 0, to_h)
     if stored.has("beliefs") and len(stored.read("beliefs", "step", {"run_id": example}, range(1))):
-        yield plate("belief", "What that run's agent believed.", figures.belief, example)
+        yield plan("belief", "What that run's agent believed.", figures.belief, example)
         if world.display.plane:
-            yield plate("error_map", "Where that belief was wrong.", figures.error_map, example)
+            yield plan("error_map", "Where that belief was wrong.", figures.error_map, example)
 
 
 def _stem(*parts: str) -> str:
