@@ -157,7 +157,9 @@ def _set_aside(paired_runs: PairedRuns) -> Iterator[str]:
 
 
 def _caveats(paired_runs: PairedRuns, leads: pd.DataFrame) -> Iterator[str]:
-    info, runs, failed = paired_runs.info, paired_runs.runs, paired_runs.failed
+    info = paired_runs.info
+    runs = paired_runs.runs
+    failed = paired_runs.failed
     planned = info.replications * len(info.agents)
     if len(runs) < planned:
         yield f"The study is not complete: this has {len(runs)} of its {planned} runs."

@@ -19,7 +19,7 @@ def _parts(analysis: Analysis) -> Iterator[str]:
     by_variant = analysis.by_variant
     for variant, paired_runs in list(by_variant.items())[:_MOST_VARIANTS]:
         finding = analysis.findings[variant]
-        heading = f"<b>{escape(variant)}.</b> " * (variant != "default")
+        heading = "" if variant == "default" else f"<b>{escape(variant)}.</b> "
         yield f"<p>{heading}{escape(' '.join([finding.sentence, *finding.caveats]))}</p>"
         if paired_runs.agents:
             yield _table(means_table(paired_runs, summary_of(paired_runs)))
@@ -33,6 +33,7 @@ def _table(table: TextTable) -> str:
     def row(tag: str, cells: tuple[str, ...]) -> str:
         return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
 
-    head, body = row("th", tuple(table.columns)), "".join(row("td", r) for r in table.rows)
+    head = row("th", tuple(table.columns))
+    body = "".join(row("td", r) for r in table.rows)
     caption = f"<caption>{escape(table.caption)}</caption>"
     return f"<table>{caption}<thead>{head}</thead><tbody>{body}</tbody></table>"

@@ -25,7 +25,7 @@ class OneRun:
 
     @property
     def title(self) -> str:
-        where = f" in {variant_title(self.variant)}" * (self.variant != "default")
+        where = "" if self.variant == "default" else f" in {variant_title(self.variant)}"
         return f"{self.agent}{where}, replication {self.replication}"
 
     @property

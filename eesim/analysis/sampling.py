@@ -10,7 +10,8 @@ import pandas as pd
 from eesim.analysis.paired_runs import PairedRuns
 from eesim.traces.reading import Stored
 
-_MOST_POINTS, _LEAST_POINTS = 200, 10
+_MOST_POINTS = 200
+_LEAST_POINTS = 10
 _MOST_CELLS = 2_000_000
 """Runs x points, for each column."""
 
@@ -60,7 +61,8 @@ class Samples:
 
     def last_steps(self, paired_runs: PairedRuns) -> np.ndarray:
         """Of each block."""
-        steps, block = paired_runs.info.world.timing.steps, self._block_of(paired_runs)
+        steps = paired_runs.info.world.timing.steps
+        block = self._block_of(paired_runs)
         return np.minimum(np.arange(block, steps + block, block), steps) - 1
 
     def policy_value_steps(self, paired_runs: PairedRuns) -> np.ndarray:
@@ -90,16 +92,17 @@ class Samples:
         )
 
     def _take_in(self, runs: np.ndarray, steps: np.ndarray, batch: dict[str, np.ndarray]) -> None:
-        block, stride = self._block[runs], self._stride[runs]
+        block = self._block[runs]
+        stride = self._stride[runs]
         ends = (steps % block == block - 1) | (steps == self._steps[runs] - 1)
         for name, values in self._values.items():
             if name in SUMMED:
                 np.add.at(values.ravel(), runs * values.shape[1] + steps // block, batch[name])
+            elif name == "policy_value":
+                kept = steps % stride == 0
+                values[runs[kept], steps[kept] // stride[kept]] = batch[name][kept]
             else:
-                kept, per = (
-                    (steps % stride == 0, stride) if name == "policy_value" else (ends, block)
-                )
-                values[runs[kept], steps[kept] // per[kept]] = batch[name][kept]
+                values[runs[ends], steps[ends] // block[ends]] = batch[name][ends]
         for name, peaks in self._peaks.items():
             np.fmax.at(peaks, runs, batch[name])
         # A run's rows are in order, but may be spread over batches.

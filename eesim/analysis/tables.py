@@ -100,7 +100,7 @@ def differences_table(differences: pd.DataFrame, measure: Column, family: str) -
 def comparison_name(row: "pd.Series[str]") -> str:
     if row["variant"] == row["baseline_variant"]:
         return f"{row['agent']} - {row['baseline']}"
-    other = f"{row['baseline']} in " * (row["agent"] != row["baseline"])
+    other = "" if row["agent"] == row["baseline"] else f"{row['baseline']} in "
     return f"{row['agent']} in {row['variant']} - {other}{row['baseline_variant']}"
 
 

@@ -212,7 +212,8 @@ def new_scenario(name: Annotated[Path, typer.Argument(help="It is written to NAM
 def new_plugin(name: Annotated[Path, typer.Argument(help="The folder to make.")]) -> None:
     """Write an installable package with a belief, a policy, a cost, a scenario and tests."""
     with _exit_status():
-        scenario, folder = quote(str(scaffolds.new_plugin(name))), quote(f"{name}/")
+        scenario = quote(str(scaffolds.new_plugin(name)))
+        folder = quote(f"{name}/")
         print(name)
         _tell(f"Next: pip install -e {folder} pytest && pytest {folder} && eesim run {scenario}")
 

@@ -124,7 +124,8 @@ def _type_name(annotation: Any) -> str:
         return "false"
     if isinstance(annotation, type):
         return annotation.__name__
-    origin, members = get_origin(annotation), get_args(annotation)
+    origin = get_origin(annotation)
+    members = get_args(annotation)
     if origin is Annotated:
         return _type_name(members[0])
     if origin in (Union, UnionType):

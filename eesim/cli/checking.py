@@ -29,7 +29,8 @@ def check_study(study: Study, how: How) -> bool:
         for note in info.notes:
             print(f"  {note}" if len(note) < 98 else "  " + note.replace("; ", "\n    "))
 
-    executor, passed = Executor(study.scenario.registry), True
+    executor = Executor(study.scenario.registry)
+    passed = True
     for job in study.jobs():
         if job.replication > 0 or (how.fail_fast and not passed):
             break
@@ -41,10 +42,10 @@ def check_study(study: Study, how: How) -> bool:
     path = how.folder(study)
     try:
         plan = Continuation(study, Folder(path), stored_manifest(path), how.redo, how.here)
-        stored = f", which has {plan.stored} already: {plan.to_do} would run" * bool(plan.stored)
+        stored = f", which has {plan.stored} already: {plan.to_do} would run"
         for damage in plan.damage.values():
             print(f"{damage} Its runs would be done again.")
-        print(f"The results would go to {path}{stored}")
+        print(f"The results would go to {path}{stored if plan.stored else ''}")
     except InputError as refusal:
         print(f"Before you run it: {refusal}")
     return passed

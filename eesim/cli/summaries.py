@@ -55,12 +55,12 @@ def _caveats(
     analysis = results.analysis
     yield from analysis.caveats
     for variant, finding in analysis.findings.items():
-        yield from (
-            f"{variant}: " * (len(analysis.findings) > 1) + each for each in finding.caveats
-        )
+        prefix = f"{variant}: " if len(analysis.findings) > 1 else ""
+        yield from (prefix + each for each in finding.caveats)
     if against.variant is not None:
         base = analysis.paired_runs(against.variant)
-        measure, hours = base.measure(against.measure), base.info.world.timing.hours
+        measure = base.measure(against.measure)
+        hours = base.info.world.timing.hours
         for variant, paired_runs in analysis.by_variant.items():
             if not paired_runs.has(measure):
                 yield f"{variant} has no {with_unit(measure)} to compare. Try another --measure."
@@ -94,7 +94,8 @@ def _as_cell_text(value: object) -> object:
 def _print_tables(
     results: Results, differences: pd.DataFrame | None, against: ComparisonOptions
 ) -> None:
-    analysis, blocks = results.analysis, []
+    analysis = results.analysis
+    blocks = []
     measured = having(analysis.by_variant, against.measure)
     for variant, paired_runs in analysis.by_variant.items():
         blocks.append(f"{variant}\n{_wrapped(analysis.findings[variant].sentence)}")
@@ -105,9 +106,11 @@ def _print_tables(
         if variant not in measured:
             continue
         if differences is None:
-            rows, family = from_leader(paired_runs, against.measure), "all pairs of agents"
+            rows = from_leader(paired_runs, against.measure)
+            family = "all pairs of agents"
         else:
-            rows, family = differences[differences["variant"] == variant], "these comparisons"
+            rows = differences[differences["variant"] == variant]
+            family = "these comparisons"
         if len(rows) and against.variant is None:
             blocks += _table_blocks(
                 differences_table(rows, paired_runs.measure(against.measure), family)

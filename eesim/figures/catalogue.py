@@ -20,7 +20,8 @@ class Figures:
     """Each method gives a new matplotlib figure. `variant` may be left out if there is only one."""
 
     def __init__(self, analysis: Analysis) -> None:
-        self._analysis, self._stored = analysis, analysis.stored
+        self._analysis = analysis
+        self._stored = analysis.stored
         self.palette = Palette.of(self._stored)
 
     def curve(self, name: str, variant: str | None = None, *, normalise: bool = True) -> Figure:

@@ -23,7 +23,8 @@ _BACKGROUND: dict[str, Any] = {"s": 10, "cmap": "cividis", "alpha": 0.5, "linewi
 
 def draw_belief(run: OneRun, colour: str) -> Figure:
     """Along the world's probe if it has an axis, and otherwise each state's belief by its truth."""
-    snapshots, display = _snapshots(run), run.world.display
+    snapshots = _snapshots(run)
+    display = run.world.display
     axis = display.probe_axis
     figure, grid = panels(len(snapshots), 2, 1.9, sharex=True, sharey=True)
     # Differences leave the level open, so an offset from the truth would be no error.
@@ -32,8 +33,11 @@ def draw_belief(run: OneRun, colour: str) -> Figure:
     level_free = level_free and asked["terms"].isna().all()
     legend: dict[str, Artist] = {}
     for axes, (title, rows) in zip(grid, snapshots, strict=True):
-        truth, spread = rows["truth"], rows["spread"]
-        mean = rows["mean"] + level_free * (truth.mean() - rows["mean"].mean())
+        truth = rows["truth"]
+        spread = rows["spread"]
+        mean = rows["mean"]
+        if level_free:
+            mean = mean + (truth.mean() - mean.mean())
         if axis:
             x = rows[f"state_{axis}"]
             (legend["truth"],) = axes.plot(x, truth, color="black", linestyle=":")
@@ -60,7 +64,8 @@ def draw_belief(run: OneRun, colour: str) -> Figure:
 
 def draw_error_map(run: OneRun) -> Figure:
     """Wang, Wang and Powell's absolute class distribution error."""
-    snapshots, (x, y) = _snapshots(run), _plane(run.world)
+    snapshots = _snapshots(run)
+    x, y = _plane(run.world)
     figure, grid = panels(len(snapshots), 2, 2.0, sharex=True, sharey=True)
     errors = [(rows["mean"] - rows["truth"]).abs() for _, rows in snapshots]
     scale = Normalize(0, max(error.max() for error in errors) or 1)
@@ -77,7 +82,8 @@ def draw_error_map(run: OneRun) -> Figure:
 
 def draw_samples(runs: Sequence[OneRun]) -> Figure:
     """A panel for each run. They are of one replication, and so share their states."""
-    first, (x, y) = runs[0], _plane(runs[0].world)
+    first = runs[0]
+    x, y = _plane(runs[0].world)
     columns = 3 if len(runs) > 4 else 2
     height = 3.8 if len(runs) == 1 else 5.2 / columns
     figure, grid = panels(len(runs), columns, height, sharex=True, sharey=True)
@@ -94,7 +100,7 @@ def draw_samples(runs: Sequence[OneRun]) -> Figure:
         words = text(f"true {first.world.display.utility}", 50)
         figure.colorbar(dots, ax=grid, label=words, location="bottom", aspect=40, pad=0.02)
     label_grid(grid, columns, _feature(first.world, x), _feature(first.world, y))
-    where = f"{variant_title(first.variant)}, " * (first.variant != "default")
+    where = "" if first.variant == "default" else f"{variant_title(first.variant)}, "
     note = "A larger mark is a state that was asked about more often."
     return finish(
         figure, f"Where they sample: {where}replication {first.replication}", note, legend
@@ -134,10 +140,11 @@ def _snapshots(run: OneRun) -> list[tuple[str, pd.DataFrame]]:
         rows = run.beliefs[run.beliefs["step"] == step]
         time_h = rows["time_h"].iloc[0]
         requested = run.queries["requested"][run.queries["answered_h"] <= time_h + 1e-9]
-        answers, overrides = int(requested.sum()), int((~requested).sum())
-        heard = counted(answers, "answer") + f" and {counted(overrides, 'override')}" * (
-            overrides > 0
-        )
+        answers = int(requested.sum())
+        overrides = int((~requested).sum())
+        heard = counted(answers, "answer")
+        if overrides:
+            heard += f" and {counted(overrides, 'override')}"
         when = f"step {step}" if run.world.display.counts_steps else f"hour {time_h:g}"
         snapshots.append((f"{when}, after {heard}", rows))
     return snapshots
@@ -151,4 +158,5 @@ def _plane(world: WorldInfo) -> tuple[str, str]:
 
 def _feature(world: WorldInfo, name: str) -> str:
     feature = world.features[world.feature_names.index(name)]
-    return (feature.label or name) + f" ({feature.unit})" * bool(feature.unit)
+    label = feature.label or name
+    return f"{label} ({feature.unit})" if feature.unit else label

@@ -18,7 +18,8 @@ _MOST_FULL_MARKS = 12
 
 def draw_curve(paired_runs: PairedRuns, curve: MeanCurve, palette: Palette) -> Figure:
     figure, (axes,) = panels()
-    world, legend = paired_runs.info.world, dict[str, Artist]()
+    world = paired_runs.info.world
+    legend: dict[str, Artist] = {}
     along = "steps" if world.display.counts_steps else "time_h"
     for agent, rows in curve.frame.groupby("agent", sort=False):
         name = str(agent)
@@ -65,11 +66,10 @@ def averaging(replications: Iterable[int], marks: str) -> str:
 
 
 def titled(words: str, paired_runs: PairedRuns) -> str:
-    return (
-        words[:1].upper()
-        + words[1:]
-        + f": {variant_title(paired_runs.variant)}" * (paired_runs.variant != "default")
-    )
+    title = words[:1].upper() + words[1:]
+    if paired_runs.variant == "default":
+        return title
+    return f"{title}: {variant_title(paired_runs.variant)}"
 
 
 def _time_label(paired_runs: PairedRuns) -> str:

@@ -103,7 +103,8 @@ def finish(
     figure: Figure, title: str, note: str, legend: Mapping[str, Artist] | None = None
 ) -> Figure:
     """Make room for the title and the legend above the axes, and for the note below."""
-    title, note = text(title, 52, 4), text(note, 76, 12)
+    title = text(title, 52, 4)
+    note = text(note, 76, 12)
     labels = [text(name, 52 if len(legend or ()) < 7 else 27, 1) for name in legend or ()]
     columns = max(1, min(5, 70 // (max(map(len, labels), default=0) + 7)))
     above = 0.12 + 0.2 * len(title.splitlines())
@@ -135,7 +136,8 @@ def finish(
 
 def render(figure: Figure) -> dict[str, bytes]:
     """The figure in each format. Text stays text in the SVG."""
-    files, engine = {}, figure.get_layout_engine()
+    files = {}
+    engine = figure.get_layout_engine()
     with mpl.rc_context(_SAVING), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the SVG takes the reader's fonts
         if engine is not None:  # once, and not twice for each format

@@ -62,7 +62,8 @@ def _values(
     looks = [(GREY, "-"), (colour, "-"), ("black", ":"), (GREY, "--"), (colour, "-.")]
     legend: dict[str, Artist] = {}
     for i, column in enumerate(group, start=len(group) == 1):
-        values, (shade, dash) = steps[column.name].to_numpy(float), looks[i % len(looks)]
+        values = steps[column.name].to_numpy(float)
+        shade, dash = looks[i % len(looks)]
         (legend[column.words],) = axes.step(
             edges, np.append(values, values[-1]), where="post", c=shade, ls=dash, linewidth=1.2
         )
@@ -101,7 +102,8 @@ def _queries(axes: Axes, run: OneRun, window: Window, colour: str) -> None:
     axes.locator_params(axis="y", integer=True, min_n_ticks=1)
 
     legend: dict[str, Artist] = {}
-    asked, overrides = asked[asked["requested"]], asked[~asked["requested"]]
+    overrides = asked[~asked["requested"]]
+    asked = asked[asked["requested"]]
     if not asked.empty:
         (legend["asked"],) = axes.plot(asked["asked_h"], asked["number"], "|", color=GREY, ms=5)
     if not overrides.empty:

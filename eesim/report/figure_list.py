@@ -39,7 +39,8 @@ class PlannedFigure:
 
 def study_figures(analysis: Analysis, figures: Figures) -> tuple[list[PlannedFigure], list[str]]:
     """The figures across variants, and the swept keys that would need too many panels."""
-    planned, skipped = [], []
+    planned = []
+    skipped = []
     by_variant = analysis.by_variant.values()
     measures = {
         paired_runs.headline.name: paired_runs.headline
@@ -67,7 +68,8 @@ def variant_figures(
 ) -> Iterator[PlannedFigure]:
     if not paired_runs.ranks:
         return
-    variant, world = paired_runs.variant, paired_runs.info.world
+    variant = paired_runs.variant
+    world = paired_runs.info.world
 
     def plan(name: str, caption: str, draw: Callable[..., Figure], *given: object) -> PlannedFigure:
         stem = _stem(name) if len(analysis.stored.manifest.variants) == 1 else _stem(name, variant)

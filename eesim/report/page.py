@@ -100,7 +100,8 @@ def write_report(analysis: Analysis, figures: Figures) -> Path:
         for place, paired_runs in enumerate(analysis.by_variant.values())
     ]
     planned, skipped_keys = study_figures(analysis, figures)
-    across, failures = _drawn(planned), _failures(stored.runs)
+    across = _drawn(planned)
+    failures = _failures(stored.runs)
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
@@ -134,11 +135,9 @@ def _overview(sections: list[_Section]) -> TextTable:
     """Each variant's headline, for every agent."""
     rows = []
     for section in sections:
-        paired_runs, summary, name = (
-            section.paired_runs,
-            section.summary,
-            section.paired_runs.headline.name,
-        )
+        paired_runs = section.paired_runs
+        summary = section.summary
+        name = section.paired_runs.headline.name
         cells = with_intervals(summary, name, summary["runs"] + summary["left_out"])
         found = dict(zip(summary["agent"], cells, strict=True))
         rows.append({agent: found[agent] for agent in paired_runs.info.agents})

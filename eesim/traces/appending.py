@@ -64,7 +64,8 @@ class Appender:
         for table in tables:
             if rows := self._rows.pop(table, None):
                 self._folder.write_part(table, self._part, pa.concat_tables(rows))
-        self._part, self._count = self._part + 1, 0
+        self._part = self._part + 1
+        self._count = 0
 
 
 def new_spool(folder: Folder) -> Path:

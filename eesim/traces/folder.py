@@ -94,7 +94,8 @@ class Folder:
 
     def publish(self, name: str | Path, content: bytes) -> None:
         self.require_lock()
-        staged, final = self.workspace / "file", self.path / name
+        staged = self.workspace / "file"
+        final = self.path / name
         try:
             _write_through(staged, content)
         except OSError:

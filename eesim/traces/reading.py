@@ -31,7 +31,8 @@ class Stored:
         agents: Sequence[str] | None = None,
         variants: Sequence[str] | None = None,
     ) -> None:
-        self.folder, self.manifest = folder, manifest
+        self.folder = folder
+        self.manifest = manifest
         self._stamp = self._stamp_now()
         self._verifier = Verifier(folder, manifest)
         self.all_agents = list(
@@ -83,8 +84,10 @@ class Stored:
 
     def row(self, run_id: str) -> "pd.Series[Any]":
         """A run's row. Its id may be cut to AGENT-REPLICATION if that leaves one run."""
-        runs, ids = self.runs, self.runs["run_id"]
-        rows, (agent, _, number) = runs[ids == run_id], run_id.rpartition("-")
+        runs = self.runs
+        ids = self.runs["run_id"]
+        rows = runs[ids == run_id]
+        agent, _, number = run_id.rpartition("-")
         if rows.empty and number.isdecimal():
             rows = runs[(runs["agent"] == agent) & (runs["replication"] == int(number))]
         if rows.empty:
@@ -103,7 +106,8 @@ class Stored:
         steps: range | None = None,
     ) -> pd.DataFrame:
         """The rows that have one of the values given for each column in `filters`."""
-        dataset, filters = self._open(table), filters or {}
+        dataset = self._open(table)
+        filters = filters or {}
         columns = [columns] if isinstance(columns, str) else columns
         for name in [*(columns or ()), *filters]:
             if name not in dataset.schema.names:
@@ -120,7 +124,8 @@ class Stored:
         if steps is not None:
             wanted &= (ds.field("step") >= steps.start) & (ds.field("step") < steps.stop)
         for name, given in filters.items():
-            values, kind = np.atleast_1d(given).tolist(), dataset.schema.field(name).type
+            values = np.atleast_1d(given).tolist()
+            kind = dataset.schema.field(name).type
             # A mistyped name would give no rows, and those would sum to a plausible 0.
             if name == "status":
                 _require(name, values, _STATUSES)

@@ -71,7 +71,8 @@ def fit_to(
         if table not in schema:
             folder.remove_table(table)
             continue
-        layout, parts = arrow_schema(schema[table]), folder.parts(table)
+        layout = arrow_schema(schema[table])
+        parts = folder.parts(table)
         if 0 not in parts or read_part(parts[0]).schema != layout or (refresh and table == "runs"):
             reshaped = _reshaped(parts, layout, settings if table == "runs" else None)
             folder.replace_table(table, reshaped)

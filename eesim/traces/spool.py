@@ -41,7 +41,8 @@ def write_run(path: Path, pieces: Iterable[Trace]) -> Ending:
 def _encoded(table: str, rows: pa.Table) -> pa.Buffer:
     codec = "zstd" if len(rows) >= _ROWS_WORTH_COMPRESSING else None
     options = pa.ipc.IpcWriteOptions(compression=codec, use_threads=False)
-    sink, schema = pa.BufferOutputStream(), rows.schema.with_metadata({"of": table})
+    sink = pa.BufferOutputStream()
+    schema = rows.schema.with_metadata({"of": table})
     with pa.ipc.new_stream(sink, schema, options=options) as stream:
         stream.write_table(rows)
     return sink.getvalue()
