@@ -109,8 +109,8 @@ def _sentence(paired_runs: PairedRuns, rivals: pd.DataFrame, unclear: pd.DataFra
             sentence += f" Its mean lead over {_rivals(untested)} has no interval."
         return sentence
     return (
-        f"{leader} has {standing}, {value}. {_lead(untested.iloc[0], paired_runs)} No winner is named, "
-        f"because its mean lead over {_rivals(untested)} has no interval."
+        f"{leader} has {standing}, {value}. {_lead(untested.iloc[0], paired_runs)} "
+        f"No winner is named, because its mean lead over {_rivals(untested)} has no interval."
     )
 
 
@@ -237,7 +237,8 @@ def missing_values(paired_runs: PairedRuns, measure: str) -> Iterator[str]:
         if short and paired_runs.reference:
             yield (
                 f"The {words} of {listed(list(short))} rests on {spanning(short.values())} of the "
-                f"replications: only those that the reference, {paired_runs.reference}, completed too."
+                f"replications: only those that the reference, {paired_runs.reference}, "
+                "completed too."
             )
     elif partial := [agent for agent, count in short.items() if count]:
         yield f"There is no mean {words} for {listed(partial)}, as only some runs have a value."
