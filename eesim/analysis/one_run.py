@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from eesim.analysis.sweeps import spoken
+from eesim.analysis.sweeps import variant_title
 from eesim.concepts.description import Timing, WorldInfo
 from eesim.errors import InputError
 from eesim.traces.reading import Stored
@@ -25,7 +25,7 @@ class OneRun:
 
     @property
     def title(self) -> str:
-        where = f" in {spoken(self.variant)}" * (self.variant != "default")
+        where = "" if self.variant == "default" else f" in {variant_title(self.variant)}"
         return f"{self.agent}{where}, replication {self.replication}"
 
     @property
@@ -60,9 +60,10 @@ def read_run(
         raise InputError(f"The run {run_id} failed, and so has no stored steps. Replay it.")
     # Files are in order of replication, so that filter lets most of them go unread.
     own = {"replication": row["replication"], "variant": row["variant"], "agent": row["agent"]}
+    wanted = {"steps": with_steps, "queries": True, "beliefs": stored.has("beliefs")}
     tables = [
-        stored.read(table, None, own, steps) if wanted and stored.has(table) else pd.DataFrame()
-        for table, wanted in {"steps": with_steps, "queries": True, "beliefs": True}.items()
+        stored.read(table, None, own, steps) if wanted[table] else pd.DataFrame()
+        for table in wanted
     ]
     world = stored.variants[row["variant"]].world
     return OneRun(row["variant"], row["agent"], int(row["replication"]), world, *tables)

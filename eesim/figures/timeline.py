@@ -12,7 +12,7 @@ from eesim.analysis.measures import with_unit
 from eesim.analysis.one_run import OneRun, Window
 from eesim.concepts.description import Column
 from eesim.figures.over_time import mark_changes
-from eesim.figures.sheet import GREY, finish, panels, text
+from eesim.figures.style import GREY, finish, panels, text
 from eesim.traces.schema import STEP
 
 _MOST_VECTOR_STEPS = 3000
@@ -62,7 +62,8 @@ def _values(
     looks = [(GREY, "-"), (colour, "-"), ("black", ":"), (GREY, "--"), (colour, "-.")]
     legend: dict[str, Artist] = {}
     for i, column in enumerate(group, start=len(group) == 1):
-        values, (shade, dash) = steps[column.name].to_numpy(float), looks[i % len(looks)]
+        values = steps[column.name].to_numpy(float)
+        shade, dash = looks[i % len(looks)]
         (legend[column.words],) = axes.step(
             edges, np.append(values, values[-1]), where="post", c=shade, ls=dash, linewidth=1.2
         )
@@ -72,7 +73,7 @@ def _values(
         axes.set_ylabel(
             text(", ".join(dict.fromkeys(c.unit or c.words for c in group)), 18), size=9
         )
-        _key(axes, legend)
+        _legend_above(axes, legend)
 
 
 def _actions(
@@ -101,7 +102,8 @@ def _queries(axes: Axes, run: OneRun, window: Window, colour: str) -> None:
     axes.locator_params(axis="y", integer=True, min_n_ticks=1)
 
     legend: dict[str, Artist] = {}
-    asked, overrides = asked[asked["requested"]], asked[~asked["requested"]]
+    overrides = asked[~asked["requested"]]
+    asked = asked[asked["requested"]]
     if not asked.empty:
         (legend["asked"],) = axes.plot(asked["asked_h"], asked["number"], "|", color=GREY, ms=5)
     if not overrides.empty:
@@ -116,10 +118,10 @@ def _queries(axes: Axes, run: OneRun, window: Window, colour: str) -> None:
         else:
             axes.hlines(*spans, colour, linewidth=1)
             (legend["answered"],) = axes.plot(spans[2], spans[0], "o", color=colour, ms=2.5)
-    _key(axes, legend)
+    _legend_above(axes, legend)
 
 
-def _key(axes: Axes, legend: dict[str, Artist]) -> None:
+def _legend_above(axes: Axes, legend: dict[str, Artist]) -> None:
     axes.legend(
         list(legend.values()),
         [text(name, 16, 1) for name in legend],

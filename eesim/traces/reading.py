@@ -13,10 +13,9 @@ import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
 from eesim.errors import InputError, suggest
-from eesim.traces.checksums import damage_error
 from eesim.traces.layout import MANIFEST, table_parts
 from eesim.traces.manifest import Manifest
-from eesim.traces.schema import IDENTITY, ON_REQUEST
+from eesim.traces.schema import IDENTITY, ON_REQUEST, TABLES
 from eesim.traces.verifying import Verifier
 
 _STATUSES = ["declined", "answered", "expired", "pending"]
@@ -32,7 +31,8 @@ class Stored:
         agents: Sequence[str] | None = None,
         variants: Sequence[str] | None = None,
     ) -> None:
-        self.folder, self.manifest = folder, manifest
+        self.folder = folder
+        self.manifest = manifest
         self._stamp = self._stamp_now()
         self._verifier = Verifier(folder, manifest)
         self.all_agents = list(
@@ -62,10 +62,15 @@ class Stored:
     def has(self, table: str) -> bool:
         return bool(table_parts(self.folder, table))
 
+    @property
+    def tables_left_out(self) -> list[str]:
+        """Those that every study writes, but the folder does not have."""
+        return [table for table in TABLES if table not in ON_REQUEST and not self.has(table)]
+
     def require_whole(self) -> None:
         """Refuse a folder in which a part of any table is missing or cut short."""
         if damage := self._verifier.evident_damage(self._runs_still_there()):
-            raise damage_error(self.folder, damage)
+            raise self._verifier.damage_error(damage)
 
     def columns(self, table: str) -> list[str]:
         return list(self._open(table).schema.names)
@@ -79,8 +84,10 @@ class Stored:
 
     def row(self, run_id: str) -> "pd.Series[Any]":
         """A run's row. Its id may be cut to AGENT-REPLICATION if that leaves one run."""
-        runs, ids = self.runs, self.runs["run_id"]
-        rows, (agent, _, number) = runs[ids == run_id], run_id.rpartition("-")
+        runs = self.runs
+        ids = self.runs["run_id"]
+        rows = runs[ids == run_id]
+        agent, _, number = run_id.rpartition("-")
         if rows.empty and number.isdecimal():
             rows = runs[(runs["agent"] == agent) & (runs["replication"] == int(number))]
         if rows.empty:
@@ -99,7 +106,8 @@ class Stored:
         steps: range | None = None,
     ) -> pd.DataFrame:
         """The rows that have one of the values given for each column in `filters`."""
-        dataset, filters = self._open(table), filters or {}
+        dataset = self._open(table)
+        filters = filters or {}
         columns = [columns] if isinstance(columns, str) else columns
         for name in [*(columns or ()), *filters]:
             if name not in dataset.schema.names:
@@ -116,7 +124,8 @@ class Stored:
         if steps is not None:
             wanted &= (ds.field("step") >= steps.start) & (ds.field("step") < steps.stop)
         for name, given in filters.items():
-            values, kind = np.atleast_1d(given).tolist(), dataset.schema.field(name).type
+            values = np.atleast_1d(given).tolist()
+            kind = dataset.schema.field(name).type
             # A mistyped name would give no rows, and those would sum to a plausible 0.
             if name == "status":
                 _require(name, values, _STATUSES)
@@ -195,8 +204,12 @@ class Stored:
             )
         runs = None if table == "runs" else self._runs_still_there()
         parts = self._verifier.whole_parts(table, runs)
+        if not parts and table == "runs":
+            raise self._verifier.damage_error({table: [f"{self.folder / table} is missing."]})
         if not parts:
-            raise damage_error(self.folder, [f"{self.folder / table} is missing."])
+            raise InputError(
+                f"This needs the table {table}, which has been left out of {self.folder}."
+            )
         try:
             return ds.dataset(list(map(str, parts)), format="parquet")
         except (OSError, pa.ArrowException) as error:
