@@ -20,7 +20,7 @@ from eesim.scenario.building import Builder
 from eesim.scenario.scenario import Request, resolve
 from eesim.scenario.settings import Settings
 from eesim.scenario.sizes import check_extent
-from eesim.simulation.cast import AgentOptions, Stage
+from eesim.simulation.options import AgentOptions, RunOptions
 from eesim.simulation.run import Run
 from eesim.studies.plan import Study
 
@@ -101,10 +101,10 @@ class Runs:
         replication = _whole(replication)
         return Run(*self.parts(replication), replication, partial(self, replication))
 
-    def parts(self, replication: int) -> tuple[Stage, AgentOptions]:
+    def parts(self, replication: int) -> tuple[RunOptions, AgentOptions]:
         """Fresh components, not yet set up."""
         builder = Builder(self.settings, self.registry, replication)
-        return builder.stage(), builder.agent(self.agent)
+        return builder.run_options(), builder.agent(self.agent)
 
     def __deepcopy__(self, memo: object) -> "Runs":
         return self
@@ -117,7 +117,7 @@ class Runs:
 
     def describe(self, replication: int) -> WorldInfo:
         """The world's description of itself, without setting it up."""
-        return Builder(self.settings, self.registry, replication).stage().describe_world()
+        return Builder(self.settings, self.registry, replication).run_options().describe_world()
 
 
 def _unpickle_runs(settings: Settings, agent: str, sources: Sequence[PluginSource]) -> Runs:

@@ -15,7 +15,7 @@ class PluginError(Exception):
 
 
 @contextmanager
-def blaming(culprit: str) -> Iterator[None]:
+def plugin_errors_as_input(culprit: str) -> Iterator[None]:
     """Before any run, there is none to record a plugin's error in. It refuses the study instead."""
     try:
         yield

@@ -8,8 +8,8 @@ import cloudpickle
 
 from eesim.agent.agent import Agent, Question
 from eesim.calls import Runs
-from eesim.concepts.blame import label
 from eesim.concepts.component import components
+from eesim.concepts.plugin_checks import label
 from eesim.errors import InputError, suggest
 from eesim.simulation.setup import set_up
 
@@ -22,13 +22,13 @@ class LiveAgent:
     """
 
     def __init__(self, runs: Runs) -> None:
-        stage, options = runs.parts(0)
-        for _, part in components([stage.world, options], ""):
+        run_options, options = runs.parts(0)
+        for _, part in components([run_options.world, options], ""):
             if type(part).privileged:
                 raise InputError(f"The {label(part)} needs the truth, which only a simulation has.")
         self._runs = runs
-        self._agent: Agent = set_up(stage, options, stage.describe_world(), 0, [])[0]
-        minutes = stage.user.delay.expires_after_minutes
+        self._agent: Agent = set_up(run_options, options, run_options.describe_world(), 0, [])[0]
+        minutes = run_options.user.delay.expires_after_minutes
         self._expires_after_h = math.inf if minutes is None else minutes / 60
         self._questions: dict[int, Question] = {}
         self._last_action: str | None = None

@@ -5,7 +5,6 @@ from eesim.api import load, open_agent, run, start
 from eesim.concepts.agent import Controller, Policy
 from eesim.concepts.allowance import Allowance
 from eesim.concepts.belief import Belief, Preview, WhatIf, WhatIfEach
-from eesim.concepts.blame import checked, label
 from eesim.concepts.component import Component, Context, Options, named
 from eesim.concepts.description import Column, Display, Feature, Timing, WorldInfo
 from eesim.concepts.events import Event, Observer
@@ -13,6 +12,7 @@ from eesim.concepts.experience import Experience, Memory
 from eesim.concepts.feeds import Forecast, Price, RecordedPrice, Schedule, Weather
 from eesim.concepts.kinds import QueryKind
 from eesim.concepts.observation import Observation, WorldModel
+from eesim.concepts.plugin_checks import checked, label
 from eesim.concepts.queries import Answer, Asked, Proposal, Query
 from eesim.concepts.series import Series, calendar
 from eesim.concepts.states import States

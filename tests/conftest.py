@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from eesim.cli.app import app
-from eesim.garbage import collect_seldom
+from eesim.gc_settings import collect_seldom
 
 LONGEST = ("test_installed.py", "test_faults.py", "test_manual.py", "test_studies.py")
 

@@ -12,7 +12,7 @@ import typer
 from eesim.cli.app import app
 from eesim.cli.catalogue import headline, option_lines, scenario_headings
 from eesim.registry.registry import Registry
-from eesim.simulation.cast import AgentOptions, Stage
+from eesim.simulation.options import AgentOptions, RunOptions
 
 
 def command_sections(prefix: str, group: typer.Typer) -> Iterator[str]:
@@ -54,7 +54,7 @@ def scenario() -> str:
     return (
         "# Scenario keys\n\nThe [guide](../scenarios.md#overrides) has `extends`, `plugins`, "
         "`variants`, `sweep` and `data_source`.\n\n"
-        f"## Top level\n\n{block(option_lines(Stage))}\n"
+        f"## Top level\n\n{block(option_lines(RunOptions))}\n"
         f"## Under agents.NAME\n\n{block(option_lines(AgentOptions))}\n"
         f"## Bundled scenarios\n\n| name | |\n|---|---|\n{bundled}"
     )

@@ -10,11 +10,11 @@ from eesim.agent.open_queries import OpenQueries
 from eesim.agent.proposals import check_proposal, fault_in
 from eesim.concepts.agent import Controller, Policy
 from eesim.concepts.belief import Belief
-from eesim.concepts.blame import checked, checked_action
 from eesim.concepts.description import WorldInfo
 from eesim.concepts.experience import Memory
 from eesim.concepts.kinds import QueryKind, QueryKinds
 from eesim.concepts.observation import Observation, WorldModel
+from eesim.concepts.plugin_checks import checked, checked_action
 from eesim.concepts.queries import Answer, Proposal, Query
 from eesim.concepts.states import States
 from eesim.concepts.user import Cost, Response, carelessness

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from eesim.concepts.blame import checked
 from eesim.concepts.component import Component
+from eesim.concepts.plugin_checks import checked
 
 Metrics = list[tuple[str, float]]
 """Names and values that no driver has collected yet."""

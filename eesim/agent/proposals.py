@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping
 
 from eesim.concepts.agent import Policy
-from eesim.concepts.blame import checked, finite, label
 from eesim.concepts.description import WorldInfo
 from eesim.concepts.kinds import QueryKind
+from eesim.concepts.plugin_checks import checked, finite, label
 from eesim.concepts.queries import Proposal, Query
 from eesim.errors import PluginError, suggest
 

@@ -17,7 +17,7 @@ import eesim
 from eesim.cli import arguments as arg
 from eesim.cli import scaffolds
 from eesim.errors import InputError
-from eesim.garbage import collect_seldom
+from eesim.gc_settings import collect_seldom
 
 if TYPE_CHECKING:
     from eesim.registry.registry import Registry

@@ -14,7 +14,7 @@ from eesim.errors import InputError, suggest
 from eesim.registry.registry import BUNDLED, Entry, Registry
 from eesim.scenario.annotations import core, item_type, table_class
 from eesim.scenario.files import bundled_scenarios
-from eesim.simulation.cast import AgentOptions, Assumptions, Stage
+from eesim.simulation.options import AgentOptions, Assumptions, RunOptions
 
 _BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
 
@@ -50,7 +50,7 @@ def print_description(name: str, registry: Registry) -> None:
     if name == "scenario":
         print(
             "scenario",
-            *option_lines(Stage),
+            *option_lines(RunOptions),
             "\n[agents.NAME]",
             *option_lines(AgentOptions),
             sep="\n",

@@ -5,7 +5,7 @@ import sys
 from eesim.errors import InputError
 from eesim.studies.execution import Executor
 from eesim.studies.plan import Study
-from eesim.studies.resuming import Continuation
+from eesim.studies.resuming import ResumePlan
 from eesim.studies.runner import How
 from eesim.traces.folder import Folder, stored_manifest
 
@@ -41,7 +41,7 @@ def check_study(study: Study, how: How) -> bool:
         print(f"\nEvery agent ran its first {_TRIAL_STEPS} steps.")
     path = how.folder(study)
     try:
-        plan = Continuation(study, Folder(path), stored_manifest(path), how.redo, how.here)
+        plan = ResumePlan(study, Folder(path), stored_manifest(path), how.redo, how.here)
         stored = f", which has {plan.stored} already: {plan.to_do} would run"
         for damage in plan.damage.values():
             print(f"{damage} Its runs would be done again.")

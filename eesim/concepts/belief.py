@@ -7,8 +7,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from eesim.concepts.blame import label
 from eesim.concepts.component import Component
+from eesim.concepts.plugin_checks import label
 from eesim.concepts.queries import Answer, Query
 from eesim.concepts.states import States
 

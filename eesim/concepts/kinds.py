@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eesim.concepts.belief import Belief
-from eesim.concepts.blame import checked, label
 from eesim.concepts.component import Component
+from eesim.concepts.plugin_checks import checked, label
 from eesim.concepts.queries import Query
 from eesim.concepts.states import States
 from eesim.concepts.wording import Namer, Wording

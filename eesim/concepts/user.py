@@ -7,9 +7,9 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from eesim.concepts.blame import checked, label
 from eesim.concepts.component import Component
 from eesim.concepts.experience import Experience
+from eesim.concepts.plugin_checks import checked, label
 from eesim.concepts.queries import Query
 from eesim.concepts.states import States
 from eesim.concepts.world import Valuation

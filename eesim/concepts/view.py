@@ -9,10 +9,10 @@ import numpy as np
 
 from eesim.concepts.allowance import Allowance
 from eesim.concepts.belief import Belief, Preview, WhatIf, WhatIfEach
-from eesim.concepts.blame import checked, label
 from eesim.concepts.description import WorldInfo
 from eesim.concepts.experience import Experience
 from eesim.concepts.kinds import QueryKind, QueryKinds
+from eesim.concepts.plugin_checks import checked, label
 from eesim.concepts.queries import Answer, Asked, Query
 from eesim.concepts.states import States
 from eesim.concepts.thermal import Dynamics

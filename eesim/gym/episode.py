@@ -6,7 +6,7 @@ from dataclasses import astuple
 
 import numpy as np
 
-from eesim.concepts.blame import checked, label
+from eesim.concepts.plugin_checks import checked, label
 from eesim.concepts.queries import Query
 from eesim.concepts.view import View
 from eesim.concepts.world import Outlook

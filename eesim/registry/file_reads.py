@@ -21,9 +21,9 @@ from urllib.parse import unquote, urlsplit
 
 from eesim.registry.callers import Caller, being_imported, belongs_to_the_system, package_of
 from eesim.registry.file_digests import Input
-from eesim.registry.file_uses import Evidence, FileUses, Reading
+from eesim.registry.file_uses import FileReading, FileUses, UseEvidence
 
-Readings = dict[Input, Reading]
+Readings = dict[Input, FileReading]
 
 _READERS_OF_CODE = ("importlib._bootstrap", "zipimport", "tokenize", "linecache", "numba.")
 _READING_CALL = re.compile(r"(read|load|scan)(_|$)|(open_)?dataset$|from_pretrained$")
@@ -79,7 +79,7 @@ def unheard() -> Iterator[None]:
         _THREAD.unheard = earlier
 
 
-def keep(module: str, readings: Mapping[Input, Reading]) -> None:
+def keep(module: str, readings: Mapping[Input, FileReading]) -> None:
     _KEPT[module].update(readings)
 
 
@@ -105,7 +105,7 @@ class _Event:
             return
         replaces = bool(flags & (os.O_TRUNC | os.O_EXCL))
         if not (replaces or flags & (os.O_WRONLY | os.O_APPEND)):
-            self._read(Input(path), Evidence.READ)
+            self._read(Input(path), UseEvidence.READ)
         if flags & (os.O_WRONLY | os.O_RDWR):
             for watch in self._watches:
                 watch.uses.note_write(path, keeps_contents=not replaces)
@@ -121,7 +121,7 @@ class _Event:
 
     def loaded(self, name: Any) -> None:
         if (path := _path(name)) is not None:
-            self._read(Input(path), Evidence.HANDED_OVER)
+            self._read(Input(path), UseEvidence.HANDED_OVER)
 
     def executed(self, code: object) -> None:
         """The file of a module, which Python may have taken from its bytecode."""
@@ -131,7 +131,7 @@ class _Event:
         caller = Caller.behind(self._frame) if path and path.is_file() else None
         if path and caller and caller.frame:
             keeper = package_of(caller.frame) if caller.importing else None
-            self._read(Input(path), Evidence.READ, keeper)
+            self._read(Input(path), UseEvidence.READ, keeper)
 
     def started(self, program: Any, arguments: Any = (), folder: Any = None, *_: object) -> None:
         given = arguments if isinstance(arguments, list | tuple) else [arguments]
@@ -139,7 +139,7 @@ class _Event:
         for word in dict.fromkeys([*texts, *_WORD.findall(" ".join(texts))]):
             with suppress(OSError, ValueError):
                 if path := _path(Path(os.fsdecode(folder or "")) / word):
-                    self._read(Input(path), Evidence.HANDED_OVER)
+                    self._read(Input(path), UseEvidence.HANDED_OVER)
         for watch in self._watches:
             watch.uses.note_program()
 
@@ -168,7 +168,7 @@ class _Event:
         if caller.library_calls:
             self.named(name)
         elif caller.frame and not caller.importing and not path.exists():
-            self._read(Input(path), Evidence.READ)
+            self._read(Input(path), UseEvidence.READ)
 
     def named(self, name: Any) -> None:
         path = _path(name)
@@ -179,27 +179,27 @@ class _Event:
             return
         if not caller.library_calls:
             if caller.frame is self._frame:
-                self._read(Input(path), Evidence.MENTIONED)
+                self._read(Input(path), UseEvidence.MENTIONED)
         elif not any(map(_READING_CALL.match, caller.library_calls[-3:])):
-            self._read(Input(path), Evidence.HANDED_OVER)
+            self._read(Input(path), UseEvidence.HANDED_OVER)
         elif path.is_file():
-            self._read(Input(path), Evidence.READ)
+            self._read(Input(path), UseEvidence.READ)
         elif "*" in str(path):
-            self._read(_matching(path, names_only=False), Evidence.READ)
+            self._read(_matching(path, names_only=False), UseEvidence.READ)
         elif path.is_dir() and _is_argument(path, self._frame, caller.frame):
-            self._read(Input(path, "**/*"), Evidence.READ)
+            self._read(Input(path, "**/*"), UseEvidence.READ)
 
     def _list(self, source: Input) -> None:
         caller = Caller.behind(self._frame)
         if caller.frame and not caller.importing:
-            self._read(source, Evidence.READ)
+            self._read(source, UseEvidence.READ)
 
-    def _read(self, source: Input, evidence: Evidence, keeper: str | None = None) -> None:
+    def _read(self, source: Input, evidence: UseEvidence, keeper: str | None = None) -> None:
         for watch in self._watches:
             keys = [watch.uses.note_read(source, evidence)]
-            if source.pattern is None and evidence > Evidence.MENTIONED:
+            if source.pattern is None and evidence > UseEvidence.MENTIONED:
                 listings = watch.uses.listings_behind(source.path)
-                keys += [watch.uses.note_read(each, Evidence.READ) for each in listings]
+                keys += [watch.uses.note_read(each, UseEvidence.READ) for each in listings]
             for module in filter(None, [keeper, *being_imported(self._frame)]):
                 watch.modules[module].update(keys)
 

@@ -14,7 +14,7 @@ _EARLIER_INPUTS: set[Input] = set()
 """Of this process. If one of these is newer than a run, someone has edited it."""
 
 
-class Evidence(IntEnum):
+class UseEvidence(IntEnum):
     """That a file was read."""
 
     MENTIONED = 1
@@ -25,15 +25,15 @@ class Evidence(IntEnum):
 
 
 @dataclass(frozen=True)
-class Reading:
+class FileReading:
     source: Input
     digest: str
-    evidence: Evidence
+    evidence: UseEvidence
 
 
 @dataclass
 class _Use:
-    reading: Reading
+    reading: FileReading
     stamps: Stamps
     fresh: bool
     """Written since the watch began, and before it was read."""
@@ -52,21 +52,21 @@ class FileUses:
         """Appended to, with what was there before still in them."""
         self._listed: set[Path] = set()
 
-    def note_read(self, source: Input, evidence: Evidence) -> Input:
+    def note_read(self, source: Input, evidence: UseEvidence) -> Input:
         """Gives the name that `inputs` has for it."""
         key = _resolved(source)
         earlier = self._uses.get(key)
-        if self._was_read(key) and evidence is Evidence.HANDED_OVER:
+        if self._was_read(key) and evidence is UseEvidence.HANDED_OVER:
             self._written.add(key)  # perhaps: its digest will tell
         if key in self._made or (earlier and earlier.reading.evidence >= evidence):
             return key
         stamps = source.stamps()
         if earlier and earlier.stamps == stamps:
             earlier.reading = replace(earlier.reading, evidence=evidence)
-        elif stamps or evidence is Evidence.READ:
+        elif stamps or evidence is UseEvidence.READ:
             soon = time.time_ns() + _TICK_NS
             fresh = bool(earlier) or any(self._since <= stamp[2] <= soon for stamp in stamps)
-            self._uses[key] = _Use(Reading(source, source.digest(), evidence), stamps, fresh)
+            self._uses[key] = _Use(FileReading(source, source.digest(), evidence), stamps, fresh)
         return key
 
     def note_write(self, path: Path, keeps_contents: bool) -> None:
@@ -96,9 +96,9 @@ class FileUses:
                 listings.append(Input(folder, pattern, names_only=True))
         return listings
 
-    def inputs(self) -> dict[Input, Reading]:
+    def inputs(self) -> dict[Input, FileReading]:
         found = {key: use.reading for key, use in self._uses.items() if self._is_input(key, use)}
-        _EARLIER_INPUTS.update(key for key in found if found[key].evidence is Evidence.READ)
+        _EARLIER_INPUTS.update(key for key in found if found[key].evidence is UseEvidence.READ)
         return found
 
     def outputs(self) -> set[Input]:
@@ -111,10 +111,10 @@ class FileUses:
         return [use.reading.source for key, use in self._uses.items() if self._carries(key, use)]
 
     def _was_read(self, key: Input) -> bool:
-        return key in self._uses and self._uses[key].reading.evidence is Evidence.READ
+        return key in self._uses and self._uses[key].reading.evidence is UseEvidence.READ
 
     def _carries(self, key: Input, use: _Use) -> bool:
-        if use.reading.evidence is not Evidence.READ or use.reading.digest == ABSENT:
+        if use.reading.evidence is not UseEvidence.READ or use.reading.digest == ABSENT:
             return False
         if key.names_only:  # as when each run loads the newest checkpoint, and saves another
             before = {stamp[0].resolve() for stamp in use.stamps}
@@ -135,7 +135,7 @@ class FileUses:
         stamps = key.stamps()
         if bool(stamps) != bool(use.stamps):
             return False
-        if use.reading.evidence is not Evidence.READ:
+        if use.reading.evidence is not UseEvidence.READ:
             return [each[1:] for each in stamps] == [each[1:] for each in use.stamps]
         return key not in self._written or key.digest() == use.reading.digest
 

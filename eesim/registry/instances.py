@@ -5,8 +5,8 @@ from functools import cached_property
 from types import NoneType
 from typing import Any, get_args
 
-from eesim.concepts.blame import KIND
 from eesim.concepts.component import Options
+from eesim.concepts.plugin_checks import KIND
 from eesim.errors import InputError
 
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import pluggy
 
-from eesim.concepts.blame import label
 from eesim.concepts.component import Component
+from eesim.concepts.plugin_checks import label
 from eesim.errors import InputError, suggest
 from eesim.registry.file_reads import watching
 from eesim.registry.hooks import FAMILIES, PRESETS, Hooks

@@ -16,7 +16,7 @@ _KEYS = {"queries": "query_id", "steps": "step"}
 
 
 @dataclass(frozen=True)
-class Difference:
+class Mismatch:
     table: str
     row: int
     time_h: float
@@ -36,13 +36,13 @@ class Difference:
 
 def first_difference(
     stored: Mapping[str, pd.DataFrame], replayed: Mapping[str, pd.DataFrame], exact: bool
-) -> Difference | None:
+) -> Mismatch | None:
     """Unless `exact`, numbers that differ only in their last digits are equal."""
     outcomes = [_outcome(tables["runs"]) for tables in (stored, replayed)]
     if outcomes != ["ok", "ok"]:  # a failed run has stored nothing but its error
         # A message can hold an address or a path, so one kind of error counts as the same.
         same = outcomes[0].partition(":")[0] == outcomes[1].partition(":")[0]
-        return None if same else Difference("runs", 0, np.inf, "the outcome", *outcomes)
+        return None if same else Mismatch("runs", 0, np.inf, "the outcome", *outcomes)
     found = (
         difference
         for table in (*_CLOCKS, "runs")
@@ -58,7 +58,7 @@ def _outcome(runs: pd.DataFrame) -> str:
 
 def _differences(
     table: str, stored: pd.DataFrame, replayed: pd.DataFrame, exact: bool
-) -> Iterator[Difference]:
+) -> Iterator[Mismatch]:
     """The first in each column."""
 
     def time_h(row: int) -> float:
@@ -75,7 +75,7 @@ def _differences(
             same |= np.isclose(old, new, rtol=0, atol=_ROUNDING * size)
         if not same.all():
             row = int(same.argmin())
-            yield Difference(table, row, time_h(row), column, old.iloc[row], new.iloc[row])
+            yield Mismatch(table, row, time_h(row), column, old.iloc[row], new.iloc[row])
     if len(stored) != len(replayed):
         rows = ("a row", "none") if len(stored) > count else ("no row", "one")
-        yield Difference(table, count, time_h(count), None, *rows)
+        yield Mismatch(table, count, time_h(count), None, *rows)

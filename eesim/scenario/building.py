@@ -5,16 +5,16 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from eesim.concepts.blame import KIND
 from eesim.concepts.component import Component, Options
-from eesim.errors import InputError, blaming, suggest
+from eesim.concepts.plugin_checks import KIND
+from eesim.errors import InputError, plugin_errors_as_input, suggest
 from eesim.registry.registry import BUNDLED, Registry
 from eesim.scenario.annotations import can_be_unset, entry_type, table_class
 from eesim.scenario.distributions import Draw
 from eesim.scenario.keys import Key
 from eesim.scenario.settings import Settings, as_tree
 from eesim.scenario.values import atoms
-from eesim.simulation.cast import AgentOptions, Stage
+from eesim.simulation.options import AgentOptions, RunOptions
 
 
 class Builder:
@@ -26,7 +26,7 @@ class Builder:
         if type(seed) is not int or seed < 0:  # the draws need it before pydantic sees it
             raise self._error(("seed",), f"It must be a whole number from 0, not {seed!r}.")
 
-    def stage(self) -> Stage:
+    def run_options(self) -> RunOptions:
         tree = as_tree(self._settings.drawn(self._replication))
         tree.pop("agents", None)
         if "hours" not in tree and "steps" not in tree:
@@ -38,8 +38,8 @@ class Builder:
             required = any(field.is_required() for field in entry.value.model_fields.values())
             if not required and not name.startswith(BUNDLED):
                 kinds.setdefault(name, {"kind": name})
-        stage: Stage = self._build(Stage, tree, ())
-        return stage
+        run_options: RunOptions = self._build(RunOptions, tree, ())
+        return run_options
 
     def agent(self, name: str) -> AgentOptions:
         key = ("agents", name)
@@ -71,7 +71,7 @@ class Builder:
             for name, inner in node.items()
         }
         try:
-            with blaming(f"class {cls.__name__}"):
+            with plugin_errors_as_input(f"class {cls.__name__}"):
                 return cls(**options)
         except InputError as error:
             if not isinstance(error.__cause__, ValidationError):

@@ -17,7 +17,7 @@ from eesim.registry.registry import BUNDLED, Registry
 from eesim.scenario.annotations import table_class
 from eesim.scenario.distributions import DISTRIBUTIONS
 from eesim.scenario.files import bundled_scenarios
-from eesim.simulation.cast import AgentOptions, Stage
+from eesim.simulation.options import AgentOptions, RunOptions
 
 Json = dict[str, Any]
 
@@ -41,7 +41,7 @@ def scenario_schema(registry: Registry) -> Json:
         "patternProperties": _DOTTED,
         "additionalProperties": {"anyOf": [agent, {"enum": [*presets, False]}]},
     }
-    definitions["settings"] = settings = _table(Stage, drawn=False)
+    definitions["settings"] = settings = _table(RunOptions, drawn=False)
     settings["properties"]["agents"] = agents
     study = {
         "extends": {

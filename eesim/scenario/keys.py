@@ -9,7 +9,7 @@ from typing import Any
 
 from eesim.errors import InputError
 from eesim.scenario.sizes import MOST_DEPTH, TOO_DEEP
-from eesim.simulation.cast import AgentOptions
+from eesim.simulation.options import AgentOptions
 
 Key = tuple[str, ...]
 

@@ -14,7 +14,7 @@ from eesim.scenario.annotations import can_be_unset, entry_type, table_class
 from eesim.scenario.keys import Key, Source, agent_tables, by_key
 from eesim.scenario.settings import Leaf, Settings
 from eesim.scenario.values import atoms, is_table, parse_value
-from eesim.simulation.cast import AgentOptions, Stage, User
+from eesim.simulation.options import AgentOptions, RunOptions, UserOptions
 
 STUDY_KEYS = ("extends", "plugins", "variants", "sweep", "data_source")
 """Top-level keys that shape the whole study, and are dealt with before merging."""
@@ -30,7 +30,7 @@ class Layer:
 
 
 @dataclass(frozen=True)
-class Override:
+class KeyOverride:
     """A leaf that `--set`, a variant or the sweep named. A later layer may have changed it."""
 
     key: Key
@@ -38,13 +38,13 @@ class Override:
     layer: Layer
 
 
-def merge(layers: Sequence[Layer], registry: Registry) -> tuple[Settings, list[Override]]:
+def merge(layers: Sequence[Layer], registry: Registry) -> tuple[Settings, list[KeyOverride]]:
     """The settings that some layers come to, and what the overrides among them named."""
     merger = _Merger(registry, layers)
-    merger.start(Stage, (), layers[0].source)
+    merger.start(RunOptions, (), layers[0].source)
     # The user starts from the world's defaults, and an agent's assumptions from the user. So each
     # of the three is settled through all the layers before the next is begun.
-    for lay in (merger.world, merger.stage, merger.agents):
+    for lay in (merger.world, merger.run_options, merger.agents):
         for position, layer in enumerate(layers):
             merger.position = position
             lay(layer)
@@ -54,25 +54,25 @@ def merge(layers: Sequence[Layer], registry: Registry) -> tuple[Settings, list[O
 class _Merger:
     def __init__(self, registry: Registry, layers: Sequence[Layer]) -> None:
         self.settings = Settings()
-        self.overrides: list[Override] = []
+        self.overrides: list[KeyOverride] = []
         self.position = 0
         self._registry, self._layers = registry, layers
 
     def world(self, layer: Layer) -> None:
         if "world" in layer.given:
-            self._fields(Stage, (), {"world": layer.given["world"]}, layer.source)
+            self._fields(RunOptions, (), {"world": layer.given["world"]}, layer.source)
 
-    def stage(self, layer: Layer) -> None:
+    def run_options(self, layer: Layer) -> None:
         if self.position == 0:
             world = self._registry.find("world", self.settings.get(("world", "kind"))).value
             source = replace(layer.source, bundled=self._is_bundled(world, "user_defaults"))
-            self._apply(("user",), User, [world.user_defaults], source)
+            self._apply(("user",), UserOptions, [world.user_defaults], source)
         given = {k: v for k, v in layer.given.items() if k not in ("world", "agents", *STUDY_KEYS)}
         if "hours" in given and "steps" in given:
             raise layer.source.error(("steps",), "Give the length as hours or as steps, not both.")
         if "hours" in given or "steps" in given:
             self.settings.remove(("steps",) if "hours" in given else ("hours",))
-        self._fields(Stage, (), given, layer.source, also=("agents", *STUDY_KEYS))
+        self._fields(RunOptions, (), given, layer.source, also=("agents", *STUDY_KEYS))
 
     def agents(self, layer: Layer) -> None:
         source = layer.source
@@ -251,7 +251,7 @@ class _Merger:
         self.settings.leaves[key] = Leaf(value, source, self.position)
         layer = self._layers[self.position]
         if layer.role != "file" and source is layer.source:  # and not a default or a preset
-            self.overrides.append(Override(key, value, layer))
+            self.overrides.append(KeyOverride(key, value, layer))
 
     def _as_written(self, default: Any) -> Any:
         """A default as a scenario would spell it; None where TOML cannot, so the class's stands."""

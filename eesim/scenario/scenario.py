@@ -11,7 +11,7 @@ from eesim.registry.loading import PluginSource
 from eesim.registry.registry import Registry
 from eesim.scenario.files import layers_of, locate, read_layers
 from eesim.scenario.keys import Key, Source, by_key
-from eesim.scenario.merging import Layer, Override, merge
+from eesim.scenario.merging import KeyOverride, Layer, merge
 from eesim.scenario.settings import Settings
 from eesim.scenario.study_size import check_study_size
 from eesim.scenario.variants import expand_variants
@@ -156,7 +156,7 @@ def _plugins(files: Sequence[tuple[Path, Layer]]) -> Iterator[Path]:
             yield from (path.parent / Path(name).expanduser() for name in names)
 
 
-def _refuse_masked(overrides: Sequence[Override], settings: Settings, variant: str) -> None:
+def _refuse_masked(overrides: Sequence[KeyOverride], settings: Settings, variant: str) -> None:
     """A `--set` must take effect, and a sweep point must be what its name says."""
     for override in overrides:
         final, role = settings.get(override.key), override.layer.role

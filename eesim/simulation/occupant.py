@@ -6,10 +6,10 @@ from collections.abc import Callable, Generator
 import numpy as np
 import simpy
 
-from eesim.concepts.blame import checked, label
 from eesim.concepts.description import WorldInfo
 from eesim.concepts.experience import Experience, Memory
 from eesim.concepts.kinds import QueryKinds
+from eesim.concepts.plugin_checks import checked, label
 from eesim.concepts.queries import Query
 from eesim.concepts.states import States
 from eesim.concepts.timeline import TICKS_PER_HOUR, Phase, Process, Timeline
@@ -17,7 +17,7 @@ from eesim.concepts.user import Hold, carelessness
 from eesim.concepts.world import World
 from eesim.errors import PluginError
 from eesim.simulation.books import QueryRecord
-from eesim.simulation.cast import User
+from eesim.simulation.options import UserOptions
 from eesim.simulation.setup import TrueUtility
 
 _TICK_H = 1 / TICKS_PER_HOUR
@@ -28,7 +28,7 @@ class Occupant:
 
     def __init__(
         self,
-        user: User,
+        user: UserOptions,
         world: World,
         info: WorldInfo,
         timeline: Timeline,

@@ -2,31 +2,33 @@
 
 import itertools
 
-from eesim.concepts.blame import checked, label
 from eesim.concepts.description import WorldInfo
 from eesim.concepts.events import Event
+from eesim.concepts.plugin_checks import checked, label
 from eesim.concepts.timeline import Timeline
 from eesim.concepts.view import View
 from eesim.concepts.world import Valuation
 from eesim.errors import PluginError
 from eesim.simulation.books import Books, EventRecord, MetricRecord, Snapshot
-from eesim.simulation.cast import Record, Stage
+from eesim.simulation.options import RecordOptions, RunOptions
 
 
 class Recorder:
     def __init__(
         self,
-        stage: Stage,
+        run_options: RunOptions,
         info: WorldInfo,
         replication: int,
         books: Books,
         utility: Valuation,
         timeline: Timeline,
     ) -> None:
-        chosen = stage.record.replications is None or replication < stage.record.replications
-        self._wanted = stage.record if chosen else Record()
-        self._world = stage.world
-        self._observers = list(stage.observers.values())
+        chosen = (
+            run_options.record.replications is None or replication < run_options.record.replications
+        )
+        self._wanted = run_options.record if chosen else RecordOptions()
+        self._world = run_options.world
+        self._observers = list(run_options.observers.values())
         self._info = info
         self._books = books
         self._utility = utility

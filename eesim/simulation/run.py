@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from eesim.concepts.blame import checked, checked_action, label
 from eesim.concepts.events import Event
 from eesim.concepts.observation import Observation
+from eesim.concepts.plugin_checks import checked, checked_action, label
 from eesim.concepts.queries import Answer, Proposal, Query
 from eesim.concepts.randomness import stream
 from eesim.concepts.states import States
@@ -21,8 +21,8 @@ from eesim.concepts.wording import Wording
 from eesim.concepts.world import Step, Whereabouts
 from eesim.errors import PluginError, suggest
 from eesim.simulation.books import Books, QueryRecord, StepRecord
-from eesim.simulation.cast import AgentOptions, Stage
 from eesim.simulation.occupant import Occupant
+from eesim.simulation.options import AgentOptions, RunOptions
 from eesim.simulation.recorder import Recorder
 from eesim.simulation.setup import set_up
 
@@ -45,7 +45,7 @@ class Run:
 
     def __init__(
         self,
-        stage: Stage,
+        run_options: RunOptions,
         options: AgentOptions,
         replication: int,
         restart: Callable[[], "Run"] | None = None,
@@ -53,17 +53,19 @@ class Run:
         """`restart` sets the same run up again, so that this one can be copied."""
         self._restart = restart
         self._calls: list[tuple[str, object]] = []
-        self._stage = stage
+        self._stage = run_options
         self._options = options
-        self._world = stage.world
-        self.info = stage.describe_world()
+        self._world = run_options.world
+        self.info = run_options.describe_world()
         self.books = Books(self.info.discount_per_h)
         self._timeline = Timeline()
-        streams = partial(stream, stage.seed, replication)
-        self._occupants = [Occupant(stage.user, self._world, self.info, self._timeline, streams)]
+        streams = partial(stream, run_options.seed, replication)
+        self._occupants = [
+            Occupant(run_options.user, self._world, self.info, self._timeline, streams)
+        ]
         self._utility = self._occupants[0].utility
         self._recorder = Recorder(
-            stage, self.info, replication, self.books, self._utility, self._timeline
+            run_options, self.info, replication, self.books, self._utility, self._timeline
         )
         self._step = 0
         self._begun = 0
@@ -75,7 +77,7 @@ class Run:
         self._override_costs: dict[int, float] = {}  # by step, until it is settled
         self._unscored: list[StepRecord] = []
 
-        agent, states = set_up(stage, options, self.info, replication, self._recorder)
+        agent, states = set_up(run_options, options, self.info, replication, self._recorder)
         self.agent = agent
         """It holds none of the truth, unless one of its parts is privileged."""
         self.states = states
@@ -95,7 +97,7 @@ class Run:
         return self._step
 
     @property
-    def parts(self) -> tuple[Stage, AgentOptions]:
+    def parts(self) -> tuple[RunOptions, AgentOptions]:
         """Its components, which hold the truth. They are not part of the stable interface."""
         return self._stage, self._options
 

@@ -7,16 +7,16 @@ import numpy as np
 
 from eesim.agent.agent import Agent
 from eesim.agent.metrics import MetricLogger, Metrics, MetricSink
-from eesim.concepts.blame import checked
 from eesim.concepts.component import Component, Context, components
 from eesim.concepts.description import WorldInfo
 from eesim.concepts.feeds import Forecast, Price, Schedule
 from eesim.concepts.kinds import QueryKind
+from eesim.concepts.plugin_checks import checked
 from eesim.concepts.randomness import stream
 from eesim.concepts.states import States
 from eesim.concepts.user import Utility
 from eesim.errors import InputError
-from eesim.simulation.cast import AgentOptions, Stage
+from eesim.simulation.options import AgentOptions, RunOptions
 
 _SHARED_WITH_THE_AGENT = (QueryKind, Forecast, Price, Schedule)
 
@@ -35,20 +35,24 @@ class TrueUtility:
 
 
 def set_up(
-    stage: Stage, options: AgentOptions, info: WorldInfo, replication: int, metrics: MetricSink
+    run_options: RunOptions,
+    options: AgentOptions,
+    info: WorldInfo,
+    replication: int,
+    metrics: MetricSink,
 ) -> tuple[Agent, States | None]:
     """The world first, then the user and the observers, then the agent. Gives `context.states` too.
 
     The parts that the agent does not hold log to `metrics`.
     """
-    world = stage.world
+    world = run_options.world
 
     def introduce(path: str, part: Component, states: States | None) -> None:
         held = path.startswith("agent.") or isinstance(part, _SHARED_WITH_THE_AGENT)
         logged = agents_metrics if held else metrics
         # The agent's copy of a user's model must come out the same, even if it draws in `setup`.
-        rng = stream(stage.seed, replication, path.replace("agent.assumes.", "user."))
-        truth = TrueUtility(stage.user.utility) if type(part).privileged else None
+        rng = stream(run_options.seed, replication, path.replace("agent.assumes.", "user."))
+        truth = TrueUtility(run_options.user.utility) if type(part).privileged else None
         try:
             part.setup(Context(rng, MetricLogger(part, logged), info, states, truth, shared))
         except InputError as error:
@@ -61,8 +65,11 @@ def set_up(
     whole = world.all_states()
     shared = world.shared_model()
     public = whole and whole.only(info.feature_names)
-    for path, part in [*components(stage.user, "user"), *components(stage.observers, "observers")]:
-        introduce(path, part, whole if part is stage.user.utility else public)
+    for path, part in [
+        *components(run_options.user, "user"),
+        *components(run_options.observers, "observers"),
+    ]:
+        introduce(path, part, whole if part is run_options.user.utility else public)
     for path, part in components(options, "agent"):
         introduce(path, part, public)
     agent = Agent(
@@ -71,7 +78,7 @@ def set_up(
         controller=options.controller,
         cost=options.assumes.cost,
         response=options.assumes.response,
-        kinds=stage.user.queries,
+        kinds=run_options.user.queries,
         belief=options.belief,
         policy=options.policy,
         budget=options.query_budget,

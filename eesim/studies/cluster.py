@@ -54,7 +54,7 @@ def connected(scheduler: Any) -> Iterator[distributed.Client]:
         yield client
 
 
-class Cargo(distributed.WorkerPlugin):  # type: ignore[misc]
+class WorkerInputs(distributed.WorkerPlugin):  # type: ignore[misc]
     """The plugin files and the data. dask gives it to each worker once, to late ones too."""
 
     def __init__(
@@ -92,7 +92,7 @@ class Cargo(distributed.WorkerPlugin):  # type: ignore[misc]
 
 
 def on_cluster(
-    tasks: Iterable[Task], client: distributed.Client, cargo: Cargo
+    tasks: Iterable[Task], client: distributed.Client, inputs_plugin: WorkerInputs
 ) -> Generator[Finished | None, None, None]:
     """As `in_workers`. Each worker has one job at a time, so its death can take no other."""
     queue, again, deaths = iter(tasks), deque[Task](), Counter[int]()
@@ -100,7 +100,7 @@ def on_cluster(
     began: dict[str, float] = {}
     stuck: set[str] = set()
     upcoming, told = next(queue, None), False
-    with _loaded(client, cargo):
+    with _loaded(client, inputs_plugin):
         try:
             while upcoming or again or busy:
                 workers = _workers(client) - stuck
@@ -115,7 +115,7 @@ def on_cluster(
                     else:
                         break
                     future = client.submit(
-                        _execute, cargo.name, task.job, workers=address, pure=False
+                        _execute, inputs_plugin.name, task.job, workers=address, pure=False
                     )
                     busy[address] = task, future
                     began[address] = time.monotonic()
@@ -145,9 +145,9 @@ def on_cluster(
 
 
 @contextmanager
-def _loaded(client: distributed.Client, cargo: Cargo) -> Iterator[None]:
+def _loaded(client: distributed.Client, inputs_plugin: WorkerInputs) -> Iterator[None]:
     try:
-        client.register_plugin(cargo)
+        client.register_plugin(inputs_plugin)
     except Exception as error:
         raise InputError(
             f"The cluster cannot take the study. Has it this eesim? {error!r}"
@@ -157,7 +157,7 @@ def _loaded(client: distributed.Client, cargo: Cargo) -> Iterator[None]:
     finally:
         with suppress(Exception):  # the scheduler may be gone
             if client.status == "running":
-                client.unregister_worker_plugin(cargo.name)
+                client.unregister_worker_plugin(inputs_plugin.name)
 
 
 def _workers(client: distributed.Client) -> set[str]:
@@ -205,6 +205,6 @@ def _give_up(client: distributed.Client, task: Task, future: Any, address: str) 
     return task.fail(overrun(task.job.limit_minutes or math.inf, stack))
 
 
-def _execute(cargo: str, job: Job) -> tuple[Ending, bytes]:
-    found: Cargo = distributed.get_worker().plugins[cargo]
+def _execute(inputs_plugin: str, job: Job) -> tuple[Ending, bytes]:
+    found: WorkerInputs = distributed.get_worker().plugins[inputs_plugin]
     return found.execute(job)

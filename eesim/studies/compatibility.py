@@ -4,15 +4,15 @@ from typing import Any
 
 from eesim.agent.proposals import fault_in_kind
 from eesim.concepts.belief import Belief
-from eesim.concepts.blame import label
 from eesim.concepts.component import Component, components
 from eesim.concepts.description import WorldInfo
 from eesim.concepts.kinds import QueryKinds
-from eesim.errors import InputError, PluginError, blaming, suggest
+from eesim.concepts.plugin_checks import label
+from eesim.errors import InputError, PluginError, plugin_errors_as_input, suggest
 from eesim.registry.registry import Registry
 from eesim.scenario.keys import Key
 from eesim.scenario.settings import Settings
-from eesim.simulation.cast import AgentOptions, User
+from eesim.simulation.options import AgentOptions, UserOptions
 from eesim.traces.schema import STEP, TOTALS
 
 _SUMMARY = ("rank", "runs", "failed", "compared", "left_out", "worst_run", "made_of")
@@ -32,7 +32,7 @@ def check_description(world: WorldInfo) -> None:
     taken = {
         *_SUMMARY,
         *_SWEEP,
-        *(f"{name}_{part}" for name in measures for part in ("se", "low", "high")),
+        *(f"{name}_{part}" for name in measures for part in ("se", "low", "high", "compared")),
     }
     for column in world.run_columns:
         if column.name in taken:
@@ -71,18 +71,18 @@ def check_parts(
                     presets = registry.presets(settings.get(("world", "kind")))
                     problem += f" Or start from a preset. {suggest(key[1], presets)}"
                 raise source.error(where, problem)
-        with source.locating(where), blaming(label(component)):
+        with source.locating(where), plugin_errors_as_input(label(component)):
             component.check(world)
 
 
 def check_asking(
-    agent: AgentOptions, name: str, user: User, world: WorldInfo, settings: Settings
+    agent: AgentOptions, name: str, user: UserOptions, world: WorldInfo, settings: Settings
 ) -> None:
     """Refuse a kind of query that the world, the user or the belief cannot deal with."""
     key, policy = ("agents", name, "policy"), agent.policy
     if policy is None:
         return
-    with settings.source(key).locating(key), blaming(label(policy)):
+    with settings.source(key).locating(key), plugin_errors_as_input(label(policy)):
         for kind in policy.kinds_asked():
             if fault := fault_in_kind(kind, user.queries, world):
                 raise InputError(f"It would ask {fault}")

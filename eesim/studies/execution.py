@@ -13,14 +13,14 @@ from typing import IO, Any
 
 from threadpoolctl import ThreadpoolController
 
-from eesim.concepts.blame import checked
 from eesim.concepts.component import Component, components
 from eesim.concepts.description import WorldInfo
+from eesim.concepts.plugin_checks import checked
 from eesim.concepts.world import World
 from eesim.registry.registry import Registry
 from eesim.scenario.building import Builder
 from eesim.simulation.books import Books
-from eesim.simulation.cast import AgentOptions, Stage
+from eesim.simulation.options import AgentOptions, RunOptions
 from eesim.simulation.run import Run
 from eesim.studies.files_read import PreparedFiles, RunFiles
 from eesim.studies.isolation import PluginCode
@@ -117,9 +117,9 @@ class Executor:
             gc.collect()
             self._collected_at = time.monotonic()
 
-    def _parts(self, job: Job) -> tuple[Stage, AgentOptions]:
+    def _parts(self, job: Job) -> tuple[RunOptions, AgentOptions]:
         builder = Builder(job.variant.settings, self._registry, job.replication)
-        return builder.stage(), builder.agent(job.agent)
+        return builder.run_options(), builder.agent(job.agent)
 
     def _get_ready(self, job: Job, limit: TimeLimit) -> PluginCode:
         """Prepare the job's classes. What that leaves in a plugin's variables stays there."""
@@ -147,12 +147,12 @@ def _prepare(cls: type[Component], own: PluginCode, limit: TimeLimit, files: Pre
 
 def _figures(run: Run) -> dict[str, object]:
     """Of a run that has completed."""
-    stage, agent = run.parts
-    seen_by_agent = [*components(stage.world, ""), *components(agent, "")]
+    run_options, agent = run.parts
+    seen_by_agent = [*components(run_options.world, ""), *components(agent, "")]
     return {
         "n_overrides": run.books.n_overrides,
         "override_cost": run.books.override_cost,
-        **_world_totals(stage.world, run.info),
+        **_world_totals(run_options.world, run.info),
         **{column.name: getattr(run.books, column.name) for column in TOTALS},
         "status": "ok",
         "privileged": any(type(part).privileged for _, part in seen_by_agent),

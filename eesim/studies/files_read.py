@@ -10,7 +10,7 @@ from pathlib import Path
 from eesim.errors import PluginError
 from eesim.registry.file_digests import ABSENT, Input
 from eesim.registry.file_reads import Readings, keep, kept_by, unheard, watching
-from eesim.registry.file_uses import Evidence, FileUses, Reading
+from eesim.registry.file_uses import FileReading, FileUses, UseEvidence
 from eesim.registry.loading import PluginFile
 from eesim.registry.origins import roots_of
 from eesim.scenario.settings import Settings
@@ -88,7 +88,7 @@ class RunFiles:
         with watching() if own.classes else nullcontext(FileUses()) as uses:
             with unheard():
                 for path in named:
-                    uses.note_read(Input(path), Evidence.MENTIONED)
+                    uses.note_read(Input(path), UseEvidence.MENTIONED)
             yield cls(own, settings, uses)
 
     def column(self, prepared: PreparedFiles) -> str | None:
@@ -101,14 +101,14 @@ class RunFiles:
         reads.sort(key=lambda read: read.name)
         return json.dumps(list(map(asdict, reads))) if reads else None
 
-    def _readings(self, prepared: PreparedFiles) -> Iterator[Reading]:
+    def _readings(self, prepared: PreparedFiles) -> Iterator[FileReading]:
         code = self.own.code
         readings = self.uses.inputs()
         outputs = self.uses.outputs()
         rewritten = self.uses.rewritten()
         for piece in self.own.pieces:
             for key, earlier in prepared.of(piece).items():
-                was_read = earlier.evidence is Evidence.READ and earlier.digest != ABSENT
+                was_read = earlier.evidence is UseEvidence.READ and earlier.digest != ABSENT
                 if key not in outputs or (was_read and key.digest() == earlier.digest):
                     readings[key] = earlier
                 elif was_read:
@@ -123,7 +123,7 @@ class RunFiles:
         mentions_count = bool(code.libraries(self.own.pieces) - _HEARD_LIBRARIES)
         for key, reading in readings.items():
             is_code = key.path.suffix == ".py" and any(map(key.path.is_relative_to, roots))
-            counts = mentions_count or reading.evidence > Evidence.MENTIONED
+            counts = mentions_count or reading.evidence > UseEvidence.MENTIONED
             if counts and not is_code and key.path not in known:
                 yield reading
 
@@ -169,7 +169,7 @@ def _refuse(rewritten: Collection[Input]) -> None:
         )
 
 
-def _as_stored(reading: Reading, plugins: Sequence[PluginFile]) -> FileRead:
+def _as_stored(reading: FileReading, plugins: Sequence[PluginFile]) -> FileRead:
     source = reading.source
     beside = _beside(source.path, plugins)
     return FileRead(str(source.path), reading.digest, beside, source.pattern, source.names_only)

@@ -48,13 +48,15 @@ class Fingerprints:
                     self._add(variant, Builder(variant.settings, scenario.registry, 0))
 
     def _add(self, variant: Variant, builder: Builder) -> None:
-        leaves, stage = variant.settings.leaves, builder.stage()
-        kinds = {name: type(kind) for name, kind in stage.user.queries.items()}
-        shared = {type(p) for _, p in components(stage, "") if not isinstance(p, QueryKind)}
+        leaves, run_options = variant.settings.leaves, builder.run_options()
+        kinds = {name: type(kind) for name, kind in run_options.user.queries.items()}
+        shared = {type(p) for _, p in components(run_options, "") if not isinstance(p, QueryKind)}
         keys = [key for key in leaves if key[0] not in _NOT_SHARED]
         pieces = self.code.behind(shared)
         common = self._half(variant, keys, {*pieces, *ENGINE}) | {"eesim": version("eesim")}
-        common |= self._whose(part for part in components(stage, "") if type(part[1]) in shared)
+        common |= self._whose(
+            part for part in components(run_options, "") if type(part[1]) in shared
+        )
         for agent in variant.agents:
             parts = list(components(builder.agent(agent), f"agents.{agent}"))
             used = pieces | self.code.behind({type(part) for _, part in parts})

@@ -1,11 +1,11 @@
 """What each agent is made of, and whose each part is."""
 
-from eesim.concepts.blame import KIND
 from eesim.concepts.component import components
+from eesim.concepts.plugin_checks import KIND
 from eesim.registry.registry import BUNDLED, Registry
 from eesim.scenario.settings import Settings
 from eesim.scenario.values import atoms
-from eesim.simulation.cast import AgentOptions, User
+from eesim.simulation.options import AgentOptions, UserOptions
 from eesim.traces.manifest import Makeup, Part
 
 
@@ -25,7 +25,7 @@ def makeup_of(agent: AgentOptions, name: str, settings: Settings, registry: Regi
 
 
 def check_query_kinds_meant(
-    agent: AgentOptions, name: str, user: User, settings: Settings, registry: Registry
+    agent: AgentOptions, name: str, user: UserOptions, settings: Settings, registry: Registry
 ) -> None:
     """A run has one kind of query under each name, so its agents must all mean that one."""
     if agent.policy is None:

@@ -42,7 +42,7 @@ class Redo:
         return {name.strip() for name in names}
 
 
-class Continuation:
+class ResumePlan:
     """A study laid over a folder: which stored runs stay, and which runs are to be done.
 
     `study` is the one asked for, with the agents, variants and replications that the folder has and

@@ -13,7 +13,7 @@ from eesim.studies.execution import Executor, Finished, Task
 from eesim.studies.files_read import from_column
 from eesim.studies.plan import Study
 from eesim.studies.progress import progress_bar
-from eesim.studies.resuming import Continuation, Redo
+from eesim.studies.resuming import Redo, ResumePlan
 from eesim.studies.workers import in_workers
 from eesim.traces.appending import Appender, new_spool, recover
 from eesim.traces.folder import Folder, stored_manifest
@@ -62,7 +62,7 @@ def run_study(study: Study, how: How) -> Path:
             client = stack.enter_context(connected(how.scheduler))
         folder = stack.enter_context(Folder.locked(path))
         recover(folder, discard=how.redo.everything(study))
-        plan = Continuation(study, folder, stored_manifest(path), how.redo, how.here)
+        plan = ResumePlan(study, folder, stored_manifest(path), how.redo, how.here)
         _make_ready(folder, plan)
         with progress_bar(plan.to_do, how.progress, _notes(plan)) as on_finish:
             try:
@@ -77,7 +77,7 @@ def run_study(study: Study, how: How) -> Path:
     return path
 
 
-def _make_ready(folder: Folder, plan: Continuation) -> None:
+def _make_ready(folder: Folder, plan: ResumePlan) -> None:
     """Runs go before the files that describe them change, so the two never disagree."""
     study, provenance = plan.study, plan.provenance
     if plan.afresh or plan.to_do:
@@ -100,7 +100,7 @@ def _make_ready(folder: Folder, plan: Continuation) -> None:
         shutil.rmtree(unused)
 
 
-def _notes(plan: Continuation) -> list[str]:
+def _notes(plan: ResumePlan) -> list[str]:
     notes = [note for info in plan.study.variants.values() for note in info.notes] * bool(
         plan.to_do
     )
@@ -111,7 +111,7 @@ def _notes(plan: Continuation) -> list[str]:
 
 
 def _carry_out(
-    plan: Continuation, folder: Folder, how: How, client: Any, on_finish: Callable[[bool], None]
+    plan: ResumePlan, folder: Folder, how: How, client: Any, on_finish: Callable[[bool], None]
 ) -> None:
     """Store the runs in the study's order, whatever order they finish in."""
     if not plan.to_do:
@@ -127,9 +127,9 @@ def _carry_out(
     tasks = (Task(position, job, spooled(position)) for position, job in enumerate(jobs))
     code = provenance.requirements
     if client is not None:
-        from eesim.studies.cluster import Cargo, on_cluster
+        from eesim.studies.cluster import WorkerInputs, on_cluster
 
-        finishing = on_cluster(tasks, client, Cargo(registry.sources, provenance.data, code))
+        finishing = on_cluster(tasks, client, WorkerInputs(registry.sources, provenance.data, code))
     elif how.jobs == 1:
         finishing = _here(tasks, Executor(registry))
     else:

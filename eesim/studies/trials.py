@@ -10,25 +10,25 @@ from eesim.errors import InputError
 from eesim.scenario.building import Builder
 from eesim.scenario.scenario import Variant
 from eesim.scenario.settings import Settings
-from eesim.simulation.cast import Stage
+from eesim.simulation.options import RunOptions
 from eesim.simulation.run import Run
 
 
 def try_start(builder: Builder, name: str, settings: Settings) -> None:
     """Set one run up, if some of its parts can be checked only against each other."""
-    stage, agent = builder.stage(), builder.agent(name)
+    run_options, agent = builder.run_options(), builder.agent(name)
     deciders = {
         path: part
         for path, part in components(agent, "")
         if isinstance(part, Decider) and type(part).check_start is not Decider.check_start
     }
-    if not deciders and type(stage.world).shared_model is World.shared_model:
+    if not deciders and type(run_options.world).shared_model is World.shared_model:
         return
     try:
         with settings.source(("agents", name)).locating(()):
-            view = Run(stage, agent, 0).view
-        kinds = stage.user.queries
-        for called, query in stage.world.queries_offered():
+            view = Run(run_options, agent, 0).view
+        kinds = run_options.user.queries
+        for called, query in run_options.world.queries_offered():
             if fault := fault_in_kind(query.kind, kinds, view.world):
                 raise settings.source(("world",)).error(("world",), f"'{called}' is {fault}")
             if fault := kinds[query.kind].fault_in(query):
@@ -44,16 +44,16 @@ def try_start(builder: Builder, name: str, settings: Settings) -> None:
         return
 
 
-def try_world(stage: Stage, world: WorldInfo, variant: Variant) -> tuple[str, ...]:
+def try_world(run_options: RunOptions, world: WorldInfo, variant: Variant) -> tuple[str, ...]:
     """Set the world up once, which reads its files."""
     try:
-        for path, component in components(stage.world, "world"):
+        for path, component in components(run_options.world, "world"):
             key = tuple(path.split("."))
             with variant.settings.source(key).locating(key):
                 component.setup(
-                    Context(stream(stage.seed, 0, path), lambda name, value: None, world)
+                    Context(stream(run_options.seed, 0, path), lambda name, value: None, world)
                 )
-        return tuple(stage.world.notes())
+        return tuple(run_options.world.notes())
     except InputError:
         raise
     except (Exception, SystemExit):  # a plugin's fault, which the runs will record in full

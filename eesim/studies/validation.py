@@ -4,16 +4,16 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, suppress
 from functools import partial
 
-from eesim.concepts.blame import label
 from eesim.concepts.component import components
 from eesim.concepts.description import WorldInfo
-from eesim.errors import blaming
+from eesim.concepts.plugin_checks import label
+from eesim.errors import plugin_errors_as_input
 from eesim.registry.registry import Registry
 from eesim.scenario.building import Builder
 from eesim.scenario.scenario import Scenario, Variant, in_variant
 from eesim.scenario.settings import Settings
 from eesim.scenario.study_size import check_runs
-from eesim.simulation.cast import AgentOptions, Stage
+from eesim.simulation.options import AgentOptions, RunOptions
 from eesim.studies import limits
 from eesim.studies.compatibility import check_asking, check_description, check_parts
 from eesim.studies.isolation import PluginCode
@@ -53,11 +53,11 @@ def _check_size(scenario: Scenario, plugins: PluginCode) -> None:
             for key, file in settings.files():
                 with settings.source(key).locating(key):
                     limits.check_file(file.path)
-            stage = Builder(settings, scenario.registry, 0).stage()
-            key = ("steps",) if stage.steps else ("hours",)
+            run_options = Builder(settings, scenario.registry, 0).run_options()
+            key = ("steps",) if run_options.steps else ("hours",)
             with settings.source(key).locating(key):
-                limits.check_length(stage.timing)
-        runs += stage.replications * len(variant.agents)
+                limits.check_length(run_options.timing)
+        runs += run_options.replications * len(variant.agents)
     with settings.source(("replications",)).locating(("replications",)):
         check_runs(runs)
 
@@ -67,18 +67,18 @@ def _check(variant: Variant, scenario: Scenario, plugins: PluginCode) -> Variant
     builder = Builder(settings, registry, 0)
     limited = _limited(settings, plugins)
     with limited():
-        stage = builder.stage()
+        run_options = builder.run_options()
         agents = {name: builder.agent(name) for name in variant.agents}
-        world = _check_together(stage, agents, settings, registry)
-        offered = _offers(stage)
-    _check_draws(stage, agents, world, offered, settings, registry, limited)
-    used = {type(part) for _, part in components([stage, agents], "")}
+        world = _check_together(run_options, agents, settings, registry)
+        offered = _offers(run_options)
+    _check_draws(run_options, agents, world, offered, settings, registry, limited)
+    used = {type(part) for _, part in components([run_options, agents], "")}
     PluginCode(plugins.code, used).state().require_restorable()
 
     notes: list[str] = []
     # A plugin that hangs here will in the runs too, and they record where.
     with suppress(CheckLimitError), limited():
-        notes += try_world(stage, world, variant)
+        notes += try_world(run_options, world, variant)
     for name in agents:
         try:
             with limited():
@@ -92,14 +92,14 @@ def _check(variant: Variant, scenario: Scenario, plugins: PluginCode) -> Variant
     for name, agent in agents.items():
         if any(type(part).privileged for _, part in components(agent, "")):
             knowing.append(name)
-        if stage.user.override and agent.belief and not agent.belief.learns_categories:
+        if run_options.user.override and agent.belief and not agent.belief.learns_categories:
             notes.append(f"overrides: {name} learns only from numbers, so it is not told of them")
     return VariantInfo(
-        replications=stage.replications,
+        replications=run_options.replications,
         agents=tuple(variant.agents),
         knowing=tuple(knowing),
-        reference=stage.reference or next(iter(knowing), None),
-        policy_value_every_steps=stage.policy_value_every_steps,
+        reference=run_options.reference or next(iter(knowing), None),
+        policy_value_every_steps=run_options.policy_value_every_steps,
         world=world,
         notes=tuple(notes),
         makeup=makeup,
@@ -107,29 +107,32 @@ def _check(variant: Variant, scenario: Scenario, plugins: PluginCode) -> Variant
 
 
 def _check_together(
-    stage: Stage,
+    run_options: RunOptions,
     agents: Mapping[str, AgentOptions],
     settings: Settings,
     registry: Registry,
 ) -> WorldInfo:
     """Refuse parts that do not fit each other."""
-    with settings.source(("world",)).locating(("world",)), blaming(label(stage.world)):
-        world = stage.describe_world()
+    with (
+        settings.source(("world",)).locating(("world",)),
+        plugin_errors_as_input(label(run_options.world)),
+    ):
+        world = run_options.describe_world()
         check_description(world)
     key = ("record", "beliefs_every_steps")
     with settings.source(key).locating(key):
-        limits.check_belief_records(world, stage.record.beliefs_every_steps)
-    offered = _offers(stage)
-    check_parts(stage, (), None, offered, world, settings, registry)
+        limits.check_belief_records(world, run_options.record.beliefs_every_steps)
+    offered = _offers(run_options)
+    check_parts(run_options, (), None, offered, world, settings, registry)
     for name, agent in agents.items():
         check_parts(agent, ("agents", name), agent.belief, offered, world, settings, registry)
-        check_query_kinds_meant(agent, name, stage.user, settings, registry)
-        check_asking(agent, name, stage.user, world, settings)
+        check_query_kinds_meant(agent, name, run_options.user, settings, registry)
+        check_asking(agent, name, run_options.user, world, settings)
     return world
 
 
 def _check_draws(
-    stage: Stage,
+    run_options: RunOptions,
     agents: Mapping[str, AgentOptions],
     world: WorldInfo,
     offered: tuple[str, ...],
@@ -140,11 +143,16 @@ def _check_draws(
     """The later replications. The agents are checked again only in a world of another size."""
     world_is_drawn = any(draw.key[0] == "world" for draw in settings.draws())
     sizes = {limits.sizes_of(world)}
-    for replication in range(1, min(stage.replications, _MOST_TRIED) if settings.draws() else 1):
+    for replication in range(
+        1, min(run_options.replications, _MOST_TRIED) if settings.draws() else 1
+    ):
         with limited():
-            drawn = Builder(settings, registry, replication).stage()
+            drawn = Builder(settings, registry, replication).run_options()
             check_parts(drawn, (), None, offered, world, settings, registry)
-            with settings.source(("world",)).locating(("world",)), blaming(label(stage.world)):
+            with (
+                settings.source(("world",)).locating(("world",)),
+                plugin_errors_as_input(label(run_options.world)),
+            ):
                 other = drawn.describe_world() if world_is_drawn else world
             if limits.sizes_of(other) not in sizes:
                 sizes.add(limits.sizes_of(other))
@@ -153,5 +161,5 @@ def _check_draws(
                     check_parts(agent, key, agent.belief, offered, other, settings, registry)
 
 
-def _offers(stage: Stage) -> tuple[str, ...]:
-    return tuple(offer for _, part in components(stage, "") for offer in part.offers())
+def _offers(run_options: RunOptions) -> tuple[str, ...]:
+    return tuple(offer for _, part in components(run_options, "") for offer in part.offers())

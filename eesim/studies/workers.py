@@ -16,7 +16,7 @@ from pathlib import Path
 from types import ModuleType
 
 from eesim.errors import InputError
-from eesim.garbage import collect_seldom
+from eesim.gc_settings import collect_seldom
 from eesim.registry.loading import PluginSource
 from eesim.registry.registry import Registry
 from eesim.studies.code import Code, Requirements

@@ -11,7 +11,7 @@ from eesim.studies.isolation import PluginCode
 from eesim.testing.functions import check_purity, check_shapes
 from eesim.testing.previews import check_previews
 from eesim.testing.repeating import check_repeats
-from eesim.testing.trial import Trials
+from eesim.testing.trial import CheckedRuns
 
 
 def check(
@@ -31,7 +31,7 @@ def check(
     """
     shared = PluginCode(Code(Registry()), [part if isinstance(part, type) else type(part)]).state()
     try:
-        trials = Trials(part, scenario, agent, variant, overrides, plugins, data)
+        trials = CheckedRuns(part, scenario, agent, variant, overrides, plugins, data)
         check_repeats(trials, shared)
         trial = trials.play(0)
         check_purity(trial)

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from eesim.concepts.blame import checked
+from eesim.concepts.plugin_checks import checked
 from eesim.concepts.queries import Query
 from eesim.concepts.states import States
 from eesim.errors import PluginError
 from eesim.testing.failure import ARRAYS, failing, require_same
-from eesim.testing.trial import Trial
+from eesim.testing.trial import CheckedRun
 
 _TIMES = np.datetime64("2018-03-02T09:00", "ms") + np.timedelta64(437, "m") * np.arange(12)
 
@@ -35,7 +35,7 @@ class Function:
         return self(self.batch.take(index))
 
 
-def functions_of(trial: Trial) -> Iterator[Function]:
+def functions_of(trial: CheckedRun) -> Iterator[Function]:
     part, view = trial.part, trial.run.view
 
     def method(name: str, call: Callable[[Any], Any], batch: object) -> Function:
@@ -67,7 +67,7 @@ def batch_of(queries: list[Query]) -> Query:
     return Query(first.kind, States(features), [each.weights for each in alike])
 
 
-def check_purity(trial: Trial) -> None:
+def check_purity(trial: CheckedRun) -> None:
     for function in functions_of(trial):
         with failing("shapes", function.name):
             first = function(function.batch)
@@ -89,7 +89,7 @@ def check_purity(trial: Trial) -> None:
         require_same("pure", view.expected(trial.states), before, problem, mend)
 
 
-def check_shapes(trial: Trial) -> None:
+def check_shapes(trial: CheckedRun) -> None:
     for function in functions_of(trial):
         name = function.name
         with failing("shapes", f"{name}, for one at a time,"):
@@ -104,7 +104,7 @@ def check_shapes(trial: Trial) -> None:
         _check_lookahead(trial)
 
 
-def _check_grid(function: Function, trial: Trial) -> None:
+def _check_grid(function: Function, trial: CheckedRun) -> None:
     """A planner's states keep each feature on its own axis."""
     try:
         grid = trial.run.view.lookahead.states
@@ -118,7 +118,7 @@ def _check_grid(function: Function, trial: Trial) -> None:
     require_same("shapes", found, wanted, problem, ARRAYS)
 
 
-def _check_lookahead(trial: Trial) -> None:
+def _check_lookahead(trial: CheckedRun) -> None:
     lookahead = trial.run.view.lookahead
     mend = "For rewards with a batch axis at the end, it must give (actions, batch)."
     with failing("shapes", "The lookahead's action_values", mend):

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from eesim.concepts.belief import Belief
-from eesim.concepts.blame import checked
+from eesim.concepts.plugin_checks import checked
 from eesim.concepts.queries import Answer, Query
 from eesim.testing.failure import failing, require_same
 from eesim.testing.functions import batch_of
-from eesim.testing.trial import Trial, Trials
+from eesim.testing.trial import CheckedRun, CheckedRuns
 
 _SAMPLES = 2
 _STEPS_BETWEEN = 4
@@ -28,7 +28,7 @@ class _Foreseen(NamedTuple):
     expected: np.ndarray
 
 
-def check_previews(trials: Trials) -> None:
+def check_previews(trials: CheckedRuns) -> None:
     """Before any answer, when each one matters most, and after a few."""
     trial = trials.begin(0)
     if not isinstance(belief := trial.part, Belief):
@@ -57,7 +57,7 @@ def check_previews(trials: Trials) -> None:
         require_same("previews", expected, learned, problem, _MEND, _SLACK * moved * random)
 
 
-def _foresee(trial: Trial) -> Iterator[_Foreseen]:
+def _foresee(trial: CheckedRun) -> Iterator[_Foreseen]:
     belief, view, states, queries = trial.part, trial.run.view, trial.states, trial.queries()
     rng = np.random.default_rng(0)
     for query in queries:

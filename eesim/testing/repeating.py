@@ -11,12 +11,12 @@ from eesim.concepts.belief import Belief
 from eesim.registry.shared_state import SharedState
 from eesim.testing.failure import ConformanceError, failing
 from eesim.testing.functions import functions_of
-from eesim.testing.trial import Trial, Trials
+from eesim.testing.trial import CheckedRun, CheckedRuns
 
 Story = list[tuple[str, object]]
 
 
-def check_repeats(trials: Trials, shared: SharedState) -> None:
+def check_repeats(trials: CheckedRuns, shared: SharedState) -> None:
     def afresh() -> Story:
         shared.restore()
         return _story(trials.play(0))
@@ -59,11 +59,11 @@ def _global_dice() -> bytes:
     return pickle.dumps((random.getstate(), np.random.get_state()))  # noqa: NPY002
 
 
-def _story(trial: Trial) -> Story:
+def _story(trial: CheckedRun) -> Story:
     return list(_happenings(trial))
 
 
-def _happenings(trial: Trial) -> Iterator[tuple[str, object]]:
+def _happenings(trial: CheckedRun) -> Iterator[tuple[str, object]]:
     books = trial.run.books
     for step in books.steps:
         yield f"step {step.step}", repr((step.action, step.reward, step.policy_value, step.columns))

@@ -34,7 +34,7 @@ _COMPANIONS = [{"belief": "gp"}, {"belief": "gp", "controller": "idle"}]
 
 
 @dataclass(frozen=True)
-class Trial:
+class CheckedRun:
     """A run, stopped before its last step."""
 
     run: Run
@@ -82,7 +82,7 @@ def _some(states: States, margin: float = 0.0) -> States:
     return states.take(np.unique(np.rint(shares * (states.shape[0] - 1)).astype(int)))
 
 
-class Trials:
+class CheckedRuns:
     """Makes runs in which the part is used: the kit asks and acts, unless the part decides that."""
 
     def __init__(
@@ -117,15 +117,15 @@ class Trials:
             "pass a scenario, an agent or overrides."
         )
 
-    def begin(self, replication: int) -> Trial:
+    def begin(self, replication: int) -> CheckedRun:
         with failing("runs", "Setting up a run"):
             run = self._start(replication)
         parts = [part for _, part in components(run.parts, "") if type(part) is self._class]
         if not parts:
             raise InputError(f"The overrides take {self._class.__name__} out of the scenario.")
-        return Trial(run, parts[0], self._kind, [run.view])
+        return CheckedRun(run, parts[0], self._kind, [run.view])
 
-    def advance(self, trial: Trial) -> bool:
+    def advance(self, trial: CheckedRun) -> bool:
         """One more step, if there is one to take."""
         run = trial.run
         if run.step >= min(_STEPS, run.info.timing.steps) - 1:
@@ -141,7 +141,7 @@ class Trials:
             trial.views.append(run.view)
         return True
 
-    def play(self, replication: int) -> Trial:
+    def play(self, replication: int) -> CheckedRun:
         trial = self.begin(replication)
         while self.advance(trial):
             pass

@@ -32,7 +32,7 @@ from eesim_plugins.general.people.query_kinds import (
     Approval,
     Comparison,
     Difference,
-    Trial,
+    TrialKind,
     Value,
     Vote,
 )
@@ -145,7 +145,7 @@ def eesim_query_kinds() -> Kinds:
         "comparison": Comparison,
         "approval": Approval,
         "vote": Vote,
-        "trial": Trial,
+        "trial": TrialKind,
     }
 
 

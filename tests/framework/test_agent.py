@@ -95,10 +95,14 @@ def reachable(root):
 
 
 def truths_within_reach(run):
-    stage, _ = run.parts
-    truths = {"utility": stage.user.utility, "cost": stage.user.cost, "noise": stage.user.response}
-    if hasattr(stage.world, "building"):
-        truths["physics"] = stage.world.building._mass
+    run_options, _ = run.parts
+    truths = {
+        "utility": run_options.user.utility,
+        "cost": run_options.user.cost,
+        "noise": run_options.user.response,
+    }
+    if hasattr(run_options.world, "building"):
+        truths["physics"] = run_options.world.building._mass
     found = reachable(run.agent)
     kinds = (simpy.Environment, simpy.Event, eesim.World, eesim.Building, eesim.Run, Occupant)
     return {name for name, truth in truths.items() if id(truth) in found} | {

@@ -62,7 +62,8 @@ def test_the_readmes_commands_run_in_a_copy_of_the_checkout(tmp_path):
     environment(clone / ".venv")
     assert {language for language, _ in blocks("README.md")} == {"sh"}
     commands = "".join(code for _, code in blocks("README.md"))
-    only = f"{os.environ.get('PYTEST_ADDOPTS', '')} tests/models/general/test_forest.py"  # and not this one
+    # Any file but this one.
+    only = f"{os.environ.get('PYTEST_ADDOPTS', '')} tests/models/general/test_forest.py"
     printed = shell(commands, clone, PYTEST_ADDOPTS=only)
     assert " passed in " in printed
     assert "gp_evoi" in (clone / "output/demo/report.html").read_text(encoding="utf-8")

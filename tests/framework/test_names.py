@@ -73,22 +73,22 @@ def test_a_file_that_extends_a_bundled_one_has_its_own_kinds_only_where_it_names
         "extends": "household",
         "agents": {"no_questions": {"query_budget.cost_per_run": 1}},
     }
-    stage, agent = parts(scenario, "no_questions", mine)
-    assert [type(each).__name__ for each in (stage.world.weather, agent.controller)] == [
+    run_options, agent = parts(scenario, "no_questions", mine)
+    assert [type(each).__name__ for each in (run_options.world.weather, agent.controller)] == [
         "Austin",
         "BestAction",
     ]
-    stage, _ = parts(scenario | {"world": {"weather": "austin"}}, "idle", mine)
-    assert type(stage.world.weather).__name__ == "Frozen"
+    run_options, _ = parts(scenario | {"world": {"weather": "austin"}}, "idle", mine)
+    assert type(run_options.world.weather).__name__ == "Frozen"
 
 
 def test_a_kind_of_query_that_would_not_be_the_one_meant_is_refused(mine):
-    stage, _ = parts("household-binary", "votes", mine)
-    assert type(stage.user.queries["vote"]).__name__ == "Vote"
+    run_options, _ = parts("household-binary", "votes", mine)
+    assert type(run_options.user.queries["vote"]).__name__ == "Vote"
     with pytest.raises(eesim.InputError, match=r"Both eesim and mine\.py have a kind of query"):
         parts("household", "votes", mine)
-    stage, _ = parts("household", "votes", mine, {"user.queries.vote.kind": "eesim:vote"})
-    assert type(stage.user.queries["vote"]).__name__ == "Vote"
+    run_options, _ = parts("household", "votes", mine, {"user.queries.vote.kind": "eesim:vote"})
+    assert type(run_options.user.queries["vote"]).__name__ == "Vote"
 
 
 def test_changing_whose_kind_it_is_makes_the_runs_stale(mine):

@@ -261,6 +261,6 @@ def test_an_instance_runs_with_all_its_own_options_and_none_of_the_scenarios():
 
     (part := Banded()).band.low = 23
     overrides = {"agents.idle.controller": part, "user.utility": Bell(width=3), "replications": 1}
-    stage, agent = eesim.start("quickstart", "idle", overrides=overrides).parts
+    run_options, agent = eesim.start("quickstart", "idle", overrides=overrides).parts
     assert agent.controller.band.low == 23
-    assert stage.user.utility.model_dump() == Bell(width=3).model_dump()
+    assert run_options.user.utility.model_dump() == Bell(width=3).model_dump()

@@ -22,7 +22,9 @@ def built(path, agent=None, **request):
     """Each variant's stage, or one of its agents."""
     resolved = resolve(Request(path, **request), print)
     builders = {v.name: Builder(v.settings, resolved.registry, 0) for v in resolved.variants}
-    return {name: each.agent(agent) if agent else each.stage() for name, each in builders.items()}
+    return {
+        name: each.agent(agent) if agent else each.run_options() for name, each in builders.items()
+    }
 
 
 @pytest.mark.parametrize(
@@ -57,7 +59,7 @@ def test_a_number_and_a_distribution_replace_each_other(scenario):
         variants.other."world.cop.choice" = [9]
         """
     )
-    assert {name: stage.world.cop for name, stage in built(path).items()} == {
+    assert {name: run_options.world.cop for name, run_options in built(path).items()} == {
         "number": 7,
         "other": 9,
     }
@@ -85,7 +87,7 @@ def test_overrides_apply_in_order(scenario):
 
 def test_hours_and_steps_override_each_other(scenario):
     stages = built(scenario("steps = 5\nstep_minutes = 30\n[variants.a]\n[variants.b]\nhours = 4"))
-    assert [stage.timing.steps for stage in stages.values()] == [5, 8]
+    assert [run_options.timing.steps for run_options in stages.values()] == [5, 8]
 
 
 def test_presets_expand_before_overrides(scenario):
@@ -240,7 +242,7 @@ def effective(path, **request):
         agents = {name: builder.agent(name) for name in variant.agents}
         for agent in agents.values():
             agent.preset = None
-        seen[variant.name] = builder.stage(), agents
+        seen[variant.name] = builder.run_options(), agents
     return seen
 
 

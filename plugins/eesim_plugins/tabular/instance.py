@@ -7,7 +7,7 @@ import numpy as np
 
 import eesim
 from eesim_plugins.tabular.prior import FinitePrior, GaussianPrior
-from eesim_plugins.tabular.solving import Dynamics
+from eesim_plugins.tabular.solving import MarkovDynamics
 from eesim_plugins.tabular.tables import Listing
 
 NONE = -1
@@ -15,7 +15,7 @@ NONE = -1
 
 
 @dataclass(frozen=True, eq=False)
-class Question:
+class ListedQuery:
     name: str
     kind: str
     weights: np.ndarray
@@ -34,12 +34,12 @@ class Instance:
     actions: Listing
     items: Listing
     folded: bool
-    dynamics: Dynamics
+    dynamics: MarkovDynamics
     action_costs: np.ndarray
     """(states, actions)"""
     start: np.ndarray
     prior: FinitePrior | GaussianPrior
-    questions: tuple[Question, ...]
+    questions: tuple[ListedQuery, ...]
 
     def __post_init__(self) -> None:
         """The world, the person and the agent all hold these arrays."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eesim_plugins.general.beliefs.matching import lesson, normal_nodes
+from eesim_plugins.general.beliefs.matching import moment_update, normal_nodes
 
 _ANSWERS_AT_ONCE = 2000
 _ROUNDING = 1e-9
@@ -114,7 +114,7 @@ class Gaussian:
 
     def after(self, weights: np.ndarray, form: Form, value: float) -> "Gaussian":
         moved, mean, variance = self._predict(weights, form)
-        alpha, beta, _ = lesson(mean, variance, value, form.cuts, form.careless)
+        alpha, beta, _ = moment_update(mean, variance, value, form.cuts, form.careless)
         covariance = self.covariance - beta * np.outer(moved, moved)
         return Gaussian(self.mean + alpha * moved, covariance, self.prior_sds)
 
@@ -122,7 +122,9 @@ class Gaussian:
         moved, mean, variance = self._predict(weights, form)
         if form.cuts:
             answers = np.arange(len(form.cuts) + 1.0)
-            alphas, _, logs = np.array([lesson(mean, variance, a, *form[1:]) for a in answers]).T
+            alphas, _, logs = np.array(
+                [moment_update(mean, variance, a, *form[1:]) for a in answers]
+            ).T
             odds = np.exp(logs)
         else:
             nodes, odds = normal_nodes(samples)

@@ -6,7 +6,7 @@ import numpy as np
 
 
 @dataclass(frozen=True, eq=False)
-class Dynamics:
+class MarkovDynamics:
     """`gains` are what each action earns at once in each state: (..., states, actions)."""
 
     transitions: np.ndarray

@@ -8,10 +8,10 @@ from pydantic import Field
 
 import eesim
 from eesim_plugins.general.sizes import require_at_most
-from eesim_plugins.tabular.instance import NONE, Instance, Question
+from eesim_plugins.tabular.instance import NONE, Instance, ListedQuery
 from eesim_plugins.tabular.lookahead import TabularModel
 from eesim_plugins.tabular.prior import FinitePrior, Prior
-from eesim_plugins.tabular.solving import Dynamics
+from eesim_plugins.tabular.solving import MarkovDynamics
 from eesim_plugins.tabular.tables import (
     Listing,
     transitions_by_name,
@@ -199,14 +199,14 @@ class Tabular(eesim.World):
         start = states.chances(self.start, "start")
         prior = self.prior.over(items)
         questions = tuple(self._questions(states, items, prior.unknown))
-        dynamics, folded = Dynamics(transitions, self.discount), self.fold_actions
+        dynamics, folded = MarkovDynamics(transitions, self.discount), self.fold_actions
         return Instance(
             states, actions, items, folded, dynamics, np.transpose(costs), start, prior, questions
         )
 
     def _questions(
         self, states: Listing, items: Listing, unknown: np.ndarray
-    ) -> Iterator[Question]:
+    ) -> Iterator[ListedQuery]:
         for name, each in sorted(self.queries.items()):
             weights = items.numbers(each.weights, f"queries.{name}.weights")
             if not weights.any():
@@ -215,8 +215,8 @@ class Tabular(eesim.World):
             in_states[[states.index(s, f"queries.{name}.only_in") for s in each.only_in or ()]] = (
                 True
             )
-            yield Question(name, each.answer, weights, in_states, np.zeros(len(items) + 1, bool))
+            yield ListedQuery(name, each.answer, weights, in_states, np.zeros(len(items) + 1, bool))
         anywhere = np.full(len(states), self.value_queries == "any")
         for item in np.flatnonzero(unknown) if self.value_queries else ():
             own = np.arange(len(items) + 1) == item
-            yield Question(items.names[item], "value", own[:NONE].astype(float), anywhere, own)
+            yield ListedQuery(items.names[item], "value", own[:NONE].astype(float), anywhere, own)

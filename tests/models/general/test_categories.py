@@ -6,7 +6,7 @@ from scipy import integrate, stats
 
 import eesim
 from eesim_plugins.general.beliefs.gp import GaussianProcess
-from eesim_plugins.general.beliefs.matching import lesson
+from eesim_plugins.general.beliefs.matching import moment_update
 from eesim_plugins.house.beliefs.covariances import Covariances
 from eesim_plugins.house.beliefs.mixture import Mixture, Sums
 from samples import house_states, set_up, start
@@ -48,7 +48,9 @@ def test_a_careless_category_gives_the_exact_moments(mean, category, careless):
     total = np.linspace(-12, 12, 24_001)
     density = stats.norm.pdf(total, mean) * likelihood(total, category, (-0.5, 1), 0.5, careless)
     chance, first, second = (integrate.simpson(density * total**k, x=total) for k in range(3))
-    alpha, beta, log_chance = lesson(np.array(mean), np.array(1.25), category, (-0.5, 1), careless)
+    alpha, beta, log_chance = moment_update(
+        np.array(mean), np.array(1.25), category, (-0.5, 1), careless
+    )
     assert np.exp(log_chance) == pytest.approx(chance)
     assert mean + alpha == pytest.approx(first / chance)
     assert 1 - beta == pytest.approx(second / chance - (first / chance) ** 2)
@@ -103,7 +105,7 @@ def test_after_surprises_the_gp_equals_the_same_updates_of_a_dense_gaussian():
         belief.update(eesim.Answer(query, value, cuts=cuts, careless=0.05), 0.3)
         row = query.weights @ (query.states["indoor_c"][:, None] == DIAL_C)
         moved = covariance @ row
-        alpha, beta, _ = lesson(row @ mean, row @ moved + 0.09, value, cuts, 0.05)
+        alpha, beta, _ = moment_update(row @ mean, row @ moved + 0.09, value, cuts, 0.05)
         mean, covariance = mean + alpha * moved, covariance - beta * np.outer(moved, moved)
         widened += beta < 0
     assert widened >= 2

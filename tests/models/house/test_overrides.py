@@ -6,7 +6,7 @@ from scipy import stats
 
 import eesim
 from eesim_plugins.general.beliefs.gp import GaussianProcess
-from eesim_plugins.general.beliefs.matching import lesson
+from eesim_plugins.general.beliefs.matching import moment_update
 from samples import PLAIN, house_states, set_up, start, study
 
 # With the heating off, the house passes 18 C, where comfort is 0.5 under its best, at hour 2.3.
@@ -123,7 +123,7 @@ def test_a_world_that_cannot_be_overridden_says_so():
 def test_a_category_gives_the_moments_of_the_truncated_normal(mean, category):
     edges = (np.array([-np.inf, -0.5, 1.0, np.inf])[category : category + 2] - mean) / 2
     exact = stats.truncnorm(*edges, loc=mean, scale=2)
-    alpha, beta, log_chance = lesson(np.array(mean), np.array(4.0), category, (-0.5, 1.0))
+    alpha, beta, log_chance = moment_update(np.array(mean), np.array(4.0), category, (-0.5, 1.0))
     assert mean + 4 * alpha == pytest.approx(exact.mean(), rel=1e-6, abs=1e-9)
     assert 4 - 16 * beta == pytest.approx(exact.var(), rel=1e-4)
     inside = exact.median()

@@ -13,10 +13,10 @@ from eesim_plugins.alternatives.choice import Choice, ChoiceModel
 from eesim_plugins.alternatives.experiments.trials import Trials
 from eesim_plugins.alternatives.rows import indices
 from eesim_plugins.general.controllers import BestAction
-from eesim_plugins.general.people.query_kinds import Trial, Value
+from eesim_plugins.general.people.query_kinds import TrialKind, Value
 
 Part = TypeVar("Part", bound=eesim.Component)
-_KINDS = {"trial": Trial(), "value": Value()}
+_KINDS = {"trial": TrialKind(), "value": Value()}
 
 
 @dataclass(frozen=True)

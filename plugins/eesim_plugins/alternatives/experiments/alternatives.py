@@ -17,7 +17,7 @@ ALTERNATIVE, RESULT = "alternative", "result"
 
 
 @dataclass(frozen=True)
-class Alternatives:
+class AlternativesTable:
     rows: Rows
     unscaled: Rows
     """With the features as the table gives them."""
@@ -25,7 +25,7 @@ class Alternatives:
     """Of the column that names them."""
 
 
-def read_alternatives(source: Any, columns: Columns) -> Alternatives:
+def read_alternatives(source: Any, columns: Columns) -> AlternativesTable:
     """A frame's index names them, unless `name` gives a column: so `.loc` finds each by name."""
     import pandas as pd
 
@@ -40,7 +40,7 @@ def read_alternatives(source: Any, columns: Columns) -> Alternatives:
         raise table.error("A result is not a feature. Put the column in drop.", table.find(RESULT))
     unscaled = to_rows(table, columns.model_copy(update={"standardise": False}))
     title = ALTERNATIVE if columns.name is None else table.title(table.find(columns.name))
-    return Alternatives(rows, unscaled, title)
+    return AlternativesTable(rows, unscaled, title)
 
 
 def row_of(alternative: object, names: Sequence[str]) -> int:

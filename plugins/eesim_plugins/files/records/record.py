@@ -39,7 +39,7 @@ class Quantity:
     """It does not go by the weekday, so days with no year can be given any."""
 
 
-class Record:
+class TimedRows:
     """The rows that have a time. The caller converts their unit, and asks for the `series`."""
 
     def __init__(self, content: bytes, form: RecordFile, quantity: Quantity) -> None:

@@ -11,7 +11,7 @@ from pydantic import Field, PositiveFloat
 import eesim
 from eesim_plugins.general.beliefs.drawing import draw_gaussian
 from eesim_plugins.general.beliefs.kernel_sums import Bumps, kernel
-from eesim_plugins.general.beliefs.matching import lesson
+from eesim_plugins.general.beliefs.matching import moment_update
 
 _LEAST_NOISE = 1e-10
 """As a share of the query's prior scale. A repeated noise-free answer would make K singular."""
@@ -90,7 +90,7 @@ class GaussianProcess(eesim.Belief):
         if not np.any(answer.query.weights):
             return
         new = self._innovation(answer.query, noise_sd)
-        gain, beta, _ = lesson(
+        gain, beta, _ = moment_update(
             np.array(new.mean), np.array(new.variance), answer.value, answer.cuts, answer.careless
         )
         variance = new.variance
@@ -116,7 +116,7 @@ class GaussianProcess(eesim.Belief):
             answers = np.arange(len(what_if.cuts) + 1.0)
             before = np.array(new.mean), np.array(new.variance or 1.0)
             form = what_if.cuts, what_if.careless
-            gains, _, logs = np.array([lesson(*before, each, *form) for each in answers]).T
+            gains, _, logs = np.array([moment_update(*before, each, *form) for each in answers]).T
             chances = np.exp(logs)
         else:
             scores, sd = what_if.rng.standard_normal(count), new.variance**0.5

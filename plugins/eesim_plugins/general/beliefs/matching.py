@@ -13,7 +13,7 @@ _PROBIT = LINKS["probit"]
 MOST_NODES = 64
 
 
-class Lesson(NamedTuple):
+class MomentUpdate(NamedTuple):
     """Whatever has the covariance C with the noisy sum gains alpha C, and loses beta C^2."""
 
     alpha: np.ndarray
@@ -22,13 +22,13 @@ class Lesson(NamedTuple):
     """Of the answer; for a number, its log density less a constant."""
 
 
-def lesson(
+def moment_update(
     mean: np.ndarray,
     variance: np.ndarray,
     value: np.ndarray | float,
     cuts: Sequence[float],
     careless: float = 0.0,
-) -> Lesson:
+) -> MomentUpdate:
     """`mean` and `variance` are the noisy sum's, before the answer. They broadcast.
 
     After a category the belief is no longer Gaussian, and this matches its mean and variance.
@@ -36,7 +36,7 @@ def lesson(
     """
     if not cuts:
         alpha = (value - mean) / variance
-        return Lesson(alpha, 1 / variance, -0.5 * (alpha * (value - mean) + np.log(variance)))
+        return MomentUpdate(alpha, 1 / variance, -0.5 * (alpha * (value - mean) + np.log(variance)))
     careful = _between(mean, variance, int(value), cuts)
     if not careless:
         return careful
@@ -45,7 +45,7 @@ def lesson(
     log_chance = np.logaddexp(log_meant, np.log(careless / (len(cuts) + 1)))
     meant = np.exp(log_meant - log_chance)
     beta = meant * (careful.beta - (1 - meant) * careful.alpha**2)
-    return Lesson(meant * careful.alpha, beta, log_chance)
+    return MomentUpdate(meant * careful.alpha, beta, log_chance)
 
 
 @cache
@@ -57,7 +57,7 @@ def normal_nodes(count: int) -> tuple[np.ndarray, np.ndarray]:
 
 def _between(
     mean: np.ndarray, variance: np.ndarray, category: int, cuts: Sequence[float]
-) -> Lesson:
+) -> MomentUpdate:
     sd = np.sqrt(variance)
     if category == 0:
         return _beyond(cuts[0], -1.0, mean, sd)
@@ -73,15 +73,15 @@ def _between(
     share = np.minimum(np.exp(far.log_chance - near.log_chance), 1 - 1e-12)
     odds, apart = share / (1 - share), near.alpha - far.alpha
     beta = near.beta + odds * (near.beta - far.beta + apart**2 / (1 - share))
-    return Lesson(
+    return MomentUpdate(
         near.alpha + odds * apart, beta.clip(0, 1 / variance), near.log_chance + np.log1p(-share)
     )
 
 
 def _beyond(
     cut: np.ndarray | float, side: np.ndarray | float, mean: np.ndarray, sd: np.ndarray
-) -> Lesson:
+) -> MomentUpdate:
     """The sum lay above the cut for a side of 1, and below it for -1: a probit's outcome."""
     score = np.asarray((mean - cut) / sd)
     alpha, beta = moment_step(_PROBIT, score, np.zeros(()), side)
-    return Lesson(alpha / sd, beta / sd**2, _PROBIT.log_probability(side * score))
+    return MomentUpdate(alpha / sd, beta / sd**2, _PROBIT.log_probability(side * score))

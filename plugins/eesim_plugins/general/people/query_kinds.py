@@ -111,7 +111,7 @@ class Vote(_Priced):
         return eesim.Wording(names.asking(question), ("cooler", "the same", "warmer"))
 
 
-class Trial(eesim.QueryKind):
+class TrialKind(eesim.QueryKind):
     """Does one alternative succeed this time? The answer is 1 or 0."""
 
     def cuts(self) -> tuple[float, ...]:

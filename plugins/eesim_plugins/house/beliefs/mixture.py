@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eesim_plugins.general.beliefs.matching import Lesson, lesson, normal_nodes
+from eesim_plugins.general.beliefs.matching import MomentUpdate, moment_update, normal_nodes
 from eesim_plugins.house.beliefs.covariances import Covariances
 
 
@@ -61,7 +61,9 @@ class Mixture:
         careless: float = 0.0,
     ) -> "Mixture":
         """Having learned the answer to one sum, whose noise has these variances: (H, 1), or one."""
-        alpha, beta, log_chance = lesson(one.means, one.variances + noise, value, cuts, careless)
+        alpha, beta, log_chance = moment_update(
+            one.means, one.variances + noise, value, cuts, careless
+        )
         covariances = self.covariances.less(one.covariances, beta)
         log_chances = normalised(self.log_chances + log_chance[:, 0])[0]
         return Mixture(log_chances, self.means + alpha * one.covariances[:, 0], covariances)
@@ -81,14 +83,14 @@ class Mixture:
         means, variances = each.means[..., None], (each.variances + noises)[..., None]
         if cuts:
             answers = np.tile(np.arange(len(cuts) + 1.0), (means.shape[1], 1))
-            by_category = [lesson(means, variances, a, cuts, careless) for a in answers[0]]
-            learned, log_rule = Lesson(*np.concatenate(by_category, axis=-1)), np.zeros(1)
+            by_category = [moment_update(means, variances, a, cuts, careless) for a in answers[0]]
+            learned, log_rule = MomentUpdate(*np.concatenate(by_category, axis=-1)), np.zeros(1)
         else:
             nodes, rule = normal_nodes(samples)
             centre = (self.chances @ each.means)[:, None]
             spread = (self.chances @ (variances + (means - centre) ** 2)[..., 0])[:, None] ** 0.5
             answers, log_rule = centre + spread * nodes, np.log(rule) + nodes**2 / 2
-            learned = lesson(means, variances, answers, ())
+            learned = moment_update(means, variances, answers, ())
         logs, log_evidence = normalised(self.log_chances[:, None, None] + learned.log_chance)
         chances = np.exp(logs)
         moves = (chances * learned.alpha).transpose(1, 2, 0) @ each.covariances.transpose(1, 0, 2)

@@ -84,7 +84,7 @@ def _reach(
 @kernel(array(1), INT, INT, FLOAT, *_NOW, array(1, written=True))
 def _first_values(
     value: np.ndarray,
-    lane: int,
+    element: int,
     width: int,
     discount: float,
     outdoor: np.ndarray,
@@ -98,8 +98,8 @@ def _first_values(
     for a in range(len(cost)):
         below = above = 0.0
         for o in range(len(outdoor)):
-            below += outdoor[o] * value[o * row + lower[a] * width + lane]
-            above += outdoor[o] * value[o * row + (lower[a] + 1) * width + lane]
+            below += outdoor[o] * value[o * row + lower[a] * width + element]
+            above += outdoor[o] * value[o * row + (lower[a] + 1) * width + element]
         result[a] = discount * (below + share[a] * (above - below)) - cost[a]
 
 
@@ -204,7 +204,7 @@ def blended_values(
     now_share: np.ndarray,
     now_cost: np.ndarray,
 ) -> np.ndarray:
-    """(B, A) for B blends (N, B) of N reward tables (T, O, I, N). Each blend takes one lane."""
+    """(B, A) for B blends (N, B) of N reward tables (T, O, I, N). A blend is one vector element."""
     (stages, outdoors, indoors, count), batch = tables.shape, blend.shape[1]
     reach = _reach(indoors, starts, lower, weather, now_outdoor, now_lower)
     value, later = zero_rows(outdoors * indoors), zero_rows(outdoors * indoors)
@@ -212,8 +212,8 @@ def blended_values(
     for first in range(0, batch, WIDTH):
         used, weights = min(WIDTH, batch - first), zero_rows(count)
         for n in range(count):
-            for lane in range(used):
-                weights[n * WIDTH + lane] = blend[n, first + lane]
+            for element in range(used):
+                weights[n * WIDTH + element] = blend[n, first + element]
         for t in range(stages - 1, -1, -1):
             value, later, acts, earning = later, value, t < stages - 1, hours[t]
             price = prices[t] if acts else 0.0
@@ -231,7 +231,7 @@ def blended_values(
                         reward = earning * tables[np.uint64(t), o, i, n]
                         best = add_scaled(best, reward, load(weights, n * WIDTH))
                     store(value, np.int64(cell) * WIDTH, best)
-        for lane in range(used):
+        for element in range(used):
             now = now_outdoor, now_lower, now_share, now_cost
-            _first_values(value, lane, WIDTH, discount, *now, result[first + lane])
+            _first_values(value, element, WIDTH, discount, *now, result[first + element])
     return result

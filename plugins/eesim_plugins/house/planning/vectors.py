@@ -25,18 +25,18 @@ _ROW = ir.ArrayType(_PART, WIDTH // _PART.count)
 _FUSED = ("contract",)
 
 
-class _LanesType(types.Type):  # type: ignore[misc]
+class _VectorType(types.Type):  # type: ignore[misc]
     def __init__(self) -> None:
-        super().__init__(f"Lanes{WIDTH}")
+        super().__init__(f"Vector{WIDTH}")
 
 
-@register_model(_LanesType)
-class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, lanes_type: Any) -> None:
-        super().__init__(manager, lanes_type, _ROW)
+@register_model(_VectorType)
+class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, vector_type: Any) -> None:
+        super().__init__(manager, vector_type, _ROW)
 
 
-_LANES = _LanesType()
+_VECTOR = _VectorType()
 
 
 @kernel(INT)
@@ -54,34 +54,34 @@ def load(typing: Any, flat: Any, start: Any) -> Any:
         addresses = _addresses(context, builder, signature, args)
         return _row(builder, [builder.load(each, align=8) for each in addresses])
 
-    return _LANES(flat, types.intp), emit
+    return _VECTOR(flat, types.intp), emit
 
 
 @instruction
-def store(typing: Any, flat: Any, start: Any, lanes: Any) -> Any:
-    """`flat[start : start + WIDTH] = lanes`."""
+def store(typing: Any, flat: Any, start: Any, vector: Any) -> Any:
+    """`flat[start : start + WIDTH] = vector`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         for part, address in enumerate(_addresses(context, builder, signature, args)):
             builder.store(builder.extract_value(args[2], part), address, align=8)
         return context.get_dummy_value()
 
-    return types.void(flat, types.intp, _LANES), emit
+    return types.void(flat, types.intp, _VECTOR), emit
 
 
 @instruction
 def fill(typing: Any, number: Any) -> Any:
-    """One number in every lane."""
+    """One number in every element."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return _row(builder, [_repeat(builder, args[0])] * _ROW.count)
 
-    return _LANES(types.float64), emit
+    return _VECTOR(types.float64), emit
 
 
 @instruction
-def add_scaled(typing: Any, total: Any, factor: Any, lanes: Any) -> Any:
-    """`total + factor * lanes`, where `factor` is one number."""
+def add_scaled(typing: Any, total: Any, factor: Any, vector: Any) -> Any:
+    """`total + factor * vector`, where `factor` is one number."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         factors = _repeat(builder, args[1])
@@ -91,19 +91,19 @@ def add_scaled(typing: Any, total: Any, factor: Any, lanes: Any) -> Any:
         ]
         return _row(builder, sums)
 
-    return _LANES(_LANES, types.float64, _LANES), emit
+    return _VECTOR(_VECTOR, types.float64, _VECTOR), emit
 
 
-def _lane_by_lane(operation: Callable[[Any, Any, Any], Any]) -> Callable[..., Any]:
+def _elementwise(operation: Callable[[Any, Any, Any], Any]) -> Callable[..., Any]:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return _row(builder, [operation(builder, a, b) for a, b in _pairs(builder, *args)])
 
-    return instruction(lambda typing, a, b: (_LANES(_LANES, _LANES), emit))
+    return instruction(lambda typing, a, b: (_VECTOR(_VECTOR, _VECTOR), emit))
 
 
-add = _lane_by_lane(ir.IRBuilder.fadd)
-subtract = _lane_by_lane(ir.IRBuilder.fsub)
-maximum = _lane_by_lane(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+add = _elementwise(ir.IRBuilder.fadd)
+subtract = _elementwise(ir.IRBuilder.fsub)
+maximum = _elementwise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 
 
 def _row(builder: Any, parts: list[Any]) -> Any:

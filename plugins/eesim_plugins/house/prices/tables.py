@@ -6,7 +6,7 @@ import eesim
 from eesim_plugins.files.records.columns import STARTS
 from eesim_plugins.files.records.headers import words
 from eesim_plugins.files.records.options import RecordFile
-from eesim_plugins.files.records.record import Quantity, Record, described
+from eesim_plugins.files.records.record import Quantity, TimedRows, described
 from eesim_plugins.files.tables.table import MISSING
 from eesim_plugins.house.prices.headers import OTHER_KIND, evidence
 
@@ -33,7 +33,7 @@ def read_prices(
     stamps: str | None,
     house: str | float | None,
 ) -> eesim.Series:
-    record = Record(content, form, Quantity("price", evidence, OTHER_KIND, tolerance=0.0))
+    record = TimedRows(content, form, Quantity("price", evidence, OTHER_KIND, tolerance=0.0))
     if form.missing == list(MISSING):
         _refuse_gap_marks(record)
     raw = record.numbers(_plain)
@@ -60,7 +60,7 @@ def _plain(cell: str) -> str:
     return cell
 
 
-def _refuse_gap_marks(record: Record) -> None:
+def _refuse_gap_marks(record: TimedRows) -> None:
     for row, cell in enumerate(record.table.texts(record.column)):
         if cell and _GAP_MARK.fullmatch(cell):
             raise record.table.error(
@@ -71,7 +71,7 @@ def _refuse_gap_marks(record: Record) -> None:
             )
 
 
-def _unit(record: Record, given: str | None, told: str, scaled: bool) -> str:
+def _unit(record: TimedRows, given: str | None, told: str, scaled: bool) -> str:
     said = record.title if re.search("(?i)[km]wh", record.title) else record.unit_label()
     stated = "MWh" if "mwh" in said.lower() else None
     if stated and not scaled and (part := _PART_PER_MWH.search(said)):

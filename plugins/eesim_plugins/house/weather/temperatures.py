@@ -7,7 +7,7 @@ import numpy as np
 import eesim
 from eesim_plugins.files.records.headers import words
 from eesim_plugins.files.records.options import RecordFile
-from eesim_plugins.files.records.record import Quantity, Record, described
+from eesim_plugins.files.records.record import Quantity, TimedRows, described
 from eesim_plugins.house.weather.headers import OTHER_KIND, UNITS, evidence
 
 VALID_C = 70.0
@@ -21,7 +21,7 @@ _IN_LEGEND = re.compile(r"(?i)celsius|fahrenheit|kelvin|(?<=[(\[°])[CFK](?=[)\]
 def read_temperatures(
     content: bytes, form: RecordFile, unit: str | None, house: str | float | None
 ) -> eesim.Series:
-    record = Record(
+    record = TimedRows(
         content, form, Quantity("temperature", evidence, OTHER_KIND, tolerance=2.0, any_year=True)
     )
     table = record.table
@@ -51,7 +51,7 @@ def _plain(cell: str) -> str:
     return _SUFFIX.sub("", cell)
 
 
-def _unit(record: Record, raw: np.ndarray, given: str | None) -> str:
+def _unit(record: TimedRows, raw: np.ndarray, given: str | None) -> str:
     said = words(record.title) | words(record.sheet.stated(f"{record.title.lower()} units") or "")
     said |= {m[1].lower() for row in record.table.rows if (m := _SUFFIX.search(row[record.column]))}
     said |= {word.lower() for word in _IN_LEGEND.findall(record.sheet.legend(record.title))}

@@ -15,7 +15,7 @@ import eesim
 from eesim_plugins.general.sizes import require_at_most
 from eesim_plugins.tabular.optimal.problem import Problem
 from eesim_plugins.tabular.posteriors import Form
-from eesim_plugins.tabular.solving import Dynamics
+from eesim_plugins.tabular.solving import MarkovDynamics
 
 _MOST_NUMBERS = 50_000_000
 _BRANCH_NUMBERS = 100
@@ -71,7 +71,7 @@ class Solution:
             numbers += self._trials[-1].likelihoods.size
             _require_room(numbers)
         ending = np.concatenate([dynamics.transitions, np.zeros((1, count, count))])
-        self._dynamics = Dynamics(ending, dynamics.discount)
+        self._dynamics = MarkovDynamics(ending, dynamics.discount)
 
     def node(self, chances: np.ndarray, left: float) -> Node:
         """For a belief, with this many queries left."""

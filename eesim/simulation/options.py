@@ -25,7 +25,7 @@ _OVERRIDE_RUN_COLUMNS = (
 )
 
 
-class User(Options):
+class UserOptions(Options):
     """The simulated person."""
 
     utility: Utility
@@ -70,7 +70,7 @@ class AgentOptions(Options):
     """The `cost` and `response` that it plans with, where they differ from the user's."""
 
 
-class Record(Options):
+class RecordOptions(Options):
     """The tables that are written only on request. `eesim replay` makes them for any one run."""
 
     beliefs_every_steps: int = Field(default=0, ge=0)
@@ -81,7 +81,7 @@ class Record(Options):
     """Record only in this many replications, from the first."""
 
 
-class Stage(Options):
+class RunOptions(Options):
     """All that the agents of one replication have in common."""
 
     seed: int = Field(default=0, ge=0)
@@ -98,13 +98,13 @@ class Stage(Options):
     """How often `policy_value` is recorded; 0 for never."""
     run_limit_minutes: float | None = Field(default=60.0, gt=0, le=1e6)
     """A run that takes more wall time than this fails, and the rest go on. `false` for no limit."""
-    record: Record = Record()
+    record: RecordOptions = RecordOptions()
     """More to put in the traces."""
     reference: str | None = None
     """The agent that regret is measured against. Unset: the first that knows the true utility."""
     world: World = named("house")
     """Where the agent acts."""
-    user: User = Field(default={})  # type: ignore[assignment]
+    user: UserOptions = Field(default={})  # type: ignore[assignment]
     """Whom it acts for."""
     observers: dict[str, Observer] = {}
     """Plugins that watch each run, by name."""
