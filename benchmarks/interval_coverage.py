@@ -16,7 +16,7 @@ import pandas as pd
 from scipy import stats
 
 import eesim
-from eesim.analysis.intervals import estimate
+from eesim.analysis.intervals import Limits, estimate
 
 SEED = 202
 SIZES = (5, 10, 30, 100)
@@ -61,9 +61,9 @@ def populations(table: pd.DataFrame, paired: bool) -> Iterator[np.ndarray]:
     return (values for values in columns if np.ptp(values) > 0)
 
 
-def trial(values: np.ndarray, size: int) -> dict[str, float]:
+def trial(values: np.ndarray, size: int, limits: Limits) -> dict[str, float]:
     samples = np.random.default_rng(size).choice(values, (size, DRAWN_STUDIES))
-    found = estimate(samples)
+    found = estimate(samples, limits)
     printed = np.isfinite(found.low)
     students_margin = found.se * stats.t.ppf(0.975, size - 1)
     figures = {"printed": printed.mean(), "covers": np.nan, "width": np.nan}
@@ -96,7 +96,12 @@ def main(folder: Path) -> None:
         found = list(populations(table, paired))
         skewness = max(abs(stats.skew(values)) for values in found)
         zeros = max((values == 0).mean() for values in found)
-        cells = [cell(pd.DataFrame([trial(values, size) for values in found])) for size in SIZES]
+        limits = eesim.load(folder / study).analysis.paired_runs(None).measures[measure].limits
+        if limits and paired:
+            limits = (limits[0] - limits[1], limits[1] - limits[0])
+        cells = [
+            cell(pd.DataFrame([trial(values, size, limits) for values in found])) for size in SIZES
+        ]
         name = f"{study}, `{measure}`, {'differences' if paired else 'means'}"
         print(f"| {name} | {skewness:.1f} | {zeros:.0%} | " + " | ".join(cells) + " |")
 

@@ -122,7 +122,7 @@ def _difference(
 ) -> tuple[float, ...]:
     """The columns from `compared` to `p_value`."""
     first, second = first.align(second, join="inner")
-    test = paired(first.to_numpy(), second.to_numpy())
+    test = paired(first.to_numpy(), second.to_numpy(), measure.limits)
     found = test.difference
     count = len(first)
     wins = int(test.below if measure.better == "lower" else test.above)

@@ -61,7 +61,7 @@ def curve(paired_runs: PairedRuns, samples: Samples, name: str, normalise: bool)
     steps = (
         samples.policy_value_steps(paired_runs) if at_start else samples.last_steps(paired_runs) + 1
     )
-    found = [estimate(each.to_numpy()) for each in values.values()]
+    found = [estimate(each.to_numpy(), known[name].limits) for each in values.values()]
     frame = pd.DataFrame(
         {
             "variant": paired_runs.variant,

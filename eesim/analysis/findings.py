@@ -194,8 +194,12 @@ def _caveats(paired_runs: PairedRuns, leads: pd.DataFrame) -> Iterator[str]:
 def _missing_intervals(paired_runs: PairedRuns, leads: pd.DataFrame) -> Iterator[str]:
     most = max(paired_runs.counts)
     outcomes = ("total_reward", paired_runs.headline.name)
-    if most > 1 and all(
-        (runs[list(outcomes)].nunique() == 1).all() for runs in paired_runs.completed.values()
+    if (
+        most > 1
+        and paired_runs.headline.limits is None
+        and all(
+            (runs[list(outcomes)].nunique() == 1).all() for runs in paired_runs.completed.values()
+        )
     ):
         yield "Every replication gave the same rewards, so there is no interval and no test."
     elif most < LEAST_REPLICATIONS:

@@ -2,14 +2,17 @@
 
 Student's interval fails on a skewed measure, because a sample tends to lack the rare large values.
 So each end of ours is Student's for the sample with one imagined replication added on that side.
-That is how Gaffke's bound allows for what has not been seen, but here no limit of the measure need
-be known. `benchmarks/interval_coverage.py` measures the coverage.
+That is how Gaffke's bound allows for what has not been seen, and where a measure has known limits,
+the imagined replication is at them too. Otherwise its place follows from the sample.
+`benchmarks/interval_coverage.py` measures the coverage.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import bdtr, stdtr, stdtrit  # scipy.stats takes a second to load
+
+Limits = tuple[float, float] | None
 
 LEVEL = 0.95
 LEAST_REPLICATIONS = 8
@@ -18,6 +21,8 @@ _LEAST_UNTIED = 20
 """If more than a slight share have one value, as with a mostly-zero measure, so many must not."""
 _ROUNDING = 1e-12
 """Numbers that differ by less than this share of their size are equal."""
+
+_TINY = 1e-200
 
 _TAIL = 15
 """How many of the values furthest from the median it takes to judge a tail."""
@@ -48,7 +53,9 @@ class Paired:
     below: np.ndarray
 
 
-def estimate(samples: np.ndarray, slack: np.ndarray | None = None) -> Estimate:
+def estimate(
+    samples: np.ndarray, limits: Limits = None, slack: np.ndarray | None = None
+) -> Estimate:
     """The means of `samples`. Values within `slack` of each other are ties."""
     count = len(samples)
     missing = np.full(samples.shape[1:], np.nan)
@@ -66,15 +73,22 @@ def estimate(samples: np.ndarray, slack: np.ndarray | None = None) -> Estimate:
 
     if slack is None:
         slack = _ROUNDING * np.abs(values).max(axis=-1)
-    distances = _imagined_distances(values, mean, slack)
+    if limits is None or (values < limits[0]).any() or (values > limits[1]).any():
+        limits = None
+        distances = _imagined_distances(values, mean, slack)
+    else:
+        distances = np.stack([limits[0] - mean, limits[1] - mean])
     # The first entry of each of these is for the low end, and the second for the high one.
     means = mean + distances / (count + 1)
     squares = (count - 1) * variance + distances**2 * count / (count + 1)
     errors = np.sqrt(squares / count / (count + 1))
     margins = errors * stdtrit(count, (1 + LEVEL) / 2)
-    t = np.maximum(means[0] / errors[0], -means[1] / errors[1])
-    p_value = np.minimum(2 * stdtr(count, -t), 1.0)
-    return Estimate(mean, se, means[0] - margins[0], means[1] + margins[1], p_value)
+    scores = means / np.maximum(errors, _TINY)  # there is no error if all are at one limit
+    p_value = np.minimum(2 * stdtr(count, -np.maximum(scores[0], -scores[1])), 1.0)
+    least, most = limits or (-np.inf, np.inf)
+    low = np.maximum(means[0] - margins[0], least)
+    high = np.minimum(means[1] + margins[1], most)
+    return Estimate(mean, se, low, high, p_value)
 
 
 def _imagined_distances(values: np.ndarray, mean: np.ndarray, slack: np.ndarray) -> np.ndarray:
@@ -106,11 +120,12 @@ def _largest_tie(ordered: np.ndarray, slack: np.ndarray) -> np.ndarray:
     return np.asarray((places - tie_starts).max(axis=-1) + 1)
 
 
-def paired(first: np.ndarray, second: np.ndarray) -> Paired:
-    """The mean of `first - second`. Values that differ only by rounding are ties."""
+def paired(first: np.ndarray, second: np.ndarray, limits: Limits = None) -> Paired:
+    """The mean of `first - second`, each within `limits`. A rounding error is a tie."""
     slack = _ROUNDING * np.maximum(np.abs(first), np.abs(second))
     differences = np.where(np.abs(first - second) <= slack, 0.0, first - second)
-    found = estimate(differences, slack.max(axis=0, initial=0.0))
+    widest = limits and (limits[0] - limits[1], limits[1] - limits[0])
+    found = estimate(differences, widest, slack.max(axis=0, initial=0.0))
     return Paired(found, (differences > 0).sum(axis=0), (differences < 0).sum(axis=0))
 
 

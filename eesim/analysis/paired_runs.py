@@ -120,7 +120,7 @@ class PairedRuns:
         values = self.values(agent, measure)
         if self.is_regret(measure):
             values = values.dropna()
-        return estimate(values.to_numpy())
+        return estimate(values.to_numpy(), self.measures[measure].limits)
 
     @cached_property
     def scores(self) -> pd.DataFrame:

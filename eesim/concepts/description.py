@@ -41,6 +41,8 @@ class Column:
     """Which way is good. A column of `steps` that says so is drawn over time."""
     label: str = ""
     """What figures and sentences call it, if not its name with spaces."""
+    limits: tuple[float, float] | None = None
+    """No value is lower or higher. Intervals then allow for a rare one at either limit."""
 
     @property
     def words(self) -> str:

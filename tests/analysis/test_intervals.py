@@ -61,3 +61,20 @@ def test_an_interval_follows_the_measures_sign_unit_and_origin_and_not_the_runs_
     found = estimate(values)
     other = estimate(5 - 1000 * values[::-1])
     assert (other.low, other.high) == pytest.approx((5 - 1000 * found.high, 5 - 1000 * found.low))
+
+
+@pytest.mark.parametrize("size", [10, 30, 100])
+def test_known_limits_keep_the_coverage_where_most_samples_show_no_sign_of_the_tail(size):
+    rng = np.random.default_rng(0)
+    rare = rng.random((size, 2000)) < 0.02
+    found = estimate(np.where(rare, 0.9, rng.uniform(0, 1e-4, rare.shape)), (0.0, 1.0))
+    mean = 0.02 * 0.9 + 0.98 * 5e-5
+    assert ((found.low <= mean) & (mean <= found.high)).mean() >= 0.95
+    assert found.low.min() >= 0
+
+
+@pytest.mark.parametrize("size", [10, 100])
+def test_with_only_zeros_the_upper_end_is_near_clopper_and_pearsons(size):
+    found = estimate(np.zeros(size), (0.0, 1.0))
+    assert found.low == 0
+    assert found.high == pytest.approx(1 - 0.025 ** (1 / size), rel=0.2)

@@ -14,15 +14,32 @@ from eesim_plugins.alternatives.rows import INDEX, INTERCEPT, Generator, Rows, i
 QUERY_KINDS = {"binary": "trial", "real": "value"}
 
 
-def _columns(unit: str, summed_unit: str) -> tuple[eesim.Column, ...]:
-    measures = (
-        ("opportunity_cost", "The best true mean, less the recommendation's.", unit),
-        ("cumulative_regret", "The best true mean less each measured one's, so far.", summed_unit),
-        ("class_distribution_error", "The mean over the alternatives of |belief - truth|.", unit),
-    )
+def _columns(binary: bool) -> tuple[eesim.Column, ...]:
+    unit = "probability" if binary else "measured units"
     return (
         eesim.Column("recommended", "int", "The alternative's row, from 0."),
-        *(eesim.Column(name, "float", meaning, unit, "lower") for name, meaning, unit in measures),
+        eesim.Column(
+            "opportunity_cost",
+            "float",
+            "The best true mean, less the recommendation's.",
+            unit,
+            "lower",
+            limits=(0.0, 1.0) if binary else None,
+        ),
+        eesim.Column(
+            "cumulative_regret",
+            "float",
+            "The best true mean less each measured one's, so far.",
+            "successes" if binary else unit,
+            "lower",
+        ),
+        eesim.Column(
+            "class_distribution_error",
+            "float",
+            "The mean over the alternatives of |belief - truth|.",
+            unit,
+            "lower",
+        ),
     )
 
 
@@ -53,8 +70,9 @@ class Alternatives(eesim.World):
     """Money per unit of true mean."""
 
     def describe(self, timing: eesim.Timing) -> eesim.WorldInfo:
-        rows, binary = self._rows(None), self.outcomes == "binary"
-        columns = _columns(*(("probability", "successes") if binary else ["measured units"] * 2))
+        rows = self._rows(None)
+        binary = self.outcomes == "binary"
+        columns = _columns(binary)
         axes = [name for name in rows.features if name != INTERCEPT]
         return eesim.WorldInfo(
             timing,
