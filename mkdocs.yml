@@ -22,7 +22,9 @@ nav:
       - files.md
       - studies.md
       - plugins.md
+      - house-parts.md
       - worlds.md
+      - agents.md
       - notebooks.md
       - gym.md
       - analysis.md

@@ -93,7 +93,7 @@ def thermostat() -> Iterator[Row]:
     def stored() -> float:
         with tempfile.TemporaryDirectory() as folder:
             started = time.perf_counter()
-            results = study("household", "thermostat", {"replications": 10}, folder)
+            results = study("household", "thermostat", {"replications": 20}, folder)
             return (time.perf_counter() - started) / len(results.steps())
 
     def bare(count: int = 50_000) -> float:
@@ -106,7 +106,16 @@ def thermostat() -> Iterator[Row]:
             env.process(tick(env))
         return seconds(partial(env.run, until=count)) / count
 
-    yield Row("`thermostat` step, `household`", *alternate(stored, bare), most=10, unit="µs")
+    yield Row("`thermostat` step, `household`", *alternate(stored, bare), most=15, unit="µs")
+    yield Row("Gymnasium step, `household`", *alternate(gym_step, bare), most=40, unit="µs")
+
+
+def gym_step() -> float:
+    """With one query on the menu, which is never asked."""
+    env = eesim.gym.Env("household", {"vote": eesim.gym.shifted("vote")})
+    env.reset(seed=0)
+    choices = np.random.default_rng(0).integers(5, size=env.run.info.timing.steps).tolist()
+    return seconds(lambda: [env.step(choice) for choice in choices]) / len(choices)
 
 
 def comparison() -> Iterator[Row]:

@@ -31,10 +31,30 @@ def run(
 ) -> Results:
     """Run a study, as `eesim run` does. The scenario may also be a dict, laid out as a file is.
 
-    `plugins` are files, importable modules or classes. A class, or an instance with its options,
-    may also stand wherever a kind can in the scenario or the overrides.
-    `scheduler` is a dask scheduler's address, and `client` a dask client, which is left open.
     Bad input raises `InputError` before any run starts. Failed runs are recorded, and warned of.
+
+    Args:
+        scenario: A bundled name, a file or a dict.
+        out: The results folder. Runs that it holds already are kept.
+        jobs: How many processes to use.
+        overrides: Values by dotted key, as `--set` gives them. A class, or an instance with its
+            options, may stand wherever a kind can, here and in the scenario.
+        agents: Only these agents or presets.
+        variants: Only these variants.
+        plugins: Files, importable modules or classes.
+        data: The folder that holds the scenario's data files.
+        fail_fast: Stop at the first run that fails.
+        rerun: Which stored runs to do again, as `--rerun` takes it.
+        prune: Remove the stored runs that the scenario no longer has.
+        scheduler: A dask scheduler's address.
+        client: A dask client, which is left open.
+        progress: Show progress on stderr.
+
+    Example:
+        >>> short = {"hours": 2, "replications": 3}
+        >>> results = eesim.run("quickstart", out="try", jobs=1, agents=["idle"], overrides=short)
+        >>> len(results.steps())
+        6
     """
     from eesim.registry.packing import as_files
     from eesim.studies.resuming import Redo
@@ -58,6 +78,17 @@ def load(
     """Open a results folder, or only some of its agents and variants.
 
     Each table is verified as it is read. One that is damaged raises `InputError`.
+
+    Args:
+        folder: What `run` wrote.
+        agents: Only these agents.
+        variants: Only these variants.
+
+    Example:
+        >>> short = {"hours": 2, "replications": 3}
+        >>> _ = eesim.run("quickstart", out="try", jobs=1, agents=["idle"], overrides=short)
+        >>> eesim.load("try").runs["replication"].tolist()
+        [0, 1, 2]
     """
     require_lists(agents=agents, variants=variants)
     return Results(Path(folder), agents, variants)
@@ -73,7 +104,22 @@ def start(
     plugins: Plugins = (),
     data: PathLike | None = None,
 ) -> Run:
-    """Set up one run in this process, to be stepped or played. Nothing is written."""
+    """Set up one run in this process, to be stepped or played. Nothing is written.
+
+    Args:
+        scenario: As in `run`.
+        agent: The name of one of its agents, or of a preset.
+        replication: Which person and world to draw. They are those of a study's runs.
+        variant: Needed if the scenario has several.
+        overrides: As in `run`.
+        plugins: As in `run`.
+        data: As in `run`.
+
+    Example:
+        >>> run = eesim.start("quickstart", "idle", overrides={"hours": 3})
+        >>> len(run.play().steps)
+        3
+    """
     return Call(scenario, overrides, plugins, data).runs(agent, variant)(replication)
 
 

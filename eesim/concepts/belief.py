@@ -107,6 +107,5 @@ class Belief(Component):
 
     def offers(self) -> tuple[str, ...]:
         cls = type(self)
-        previews = cls.preview is not Belief.preview
-        draws = cls.draw_utilities is not Belief.draw_utilities
-        return ("belief",) + ("preview",) * previews + ("draw_utilities",) * draws
+        optional = ("preview", "draw_utilities")
+        return "belief", *(n for n in optional if getattr(cls, n) is not getattr(Belief, n))

@@ -115,7 +115,7 @@ class _Log:
         rows = np.array(self.first(self.length))
         return vars(self) | {"_data": rows, "_file": None}
 
-    def append(self, row: list[float] | float) -> None:
+    def append(self, row: tuple[float, ...] | float) -> None:
         self._waiting.append(row)
         self.length += 1
         if not self.length % _ROWS_AT_ONCE:

@@ -38,7 +38,8 @@ class QueryKind(Component):
 
     def put_in_words(self, query: Query, name: Namer) -> Wording:
         """One query, as the person would read it. By default it spells out the sum."""
-        names, cuts = name(query.states), self.cuts()
+        names = name(query.states)
+        cuts = self.cuts()
         terms = zip(query.weights.tolist(), names.each, strict=True)
         total = " plus ".join(f"{weight:g} times the worth of {each}" for weight, each in terms)
         if not len(cuts):
@@ -96,7 +97,8 @@ class QueryKinds:
 
     def wording(self, query: Query, name: Namer) -> Wording:
         kind = self._kind(query.kind)
-        wording, count = kind.put_in_words(query, name), len(kind.cuts())
+        wording = kind.put_in_words(query, name)
+        count = len(kind.cuts())
         if not isinstance(wording, Wording) or len(wording.replies) != count + bool(count):
             raise PluginError(
                 f"The {label(kind)} must give a Wording with {count + bool(count)} replies."

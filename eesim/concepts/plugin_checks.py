@@ -21,7 +21,8 @@ _FEW = 64
 
 def label(component: Component) -> str:
     """How messages refer to a component."""
-    cls, kind = type(component), vars(component).get(KIND)
+    cls = type(component)
+    kind = vars(component).get(KIND)
     return f"{cls.family} '{kind}' ({cls.__name__})" if kind else f"{cls.family} {cls.__name__}"
 
 

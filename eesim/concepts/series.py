@@ -1,6 +1,7 @@
 """Readings over calendar time."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
 
 import numpy as np
@@ -85,8 +86,12 @@ class Series:
         times = self.times
         if self.repeats:
             days = np.arange(start.astype("datetime64[D]"), end.astype("datetime64[D]") + _DAY)
-            times = (days[:, None] + np.unique(times - times.astype("datetime64[D]"))).ravel()
+            times = (days[:, None] + self._times_of_day).ravel()
         return np.asarray(times[(times > start) & (times < end)])
+
+    @cached_property
+    def _times_of_day(self) -> np.ndarray:
+        return np.unique(self.times.view(np.int64) % 86_400_000).astype("timedelta64[ms]")
 
     def _fold(self, times: np.ndarray) -> np.ndarray:
         """The same dates in the years covered. A missing 29 February is taken from the 28th."""

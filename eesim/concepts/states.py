@@ -1,7 +1,8 @@
 """States: named features that broadcast together."""
 
-from collections.abc import ItemsView, Mapping, Sequence
+from collections.abc import Callable, ItemsView, Mapping, Sequence
 from functools import lru_cache
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -19,14 +20,16 @@ class States:
     in memory and not their product.
     """
 
-    __slots__ = ("_features", "shape")
+    __slots__ = ("_features", "_plain", "shape")
 
     def __init__(self, features: Mapping[str, ArrayLike] | None = None, /, **more: ArrayLike):
         # A plain number becomes an array only when it is read, as most never are.
         self._features: dict[str, Any] = {**features, **more} if features else more
+        self._plain = True
         shape: Shape = ()
         for name, value in self._features.items():
             if type(value) is not float and type(value) is not int:
+                self._plain = False
                 self._features[name] = array = _read_only(value)
                 shape = shape if array.shape == shape else joint_shape(shape, array.shape)
         self.shape = shape
@@ -44,7 +47,8 @@ class States:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, States) or self.shape != other.shape:
             return False
-        ours, theirs = self._features, other._features
+        ours = self._features
+        theirs = other._features
         if not self.shape:
             return ours == theirs
         return ours.keys() == theirs.keys() and all((self[k] == theirs[k]).all() for k in ours)
@@ -63,12 +67,14 @@ class States:
         """One feature of a single state. It is quicker than `float(states[name])`."""
         return float(self._given(name))
 
-    def row(self, names: Sequence[str]) -> list[float]:
+    def row(self, names: tuple[str, ...]) -> tuple[float, ...]:
         """The named features of a single state."""
-        try:
-            return list(map(float, map(self._features.__getitem__, names)))
-        except KeyError:
-            return [self.number(name) for name in names]  # for its message
+        if self._plain and len(names) > 1:
+            try:
+                return _getter(names)(self._features)
+            except KeyError:
+                pass  # `number` has the better message
+        return tuple(map(self.number, names))
 
     def only(self, names: tuple[str, ...]) -> "States":
         """These states with just the named features, in that order."""
@@ -123,6 +129,11 @@ class States:
         except KeyError:
             hint = suggest(str(name), self.names)
             raise KeyError(f"States have no feature '{name}'. {hint}") from None
+
+
+@lru_cache(maxsize=64)
+def _getter(names: tuple[str, ...]) -> Callable[[Mapping[str, Any]], tuple[float, ...]]:
+    return itemgetter(*names)
 
 
 @lru_cache(maxsize=1024)

@@ -33,12 +33,13 @@ class Timeline(simpy.Environment):
 
     def at(self, time_h: float, phase: Phase) -> simpy.Event:
         """An event at a time since the run's start."""
-        delay = round(time_h * TICKS_PER_HOUR) - self._now
-        if delay < 0:
+        tick = round(time_h * TICKS_PER_HOUR)
+        if tick < self._now:
             raise ValueError(f"Hour {time_h} has passed: it is hour {self.time_h}.")
         event = simpy.Event(self)
-        event._ok, event._value = True, None  # already triggered, as a Timeout is
-        self.schedule(event, phase, delay)  # type: ignore[arg-type]
+        event._ok = True  # already triggered, as a Timeout is
+        event._value = None
+        self.schedule(event, phase, tick - self._now)  # type: ignore[arg-type]
         return event
 
     def start(self, process: Process) -> simpy.Process:

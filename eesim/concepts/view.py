@@ -140,7 +140,8 @@ class View:
     ) -> Preview:
         """The belief's expected utilities after each possible answer, always with a `blend`."""
         belief = self._belief()
-        (cuts, careless), noise_sd = self._form(query.kind), float(self.noise_sd(query))
+        cuts, careless = self._form(query.kind)
+        noise_sd = float(self.noise_sd(query))
         raw = belief.preview(
             WhatIf(query, noise_sd, states, samples, rng, cuts, self.time_h, careless)
         )
@@ -158,7 +159,8 @@ class View:
         self, queries: Query, states: States, samples: int, rng: np.random.Generator
     ) -> Preview:
         """`preview` for a batch. Rewards have shape (*states.shape, queries, answers)."""
-        belief, noise_sds = self._belief(), self.noise_sd(queries)
+        belief = self._belief()
+        noise_sds = self.noise_sd(queries)
         cuts, careless = self._form(queries.kind)
         raw = belief.preview_each(
             WhatIfEach(queries, noise_sds, states, samples, rng, cuts, self.time_h, careless)
@@ -219,11 +221,13 @@ def _chances(belief: Belief, preview: Preview, shape: tuple[int, ...]) -> np.nda
 def _stacked(previews: list[Preview]) -> Preview:
     """Where a query has fewer answers than another, it is given some that cannot happen."""
     shape = len(previews), max(len(each.probabilities) for each in previews)
-    answers, chances = np.zeros(shape), np.zeros(shape)
+    answers = np.zeros(shape)
+    chances = np.zeros(shape)
     rewards = np.zeros(previews[0].rewards.shape[:-1] + shape)
     for row, each in enumerate(previews):
         assert each.blend is not None
         count = len(each.probabilities)
-        answers[row, :count], chances[row, :count] = each.answers, each.probabilities
+        answers[row, :count] = each.answers
+        chances[row, :count] = each.probabilities
         rewards[..., row, :count] = each.rewards @ each.blend[:, 1:]
     return Preview(answers, chances, rewards)

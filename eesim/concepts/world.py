@@ -234,7 +234,7 @@ class World(Component):
         writes any of those is then part of the agent, and is pickled with it.
         """
         asked = ("lookahead", "name_states", "objection_to")
-        writes_any = any(getattr(type(self), name) is not getattr(World, name) for name in asked)
+        writes_any = any(_writes(self, method) for method in asked)
         model = _AskingTheWorld(self) if writes_any else WorldModel()
         model.shared = self.shared_model()
         return model
@@ -244,9 +244,8 @@ class World(Component):
         return None
 
     def offers(self) -> tuple[str, ...]:
-        plans = type(self).lookahead is not World.lookahead
-        steers = type(self).action_towards is not World.action_towards
-        return ("lookahead",) * plans + ("overrides",) * steers
+        methods = {"lookahead": "lookahead", "overrides": "action_towards"}
+        return tuple(offer for offer, method in methods.items() if _writes(self, method))
 
     @abstractmethod
     def act(self, action: str) -> None:
@@ -275,6 +274,10 @@ class World(Component):
     def notes(self) -> Iterable[str]:
         """What `eesim check` should tell about this world, once it is set up."""
         return ()
+
+
+def _writes(world: World, method: str) -> bool:
+    return getattr(type(world), method) is not getattr(World, method)
 
 
 class _AskingTheWorld(WorldModel):

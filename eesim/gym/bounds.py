@@ -44,22 +44,33 @@ def observation_space(
     )
 
 
-def require_within(space: spaces.Dict, seen: Observation) -> None:
-    """A learner may scale or clip by the bounds, so a value beyond them must not pass."""
-    if seen.keys() != space.keys():
-        names = ", ".join(sorted(seen.keys() ^ space.keys()))
-        raise PluginError(f"The world gives {names} at some steps and not at others.")
-    for name, box in space.items():
-        value = seen[name]
-        if value.shape != box.shape:
-            raise InputError(
-                f"The observation '{name}' had the shape {box.shape}, and now has {value.shape}. "
-                "An option that sets a size, such as a horizon, cannot be drawn here."
-            )
-        if isinstance(box, spaces.Box) and (beyond := (value < box.low) | (value > box.high)).any():
+class Bounds:
+    """A learner may scale or clip by the space's bounds, so a value beyond them must not pass."""
+
+    def __init__(self, space: spaces.Dict) -> None:
+        self._shapes = {name: each.shape for name, each in space.items()}
+        boxes = {name: each for name, each in space.items() if isinstance(each, spaces.Box)}
+        self._names = [name for name, box in boxes.items() for _ in range(box.low.size)]
+        self._boxes = list(boxes)
+        self._low = np.concatenate([box.low for box in boxes.values()], axis=None)
+        self._high = np.concatenate([box.high for box in boxes.values()], axis=None)
+
+    def check(self, seen: Observation) -> None:
+        if seen.keys() != self._shapes.keys():
+            names = ", ".join(sorted(seen.keys() ^ self._shapes.keys()))
+            raise PluginError(f"The world gives {names} at some steps and not at others.")
+        for name, shape in self._shapes.items():
+            if seen[name].shape != shape:
+                raise InputError(
+                    f"The observation '{name}' had the shape {shape}, and now has "
+                    f"{seen[name].shape}. An option that sets a size, such as a horizon, cannot be "
+                    "drawn here."
+                )
+        values = np.concatenate([seen[name] for name in self._boxes], axis=None)
+        for at in np.flatnonzero((values < self._low) | (values > self._high)):
             raise PluginError(
-                f"The observation '{name}' has {value[beyond][0]:g}, beyond the bounds of "
-                f"{box.low[beyond][0]:g} to {box.high[beyond][0]:g} that the world declares."
+                f"The observation '{self._names[at]}' has {values[at]:g}, beyond the bounds of "
+                f"{self._low[at]:g} to {self._high[at]:g} that the world declares."
             )
 
 

@@ -1,6 +1,5 @@
 """The environment: a run that is stepped by a learner's choices."""
 
-import copy
 from collections.abc import Mapping
 from typing import Any, Literal
 
@@ -10,7 +9,7 @@ from gymnasium import spaces
 
 from eesim.calls import Call, PathLike, Plugins, ScenarioLike
 from eesim.errors import InputError
-from eesim.gym.bounds import observation_space, require_within
+from eesim.gym.bounds import Bounds, observation_space
 from eesim.gym.episode import Episode, Observation
 from eesim.gym.menu import Declared, Maker
 from eesim.gym.picture import picture
@@ -30,6 +29,22 @@ class Env(gymnasium.Env[Any, Any]):
     query that `action_mask` forbids is not asked, and the world's first action is taken instead.
 
     It can be copied and pickled at any time.
+
+    Args:
+        scenario: As in `eesim.run`, and so are `overrides`, `plugins` and `data`.
+        queries: The menu, by name: what `shifted` gives, or any function of the view.
+        max_per_step: The most queries between two actions.
+        reward: With "at_end", the last step gives the total and the others 0.
+        agent: One of the scenario's, whose `assumes` and `query_budget` then hold.
+        variant: Needed if the scenario has several.
+        render_mode: With "rgb_array", `render` gives a picture.
+
+    Example:
+        >>> env = eesim.gym.Env("quickstart", {"vote": eesim.gym.shifted("vote")})
+        >>> observation, info = env.reset(seed=0)
+        >>> observation, reward, done, _, info = env.step(env.choices.index("ask vote"))
+        >>> reward < 0  # the question's cost
+        True
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 10}
@@ -48,7 +63,6 @@ class Env(gymnasium.Env[Any, Any]):
         data: PathLike | None = None,
         render_mode: Literal["rgb_array"] | None = None,
     ) -> None:
-        """`agent` names one of the scenario's, whose `assumes` and `query_budget` then hold."""
         if reward not in ("each_step", "at_end"):
             raise InputError(f'reward must be "each_step" or "at_end", not {reward!r}.')
         if render_mode not in (None, "rgb_array"):
@@ -72,8 +86,9 @@ class Env(gymnasium.Env[Any, Any]):
             worlds += map(self._runs.describe, range(1, _DESCRIBED))
         if any(each.feature_names != worlds[0].feature_names for each in worlds):
             raise InputError("The world's features differ from one replication to another.")
-        self._space = observation_space(episode, worlds, max_per_step)
-        self.observation_space = copy.deepcopy(self._space)  # a subclass may add to it
+        space = observation_space(episode, worlds, max_per_step)
+        self._bounds = Bounds(space)  # a subclass may add to the space
+        self.observation_space = space
 
     @property
     def run(self) -> Run:
@@ -118,5 +133,5 @@ class Env(gymnasium.Env[Any, Any]):
 
     def _observation(self) -> Observation:
         seen = self._episode.observation
-        require_within(self._space, seen)
+        self._bounds.check(seen)
         return {name: value.copy() for name, value in seen.items()}

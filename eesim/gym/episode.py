@@ -94,7 +94,7 @@ class Episode:
             "spent": np.array([view.spent]),
         }
         if self._limited.any():
-            left = np.array(astuple(view.allowance), float)[self._limited]
+            left = np.array([*vars(view.allowance).values()], float)[self._limited]
             seen["allowance"] = left.clip(0, math.inf)  # rounding can leave a little less than 0
         self.outlook = view.lookahead.outlook() if view.has_lookahead else {}
         world = self.run.parts[0].world

@@ -61,7 +61,8 @@ class Menu:
     """The declared queries, or with none declared, the world's own list for this run."""
 
     def __init__(self, run: Run, declared: Mapping[str, Maker] | None) -> None:
-        self._declared, self._listed = declared, dict(run.queries_listed())
+        self._declared = declared
+        self._listed = dict(run.queries_listed())
         if declared is None and not self._listed:
             raise InputError(
                 "This world has no list of queries, so declare them: "

@@ -18,7 +18,7 @@ def blocks(page, language):
 def test_the_python_examples_run(write, python):
     write("recipes.csv", blocks("alternatives.md", "csv")[0])
     pages = ("scenarios.md", "analysis.md", "traces.md", "plugins.md", "alternatives.md")
-    pages += ("tabular.md", "notebooks.md", "gym.md")
+    pages += ("tabular.md", "notebooks.md", "gym.md", "agents.md", "house-parts.md")
     script = write(
         "manual.py", "\n".join(code for page in pages for code in blocks(page, "python"))
     )

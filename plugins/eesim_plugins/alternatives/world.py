@@ -95,7 +95,7 @@ class Alternatives(eesim.World):
     def offers(self) -> tuple[str, ...]:
         drawn = self.table is None or self.table.true_mean is None
         offered = ("lookahead", "alternatives", f"{self.outcomes} outcomes")
-        return offered + ("alternatives with no true_mean column",) * drawn
+        return (*offered, "alternatives with no true_mean column") if drawn else offered
 
     def setup(self, context: eesim.Context) -> None:
         self._drawn = self._rows(context.rng)
@@ -103,7 +103,8 @@ class Alternatives(eesim.World):
         self._choice = Choice(self._drawn.states(), QUERY_KINDS[self.outcomes], self.value, online)
         self._row_of = {name: row for row, name in enumerate(self._drawn.names)}
         self._last_step = context.world.timing.steps - 1
-        self._recommended, self._state = 0, self._choice.states.take(0)
+        self._recommended = 0
+        self._state = self._choice.states.take(0)
         self._regret = 0.0
         self._measures: dict[str, object] = {}
 
@@ -124,10 +125,10 @@ class Alternatives(eesim.World):
             yield "truth: the table's true_mean column"
         elif rows.labels is not None:
             yield "truth: weights round a fit to the labels"
+        elif self.table:
+            yield "truth: made-up weights, as no column is a label or true_mean"
         else:
-            yield "truth: made-up weights" + ", as no column is a label or true_mean" * bool(
-                self.table
-            )
+            yield "truth: made-up weights"
 
     def all_states(self) -> eesim.States:
         return self._drawn.states_with_secrets()

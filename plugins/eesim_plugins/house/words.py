@@ -36,7 +36,8 @@ def _moment(then: _State, present: _State) -> str:
     date = f"on a {_WEEKDAYS[round(then['weekday']) % 7]}, day {then['day']:.0f} of the year"
     if (then["weekday"] - present["weekday"] - days) % 7 == 0:
         date = _DAYS.get(days, date)
-    lived_h, clock_h = then["time_h"] - present["time_h"], then["hour"] - present["hour"]
+    lived_h = then["time_h"] - present["time_h"]
+    clock_h = then["hour"] - present["hour"]
     if lived_h and abs(lived_h - 24 * days - clock_h) > _CLOCKS_MAY_DIFFER_H:
         date += f", at hour {then['time_h']:g} of the run"
     return f"at {clock} {date}"

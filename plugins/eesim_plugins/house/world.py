@@ -92,13 +92,17 @@ class House(eesim.World):
         importlib.import_module("eesim_plugins.house.planning.spreading")
 
     def describe(self, timing: eesim.Timing) -> eesim.WorldInfo:
-        scheduled = self.schedule is not None
+        features = description.features(timing)
+        step_columns: tuple[eesim.Column, ...] = description.STEP_COLUMNS
+        if self.schedule is not None:
+            features += description.SCHEDULE_FEATURES
+            step_columns += description.SCHEDULE_COLUMNS
         return eesim.WorldInfo(
             timing,
-            description.features(timing) + description.SCHEDULE_FEATURES * scheduled,
+            features,
             tuple(ACTIONS),
             self.discount_per_h,
-            step_columns=description.STEP_COLUMNS + description.SCHEDULE_COLUMNS * scheduled,
+            step_columns=step_columns,
             run_columns=description.RUN_COLUMNS,
             display=description.DISPLAY,
             timezone=self.timezone,
@@ -118,7 +122,8 @@ class House(eesim.World):
             raise eesim.InputError("turn_h needs contexts to go round.")
         if self.timezone is not None:
             eesim.Zone.named(self.timezone)
-        covered, hours = sum(context.hours for context in self.contexts), world.timing.hours
+        covered = sum(context.hours for context in self.contexts)
+        hours = world.timing.hours
         if covered > _MOST_TURNS * (self.turn_h or covered):
             raise eesim.InputError(f"turn_h gives more than {_MOST_TURNS:,} turns. Lengthen it.")
         if self.contexts and covered < hours - 1e-9:
@@ -176,7 +181,8 @@ class House(eesim.World):
         yield f"forecast: {fitted}"
         if self.schedule and self._timing.step_h > _LONGEST_SCHEDULED_STEP_H:
             yield "schedule: a whole step counts as at home or not by its start. Shorten the steps"
-        (low, high), values = self._edges, climate.hourly_climate(self._outside.weather).values
+        low, high = self._edges
+        values = climate.hourly_climate(self._outside.weather).values
         beyond = np.mean((values < low) | (values > high))
         same = np.array_equal(self._forecaster.indoor_c, self._forecaster.outdoor_c)
         finer = "" if same else f", and {len(self._forecaster.indoor_c)} indoors"
@@ -184,8 +190,10 @@ class House(eesim.World):
             f"planning: {len(self._forecaster.outdoor_c)} buckets from {low:g} to {high:g} C"
             f"{finer}; {beyond:.1%} of the weather lies beyond them"
         )
-        (coolest, warmest), (least, most) = self._rated.reach_c(values), _COMFORTABLE_C
-        cold, hot = (warmest < least).sum(), (coolest > most).sum()
+        coolest, warmest = self._rated.reach_c(values)
+        least, most = _COMFORTABLE_C
+        cold = (warmest < least).sum()
+        hot = (coolest > most).sum()
         yield (
             f"comfort: at full power, the house could not be kept at {least} to {most} C in "
             f"{cold + hot} of the weather's {len(values)} hours ({cold} too cold, {hot} too hot)"

@@ -68,7 +68,8 @@ class Interior:
 
 
 def _is_three_numbers(result: object) -> bool:
-    match result:
-        case (float(indoor_c), float(heat_kw), float(drawn_kw)):
-            return math.isfinite(indoor_c + heat_kw + drawn_kw)
-    return False
+    if type(result) is not tuple or len(result) != 3:
+        return False
+    indoor_c, heat_kw, drawn_kw = result
+    floats = type(indoor_c) is type(heat_kw) is type(drawn_kw) is float
+    return floats and math.isfinite(indoor_c + heat_kw + drawn_kw)

@@ -8,6 +8,7 @@ from pydantic import Field
 import eesim
 
 _DIAL_C = np.arange(10.0, 32.01, 0.25)
+_DIAL_AND_ONE_MORE = np.append(_DIAL_C, np.nan)
 
 
 class Uncomfortable(eesim.Override):
@@ -32,9 +33,11 @@ class Uncomfortable(eesim.Override):
         self._chance = -np.expm1(-self._step_h / self.patience_h) if self.patience_h else 1.0
 
     def __call__(self, past: eesim.Experience, utility: eesim.Valuation) -> eesim.Hold | None:
-        indoor_c = float(past.now["indoor_c"])
-        comfort = utility(past.now.replace(indoor_c=np.concatenate([_DIAL_C, [indoor_c]])))
-        if comfort.max() - comfort[-1] <= self.tolerance:
+        indoor_c = past.now.number("indoor_c")
+        tried_c = _DIAL_AND_ONE_MORE.copy()
+        tried_c[-1] = indoor_c
+        comfort = utility(past.now.replace(indoor_c=tried_c))
+        if comfort.item(comfort.argmax()) - comfort.item(-1) <= self.tolerance:
             return None
         # Luck goes by the step, so the person is as patient at that moment with every agent.
         rng = np.random.default_rng([self._key, round(past.time_h / self._step_h)])

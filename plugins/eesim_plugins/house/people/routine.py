@@ -104,14 +104,16 @@ class Routine(eesim.Schedule):
 
     def _count(self, doing: int, slot: int, later: bytes) -> eesim.States:
         """`later` holds how many slots after `slot` each time is."""
-        weeks, slots = self._habit(), slot + np.frombuffer(later, np.int64)
+        weeks = self._habit()
+        slots = slot + np.frombuffer(later, np.int64)
         alike = np.flatnonzero(weeks[slot] == doing)
         alike = alike if len(alike) else np.arange(_WEEKS)
         parts = np.empty((len(slots), len(alike)), np.int8)
         for ahead in np.unique(slots // _WEEK).tolist():
             rows = slots // _WEEK == ahead
             parts[rows] = weeks[slots[rows] % _WEEK].take(alike + ahead, axis=1, mode="wrap")
-        home, asleep = (parts != _AWAY).mean(axis=1), (parts == _ASLEEP).mean(axis=1)
+        home = (parts != _AWAY).mean(axis=1)
+        asleep = (parts == _ASLEEP).mean(axis=1)
         return eesim.States(home=home, awake=1 - asleep / np.maximum(home, 1e-9))
 
     def _changes_around(self, first_week: int, last_week: int) -> np.ndarray:

@@ -1,6 +1,6 @@
 """What people want."""
 
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -29,12 +29,14 @@ class _Adaptive(eesim.Utility):
             raise ValueError("adapts_within_c must have the lower temperature first.")
         return self
 
-    def _ideal_c(self, states: eesim.States) -> np.ndarray:
-        outdoor_c = states["outdoor_c"]
-        if self.adapts_within_c:
-            low_c, high_c = self.adapts_within_c
-            outdoor_c = np.minimum(np.maximum(outdoor_c, low_c), high_c)
-        return np.asarray(self.preferred_c + self.bias * (outdoor_c - self.preferred_c))
+    def _ideal_c(self, states: eesim.States) -> Any:
+        outdoor_c: Any = states["outdoor_c"]
+        low_c, high_c = self.adapts_within_c or (-np.inf, np.inf)
+        if outdoor_c.shape:
+            outdoor_c = outdoor_c.clip(low_c, high_c)
+        else:  # for one number, Python is many times as fast as NumPy
+            outdoor_c = min(max(outdoor_c.item(), low_c), high_c)
+        return self.preferred_c + self.bias * (outdoor_c - self.preferred_c)
 
 
 class Bell(_Adaptive):

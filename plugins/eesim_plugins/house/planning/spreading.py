@@ -25,14 +25,18 @@ def _excess(above: float, sd: float) -> float:
 @inlined
 def _split(mean: float, sd: float, centres: np.ndarray, shares: np.ndarray) -> float:
     """Fill in each centre's share if every draw is split linearly. Gives their variance."""
-    width, left, variance = centres[1] - centres[0], 1.0, 0.0
+    width = centres[1] - centres[0]
+    left = 1.0
+    variance = 0.0
     excess = _excess(mean - centres[0], sd)
     for c in range(len(centres)):
         beyond = 0.0
         if c + 1 < len(centres):
             next_excess = _excess(mean - centres[c + 1], sd)
-            beyond, excess = (excess - next_excess) / width, next_excess
-        shares[c], left = left - beyond, beyond
+            beyond = (excess - next_excess) / width
+            excess = next_excess
+        shares[c] = left - beyond
+        left = beyond
         variance += shares[c] * (mean - centres[c]) ** 2
     return variance
 
@@ -45,10 +49,13 @@ def spread(means: np.ndarray, sds: np.ndarray, centres: np.ndarray) -> np.ndarra
     blends the two to match it, so that many short steps spread as far as one long one.
     """
     chances = np.empty((len(means), len(centres)))
-    narrow, wide = np.empty(len(centres)), np.empty(len(centres))
+    narrow = np.empty(len(centres))
+    wide = np.empty(len(centres))
     for n in range(len(means)):
-        sd, total = max(sds[n], 1e-9), 0.0
-        least, most = _split(means[n], 1e-100, centres, narrow), _split(means[n], sd, centres, wide)
+        sd = max(sds[n], 1e-9)
+        total = 0.0
+        least = _split(means[n], 1e-100, centres, narrow)
+        most = _split(means[n], sd, centres, wide)
         blend = min(max((sd**2 - least) / max(most - least, 1e-12), 0.0), 1.0)
         for c in range(len(centres)):
             chance = narrow[c] + blend * (wide[c] - narrow[c])

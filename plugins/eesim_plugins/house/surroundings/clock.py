@@ -75,7 +75,8 @@ class Clock:
 
     def adopt(self, series: eesim.Series) -> eesim.Series:
         """A series on the steady clock. One with no zone is taken to be on the local clock."""
-        own_h, times = series.utc_offset_h, series.times
+        own_h = series.utc_offset_h
+        times = series.times
         if self.zone is None or own_h == self.steady_offset_h:
             return series
         if own_h is None and not series.repeats:
@@ -92,7 +93,8 @@ class Clock:
     @cached_property
     def _leads(self) -> tuple[np.ndarray, np.ndarray]:
         """When the local clock changes, and how far ahead it is: at first, and after each."""
-        zone, offset = self.zone or eesim.Zone.named(0), self.steady_offset_h * HOUR
+        zone = self.zone or eesim.Zone.named(0)
+        offset = self.steady_offset_h * HOUR
         return zone.changes + offset, zone.offsets - offset
 
     @cached_property

@@ -14,7 +14,8 @@ _TICK = np.timedelta64(1, "ms")
 class Coverage:
     def __init__(self, sources: Mapping[str, eesim.Series], clock: Clock) -> None:
         """`sources` are on the steady clock, by what messages call them. The weather is first."""
-        self._sources, self.clock = sources, clock
+        self._sources = sources
+        self.clock = clock
 
     def starts(self) -> np.ndarray:
         """Every full hour of the local clock in a real record; or if there is none, in the year."""
@@ -44,13 +45,14 @@ class Coverage:
             raise eesim.InputError(f"{problem}, {needed}. Change start, or shorten the run.")
 
     def no_room(self, wanted: str) -> eesim.InputError:
-        limits = [
-            self._covers(name, series) + ", with long gaps" * bool(np.isnan(series.values).any())
-            for name, series in self._sources.items()
-            if not series.repeats or np.isnan(series.values).any()
-        ]
+        limits = []
+        for name, series in self._sources.items():
+            if np.isnan(series.values).any():
+                limits.append(f"{self._covers(name, series)}, with long gaps")
+            elif not series.repeats:
+                limits.append(self._covers(name, series))
         real = sum(not series.repeats for series in self._sources.values())
-        mend = " With typical = true, a file's year stands for every year." * (real > 1)
+        mend = " With typical = true, a file's year stands for every year." if real > 1 else ""
         return eesim.InputError(f"{'. '.join(limits)}, which leaves no room for {wanted}.{mend}")
 
     def _covers(self, name: str, series: eesim.Series) -> str:
@@ -87,5 +89,7 @@ def _span_h(series: eesim.Series, hours: float) -> int:
 
 def _gap_within_hour(series: eesim.Series, times: np.ndarray) -> np.ndarray:
     gap = np.isnan(series.values)
-    so_far, first, last = gap.cumsum(), series.rows(times), series.rows(times + HOUR - _TICK)
+    so_far = gap.cumsum()
+    first = series.rows(times)
+    last = series.rows(times + HOUR - _TICK)
     return np.asarray(gap[first] | gap[last] | (so_far[last] > so_far[first]))

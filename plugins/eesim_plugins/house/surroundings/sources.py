@@ -44,7 +44,7 @@ def _checked(source: eesim.Component, series: object, what: str) -> eesim.Series
     gap = np.isnan(series.values) & np.isfinite(series.values).any()
     eesim.checked(source, np.where(gap, 0, series.values), times.shape, what)
     values = np.broadcast_to(series.values, times.shape)
-    around = [times[0] + (series.end - series.start)] * series.repeats
+    around = [times[0] + (series.end - series.start)] if series.repeats else []
     waits = np.diff(np.append(times, np.array(around, times.dtype))) / HOUR
     beside = np.maximum(np.append(0, waits[:-1]), np.append(waits[1:], 0))[: len(waits)]
     held = np.where(np.isnan(values[: len(waits)]) | (waits <= 2 * beside), 0, waits)

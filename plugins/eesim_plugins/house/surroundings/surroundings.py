@@ -69,15 +69,15 @@ class Surroundings:
             known = f"the agent knows them {self.tariff.known_ahead_h:g} h ahead"
             yield f"prices: {self.describe(self.tariff.series, 'per kWh', 4)}; {known}"
         zone = self.clock.zone
-        yield (
-            "clock: "
-            + (zone.name if zone else "the weather's, with no zone")
-            + (". Set world.timezone for another" * (zone is None or not len(zone.changes)))
-        )
+        name = zone.name if zone else "the weather's, with no zone"
+        mend = "" if zone and len(zone.changes) else ". Set world.timezone for another"
+        yield f"clock: {name}{mend}"
 
     def describe(self, series: eesim.Series, unit: str, digits: int) -> str:
         known = series.values[np.isfinite(series.values)]
         low, high, mean = (f"{x:.{digits}f}" for x in (known.min(), known.max(), known.mean()))
         span = f"{self.clock.tell(series.start)} to {self.clock.tell(series.end)}"
-        parts = [span + ", repeating" * series.repeats, f"{low} to {high} {unit}, mean {mean}"]
+        if series.repeats:
+            span += ", repeating"
+        parts = [span, f"{low} to {high} {unit}, mean {mean}"]
         return "; ".join([*parts, *series.notes])

@@ -47,7 +47,8 @@ class FromRecord:
 
         The planner's costs are linear in it, so the mean is what it needs, spikes and all.
         """
-        now, later = times[0], times[1:]
+        now = times[0]
+        later = times[1:]
         published = now + self.known_ahead_h * HOUR
         back = np.maximum(np.ceil((later - published) / _DAY), 1)[:, None] + np.arange(
             _DAYS_AVERAGED
