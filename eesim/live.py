@@ -31,7 +31,7 @@ class LiveAgent:
         minutes = run_options.user.delay.expires_after_minutes
         self._expires_after_h = math.inf if minutes is None else minutes / 60
         self._questions: dict[int, Question] = {}
-        self._last_action: str | None = None
+        self._acted: tuple[str, float] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         """The agent's classes can be found only once `_runs` has loaded the plugins."""
@@ -48,7 +48,7 @@ class LiveAgent:
                 has a schedule; and `price_per_kwh` if that is not the scenario's price.
         """
         agent = self._agent
-        observation = agent.model.read(readings, self._last_action)
+        observation = agent.model.read(readings, self._acted)
         agent.observe(observation)
         for query_id in agent.queries.pending_since(observation.time_h - self._expires_after_h):
             agent.expire(query_id)
@@ -75,9 +75,10 @@ class LiveAgent:
         del self._questions[question_id]
 
     def act(self) -> str:
-        """The action for this step. The agent takes it to be in force until the next."""
-        self._last_action = self._agent.act()
-        return self._last_action
+        """What to do now. It is taken to hold for a step's length, or until the next action."""
+        action = self._agent.act()
+        self._acted = action, self._agent.observation.time_h
+        return action
 
 
 def _value_of(reply: object, question: Question) -> float:

@@ -113,14 +113,14 @@ class Agent:
                     seen.state, seen.time_h, present=seen.present, attentive=seen.attentive
                 ),
                 belief=self.belief,
-                lookahead=self._lookahead,
+                lookahead=self._lookahead.made or self._lookahead,
                 open_queries=self.queries.open,
                 cost=self._cost,
                 response=self._response,
                 kinds=self._kinds,
                 asked=self.queries.latest,
                 overridden=seen.overridden,
-                model=self.model.shared,
+                model=self.model.shared(),
                 spent=seen.spent,
                 allowance=self._budget.left(seen.time_h),
                 dynamics=self.model.dynamics,
@@ -138,14 +138,15 @@ class Agent:
             self.model.begin_step(observation)
             if observation.present:
                 self._memory.remember(observation.state, observation.time_h)
-        elif self._lookahead is not None and observation != before:
+        elif self._lookahead is not None and not _is_same(observation, before):
             self._lookahead = None
 
     def ask(self) -> Question | None:
         """The next question, or None if there are no more in this step."""
         proposal = self.propose()
         if proposal is None or proposal.declined:
-            self._asks_left = 0
+            if self.observation.attentive:  # or else they may yet come back within the step
+                self._asks_left = 0
             return None
         words = self.wording(proposal.query)
         query_id = self.put(proposal.query)
@@ -228,17 +229,22 @@ class Agent:
         return names
 
 
+def _is_same(one: Observation, other: Observation) -> bool:
+    """A world's readings can be anything, so they are not compared by value."""
+    return one.readings is other.readings and one[:-1] == other[:-1]
+
+
 class _LookaheadOnDemand:
     """The views of one instant share a lookahead, which is made when the first of them needs it."""
 
-    __slots__ = ("_made", "_model", "_observation")
+    __slots__ = ("_model", "_observation", "made")
 
     def __init__(self, model: WorldModel, observation: Observation) -> None:
         self._model = model
         self._observation = observation
-        self._made: Lookahead | None = None
+        self.made: Lookahead | None = None
 
     def __call__(self) -> Lookahead | None:
-        if self._made is None:
-            self._made = self._model.lookahead(self._observation)
-        return self._made
+        if self.made is None:
+            self.made = self._model.lookahead(self._observation)
+        return self.made

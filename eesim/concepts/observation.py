@@ -1,6 +1,6 @@
 """What an agent is shown of its world, and its own model of that world."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from eesim.concepts.queries import Query
 from eesim.concepts.states import States
@@ -35,16 +35,20 @@ class Observation(NamedTuple):
 class WorldModel:
     """What an agent knows of its world. The agent owns it, so it must not refer to the world."""
 
-    shared: object = None
-    """What policies and controllers get as `view.model`."""
+    on_demand: ClassVar[bool] = True
+    """A lookahead follows from its observation alone, so it can be made late or never."""
     dynamics: "Dynamics | None" = None
     """What they get as `view.dynamics`."""
+
+    def shared(self) -> object:
+        """What policies and controllers get as `view.model`."""
+        return None
 
     def begin_step(self, observation: Observation) -> None:
         """Learn from the first observation of a step."""
 
     def lookahead(self, observation: Observation) -> "Lookahead | None":
-        """What the agent foresees. It is called only if some part asks for it."""
+        """What the agent foresees."""
         return None
 
     def name_states(self, states: States, now: States) -> Names | None:
@@ -55,6 +59,6 @@ class WorldModel:
         """As `World.objection_to`."""
         return None
 
-    def read(self, readings: dict[str, Any], last_action: str | None) -> Observation:
-        """An observation from the keywords that were given to `LiveAgent.observe`."""
+    def read(self, readings: dict[str, Any], acted: tuple[str, float] | None) -> Observation:
+        """From the keywords given to `LiveAgent.observe`, and the last action with its hour."""
         raise InputError("An agent of this world cannot be used outside a simulation.")

@@ -87,7 +87,9 @@ class View:
     @cached_property
     def _made_lookahead(self) -> Lookahead | None:
         given = self._lookahead
-        return given if given is None or isinstance(given, Lookahead) else given()
+        if given is not None and not isinstance(given, Lookahead):
+            given = self._lookahead = given()
+        return given
 
     def about(self, kind: str, states: States) -> Query | None:
         """The query of a kind about one state, or a batch. None for a kind that needs several."""

@@ -230,14 +230,12 @@ class World(Component):
     def agent_model(self, dynamics: Dynamics | None, planner: Planner | None) -> WorldModel:
         """The agent's own model, given those two of its options. Called once, after `setup`.
 
-        By default it asks this world's `lookahead`, `name_states` and `objection_to`. A world that
-        writes any of those is then part of the agent, and is pickled with it.
+        By default it asks this world's `lookahead`, `name_states`, `objection_to` and
+        `shared_model`. A world that writes any of those is then held by the agent.
         """
-        asked = ("lookahead", "name_states", "objection_to")
+        asked = ("lookahead", "name_states", "objection_to", "shared_model")
         writes_any = any(_writes(self, method) for method in asked)
-        model = _AskingTheWorld(self) if writes_any else WorldModel()
-        model.shared = self.shared_model()
-        return model
+        return _AskingTheWorld(self) if writes_any else WorldModel()
 
     def sensor_readings(self) -> object:
         """Plain data that the agent's model needs now besides the state, such as the price."""
@@ -281,14 +279,19 @@ def _writes(world: World, method: str) -> bool:
 
 
 class _AskingTheWorld(WorldModel):
+    on_demand: ClassVar[bool] = False  # the world answers for its present, and may draw to do so
+
     def __init__(self, world: World) -> None:
         self._world = world
+
+    def shared(self) -> object:
+        return self._world.shared_model()
 
     def lookahead(self, observation: Observation) -> Lookahead | None:
         return self._world.lookahead()
 
     def name_states(self, states: States, now: States) -> Names | None:
-        return self._world.name_states(states, self._world.state())
+        return self._world.name_states(states, now)
 
     def objection_to(self, query: Query, now: States) -> str | None:
         return self._world.objection_to(query)

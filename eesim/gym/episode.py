@@ -96,7 +96,8 @@ class Episode:
         if self._limited.any():
             left = np.array([*vars(view.allowance).values()], float)[self._limited]
             seen["allowance"] = left.clip(0, math.inf)  # rounding can leave a little less than 0
-        self.outlook = view.lookahead.outlook() if view.has_lookahead else {}
+        if view.has_lookahead:
+            self.outlook = type(view.lookahead).outlook(view.lookahead)
         world = self.run.parts[0].world
         for name, each in self.outlook.items():
             if name in _OWN_KEYS:

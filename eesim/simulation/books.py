@@ -1,7 +1,7 @@
 """What a run records."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -14,7 +14,38 @@ from eesim.concepts.wording import Wording
 from eesim.concepts.world import Scores
 
 
-@dataclass(slots=True, eq=False)
+class StepColumns(Mapping[str, object]):
+    """A step's own columns, and its row of what the world scored for a stretch of steps."""
+
+    __slots__ = ("own", "scored")
+
+    def __init__(self, own: dict[str, object]) -> None:
+        self.own = own
+        self.scored: tuple[Scores, int] | None = None
+
+    def __getitem__(self, name: str) -> object:
+        return self._whole()[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._whole())
+
+    def __len__(self) -> int:
+        return len(self._whole())
+
+    def __repr__(self) -> str:
+        return repr(self._whole())
+
+    def __reduce__(self) -> tuple[type, tuple[object]]:
+        return dict, (self._whole(),)
+
+    def _whole(self) -> dict[str, object]:
+        if self.scored is None:
+            return self.own
+        scores, position = self.scored
+        return self.own | {name: values[position] for name, values in scores.columns().items()}
+
+
+@dataclass(slots=True)
 class StepRecord:
     step: int
     time_h: float
@@ -23,29 +54,9 @@ class StepRecord:
     action_cost: float
     query_cost: float
     policy_value: float | None
-    own_columns: Mapping[str, object]
-    """Those that the world gave for this step alone."""
-    override_cost: float
-    overridden: bool
-    _scored: tuple[Scores, int] | None = field(default=None, repr=False)
-    """What the world gave for a stretch of steps, and this one's position in that."""
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, StepRecord) and self._values() == other._values()
-
-    def _values(self) -> tuple[object, ...]:
-        money = self.utility, self.action_cost, self.query_cost, self.policy_value
-        return self.step, self.time_h, self.action, money, self.columns
-
-    @property
-    def columns(self) -> Mapping[str, object]:
-        """The world's columns of `steps`."""
-        columns = {"override_cost": self.override_cost, "overridden": self.overridden}
-        if self._scored is None:
-            return {**columns, **self.own_columns}
-        scores, position = self._scored
-        scored = {name: values[position] for name, values in scores.columns().items()}
-        return {**columns, **self.own_columns, **scored}
+    columns: StepColumns
+    """The world's own."""
+    override_cost: float = 0.0
 
     @property
     def reward(self) -> float:
@@ -135,18 +146,14 @@ class Books:
         if scores is not None:
             for position, (step, utility) in enumerate(zip(steps, scores.utility, strict=True)):
                 step.utility += utility
-                step._scored = scores, position
+                step.columns.scored = scores, position
             self._scores.append(scores)
         self.steps += steps
 
     def step_columns(self) -> dict[str, list[object]]:
         """`StepRecord.columns` for all of `steps`, by column."""
-        own = [step.own_columns for step in self.steps]
-        columns: dict[str, list[object]] = {
-            "override_cost": [step.override_cost for step in self.steps],
-            "overridden": [step.overridden for step in self.steps],
-        }
-        columns |= {name: [row.get(name) for row in own] for name in set().union(*own)}
+        own = [step.columns.own for step in self.steps]
+        columns = {name: [row.get(name) for row in own] for name in set().union(*own)}
         for name in self._scores[0].columns() if self._scores else ():
             columns[name] = [value for scores in self._scores for value in scores.columns()[name]]
         return columns

@@ -20,7 +20,7 @@ from eesim.concepts.view import View
 from eesim.concepts.wording import Wording
 from eesim.concepts.world import Step, Whereabouts
 from eesim.errors import PluginError, suggest
-from eesim.simulation.books import Books, QueryRecord, StepRecord
+from eesim.simulation.books import Books, QueryRecord, StepColumns, StepRecord
 from eesim.simulation.occupant import Occupant
 from eesim.simulation.options import AgentOptions, RunOptions
 from eesim.simulation.recorder import Recorder
@@ -86,7 +86,7 @@ class Run:
         for process in (*self._world.processes(self._timeline), self._live()):
             self._timeline.start(process)
         self._timeline.run_until(self._timeline.at(0, Phase.AGENT))
-        self._show_world(self._world.state())
+        self._begin_deciding()
 
     def __reduce__(self) -> tuple[Any, ...]:
         """SimPy's processes cannot be copied. So a copy starts afresh, and repeats every call."""
@@ -235,6 +235,8 @@ class Run:
         world = self._world
         step = self._step
         time_h = view.past.time_h
+        if self.agent.metrics:
+            self._collect_metrics()
         assessed = world.assess(None if view.belief is None else view.expected, self._utility)
         self._recorder.look_at(view)
         if hold := self._hold(time_h):
@@ -243,8 +245,6 @@ class Run:
         self._last_action = action
         if self._recorder.listening:
             self._announce(Event(time_h, "acted", action=action))
-        if self.agent.metrics:
-            self._collect_metrics()
         timing = self.info.timing
         end_h = timing.start_h(step + 1)
         yield self._timeline.at(end_h, Phase.AGENT)
@@ -255,6 +255,8 @@ class Run:
         money = [outcome.utility, outcome.action_cost]
         if not (type(money[0]) is type(money[1]) is float and math.isfinite(money[0] + money[1])):
             money = checked(world, money, (2,), "a step's outcome").tolist()
+        paid = self._override_costs.pop(step, 0.0)
+        overriding = {"override_cost": paid, "overridden": hold is not None}
         self._unscored.append(
             StepRecord(
                 step,
@@ -264,16 +266,20 @@ class Run:
                 action_cost=money[1],
                 query_cost=math.fsum([record.cost for record in self._asked]),
                 policy_value=policy_value,
-                own_columns={**assessed, **outcome.columns},
-                override_cost=self._override_costs.pop(step, 0.0),
-                overridden=hold is not None,
+                columns=StepColumns({**overriding, **assessed, **outcome.columns}),
+                override_cost=paid,
             )
         )
         self._step += 1
         self._spent += money[1]
         self._asked.clear()
         if self._step < timing.steps:
-            self._show_world(world.state())
+            self._begin_deciding()
+
+    def _begin_deciding(self) -> None:
+        self._show_world(self._world.state())
+        if not self.agent.model.on_demand:
+            _ = self.view.has_lookahead
 
     def _override(self, occupant: Occupant, hold: Hold) -> None:
         """To the agent, it is the answer to a comparison that nobody asked for."""
@@ -307,7 +313,7 @@ class Run:
                 self._hold(time_h) is not None,
                 self._spent,
                 self._last_action,
-                world.sensor_readings(),
+                type(world).sensor_readings(world),  # a plugin may have an attribute of that name
             )
         )
         if self.agent.metrics:
@@ -342,7 +348,7 @@ class Run:
         steps = self._unscored
         self._unscored = []
         if steps:
-            scores = self._world.score_settled_steps(self._utility)
+            scores = type(self._world).score_settled_steps(self._world, self._utility)
             if scores is not None and with_columns:
                 scores.columns()  # now, so that a fault in them fails the run and not its storing
             self.books.add_steps(steps, scores)
@@ -373,7 +379,11 @@ class Run:
 
 def _progress(run: Run) -> tuple[object, ...]:
     answers = [record.answer for record in run.books.queries]
-    return run.step, run.books.total_reward, answers, run.agent.observation.state
+    view = run.agent.view
+    believed = None
+    if view.belief is not None and not run.done:
+        believed = view.expected(run.parts[0].world.probe().only(run.info.feature_names)).tolist()
+    return run.step, run.books.total_reward, answers, view.state, believed
 
 
 def _repeated(restart: Callable[[], Run], calls: list[tuple[str, object]], progress: object) -> Run:
@@ -383,6 +393,7 @@ def _repeated(restart: Callable[[], Run], calls: list[tuple[str, object]], progr
     if _progress(run) != progress:
         raise PluginError(
             "The run cannot be copied, because it went differently when it was repeated. Its "
-            "plugins must draw only from `context.rng`, and keep what changes on `self`."
+            "plugins must draw only from `context.rng`, and only `ask`, `act` and `play` may have "
+            "changed it."
         )
     return run

@@ -74,7 +74,7 @@ def set_up(
         introduce(path, part, public)
     agent = Agent(
         info,
-        world.agent_model(options.dynamics, options.planner),
+        type(world).agent_model(world, options.dynamics, options.planner),
         controller=options.controller,
         cost=options.assumes.cost,
         response=options.assumes.response,

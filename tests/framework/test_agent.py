@@ -6,12 +6,15 @@ import pickle
 import types
 
 import numpy as np
+import pandas as pd
 import pytest
 import simpy
 
 import eesim
 from eesim.calls import Call
 from eesim.simulation.occupant import Occupant
+from eesim_plugins.alternatives.choice import Choice
+from eesim_plugins.house.buildings.one_mass import Known
 
 COLD = {"hours": 30, "world.indoor_c": 13, "world.start": "2018-01-13T08:00:00"}
 AGENTS = [
@@ -185,6 +188,7 @@ def test_an_answer_counts_however_late_it_comes_and_only_once():
         ({"time": "2027-03-04T17:00-06:00"}, "opened for 1000 h"),
         ({"time": "2027-11-07T01:30"}, "twice"),
         ({"time": 1799107200}, "time cannot be"),
+        ({"time": pd.NaT}, "time cannot be"),
         ({"time": "tonight"}, "time cannot be"),
         ({"indoor_c": 68}, "Celsius"),
         ({"indoor_c": float("nan")}, "indoor_c cannot be nan"),
@@ -231,3 +235,97 @@ def test_a_pickle_of_an_open_agent_needs_no_plugin_file(write, python):
     plugin.unlink()
     resumed = python("-c", "import pickle; print(pickle.load(open('agent.pickle', 'rb')).act())")
     assert resumed.stdout == "heat_60\n", resumed.stderr
+
+
+class Noting(Known):
+    def start(self, rated):
+        super().start(rated)
+        self.seen = []
+
+    def learn(self, transition):
+        self.seen.append((transition.share, round(60 * transition.hours)))
+        return False
+
+
+def test_an_action_counts_for_one_step_however_often_or_seldom_readings_come():
+    plain = {"heat_pump": False, "backup_kw": 0, "capacity_kw": 9, "cop": 3}
+    overrides = {"world": plain, "agents.thermostat.dynamics": Noting}
+    agent = eesim.open_agent("household", "thermostat", overrides=overrides)
+
+    def observe(time):
+        agent.observe(time=time, **NOW | {"indoor_c": 5.0, "home": 1, "price_per_kwh": 0.2})
+        return agent._agent.view
+
+    observe("2027-01-04T18:00")
+    assert agent.act() == "heat_100"
+    assert [observe(f"2027-01-04T18:{minute}").step for minute in (20, 50)] == [0, 0]
+    view = observe("2027-01-09T18:00")
+    assert view.dynamics.seen == [(1, 20), (1, 30)]
+    assert view.spent == pytest.approx(9 / 3 * 0.2)
+
+
+def test_after_a_price_record_has_ended_the_price_that_is_read_is_expected_to_last():
+    class Ended(eesim.RecordedPrice):
+        def series(self):
+            hours = np.arange("2018-01-01", "2018-03-01", dtype="datetime64[h]")
+            return eesim.Series(hours, 9.0)
+
+    agent = eesim.open_agent("household", "no_questions", overrides={"world.price": Ended})
+    with pytest.raises(eesim.InputError, match="Give price_per_kwh"):
+        agent.observe(time="2027-01-04T18:00", **NOW)
+    agent.observe(time="2027-01-04T18:00", price_per_kwh=0.1, **NOW)
+    assert set(agent._agent.view.lookahead.outlook()["price_ahead_per_kwh"].values) == {0.1}
+
+
+class Walk(eesim.World):
+    """Its lookahead draws from the stream that also moves it."""
+
+    user_defaults = {"utility": {"kind": "hyperbola"}}
+
+    def describe(self, timing):
+        names = ("indoor_c", "outdoor_c", "hour", "time_h")
+        return eesim.WorldInfo(timing, tuple(map(eesim.Feature, names)), ("wait",))
+
+    def setup(self, context):
+        self.rng = context.rng
+        self.at = 20.0
+        self.sensor_readings = self.agent_model = "attributes of its own"
+
+    def state(self):
+        return eesim.States(indoor_c=self.at, outdoor_c=0.0, hour=0.0, time_h=0.0)
+
+    def shared_model(self):
+        return self.at
+
+    def lookahead(self):
+        return Choice(eesim.States.stack([self.state()]), "value", self.rng.random(), False)
+
+    def act(self, action):
+        self.at += self.rng.normal()
+
+    def settle(self, step, utility):
+        return eesim.Outcome(self.at, 0.0)
+
+
+def test_a_worlds_own_lookahead_is_of_its_views_step_whenever_and_whether_it_is_read():
+    scenario = {"steps": 4, "world": Walk, "policy_value_every_steps": 0}
+    reading, keeping = (eesim.start(scenario, "idle") for _ in range(2))
+    kept = []
+    while not reading.done:
+        assert reading.view.has_lookahead
+        kept.append(keeping.view)
+        assert reading.act("wait") == keeping.act("wait")
+    for view in kept:
+        assert view.lookahead.states["indoor_c"] == view.state["indoor_c"] == view.model
+
+
+def test_a_run_whose_belief_was_changed_from_outside_is_not_copied_without_that():
+    run = eesim.start("quickstart", "gp_evoi")
+    run.view.belief.update(eesim.Answer(eesim.Query.value(run.view.state), 1.5), 0.1)
+    with pytest.raises(eesim.PluginError, match="cannot be copied"):
+        copy.deepcopy(run)
+
+
+def test_a_frame_of_the_books_steps_has_the_worlds_columns():
+    books = eesim.start("household", "idle", overrides=COLD).play(2)
+    assert pd.DataFrame(books.steps)["columns"][0]["indoor_c"] == 13

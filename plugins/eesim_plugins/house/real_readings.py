@@ -13,8 +13,17 @@ from eesim_plugins.house.planning.forecasts import Forecaster
 from eesim_plugins.house.surroundings.clock import HOUR, minutes
 from eesim_plugins.house.surroundings.contexts import Stretch, duration
 
+JITTER = 0.05
+"""The share of a step by which a reading may be early or late."""
+
+
+def _as_flag(value: object) -> object:
+    return bool(value) if isinstance(value, int | float) and value in (0, 1) else value
+
 
 def _parsed(time: object) -> object:
+    if isinstance(time, datetime | np.datetime64) and time != time:  # NaT
+        raise ValueError("it is missing")
     if isinstance(time, np.datetime64):
         return time.astype("datetime64[us]").item()
     return datetime.fromisoformat(time) if isinstance(time, str) else time
@@ -24,13 +33,13 @@ class _Readings(eesim.Options):
     time: Annotated[datetime, Strict(), BeforeValidator(_parsed)]
     indoor_c: float = Field(ge=-50, le=55)
     outdoor_c: float = Field(ge=-90, le=60)
-    home: bool | None = None
-    awake: bool | None = None
+    home: Annotated[bool | None, BeforeValidator(_as_flag)] = None
+    awake: Annotated[bool | None, BeforeValidator(_as_flag)] = None
     price_per_kwh: float | None = None
 
 
 class RealReadings:
-    """The first reading is hour 0. A later one belongs to the step whose start is nearest."""
+    """The first reading is hour 0. Steps count from there."""
 
     def __init__(self, forecaster: Forecaster) -> None:
         self._forecaster = forecaster
@@ -62,7 +71,7 @@ class RealReadings:
             raise eesim.InputError(f"There is no price for {clock.tell(now)}. Give price_per_kwh.")
         self._first = first
         self._latest = now
-        step = min(round(time_h / timing.step_h), timing.steps - 1)
+        step = min(math.floor(time_h / timing.step_h + JITTER), timing.steps - 1)
         calendar = clock.calendar_at(int(now.astype(np.int64)))
         state = description.state(
             time_h, calendar, readings.outdoor_c, readings.indoor_c, whereabouts

@@ -72,7 +72,8 @@ class Thermostat(eesim.Controller):
             weekday, hour = now.row(("weekday", "hour"))
             if weekday < 5 and within(hour, self.setback_hours):
                 slack_k = self.setback_k
-        assert view.dynamics is not None
+        if view.dynamics is None:
+            raise eesim.PluginError("A thermostat needs a view that has `dynamics`.")
         range_c = self.heat_c - slack_k, self.cool_c + slack_k
         action = thermostat_action(view.dynamics, now, view.world.timing.step_h, range_c)
         if action is None:

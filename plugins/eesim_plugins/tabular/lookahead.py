@@ -63,21 +63,22 @@ class Endless(eesim.Lookahead):
 
 
 class TabularModel(eesim.WorldModel):
-    shared: Instance
-
     def __init__(self, instance: Instance) -> None:
-        self.shared = instance
+        self._instance = instance
+
+    def shared(self) -> Instance:
+        return self._instance
 
     def lookahead(self, observation: eesim.Observation) -> Endless:
-        return Endless(self.shared, observation.state)
+        return Endless(self._instance, observation.state)
 
     def name_states(self, states: eesim.States, now: eesim.States) -> eesim.Names:
-        names = self.shared.items.names
-        each = tuple(f"'{names[item]}'" for item in self.shared.items_in(states))
+        names = self._instance.items.names
+        each = tuple(f"'{names[item]}'" for item in self._instance.items_in(states))
         return eesim.Names(each, unit="money per step")
 
     def objection_to(self, query: eesim.Query, now: eesim.States) -> str | None:
-        if query in Endless(self.shared, now).menu_items():
+        if query in Endless(self._instance, now).menu_items():
             return None
-        state = self.shared.states.names[int(now["state"])]
+        state = self._instance.states.names[int(now["state"])]
         return f"it is not among view.lookahead.menu_items() in the state '{state}'"

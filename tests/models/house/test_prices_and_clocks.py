@@ -206,7 +206,7 @@ def test_the_forecast_follows_the_clock_through_a_change():
     steady = instants.tz_convert("Etc/GMT+6").tz_localize(None).to_numpy("datetime64[ms]")
     prices = (instants.hour == 17).astype(float)
     tariff = FromRecord(eesim.Series(steady, prices), 0, Clock(eesim.Zone.named(CHICAGO), -6))
-    assert list(tariff.foreseen(steady[290:315])) == list(prices[291:315])
+    assert list(tariff.foreseen(steady[290:315], prices[290])) == list(prices[291:315])
 
 
 def test_generated_weather_keeps_its_afternoons_on_any_clock():
@@ -252,12 +252,12 @@ def test_the_forecast_is_the_mean_of_the_last_seven_known_days():
     values = np.random.default_rng(0).normal(size=400)
     times = np.datetime64("2023-01-01", "ms") + np.arange(400) * np.timedelta64(1, "h")
     tariff = FromRecord(eesim.Series(times, values), known_ahead_h=3, clock=Clock())
-    foreseen = tariff.foreseen(times[200:240])
+    foreseen = tariff.foreseen(times[200:240], values[200])
     assert list(foreseen[:3]) == list(values[201:204])
     for hour in (204, 227, 228, 239):
         known = [values[h] for h in range(hour % 24, 204, 24)]
         assert foreseen[hour - 201] == pytest.approx(np.mean(known[-7:]))
-    assert tariff.foreseen(times[:9])[-1] == values[0]  # with no past, the present price
+    assert tariff.foreseen(times[:9], values[0])[-1] == values[0]  # with no past, the present price
 
 
 @pytest.mark.parametrize("known_ahead_h", [0, 5])

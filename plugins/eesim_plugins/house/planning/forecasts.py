@@ -132,7 +132,7 @@ class Forecasts:
 
     def prices(self, steps: int) -> np.ndarray:
         """The expected money per kWh at the start of each."""
-        return self._source.tariff.foreseen(self._steady(steps))
+        return self._source.tariff.foreseen(self._steady(steps), self.price_per_kwh)
 
     def occupancy(self, steps: int) -> np.ndarray:
         """(2, steps): the chance that the person is at home, and of being awake if so."""

@@ -22,7 +22,7 @@ class ByTheClock:
     def known_at(self, time: np.datetime64) -> float:
         return float(self.at(np.array([time]))[0])
 
-    def foreseen(self, times: np.ndarray) -> np.ndarray:
+    def foreseen(self, times: np.ndarray, present: float) -> np.ndarray:
         """As of the first time, at each of the others."""
         local = self.clock.local(times)
         prices = self.price.foreseen(local[0], local[1:])
@@ -42,10 +42,11 @@ class FromRecord:
         """NaN outside the record."""
         return float(self._recorded(np.array([time]))[0])
 
-    def foreseen(self, times: np.ndarray) -> np.ndarray:
+    def foreseen(self, times: np.ndarray, present: float) -> np.ndarray:
         """A price that is not out yet is taken as the mean at its time on the last 7 known days.
 
-        The planner's costs are linear in it, so the mean is what it needs, spikes and all.
+        The planner's costs are linear in it, so the mean is what it needs, spikes and all. With no
+        such days, the `present` price is expected to last.
         """
         now = times[0]
         later = times[1:]
@@ -57,7 +58,7 @@ class FromRecord:
         then += self.clock.local(later)[:, None] - back * _DAY - self.clock.local(then)
         earlier = np.where(then <= published, self._recorded(then), np.nan)
         days = np.isfinite(earlier).sum(axis=1)
-        usual = np.where(days, np.nansum(earlier, axis=1) / np.maximum(days, 1), self.at(times[:1]))
+        usual = np.where(days, np.nansum(earlier, axis=1) / np.maximum(days, 1), present)
         real = self._recorded(later)
         return np.where((later <= published) & np.isfinite(real), real, usual)
 
