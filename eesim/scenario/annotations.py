@@ -8,9 +8,12 @@ from eesim.concepts.component import Options
 
 def core(annotation: Any) -> Any:
     """A type without its constraints and without `| None`."""
-    if get_origin(annotation) is Annotated:
+    if isinstance(annotation, type):
+        return annotation
+    origin = get_origin(annotation)
+    if origin is Annotated:
         return core(get_args(annotation)[0])
-    if get_origin(annotation) in (Union, UnionType):
+    if origin in (Union, UnionType):
         members = [member for member in get_args(annotation) if member is not NoneType]
         if len(members) == 1:
             return core(members[0])
@@ -20,8 +23,7 @@ def core(annotation: Any) -> Any:
 def table_class(annotation: Any) -> type[Options] | None:
     """The class, if the option is a table with fixed keys or a component."""
     bare = core(annotation)
-    is_class = isinstance(bare, type) and get_origin(bare) is None
-    return bare if is_class and issubclass(bare, Options) else None
+    return bare if isinstance(bare, type) and Options in bare.__mro__ else None
 
 
 def entry_type(annotation: Any) -> Any | None:

@@ -12,7 +12,7 @@ from eesim.registry.registry import BUNDLED, Registry
 from eesim.scenario.annotations import can_be_unset, entry_type, table_class
 from eesim.scenario.distributions import Draw
 from eesim.scenario.keys import Key
-from eesim.scenario.settings import Settings, as_tree
+from eesim.scenario.settings import Settings
 from eesim.scenario.values import atoms
 from eesim.simulation.options import AgentOptions, RunOptions
 
@@ -27,36 +27,36 @@ class Builder:
             raise self._error(("seed",), f"It must be a whole number from 0, not {seed!r}.")
 
     def run_options(self) -> RunOptions:
-        tree = as_tree(self._settings.drawn(self._replication))
-        tree.pop("agents", None)
+        keys = [(name,) for name in self._settings.names(()) if name != "agents"]
+        tree = self._settings.tree(self._replication, keys)
         if "hours" not in tree and "steps" not in tree:
             raise self._error(
                 ("hours",), "The run has no length. Add one, such as hours = 1000 or steps = 30."
             )
         kinds = tree["user"].setdefault("queries", {})
         for name, entry in self._registry.families["query kind"].items():
-            required = any(field.is_required() for field in entry.value.model_fields.values())
-            if not required and not name.startswith(BUNDLED):
-                kinds.setdefault(name, {"kind": name})
-        run_options: RunOptions = self._build(RunOptions, tree, ())
+            if name in kinds or name.startswith(BUNDLED):
+                continue
+            if not any(field.is_required() for field in entry.value.model_fields.values()):
+                kinds[name] = {"kind": name}
+        run_options: RunOptions = self._table(RunOptions, tree, ())
         return run_options
 
     def agent(self, name: str) -> AgentOptions:
         key = ("agents", name)
-        own = Settings(self._settings.under(key) | self._settings.under(("seed",)))
-        agent: AgentOptions = self._build(
-            AgentOptions, as_tree(own.drawn(self._replication))["agents"][name], key
-        )
+        tree = self._settings.tree(self._replication, [key])
+        agent: AgentOptions = self._table(AgentOptions, tree["agents"][name], key)
         return agent
 
     def _build(self, annotation: Any, node: Any, key: Key) -> Any:
-        cls, entries = table_class(annotation), entry_type(annotation)
-        if node is False and can_be_unset(annotation):
-            return None
-        if entries is not None:
-            return {name: self._build(entries, inner, (*key, name)) for name, inner in node.items()}
+        if not isinstance(node, dict):
+            return None if node is False and can_be_unset(annotation) else node
+        cls = table_class(annotation)
         if cls is None:
-            return node
+            entries = entry_type(annotation)
+            if entries is None:
+                return node
+            return {name: self._build(entries, inner, (*key, name)) for name, inner in node.items()}
         if not issubclass(cls, Component):
             return self._table(cls, node, key)
         kind = node.pop("kind")
@@ -65,9 +65,10 @@ class Builder:
         setattr(component, KIND, kind)
         return component
 
-    def _table(self, cls: type[Options], node: dict[str, Any], key: Key) -> Options:
+    def _table(self, cls: type[Options], node: dict[str, Any], key: Key) -> Any:
+        fields = cls.model_fields
         options = {
-            name: self._build(cls.model_fields[name].annotation, inner, (*key, name))
+            name: self._build(fields[name].annotation, inner, (*key, name))
             for name, inner in node.items()
         }
         try:

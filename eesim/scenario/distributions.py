@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from statistics import NormalDist
 from typing import Any
 
@@ -64,5 +65,11 @@ class Draw:
         return cls(key, form, tuple(parameters))
 
     def draw(self, seed: int, replication: int) -> float:
-        u = stream(seed, replication, join(self.key)).random()
-        return DISTRIBUTIONS[self.form].quantile(self.parameters, max(u, 2.0**-53))
+        u = _uniform(seed, replication, self.key)
+        return DISTRIBUTIONS[self.form].quantile(self.parameters, u)
+
+
+@lru_cache(maxsize=4096)
+def _uniform(seed: int, replication: int, key: Key) -> float:
+    """Above 0. Every agent and variant of a replication asks for the same one."""
+    return max(stream(seed, replication, join(key)).random(), 2.0**-53)

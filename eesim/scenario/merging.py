@@ -135,7 +135,7 @@ class _Merger:
                 label = f"{source.label}, preset {preset}"
                 origin = replace(source, label=label, bundled=entry.plugin.bundled)
                 self._fields(AgentOptions, key, by_key([entry.value], key, origin), origin)
-            self.settings.leaves[(*key, "preset")] = Leaf(preset, source, self.position)
+            self.settings.put((*key, "preset"), Leaf(preset, source, self.position))
         options = given | {"preset": [preset]} if "preset" in given else given
         self._fields(AgentOptions, key, options, source, owner="An agent")
 
@@ -145,7 +145,7 @@ class _Merger:
     def _inherit(self, key: Key) -> None:
         """Start one of an agent's assumptions as a copy of the user's model."""
         for user_key, leaf in self.settings.under(("user", key[-1])).items():
-            self.settings.leaves[(*key, *user_key[2:])] = replace(leaf, inherited=True)
+            self.settings.put((*key, *user_key[2:]), replace(leaf, inherited=True))
 
     def _apply(self, key: Key, annotation: Any, given: list[Any], source: Source) -> None:
         cls, entries = table_class(annotation), entry_type(annotation)
@@ -248,7 +248,7 @@ class _Merger:
             self._set(key, False, source)
 
     def _set(self, key: Key, value: Any, source: Source) -> None:
-        self.settings.leaves[key] = Leaf(value, source, self.position)
+        self.settings.put(key, Leaf(value, source, self.position))
         layer = self._layers[self.position]
         if layer.role != "file" and source is layer.source:  # and not a default or a preset
             self.overrides.append(KeyOverride(key, value, layer))

@@ -115,7 +115,7 @@ def with_cells(
             with in_variant(name):
                 settings, overrides = merge([*layers, *defined[name]], scenario.registry)
             key = ("replications",)
-            settings.leaves[key] = replace(settings.leaves[key], value=replications)
+            settings.put(key, replace(settings.leaves[key], value=replications))
             variant = Variant(name, settings, tuple(override.key for override in overrides))
             variants += _keep_agents([variant], [a for a in agents if a in variant.agents])
     _check_files(variants, [])

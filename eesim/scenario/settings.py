@@ -1,7 +1,8 @@
 """A scenario with everything expanded: one value at each key."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -20,31 +21,49 @@ class Leaf:
     """It is an agent's assumption, copied from the user."""
 
 
-@dataclass
 class Settings:
     """Leaves by key. An option with no leaf takes its class's default."""
 
-    leaves: dict[Key, Leaf] = field(default_factory=dict)
+    def __init__(self, leaves: Mapping[Key, Leaf] | None = None) -> None:
+        self._by_prefix: dict[Key, dict[Key, Leaf]] = {(): {}}
+        """Each leaf is listed under every prefix of its key."""
+        self._draws: list[Draw] | None = None
+        for key, leaf in (leaves or {}).items():
+            self.put(key, leaf)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Settings, (self.leaves,)
+
+    @property
+    def leaves(self) -> Mapping[Key, Leaf]:
+        return self._by_prefix[()]
 
     def get(self, key: Key) -> Any:
         leaf = self.leaves.get(key)
         return None if leaf is None else leaf.value
 
+    def put(self, key: Key, leaf: Leaf) -> None:
+        self._draws = None
+        for length in range(len(key) + 1):
+            self._by_prefix.setdefault(key[:length], {})[key] = leaf
+
+    def remove(self, prefix: Key) -> None:
+        self._draws = None
+        for key in self.under(prefix):
+            for length in range(len(key) + 1):
+                del self._by_prefix[key[:length]][key]
+
     def under(self, prefix: Key) -> dict[Key, Leaf]:
-        return {key: leaf for key, leaf in self.leaves.items() if key[: len(prefix)] == prefix}
+        return dict(self._by_prefix.get(prefix, {}))
 
     def names(self, prefix: Key) -> list[str]:
         """The keys of the table at `prefix`."""
         return list(dict.fromkeys(key[len(prefix)] for key in self.under(prefix) if key != prefix))
 
-    def remove(self, prefix: Key) -> None:
-        for key in self.under(prefix):
-            del self.leaves[key]
-
     def source(self, key: Key) -> Source:
         """Where a key, or anything in it, was last set; failing that, the table round it."""
         leaves = self.under(key).values()
-        return max(leaves, key=lambda leaf: leaf.layer).source if leaves else self.source(key[:-1])
+        return max(leaves, key=attrgetter("layer")).source if leaves else self.source(key[:-1])
 
     def reading_from(self, copies: Mapping[Path, Path]) -> "Settings":
         """The same settings, with each data file read from its copy."""
@@ -55,30 +74,33 @@ class Settings:
         return Settings({k: replace(v, value=moved(v.value)) for k, v in self.leaves.items()})
 
     def draws(self) -> list[Draw]:
-        found = (atom for leaf in self.leaves.values() for atom in atoms(leaf.value))
-        return list(dict.fromkeys(atom for atom in found if isinstance(atom, Draw)))
+        if self._draws is None:
+            found = (atom for leaf in self.leaves.values() for atom in atoms(leaf.value))
+            self._draws = list(dict.fromkeys(atom for atom in found if isinstance(atom, Draw)))
+        return self._draws
 
     def files(self) -> Iterator[tuple[Key, DataFile]]:
         for key, leaf in self.leaves.items():
             yield from ((key, atom) for atom in atoms(leaf.value) if isinstance(atom, DataFile))
 
-    def drawn(self, replication: int) -> dict[Key, Any]:
-        """Each key's value in one replication."""
+    def tree(self, replication: int, prefixes: Iterable[Key]) -> dict[str, Any]:
+        """The values under some prefixes in one replication, as nested tables."""
         seed = self.get(("seed",))
-        return {
-            key: convert(
-                leaf.value, lambda draw: draw.draw(seed, replication), lambda file: file.path
-            )
-            for key, leaf in self.leaves.items()
-        }
+
+        def drawn(draw: Draw) -> float:
+            return draw.draw(seed, replication)
+
+        path_of = attrgetter("path")
+        leaves = (item for prefix in prefixes for item in self.under(prefix).items())
+        return as_tree({key: convert(leaf.value, drawn, path_of) for key, leaf in leaves})
 
 
 def as_tree(values: dict[Key, Any]) -> dict[str, Any]:
     """Nested tables from values by key."""
     tree: dict[str, Any] = {}
-    for (*parents, name), value in values.items():
+    for key, value in values.items():
         table = tree
-        for parent in parents:
+        for parent in key[:-1]:
             table = table.setdefault(parent, {})
-        table[name] = value
+        table[key[-1]] = value
     return tree

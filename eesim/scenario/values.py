@@ -66,6 +66,8 @@ def _parse_table(table: Mapping[str, Any], key: Key, wanted: Any, source: Source
 
 def convert(value: Any, draw: Callable[[Draw], Any], file: Callable[[DataFile], Any]) -> Any:
     """A copy of a value with each distribution and data file replaced."""
+    if isinstance(value, (float, str, int)):
+        return value
     if isinstance(value, Draw):
         return draw(value)
     if isinstance(value, DataFile):

@@ -86,10 +86,10 @@ class Code:
             self._digests[piece] = hashlib.sha256(whole).hexdigest()[:16]
         return self._digests[piece]
 
-    def requirements(self, libraries: Collection[str]) -> Requirements:
+    def requirements(self, versions: Mapping[str, str]) -> Requirements:
         """With the digests so far of the pieces that a worker must have for itself."""
         digests = ((piece, sha) for piece, sha in self._digests.items() if piece not in self._files)
-        return Requirements(tuple(digests), tuple(versions_of(libraries).items()))
+        return Requirements(tuple(digests), tuple(versions.items()))
 
     def require(self, wanted: Requirements) -> None:
         """Refuse to run a study with other code than its fingerprints say, or other libraries."""

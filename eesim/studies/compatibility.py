@@ -59,9 +59,10 @@ def check_parts(
     registry: Registry,
 ) -> None:
     """Check each component in a table against the world, and against the agent's belief."""
-    own = (offer for _, part in components(parts, "") for offer in part.offers())
+    by_path = list(components(parts, ""))
+    own = (offer for _, part in by_path for offer in part.offers())
     available = {*offered, *world.feature_names, *own}
-    for path, component in components(parts, ""):
+    for path, component in by_path:
         where = (*key, *path.split("."))
         source = settings.source(where)
         for need in component.requires():

@@ -37,6 +37,7 @@ class Fingerprints:
 
     def __init__(self, scenario: Scenario, digests: Mapping[Path, str]) -> None:
         self._digests, self.code = digests, Code(scenario.registry)
+        self._version = version("eesim")
         self.ingredients: dict[str, Ingredients] = {}
         self.of: dict[Cell, str] = {}
         self.libraries: dict[Cell, set[str]] = {}
@@ -50,13 +51,12 @@ class Fingerprints:
     def _add(self, variant: Variant, builder: Builder) -> None:
         leaves, run_options = variant.settings.leaves, builder.run_options()
         kinds = {name: type(kind) for name, kind in run_options.user.queries.items()}
-        shared = {type(p) for _, p in components(run_options, "") if not isinstance(p, QueryKind)}
+        run_parts = list(components(run_options, ""))
+        shared = {type(part) for _, part in run_parts if not isinstance(part, QueryKind)}
         keys = [key for key in leaves if key[0] not in _NOT_SHARED]
         pieces = self.code.behind(shared)
-        common = self._half(variant, keys, {*pieces, *ENGINE}) | {"eesim": version("eesim")}
-        common |= self._whose(
-            part for part in components(run_options, "") if type(part[1]) in shared
-        )
+        common = self._half(variant, keys, {*pieces, *ENGINE}) | {"eesim": self._version}
+        common |= self._whose(part for part in run_parts if type(part[1]) in shared)
         for agent in variant.agents:
             parts = list(components(builder.agent(agent), f"agents.{agent}"))
             used = pieces | self.code.behind({type(part) for _, part in parts})

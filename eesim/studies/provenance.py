@@ -29,12 +29,14 @@ class Provenance:
         self.fingerprints = Fingerprints(scenario, digests)
 
         libraries = set[str]().union(*self.fingerprints.libraries.values())
-        self.requirements = self.fingerprints.code.requirements(sorted(libraries))
+        packages = versions_of(dict.fromkeys([*RECORDED, *sorted(libraries)]))
+        versions = {name: packages[name] for name in sorted(libraries)}
+        self.requirements = self.fingerprints.code.requirements(versions)
         self.manifest = Manifest(
             scenario=earlier.scenario if earlier else scenario.name,
             variants=study.variants,
             inputs=[{"copy": self.copies[path], "sha256": sha} for path, sha in digests.items()],
-            packages=versions_of([*RECORDED, *sorted(libraries)]),
+            packages=packages,
             plugins=scenario.registry.versions,
             modules=[each for each in scenario.registry.sources if isinstance(each, str)],
             setting_keys=study.setting_keys,

@@ -141,11 +141,11 @@ def _check_draws(
     limited: _Limited,
 ) -> None:
     """The later replications. The agents are checked again only in a world of another size."""
+    if not settings.draws():
+        return
     world_is_drawn = any(draw.key[0] == "world" for draw in settings.draws())
     sizes = {limits.sizes_of(world)}
-    for replication in range(
-        1, min(run_options.replications, _MOST_TRIED) if settings.draws() else 1
-    ):
+    for replication in range(1, min(run_options.replications, _MOST_TRIED)):
         with limited():
             drawn = Builder(settings, registry, replication).run_options()
             check_parts(drawn, (), None, offered, world, settings, registry)

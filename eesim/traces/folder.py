@@ -142,7 +142,9 @@ class Folder:
 
 def _parquet(rows: pa.Table) -> bytes:
     sink = pa.BufferOutputStream()
-    pq.write_table(rows.combine_chunks(), sink, compression="zstd")
+    # A dictionary of numbers takes longer to make, and zstd packs them smaller without one.
+    text = [column.name for column in rows.schema if column.type == pa.string()]
+    pq.write_table(rows.combine_chunks(), sink, compression="zstd", use_dictionary=text)
     return bytes(sink.getvalue())
 
 

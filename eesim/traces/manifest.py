@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass, field
+from functools import cache
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -87,8 +88,13 @@ class Manifest:
                     f"{folder} has trace format {stored['eesim_format']}, and this eesim reads up "
                     f"to {FORMAT_VERSION}. Upgrade eesim."
                 )
-            return TypeAdapter(cls).validate_python(stored)
+            return _validator().validate_python(stored)
         except (OSError, ValueError, KeyError, TypeError):
             raise InputError(
                 f"{folder} is not an eesim results folder: it has no readable {MANIFEST}."
             ) from None
+
+
+@cache
+def _validator() -> TypeAdapter[Manifest]:
+    return TypeAdapter(Manifest)

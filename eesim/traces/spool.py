@@ -12,7 +12,8 @@ import pyarrow as pa
 from eesim.traces.tables import Trace
 
 FINISHED = ".run"
-_ROWS_WORTH_COMPRESSING = 1000
+_BYTES_UNCOMPRESSED = 1_000_000
+"""At the start of a file. Compressing takes time, and only a long run needs it."""
 
 
 @dataclass(frozen=True)
@@ -33,14 +34,13 @@ def write_run(path: Path, pieces: Iterable[Trace]) -> Ending:
                 file.truncate()
             for name, rows in piece.tables.items():
                 if len(rows):
-                    file.write(_encoded(name, rows))
+                    file.write(_encoded(name, rows, file.tell() > _BYTES_UNCOMPRESSED))
     partial.replace(path)
     return Ending(piece.error is None, piece.tables["runs"]["files_read"][0].as_py())
 
 
-def _encoded(table: str, rows: pa.Table) -> pa.Buffer:
-    codec = "zstd" if len(rows) >= _ROWS_WORTH_COMPRESSING else None
-    options = pa.ipc.IpcWriteOptions(compression=codec, use_threads=False)
+def _encoded(table: str, rows: pa.Table, compressed: bool) -> pa.Buffer:
+    options = pa.ipc.IpcWriteOptions(compression="zstd" if compressed else None, use_threads=False)
     sink = pa.BufferOutputStream()
     schema = rows.schema.with_metadata({"of": table})
     with pa.ipc.new_stream(sink, schema, options=options) as stream:
