@@ -1,14 +1,15 @@
-"""Classes that a program hands over directly, with no plugin to register them."""
+"""Classes and instances that a program hands over directly, with no plugin to register them."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
-from types import SimpleNamespace
-from typing import Any
+from types import NoneType, SimpleNamespace
+from typing import Any, get_args
 
 from eesim.concepts.component import Component, Options
+from eesim.concepts.plugin_checks import KIND
 from eesim.errors import InputError
 from eesim.registry.hooks import FAMILIES, hookimpl
-from eesim.registry.instances import options_of
 from eesim.registry.loading import Plugin
 from eesim.registry.registry import BundledName, Registry
 
@@ -51,7 +52,7 @@ class Passed:
             return self.add(value)
         if isinstance(value, Options):
             kind = {"kind": type(value)} if isinstance(value, Component) else {}
-            return self.spell(kind | options_of(value))
+            return self.spell(kind | _options_of(value))
         if isinstance(value, Mapping):
             return {key: self.spell(inner) for key, inner in value.items()}
         return [self.spell(inner) for inner in value] if isinstance(value, list | tuple) else value
@@ -74,3 +75,69 @@ def as_plugins(hooked: Hooked) -> list[Plugin]:
 
     hooks = SimpleNamespace(**{name: hook(kinds) for name, kinds in hooked.items()})
     return [Plugin("of the classes passed", "a class that was passed", lambda: hooks)]
+
+
+def _options_of(instance: Options) -> dict[str, Any]:
+    """The table from which each run makes its own instance. What it would lose is refused.
+
+    It has all the options, so that none is left to the scenario.
+    """
+    cls, table = type(instance), {}
+    usual = {
+        k: field.get_default(call_default_factory=True) for k, field in cls.model_fields.items()
+    }
+    if not _can_be_rebuilt(instance, usual):
+        raise _refusal(cls, "has attributes that its options do not give it")
+    for name, field in cls.model_fields.items():
+        value, members = getattr(instance, name), get_args(field.annotation)
+        if value is None and NoneType in members and bool not in members:
+            table[name] = False
+        elif value == usual[name] and not _plain(value):
+            continue
+        elif value is None:
+            raise _refusal(cls, f"has {name}=None, which a scenario cannot say")
+        elif (
+            isinstance(value, dict) and isinstance(usual[name], dict) and usual[name].keys() - value
+        ):
+            raise _refusal(cls, f"lacks entries of the default {name}, which would come back")
+        else:
+            table[name] = value
+    return table
+
+
+def _refusal(cls: type, problem: str) -> InputError:
+    return InputError(
+        f"Each run makes its own {cls.__name__} from the options, and the one passed {problem}. "
+        "Pass the class and a table of options. Set all else in `setup`, which may read a variable."
+    )
+
+
+def _can_be_rebuilt(instance: Options, usual: dict[str, Any]) -> bool:
+    with suppress(Exception):
+        stated = {k: getattr(instance, k) for k in usual if getattr(instance, k) != usual[k]}
+        again = type(instance)(**stated)
+        same = all(getattr(again, name) == getattr(instance, name) for name in usual)
+        return same and _extras(again) == _extras(instance)
+    return False
+
+
+def _extras(instance: Options) -> dict[str, bytes]:
+    import cloudpickle
+
+    cls = type(instance)
+    held = (instance.__pydantic_private__ or {}) | vars(instance)
+    return {
+        name: cloudpickle.dumps(value)
+        for name, value in held.items()
+        if name not in (*cls.model_fields, KIND)
+        and not isinstance(getattr(cls, name, None), cached_property)
+    }
+
+
+def _plain(value: object) -> bool:
+    """A scenario can hold it."""
+    if isinstance(value, list | tuple | dict):
+        return all(map(_plain, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, bool | int | str | Options) or (
+        isinstance(value, float) and abs(value) < float("inf")
+    )

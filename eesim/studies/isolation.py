@@ -72,7 +72,7 @@ class PluginCode:
             return
         state = self.state()
         try:
-            for kept in state.generators.values():
+            for kept in state.generators:
                 generators.reseed(kept.generator, stream(seed, replication, kept.stream))
             with _global_generators(stream(seed, replication, "global")):
                 yield

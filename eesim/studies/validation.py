@@ -4,22 +4,26 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, suppress
 from functools import partial
 
-from eesim.concepts.component import components
+from eesim.agent.proposals import fault_in_kind
+from eesim.concepts.agent import Decider
+from eesim.concepts.component import Context, components
 from eesim.concepts.description import WorldInfo
 from eesim.concepts.plugin_checks import label
-from eesim.errors import plugin_errors_as_input
+from eesim.concepts.randomness import stream
+from eesim.concepts.world import World
+from eesim.errors import InputError, plugin_errors_as_input
 from eesim.registry.registry import Registry
 from eesim.scenario.building import Builder
 from eesim.scenario.scenario import Scenario, Variant, in_variant
 from eesim.scenario.settings import Settings
 from eesim.scenario.study_size import check_runs
 from eesim.simulation.options import AgentOptions, RunOptions
+from eesim.simulation.run import Run
 from eesim.studies import limits
 from eesim.studies.compatibility import check_asking, check_description, check_parts
 from eesim.studies.isolation import PluginCode
 from eesim.studies.makeup import check_query_kinds_meant, makeup_of
 from eesim.studies.time_limit import CheckLimitError, checking
-from eesim.studies.trials import try_start, try_world
 from eesim.traces.manifest import VariantInfo
 
 _MOST_TRIED = 10_000
@@ -78,11 +82,11 @@ def _check(variant: Variant, scenario: Scenario, plugins: PluginCode) -> Variant
     notes: list[str] = []
     # A plugin that hangs here will in the runs too, and they record where.
     with suppress(CheckLimitError), limited():
-        notes += try_world(run_options, world, variant)
+        notes += _try_world(run_options, world, variant)
     for name in agents:
         try:
             with limited():
-                try_start(builder, name, settings)
+                _try_start(builder, name, settings)
         except CheckLimitError as error:
             if ", in check_start\n" in str(error):  # which no run calls
                 raise
@@ -163,3 +167,49 @@ def _check_draws(
 
 def _offers(run_options: RunOptions) -> tuple[str, ...]:
     return tuple(offer for _, part in components(run_options, "") for offer in part.offers())
+
+
+def _try_start(builder: Builder, name: str, settings: Settings) -> None:
+    """Set one run up, if some of its parts can be checked only against each other."""
+    run_options, agent = builder.run_options(), builder.agent(name)
+    deciders = {
+        path: part
+        for path, part in components(agent, "")
+        if isinstance(part, Decider) and type(part).check_start is not Decider.check_start
+    }
+    if not deciders and type(run_options.world).shared_model is World.shared_model:
+        return
+    try:
+        with settings.source(("agents", name)).locating(()):
+            view = Run(run_options, agent, 0).view
+        kinds = run_options.user.queries
+        for called, query in run_options.world.queries_offered():
+            if fault := fault_in_kind(query.kind, kinds, view.world):
+                raise settings.source(("world",)).error(("world",), f"'{called}' is {fault}")
+            if fault := kinds[query.kind].fault_in(query):
+                problem = f"The query '{called}' is no '{query.kind}': {fault}."
+                raise settings.source(("world",)).error(("world",), problem)
+        for path, part in deciders.items():
+            key = ("agents", name, *path.split("."))
+            with settings.source(key).locating(key):
+                part.check_start(view)
+    except InputError:
+        raise
+    except (Exception, SystemExit):  # a plugin's fault, which the runs will record in full
+        return
+
+
+def _try_world(run_options: RunOptions, world: WorldInfo, variant: Variant) -> tuple[str, ...]:
+    """Set the world up once, which reads its files."""
+    try:
+        for path, component in components(run_options.world, "world"):
+            key = tuple(path.split("."))
+            with variant.settings.source(key).locating(key):
+                component.setup(
+                    Context(stream(run_options.seed, 0, path), lambda name, value: None, world)
+                )
+        return tuple(run_options.world.notes())
+    except InputError:
+        raise
+    except (Exception, SystemExit):  # a plugin's fault, which the runs will record in full
+        return ()
