@@ -13,7 +13,7 @@ from typing import Any
 from eesim.concepts.component import Component
 from eesim.concepts.description import WorldInfo
 from eesim.errors import InputError, suggest
-from eesim.registry.classes import Hooked, Passed, as_plugins
+from eesim.registry.classes import ClassesByHook, PassedClasses, as_plugins
 from eesim.registry.loading import Plugin, PluginSource
 from eesim.registry.registry import Registry
 from eesim.scenario.building import Builder
@@ -41,11 +41,12 @@ class Call:
         self,
         agents: Sequence[str] | None,
         variants: Sequence[str] | None,
-        register: Callable[[Hooked], Sequence[PluginSource]] = as_plugins,
+        register: Callable[[ClassesByHook], Sequence[PluginSource]] = as_plugins,
     ) -> Study:
         """`register` makes plugins of any classes that the call holds."""
         require_lists(agents=agents, variants=variants, plugins=self.plugins)
-        passed, sources = Passed(), list[Path | PluginSource]()
+        passed = PassedClasses()
+        sources = list[Path | PluginSource]()
         for plugin in [self.plugins] if isinstance(self.plugins, Mapping) else self.plugins:
             if isinstance(plugin, Mapping):
                 for name, cls in plugin.items():
@@ -67,9 +68,9 @@ class Call:
 
     def runs(self, agent: str, variant: str | None, or_first: bool = False) -> "Runs":
         """One agent's runs, to be set up one at a time."""
-        passed: Hooked = {}
+        passed: ClassesByHook = {}
 
-        def register(hooked: Hooked) -> Sequence[PluginSource]:
+        def register(hooked: ClassesByHook) -> Sequence[PluginSource]:
             passed.update(hooked)
             return as_plugins(hooked)
 
@@ -94,7 +95,7 @@ class Runs:
     settings: Settings
     agent: str
     registry: Registry
-    passed: Hooked
+    passed: ClassesByHook
     """The classes that were passed in place of plugins."""
 
     def __call__(self, replication: Any) -> Run:

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 
 
 class InputError(Exception):
-    """A scenario, file or argument cannot be used. The message says where, and the likely mend."""
+    """A scenario, file or argument cannot be used. The message says where, and the likely fix."""
 
 
 class PluginError(Exception):
@@ -15,7 +15,7 @@ class PluginError(Exception):
 
 
 @contextmanager
-def plugin_errors_as_input(culprit: str) -> Iterator[None]:
+def plugin_errors_as_input(part: str) -> Iterator[None]:
     """Before any run, there is none to record a plugin's error in. It refuses the study instead."""
     try:
         yield
@@ -24,9 +24,7 @@ def plugin_errors_as_input(culprit: str) -> Iterator[None]:
     except Exception as error:
         frame = traceback.extract_tb(error.__traceback__)[-1]
         where = f"{frame.filename}, line {frame.lineno}"
-        raise InputError(
-            f"The {culprit} raised {type(error).__name__}: {error} ({where})"
-        ) from error
+        raise InputError(f"The {part} raised {type(error).__name__}: {error} ({where})") from error
 
 
 def suggest(name: str, choices: Iterable[str]) -> str:

@@ -52,13 +52,17 @@ class JournalRecord:
 class Journal:
     """An append-only list of records that survives a crash. It is created if it does not exist.
 
-    `kind` says what it is a journal of, such as "experiment", and must match the file's.
     One process at a time may hold it. Opening it again in that process closes the earlier object,
     so that a notebook's cell can be run twice. Every fault of the file is an `InputError`.
 
-        with contextlib.closing(eesim.Journal("visits.db", "visits")) as journal:
-            journal.append([eesim.JournalRecord("arrived", {"who": "Ada"})])
-            print(journal.read())
+    Args:
+        path: The journal's file, in a folder that exists.
+        kind: What it is a journal of, such as "experiment". It must match the file's.
+
+    Example:
+        >>> journal = eesim.Journal("visits.db", "visits")
+        >>> journal.read()
+        []
     """
 
     def __init__(self, path: str | os.PathLike[str], kind: str) -> None:
@@ -88,7 +92,16 @@ class Journal:
 
     @classmethod
     def records_in(cls, path: str | os.PathLike[str], kind: str) -> list[JournalRecord]:
-        """`read` for a journal that exists. If this process has it open, it stays open."""
+        """`read` for a journal that exists. If this process has it open, it stays open.
+
+        Args:
+            path: The journal's file.
+            kind: What it is a journal of. It must match the file's.
+
+        Example:
+            >>> len(eesim.Journal.records_in("visits.db", "visits"))
+            1
+        """
         file = Path(path).resolve()
         if not file.is_file():
             raise InputError(f"There is no journal {path}.")
@@ -99,14 +112,26 @@ class Journal:
             return journal.read()
 
     def read(self) -> list[JournalRecord]:
-        """Every record, oldest first, after checking that none is changed or missing."""
+        """Every record, oldest first, after checking that none is changed or missing.
+
+        Example:
+            >>> journal.read()
+            [JournalRecord(type='arrived', data={'who': 'Ada'})]
+        """
         self.require_open()
         records = self._verified()
         self._count = len(records)
         return records
 
     def append(self, records: Sequence[JournalRecord]) -> None:
-        """Commit all of these to disk, or none. After a failure, `read` tells which it was."""
+        """Commit all of these to disk, or none. After a failure, `read` tells which it was.
+
+        Args:
+            records: What happened, oldest first.
+
+        Example:
+            >>> journal.append([eesim.JournalRecord("arrived", {"who": "Ada"})])
+        """
         self.require_open()
         time_utc = datetime.now(UTC).isoformat(timespec="milliseconds")
         rows = []
@@ -125,12 +150,20 @@ class Journal:
         self._count = count
 
     def require_open(self) -> None:
-        """Raise `InputError` if it has been closed."""
+        """Raise `InputError` if it has been closed.
+
+        Example:
+            >>> journal.require_open()
+        """
         if not self._release.alive:
             raise self._error("It was closed, or opened again since. Use the newer object.")
 
     def close(self) -> None:
-        """Let another process open it. Nothing is lost if this is never called."""
+        """Let another process open it. Nothing is lost if this is never called.
+
+        Example:
+            >>> journal.close()
+        """
         self._release()
 
     def _verified(self) -> list[JournalRecord]:

@@ -13,15 +13,15 @@ from eesim.registry.hooks import FAMILIES, hookimpl
 from eesim.registry.loading import Plugin
 from eesim.registry.registry import BundledName, Registry
 
-Hooked = dict[str, dict[str, type[Component]]]
+ClassesByHook = dict[str, dict[str, type[Component]]]
 """Classes by hook and name."""
 
 
-class Passed:
-    """Gathers them. Each goes by its own name, unless it is given another or is installed."""
+class PassedClasses:
+    """Gathers classes. Each goes by its own name, unless it is given another or is installed."""
 
     def __init__(self) -> None:
-        self.hooked: Hooked = {}
+        self.hooked: ClassesByHook = {}
 
     def add(self, cls: object, name: str | None = None) -> str:
         """The class's name in scenarios."""
@@ -67,7 +67,7 @@ def _hooks_for(cls: object) -> Iterator[str]:
         yield from (hook for hook, base in FAMILIES.items() if issubclass(cls, base))
 
 
-def as_plugins(hooked: Hooked) -> list[Plugin]:
+def as_plugins(hooked: ClassesByHook) -> list[Plugin]:
     """For this process alone."""
 
     def hook(kinds: Mapping[str, type]) -> object:
@@ -82,14 +82,16 @@ def _options_of(instance: Options) -> dict[str, Any]:
 
     It has all the options, so that none is left to the scenario.
     """
-    cls, table = type(instance), {}
+    cls = type(instance)
+    table = {}
     usual = {
         k: field.get_default(call_default_factory=True) for k, field in cls.model_fields.items()
     }
     if not _can_be_rebuilt(instance, usual):
         raise _refusal(cls, "has attributes that its options do not give it")
     for name, field in cls.model_fields.items():
-        value, members = getattr(instance, name), get_args(field.annotation)
+        value = getattr(instance, name)
+        members = get_args(field.annotation)
         if value is None and NoneType in members and bool not in members:
             table[name] = False
         elif value == usual[name] and not _plain(value):

@@ -14,7 +14,7 @@ from typing import Any
 
 Contents = dict[Any, Any]
 
-_MACHINERY = ("_abc_impl", "model_config", "model_fields", "model_computed_fields")
+_GENERATED_ATTRIBUTES = ("_abc_impl", "model_config", "model_fields", "model_computed_fields")
 _ABSENT = object()
 
 
@@ -94,7 +94,8 @@ def class_attributes(cls: type) -> Container:
         return {
             name: value
             for name, value in vars(cls).items()
-            if isinstance(value, FunctionType) or not (_is_special(name) or name in _MACHINERY)
+            if isinstance(value, FunctionType)
+            or not (_is_special(name) or name in _GENERATED_ATTRIBUTES)
         }
 
     refill = partial(_reassign, contents, partial(setattr, cls), partial(delattr, cls))

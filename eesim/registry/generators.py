@@ -14,7 +14,7 @@ _GLOBAL = (np.random.mtrand._rand, random.random.__self__)  # type: ignore[attr-
 
 
 @dataclass(frozen=True)
-class Kept:
+class NamedGenerator:
     variable: str
     stream: str
     """The name of its stream, which is the same in every process."""

@@ -18,8 +18,9 @@ def roots_of(name: str) -> list[Path]:
         return []
     if spec is None:
         return []
-    places = spec.submodule_search_locations or [spec.origin or ""] * spec.has_location
-    return [Path(place) for place in places if place]
+    if spec.submodule_search_locations:
+        return [Path(place) for place in spec.submodule_search_locations if place]
+    return [Path(spec.origin)] if spec.has_location and spec.origin else []
 
 
 def source_files(name: str) -> Iterator[Path]:
@@ -56,7 +57,8 @@ def edited_since_import(module: ModuleType) -> bool:
     if sys.dont_write_bytecode or spec is None or type(spec.loader) is not SourceFileLoader:
         return False
     try:
-        compiled, source = Path(spec.cached), Path(spec.origin).stat()
+        compiled = Path(spec.cached)
+        source = Path(spec.origin).stat()
         with compiled.open("rb") as file:
             flags, seconds, size = struct.unpack("<4xIII", file.read(16))
     except (OSError, TypeError, struct.error):

@@ -20,7 +20,7 @@ import cloudpickle
 import numpy as np
 
 from eesim.errors import InputError
-from eesim.registry.classes import Hooked
+from eesim.registry.classes import ClassesByHook
 from eesim.registry.containers import names_in
 from eesim.registry.loading import PICKLE_FOLLOWS, PluginFile
 from eesim.registry.origins import is_local
@@ -54,8 +54,8 @@ _HOOK = """
 def {hook}():
     return _HOOKED["{hook}"]
 """
-_GLOBAL_DICE = np.random.mtrand._rand
-_MACHINERY = (
+_GLOBAL_GENERATOR = np.random.mtrand._rand
+_GENERATED_ATTRIBUTES = (
     "_abc_impl",
     "__annotate_func__",
     "model_config",
@@ -64,13 +64,13 @@ _MACHINERY = (
 )
 
 
-def as_files(hooked: Hooked) -> list[PluginFile]:
+def as_files(hooked: ClassesByHook) -> list[PluginFile]:
     """A file for each class, so that it can change alone; but one for those that share a class."""
-    groups: list[tuple[Hooked, set[type]]] = []
+    groups: list[tuple[ClassesByHook, set[type]]] = []
     for hook, name, cls in [(h, n, c) for h, kinds in hooked.items() for n, c in kinds.items()]:
-        own: Hooked = {hook: {name: cls}}
-        with _blaming(own):
-            used = {cls, *_Description(own).classes}
+        own: ClassesByHook = {hook: {name: cls}}
+        with _refusing_unpicklable(own):
+            used = {cls, *_CodeSummary(own).classes}
         for other in [group for group in groups if group[1] & used]:
             groups.remove(other)
             own = {h: other[0].get(h, {}) | own.get(h, {}) for h in other[0] | own}
@@ -79,9 +79,9 @@ def as_files(hooked: Hooked) -> list[PluginFile]:
     return [_as_file(own) for own, _ in groups]
 
 
-def _as_file(hooked: Hooked) -> PluginFile:
-    with _blaming(hooked):
-        found = _Description(hooked)
+def _as_file(hooked: ClassesByHook) -> PluginFile:
+    with _refusing_unpicklable(hooked):
+        found = _CodeSummary(hooked)
         pickled = _pickled((hooked, found.classes), found.copied)
     head = _HEAD.format(
         names=_names(hooked),
@@ -95,12 +95,12 @@ def _as_file(hooked: Hooked) -> PluginFile:
     return PluginFile(path, head.encode() + PICKLE_FOLLOWS + tail.encode())
 
 
-def _names(hooked: Hooked) -> str:
+def _names(hooked: ClassesByHook) -> str:
     return ", ".join(cls.__name__ for kinds in hooked.values() for cls in kinds.values())
 
 
 @contextmanager
-def _blaming(hooked: Hooked) -> Iterator[None]:
+def _refusing_unpicklable(hooked: ClassesByHook) -> Iterator[None]:
     try:
         yield
     except Exception as error:
@@ -117,14 +117,14 @@ def _pickled(value: object, copied: set[str]) -> bytes:
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
     try:
-        _Copier(file := io.BytesIO()).dump(value)
+        _ByValuePickler(file := io.BytesIO()).dump(value)
     finally:
         for module in modules:
             cloudpickle.unregister_pickle_by_value(module)
     return file.getvalue()
 
 
-class _Copier(cloudpickle.Pickler):  # type: ignore[misc]
+class _ByValuePickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, obj: Any) -> Any:
         if isinstance(obj, functools.cached_property):
             return functools.cached_property, (obj.func,), {"attrname": obj.attrname}
@@ -145,7 +145,7 @@ def _cached(function: Any, parameters: dict[str, Any]) -> Any:
     return functools.lru_cache(**parameters)(function)
 
 
-class _Description(_Copier):
+class _CodeSummary(_ByValuePickler):
     """What some code does and uses. Unlike its pickle, that is the same after a restart."""
 
     def __init__(self, value: object) -> None:
@@ -163,7 +163,7 @@ class _Description(_Copier):
             return obj.encode(errors="surrogatepass")
         if type(obj) in (set, frozenset):
             return sorted(obj, key=repr)
-        if obj is _GLOBAL_DICE:  # SciPy's distributions hold it
+        if obj is _GLOBAL_GENERATOR:  # SciPy's distributions hold it
             return "NumPy's global generator"
         if isinstance(obj, CodeType):
             for step in dis.get_instructions(obj):
@@ -208,7 +208,9 @@ class _Description(_Copier):
         return cls.__name__, cls.__bases__, fields, private, _public(vars(cls))
 
     def _of_function(self, function: FunctionType) -> object:
-        scope, cells, own = function.__globals__, [], _public(vars(function))
+        scope = function.__globals__
+        cells = []
+        own = _public(vars(function))
         used = {name: scope[name] for name in names_in(function.__code__) if name in scope}
         for cell in function.__closure__ or ():
             with suppress(ValueError):  # not set yet
@@ -220,7 +222,8 @@ def _public(namespace: Any) -> dict[str, object]:
     return {
         name: value
         for name, value in namespace.items()
-        if name not in _MACHINERY and (isinstance(value, FunctionType) or not name.startswith("__"))
+        if name not in _GENERATED_ATTRIBUTES
+        and (isinstance(value, FunctionType) or not name.startswith("__"))
     }
 
 

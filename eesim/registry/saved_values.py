@@ -55,7 +55,7 @@ class SavedValues:
         self.seen: dict[int, object] = {}
         self.pickles: list[tuple[str, object, bytes]] = []
         self._namesakes = Counter[str]()
-        self.generators: dict[int, generators.Kept] = {}
+        self.generators: dict[int, generators.NamedGenerator] = {}
         """By id."""
         # A generator is named after the module that it is first found in. So a helper comes
         # before the plugin files that import from it, which differ from agent to agent.
@@ -96,7 +96,7 @@ class SavedValues:
             place = f"{origin} {name}"
             self._namesakes[place] += 1
             stream = f"variable {place} {self._namesakes[place]}"
-            self.generators[id(generator)] = generators.Kept(name, stream, generator)
+            self.generators[id(generator)] = generators.NamedGenerator(name, stream, generator)
 
     def _is_new(self, value: object) -> bool:
         new = id(value) not in self.seen

@@ -37,7 +37,7 @@ class SharedState:
         self._save()
 
     @property
-    def generators(self) -> Collection[generators.Kept]:
+    def generators(self) -> Collection[generators.NamedGenerator]:
         return self._saved.generators.values()
 
     def is_current(self, classes: Collection[type]) -> bool:
@@ -186,7 +186,7 @@ class SharedState:
     def _save(self) -> None:
         self._thread = threading.get_ident()
         self._imported = set(sys.modules)
-        self._saved = SavedValues(self._own)
+        self._saved: SavedValues = SavedValues(self._own)
 
 
 def _same_array(array: np.ndarray, saved: np.ndarray) -> bool:

@@ -68,7 +68,8 @@ def _differences(
 
     count = min(len(stored), len(replayed))
     for column in stored.columns.intersection(replayed.columns).drop(_INCIDENTAL, "ignore"):
-        old, new = stored[column].iloc[:count], replayed[column].iloc[:count]
+        old = stored[column].iloc[:count]
+        new = replayed[column].iloc[:count]
         same = (old == new).to_numpy() | (old.isna() & new.isna()).to_numpy()
         if not exact and old.dtype.kind == new.dtype.kind == "f":
             size = np.abs(old[np.isfinite(old)].to_numpy()).max(initial=0)

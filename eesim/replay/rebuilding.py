@@ -17,11 +17,14 @@ from eesim.traces.layout import SCENARIO
 from eesim.traces.manifest import Manifest
 
 
-class Rebuilt:
+class StoredScenario:
     """The stored scenario, cut down to one variant and agent: the others' code may be gone."""
 
     def __init__(self, folder: Path, manifest: Manifest, variant: str, agent: str) -> None:
-        self._folder, self._manifest, self._variant, self._agent = folder, manifest, variant, agent
+        self._folder = folder
+        self._manifest = manifest
+        self._variant = variant
+        self._agent = agent
         self._source = Source(str(folder / SCENARIO), folder)
         self._table = read_table(folder / SCENARIO, self._source)
         files = [folder / name for name in self._table.get("plugins", ())]
@@ -64,10 +67,8 @@ class Rebuilt:
 
     def _job(self, replication: int, record: Mapping[str, Any]) -> Job:
         try:
-            own, overrides = (
-                self._table["agents"][self._agent],
-                self._table["variants"][self._variant],
-            )
+            own = self._table["agents"][self._agent]
+            overrides = self._table["variants"][self._variant]
         except KeyError as error:
             raise self._source.error((), f"It has no {error}, so it has been edited.") from None
         tables = [

@@ -13,7 +13,7 @@ from eesim.figures import learning
 from eesim.figures.style import Palette, render
 from eesim.figures.timeline import draw_timeline
 from eesim.replay.matching import first_difference
-from eesim.replay.rebuilding import Rebuilt
+from eesim.replay.rebuilding import StoredScenario
 from eesim.replay.story import tell
 from eesim.studies.execution import Executor
 from eesim.studies.files_read import changes_to, from_column
@@ -32,16 +32,19 @@ class Replay:
 
     def __init__(self, stored: Stored, run_id: str, beliefs_every_steps: int | None) -> None:
         row = stored.row(run_id)
-        variant, agent, replication = row["variant"], row["agent"], int(row["replication"])
+        variant = row["variant"]
+        agent = row["agent"]
+        replication = int(row["replication"])
         world = stored.variants[variant].world
-        self.run_id, self._folder = str(row["run_id"]), stored.folder
+        self.run_id = str(row["run_id"])
+        self._folder = stored.folder
         self._colour = Palette.of(stored).colour(agent)
         own = {"replication": replication, "variant": variant, "agent": agent}
         self._stored = {
             table: stored.read(table, None, own)
             for table in ("runs", "steps", "queries", "metrics")
         }
-        self._rebuilt = Rebuilt(stored.folder, stored.manifest, variant, agent)
+        self._scenario = StoredScenario(stored.folder, stored.manifest, variant, agent)
 
         if beliefs_every_steps is None:
             beliefs_every_steps = math.ceil(world.timing.steps / _SNAPSHOTS)
@@ -55,12 +58,14 @@ class Replay:
             self.notes.append("Some numbers differ in their last digits.")
         if self.difference:
             reads = from_column([row["files_read"]] if pd.notna(row.get("files_read")) else [])
-            edits = [f"{each}." for each in changes_to(reads, self._rebuilt.registry.files, True)]
-            self.notes += [*self._rebuilt.changes(), *edits] or [
+            edits = [f"{each}." for each in changes_to(reads, self._scenario.registry.files, True)]
+            self.notes += [*self._scenario.changes(), *edits] or [
                 "The versions and the copied files are the same. A plugin may draw from a source "
                 "other than context.rng, or depend on code or data that has no copy."
             ]
-        self.steps, self.queries, self.events = tables["steps"], tables["queries"], tables["events"]
+        self.steps = tables["steps"]
+        self.queries = tables["queries"]
+        self.events = tables["events"]
         self.beliefs = tables.get("beliefs", pd.DataFrame())
         self._run = OneRun(
             variant, agent, replication, world, self.steps, self.queries, self.beliefs
@@ -90,7 +95,8 @@ class Replay:
 
     def figures(self, from_h: float = 0.0, to_h: float = math.inf) -> dict[str, Figure]:
         """Those that apply, of `timeline`, `belief`, `samples` and `error_map`."""
-        run, figures = self._run, {}
+        run = self._run
+        figures = {}
         if (self.steps["time_h"] + run.world.timing.step_h > from_h + 1e-9).any():
             figures["timeline"] = draw_timeline(run, Window(from_h, to_h), self._colour)
         if len(self.beliefs):
@@ -120,8 +126,8 @@ class Replay:
 
     def _play(self, replication: int, beliefs_every_steps: int) -> dict[str, pd.DataFrame]:
         record = {"beliefs_every_steps": beliefs_every_steps, "events": True, "replications": False}
-        job = self._rebuilt.job(replication, record)
-        self._trace = Executor(self._rebuilt.registry).execute(job)
+        job = self._scenario.job(replication, record)
+        self._trace = Executor(self._scenario.registry).execute(job)
         tables = {name: table.to_pandas() for name, table in self._trace.tables.items()}
         self.error = self._trace.error
         self.difference = first_difference(self._stored, tables, exact=False)

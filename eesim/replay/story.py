@@ -44,7 +44,7 @@ def _situation(world: WorldInfo, step: Row | None) -> str:
         for column in world.step_columns
         if column.name in world.feature_names
     ]
-    return when + f": {', '.join(state)}" * bool(state)
+    return f"{when}: {', '.join(state)}" if state else when
 
 
 def _chooser(step: Row | None) -> str:
@@ -63,12 +63,14 @@ def _earnings(world: WorldInfo, step: Row | None) -> str:
     parts = [quantity("utility", step["utility"]), *parts] if parts else []
     drawn = {name for panel in world.display.timeline or () for name in panel}
     own = [
-        quantity(column.words, step[column.name], column.unit * (not column.better))
+        quantity(column.words, step[column.name], "" if column.better else column.unit)
         for column in world.step_columns
         if column.name not in world.feature_names and pd.notna(step[column.name])
         if column.name in drawn or world.display.timeline is None
     ]
-    reward = quantity("Reward", step["reward"]) + f" ({', '.join(parts)})" * bool(parts)
+    reward = quantity("Reward", step["reward"])
+    if parts:
+        reward += f" ({', '.join(parts)})"
     return f" {'; '.join([reward, *own])}."
 
 
@@ -83,18 +85,20 @@ def _about_query(event: str, query: Row) -> str:
         )
     if event == "answered":
         minutes = 60 * (query["answered_h"] - query["asked_h"])
-        said, truth = f"{query['answer']:.4g}", "The truth"
+        said = f"{query['answer']:.4g}"
+        truth = "The truth"
         if pd.notna(query["reply"]):
-            said, truth = f'"{query["reply"]}"', "Before noise and cuts, its sum"
-        return (
-            f"The user answers {name}{f' after {minutes:.0f} min' * (minutes > 0)}: "
-            f"{said}. {truth} is {query['truth']:.4g}."
-        )
-    hopes: list[str] = [] if pd.isna(query["evoi"]) else [f"to be worth {query['evoi']:.4g}"]
+            said = f'"{query["reply"]}"'
+            truth = "Before noise and cuts, its sum"
+        delay = f" after {minutes:.0f} min" if minutes > 0 else ""
+        return f"The user answers {name}{delay}: {said}. {truth} is {query['truth']:.4g}."
+    expectations: list[str] = [] if pd.isna(query["evoi"]) else [f"to be worth {query['evoi']:.4g}"]
     if event == "declined":
-        verb, charge = "declines", ""
-        hopes.append(f"to cost {query['expected_cost']:.4g}")
+        verb = "declines"
+        charge = ""
+        expectations.append(f"to cost {query['expected_cost']:.4g}")
     else:
-        verb, charge = "asks", f" It costs {query['cost']:.4g}." if query["cost"] else ""
-    expects = f" It expects it {' and '.join(hopes)}." if hopes else ""
+        verb = "asks"
+        charge = f" It costs {query['cost']:.4g}." if query["cost"] else ""
+    expects = f" It expects it {' and '.join(expectations)}." if expectations else ""
     return f'The agent {verb} {name}: "{query["wording"]}"{expects}{charge}'

@@ -21,7 +21,9 @@ class Builder:
     """Validates one replication's settings, and gives fresh components on every call."""
 
     def __init__(self, settings: Settings, registry: Registry, replication: int) -> None:
-        self._settings, self._registry, self._replication = settings, registry, replication
+        self._settings = settings
+        self._registry = registry
+        self._replication = replication
         seed = settings.get(("seed",))
         if type(seed) is not int or seed < 0:  # the draws need it before pydantic sees it
             raise self._error(("seed",), f"It must be a whole number from 0, not {seed!r}.")

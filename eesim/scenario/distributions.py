@@ -13,29 +13,29 @@ from eesim.scenario.keys import Key, join
 
 
 @dataclass(frozen=True)
-class _Form:
+class _Distribution:
     usage: str
     accepts: Callable[[Sequence[float]], bool]
     quantile: Callable[[Sequence[float], float], float]
 
 
 DISTRIBUTIONS = {
-    "uniform": _Form(
+    "uniform": _Distribution(
         "[low, high], with low at most high",
         lambda p: len(p) == 2 and p[0] <= p[1],
         lambda p, u: p[0] + u * (p[1] - p[0]),
     ),
-    "normal": _Form(
+    "normal": _Distribution(
         "[mean, sd], with sd at least 0",
         lambda p: len(p) == 2 and p[1] >= 0,
         lambda p, u: p[0] + p[1] * NormalDist().inv_cdf(u),
     ),
-    "lognormal": _Form(
+    "lognormal": _Distribution(
         "[median, sigma], with the median above 0 and sigma from 0 to 10",
         lambda p: len(p) == 2 and p[0] > 0 and 0 <= p[1] <= 10,
         lambda p, u: p[0] * math.exp(p[1] * NormalDist().inv_cdf(u)),
     ),
-    "choice": _Form(
+    "choice": _Distribution(
         "a list of equally likely numbers",
         lambda p: len(p) > 0,
         lambda p, u: p[int(u * len(p))],

@@ -20,7 +20,8 @@ def bundled_scenarios() -> dict[str, Path]:
 
 def locate(name: str | Path, folder: Path) -> Path:
     """The file that a path or a bundled name stands for."""
-    path, bundled = folder / Path(name).expanduser(), bundled_scenarios()
+    path = folder / Path(name).expanduser()
+    bundled = bundled_scenarios()
     if path.is_file():
         return path.resolve()
     if str(name) in bundled:

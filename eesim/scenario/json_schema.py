@@ -116,7 +116,8 @@ def _option(field: FieldInfo, drawn: bool) -> Json:
 
 def _value(annotation: Any, drawn: bool, rules: list[Any]) -> Json:
     """Anything will do for a type that is not known here, or that has its own way of reading."""
-    origin, members = get_origin(annotation), get_args(annotation)
+    origin = get_origin(annotation)
+    members = get_args(annotation)
     if any(isinstance(rule, BeforeValidator | PlainValidator | WrapValidator) for rule in rules):
         return {}
     if origin is Annotated:

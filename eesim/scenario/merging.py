@@ -56,7 +56,8 @@ class _Merger:
         self.settings = Settings()
         self.overrides: list[KeyOverride] = []
         self.position = 0
-        self._registry, self._layers = registry, layers
+        self._registry = registry
+        self._layers = layers
 
     def world(self, layer: Layer) -> None:
         if "world" in layer.given:
@@ -77,7 +78,8 @@ class _Merger:
     def agents(self, layer: Layer) -> None:
         source = layer.source
         for name, values in agent_tables(layer.given.get("agents", []), source).items():
-            key, listed = ("agents", name), self.settings.names(("agents",))
+            key = ("agents", name)
+            listed = self.settings.names(("agents",))
             if layer.role == "--agents" and name not in self._presets():
                 continue
             if values[-1] is False and name in listed:
@@ -86,12 +88,12 @@ class _Merger:
             tables = [{"preset": v} if isinstance(v, str) else v for v in values if v is not False]
             given = by_key(tables, key, source)
             if name not in listed and not (tables and self._may_add(name, given, layer, listed)):
-                how = " To add one of this name, set its preset too." * (layer.role == "set")
+                how = " To add one of this name, set its preset too." if layer.role == "set" else ""
                 raise source.error(key, f"There is no such agent. {suggest(name, listed)}{how}")
             self._agent(key, given, source)
 
     def _may_add(self, name: str, given: Container[str], layer: Layer, listed: list[str]) -> bool:
-        """On the command line, a name that is nearly a listed agent's is more likely a slip."""
+        """On the command line, a name that is nearly a listed agent's is more likely a mistake."""
         if layer.role != "set":
             return layer.role in ("file", "--agents")
         deliberate = "preset" in given or name in self._presets()
@@ -114,7 +116,8 @@ class _Merger:
         return False
 
     def _agent(self, key: Key, given: dict[str, list[Any]], source: Source) -> None:
-        presets, current = self._presets(), self.settings.get((*key, "preset"))
+        presets = self._presets()
+        current = self.settings.get((*key, "preset"))
         preset = current
         if "preset" in given or current is None:
             usual = key[-1] in presets and key[-1]
@@ -148,7 +151,8 @@ class _Merger:
             self.settings.put((*key, *user_key[2:]), replace(leaf, inherited=True))
 
     def _apply(self, key: Key, annotation: Any, given: list[Any], source: Source) -> None:
-        cls, entries = table_class(annotation), entry_type(annotation)
+        cls = table_class(annotation)
+        entries = entry_type(annotation)
         if given[-1] is False and can_be_unset(annotation):
             if key[0] == "agents" and key[2] == "assumes":
                 raise source.error(key, "An assumption cannot be unset. Give it a value.")
@@ -198,7 +202,8 @@ class _Merger:
             hint = suggest("", self._registry.families[family])
             raise source.error(key, f"It must be a kind of {family}, or a table with one. {hint}")
         options = by_key([{"kind": v} if isinstance(v, str) else v for v in given], key, source)
-        current, stated = self.settings.get((*key, "kind")), options.pop("kind", None)
+        current = self.settings.get((*key, "kind"))
+        stated = options.pop("kind", None)
         kind = source.one((*key, "kind"), stated or [current or usual])
         if not isinstance(kind, str):
             hint = suggest("", self._registry.families[family])

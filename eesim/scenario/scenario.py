@@ -63,7 +63,8 @@ def resolve(request: Request, warn: Callable[[str], None]) -> Scenario:
         raise InputError(f"--data: There is no folder {request.data}.")
     data = request.data and request.data.resolve()
     if isinstance(request.scenario, Mapping):
-        path, source = Path.cwd() / "study", Source("the scenario", data or Path.cwd())
+        path = Path.cwd() / "study"
+        source = Source("the scenario", data or Path.cwd())
         files = layers_of(request.scenario, path, source, data)
         paths = tuple(file for file, _ in files[:-1])
     else:
@@ -159,21 +160,24 @@ def _plugins(files: Sequence[tuple[Path, Layer]]) -> Iterator[Path]:
 def _refuse_masked(overrides: Sequence[KeyOverride], settings: Settings, variant: str) -> None:
     """A `--set` must take effect, and a sweep point must be what its name says."""
     for override in overrides:
-        final, role = settings.get(override.key), override.layer.role
+        final = settings.get(override.key)
+        role = override.layer.role
         if role != "variant" and final is not override.value and final != override.value:
-            mend = (
+            advice = (
                 "Change the variant or the sweep instead, or leave it out with --variants."
                 if role == "set"
                 else "Sweep only one of the two keys."
             )
             problem = f"It would be ignored in '{variant}', where a later override undoes it."
-            raise override.layer.source.error(override.key, f"{problem} {mend}")
+            raise override.layer.source.error(override.key, f"{problem} {advice}")
 
 
 def _check_reference(settings: Settings, registry: Registry) -> None:
-    """It need not be run, as after `--agents`. But a slip must not pass for that."""
-    key, agents = ("reference",), settings.names(("agents",))
-    name, presets = settings.get(key), registry.presets(settings.get(("world", "kind")))
+    """It need not be run, as after `--agents`. But a mistake must not pass for that."""
+    key = ("reference",)
+    agents = settings.names(("agents",))
+    name = settings.get(key)
+    presets = registry.presets(settings.get(("world", "kind")))
     if isinstance(name, str) and name not in agents and name not in presets:
         problem = f"There is no agent '{name}'. {suggest(name, agents)} `false` unsets it."
         raise settings.source(key).error(key, problem)
@@ -205,8 +209,9 @@ def _check_files(variants: Sequence[Variant], data_source: Sequence[Any]) -> Non
     if missing:
         (first, (source, key)), *others = missing.items()
         names = [path.name if path.parent == first.parent else str(path) for path, _ in others]
+        nor_others = f", nor {', '.join(names)}" if names else ""
         sentences = [
-            f"There is no file {first}" + f", nor {', '.join(names)}" * bool(names) + ".",
+            f"There is no file {first}{nor_others}.",
             "A path in a scenario is relative to that file, or to --data; one on the command "
             "line, to the working folder.",
             *(" ".join(str(text).split()) for text in data_source[-1:]),

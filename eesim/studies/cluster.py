@@ -18,10 +18,10 @@ from eesim.errors import InputError
 from eesim.registry.loading import PluginSource
 from eesim.registry.registry import Registry
 from eesim.studies.code import Code, Requirements
-from eesim.studies.execution import Executor, Finished, Task
+from eesim.studies.execution import Executor, FinishedTask, Task
 from eesim.studies.plan import Job
 from eesim.studies.time_limit import overrun
-from eesim.traces.spool import Ending, write_run
+from eesim.traces.spool import RunOutcome, write_run
 
 try:
     import distributed
@@ -61,7 +61,9 @@ class WorkerInputs(distributed.WorkerPlugin):  # type: ignore[misc]
         self, plugins: Sequence[PluginSource], data: Mapping[Path, bytes], code: Requirements
     ) -> None:
         self.name = f"eesim-{uuid.uuid4().hex}"
-        self._plugins, self._data, self._code = plugins, data, code
+        self._plugins = plugins
+        self._data = data
+        self._code = code
 
     def setup(self, worker: Any) -> None:
         self._folder = Path(tempfile.mkdtemp(dir=worker.local_directory))
@@ -70,14 +72,14 @@ class WorkerInputs(distributed.WorkerPlugin):  # type: ignore[misc]
     def teardown(self, worker: Any) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
 
-    def execute(self, job: Job) -> tuple[Ending, bytes]:
+    def execute(self, job: Job) -> tuple[RunOutcome, bytes]:
         """How the run ended, and its spool file."""
         with _ONE_AT_A_TIME:
             self._executor = self._executor or self._unpack()
             variant = replace(job.variant, settings=job.variant.settings.reading_from(self._copies))
             spooled = self._folder / "run"
-            ending = write_run(spooled, self._executor.pieces(replace(job, variant=variant)))
-            return ending, spooled.read_bytes()
+            outcome = write_run(spooled, self._executor.pieces(replace(job, variant=variant)))
+            return outcome, spooled.read_bytes()
 
     def _unpack(self) -> Executor:
         registry = Registry(self._plugins)
@@ -93,13 +95,16 @@ class WorkerInputs(distributed.WorkerPlugin):  # type: ignore[misc]
 
 def on_cluster(
     tasks: Iterable[Task], client: distributed.Client, inputs_plugin: WorkerInputs
-) -> Generator[Finished | None, None, None]:
+) -> Generator[FinishedTask | None, None, None]:
     """As `in_workers`. Each worker has one job at a time, so its death can take no other."""
-    queue, again, deaths = iter(tasks), deque[Task](), Counter[int]()
+    queue = iter(tasks)
+    again = deque[Task]()
+    deaths = Counter[int]()
     busy: dict[str, tuple[Task, Any]] = {}
     began: dict[str, float] = {}
     stuck: set[str] = set()
-    upcoming, told = next(queue, None), False
+    upcoming = next(queue, None)
+    told = False
     with _loaded(client, inputs_plugin):
         try:
             while upcoming or again or busy:
@@ -111,7 +116,8 @@ def on_cluster(
                     if again:
                         task = again.popleft()
                     elif upcoming:
-                        task, upcoming = upcoming, next(queue, None)
+                        task = upcoming
+                        upcoming = next(queue, None)
                     else:
                         break
                     future = client.submit(
@@ -176,10 +182,10 @@ def _wait(futures: list[Any]) -> None:
         time.sleep(0.005)
 
 
-def _collect(task: Task, future: Any, address: str) -> Finished | None:
+def _collect(task: Task, future: Any, address: str) -> FinishedTask | None:
     """None if the worker died. The future is let go, or dask would redo it after a later death."""
     try:
-        ending, content = future.result(timeout=_CONNECT_SECONDS if future.done() else 0.01)
+        outcome, content = future.result(timeout=_CONNECT_SECONDS if future.done() else 0.01)
     except (TimeoutError, distributed.KilledWorker, distributed.client.FutureCancelledError):
         return None
     except Exception as error:  # outside the run, so it would befall every run there
@@ -189,10 +195,10 @@ def _collect(task: Task, future: Any, address: str) -> Finished | None:
     partial = task.spooled.with_suffix(".partial")
     partial.write_bytes(content)
     partial.replace(task.spooled)
-    return Finished(task, ending)
+    return FinishedTask(task, outcome)
 
 
-def _give_up(client: distributed.Client, task: Task, future: Any, address: str) -> Finished:
+def _give_up(client: distributed.Client, task: Task, future: Any, address: str) -> FinishedTask:
     """For a run that cannot be interrupted. Only a worker that has a nanny comes back."""
     stack = ""
     with suppress(Exception):
@@ -205,6 +211,6 @@ def _give_up(client: distributed.Client, task: Task, future: Any, address: str) 
     return task.fail(overrun(task.job.limit_minutes or math.inf, stack))
 
 
-def _execute(inputs_plugin: str, job: Job) -> tuple[Ending, bytes]:
+def _execute(inputs_plugin: str, job: Job) -> tuple[RunOutcome, bytes]:
     found: WorkerInputs = distributed.get_worker().plugins[inputs_plugin]
     return found.execute(job)

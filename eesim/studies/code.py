@@ -50,7 +50,8 @@ class Code:
         own |= {_top(self._registered_by[cls]) for cls in classes if cls in self._registered_by}
         bases = {_top(base.__module__) for cls in classes for base in cls.__mro__}
         bases -= {"eesim", "pydantic", *sys.stdlib_module_names}
-        waiting, found = own | set(filter(is_local, bases)), set[str]()
+        waiting = own | set(filter(is_local, bases))
+        found = set[str]()
         while waiting := waiting - found - {"eesim"}:
             found |= waiting
             waiting = {name for piece in waiting for name in self._local_imports(piece)}
@@ -76,7 +77,8 @@ class Code:
         if piece not in self._files:
             return piece
         name = self._files[piece].path.name
-        return name + "'" * [k for k, f in self._files.items() if f.path.name == name].index(piece)
+        namesakes = [module for module, file in self._files.items() if file.path.name == name]
+        return name + "'" * namesakes.index(piece)
 
     def digest(self, piece: str) -> str:
         if piece not in self._digests:
@@ -128,7 +130,8 @@ def _refuse_stale_imports(piece: str, sources: Mapping[Path, bytes]) -> None:
     """Python keeps a module as it first read it, whatever is on disk by now."""
     for name, module in list(sys.modules.items()):
         if name == piece or name.startswith(f"{piece}."):
-            spec, path = getattr(module, "__spec__", None), getattr(module, "__file__", None)
+            spec = getattr(module, "__spec__", None)
+            path = getattr(module, "__file__", None)
             now = spec, hash(sources.get(Path(path or "")))
             first = _FIRST_SEEN.get(name, now)
             unseen = name not in _FIRST_SEEN or first[0] is not spec

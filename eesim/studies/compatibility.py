@@ -80,7 +80,8 @@ def check_asking(
     agent: AgentOptions, name: str, user: UserOptions, world: WorldInfo, settings: Settings
 ) -> None:
     """Refuse a kind of query that the world, the user or the belief cannot deal with."""
-    key, policy = ("agents", name, "policy"), agent.policy
+    key = ("agents", name, "policy")
+    policy = agent.policy
     if policy is None:
         return
     with settings.source(key).locating(key), plugin_errors_as_input(label(policy)):
@@ -103,7 +104,7 @@ def _unmet(
     if need not in ("belief", "preview"):
         family = type(component).family
         others = [name for name, cls in fitting(family).items() if cls is not type(component)]
-        hint = f" Kinds of {family} that may fit: {', '.join(others)}." * bool(others)
+        hint = f" Kinds of {family} that may fit: {', '.join(others)}." if others else ""
         return f"The {label(component)} needs '{need}', which no other part here offers.{hint}"
     able = [
         name

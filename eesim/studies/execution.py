@@ -28,7 +28,7 @@ from eesim.studies.plan import Job
 from eesim.studies.setting_columns import setting_values
 from eesim.studies.time_limit import RunLimitError, TimeLimit, own_stack_file
 from eesim.traces.schema import TOTALS
-from eesim.traces.spool import Ending, write_run
+from eesim.traces.spool import RunOutcome, write_run
 from eesim.traces.tables import Trace, to_trace
 
 _STEPS_PER_PIECE = 2000
@@ -43,14 +43,14 @@ class Task:
     job: Job
     spooled: Path
 
-    def fail(self, error: str) -> "Finished":
-        return Finished(self, write_run(self.spooled, [_failure(self.job, error)]))
+    def fail(self, error: str) -> "FinishedTask":
+        return FinishedTask(self, write_run(self.spooled, [_failure(self.job, error)]))
 
 
 @dataclass(frozen=True)
-class Finished:
+class FinishedTask:
     task: Task
-    ending: Ending
+    outcome: RunOutcome
 
 
 class Executor:

@@ -36,7 +36,8 @@ class Fingerprints:
     """
 
     def __init__(self, scenario: Scenario, digests: Mapping[Path, str]) -> None:
-        self._digests, self.code = digests, Code(scenario.registry)
+        self._digests = digests
+        self.code = Code(scenario.registry)
         self._version = version("eesim")
         self.ingredients: dict[str, Ingredients] = {}
         self.of: dict[Cell, str] = {}
@@ -49,33 +50,34 @@ class Fingerprints:
                     self._add(variant, Builder(variant.settings, scenario.registry, 0))
 
     def _add(self, variant: Variant, builder: Builder) -> None:
-        leaves, run_options = variant.settings.leaves, builder.run_options()
+        leaves = variant.settings.leaves
+        run_options = builder.run_options()
         kinds = {name: type(kind) for name, kind in run_options.user.queries.items()}
         run_parts = list(components(run_options, ""))
         shared = {type(part) for _, part in run_parts if not isinstance(part, QueryKind)}
         keys = [key for key in leaves if key[0] not in _NOT_SHARED]
         pieces = self.code.behind(shared)
-        common = self._half(variant, keys, {*pieces, *ENGINE}) | {"eesim": self._version}
-        common |= self._whose(part for part in run_parts if type(part[1]) in shared)
+        common = self._ingredients(variant, keys, {*pieces, *ENGINE}) | {"eesim": self._version}
+        common |= self._sources(part for part in run_parts if type(part[1]) in shared)
         for agent in variant.agents:
             parts = list(components(builder.agent(agent), f"agents.{agent}"))
             used = pieces | self.code.behind({type(part) for _, part in parts})
             keys = [key for key in leaves if key[:2] == ("agents", agent) and key[2] != "preset"]
             keys = [key for key in keys if not leaves[key].inherited]
             # Every run is offered every kind of query. Only one that it names can affect it.
-            spelled = json.dumps([common, self._half(variant, keys, set())])
+            spelled = json.dumps([common, self._ingredients(variant, keys, set())])
             named = [name for name in kinds if name in spelled or self.code.quotes(used, name)]
             used |= self.code.behind([kinds[name] for name in named])
-            own = self._half(variant, keys, used - pieces) | self._whose(parts)
+            own = self._ingredients(variant, keys, used - pieces) | self._sources(parts)
             self.libraries[variant.name, agent] = {*NUMERICAL, *self.code.libraries(used)}
             self.of[variant.name, agent] = self._keep(common) + self._keep(own)
 
-    def _whose(self, parts: Iterable[tuple[str, Component]]) -> Ingredients:
+    def _sources(self, parts: Iterable[tuple[str, Component]]) -> Ingredients:
         """A plugin's kind may have the name of a bundled one."""
         is_bundled = self.code.registry.is_bundled
         return {f"the source of {path}": "a plugin" for path, p in parts if not is_bundled(type(p))}
 
-    def _half(self, variant: Variant, keys: list[Key], pieces: set[str]) -> Ingredients:
+    def _ingredients(self, variant: Variant, keys: list[Key], pieces: set[str]) -> Ingredients:
         def spelled(value: Any) -> str:
             plain = convert(
                 value,
@@ -107,13 +109,16 @@ def what_changed(old: str, new: str, ingredients: Mapping[str, Ingredients]) -> 
         return "what they were made from is not on record"
     before, now = (ingredients[first] | ingredients[second] for first, second in halves)
     changes = list(_changes(before, now))
-    more = len(changes) - _MOST_TOLD
-    return "; ".join(changes[:_MOST_TOLD] + [f"and {more} more"] * (more > 0))
+    told = changes[:_MOST_TOLD]
+    if len(changes) > _MOST_TOLD:
+        told.append(f"and {len(changes) - _MOST_TOLD} more")
+    return "; ".join(told)
 
 
 def _changes(before: Ingredients, now: Ingredients) -> Iterator[str]:
     for name in before | now:
-        old, new = before.get(name, "unset"), now.get(name, "unset")
+        old = before.get(name, "unset")
+        new = now.get(name, "unset")
         if old != new and name.startswith(_CODE):
             what = (
                 "is new" if name not in before else "is gone" if name not in now else "has changed"

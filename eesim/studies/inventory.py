@@ -18,7 +18,7 @@ _COLUMNS = [*RUN, "run_id", "status", "fingerprint", "n_queries", "files_read"]
 
 
 @dataclass
-class Held:
+class StoredRuns:
     """One cell's stored runs."""
 
     statuses: bytearray = field(default_factory=bytearray)
@@ -37,7 +37,7 @@ class Held:
 
 @dataclass(frozen=True)
 class Inventory:
-    held: dict[Cell, Held] = field(default_factory=dict)
+    held: dict[Cell, StoredRuns] = field(default_factory=dict)
     damage: dict[Path, str] = field(default_factory=dict)
     """What is wrong with each part that is damaged or missing."""
 
@@ -49,7 +49,7 @@ def take_inventory(folder: Folder, manifest: Manifest) -> Inventory:
     lost = {run_id for each in damaged for run_id in _runs_in(each, parts["runs"])}
     steps = rows_by_run(parts["steps"])
     queries = rows_by_run(parts["queries"])
-    held: dict[Cell, Held] = defaultdict(Held)
+    held: dict[Cell, StoredRuns] = defaultdict(StoredRuns)
     for part in (each.part for each in parts["runs"] if not each.damage):
         for row in read_part(part, _COLUMNS).to_pylist():
             runs = held[row["variant"], row["agent"]]

@@ -72,8 +72,8 @@ class PluginCode:
             return
         state = self.state()
         try:
-            for kept in state.generators:
-                generators.reseed(kept.generator, stream(seed, replication, kept.stream))
+            for each in state.generators:
+                generators.reseed(each.generator, stream(seed, replication, each.stream))
             with _global_generators(stream(seed, replication, "global")):
                 yield
             state.require_no_new_generator()

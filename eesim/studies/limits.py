@@ -1,4 +1,4 @@
-"""Sizes past which a study is taken for a slip, and refused at once."""
+"""Sizes past which a study is taken for a mistake, and refused at once."""
 
 import math
 from pathlib import Path

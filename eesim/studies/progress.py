@@ -30,7 +30,10 @@ def progress_bar(total: int, shown: bool, notes: Sequence[str]) -> Iterator[Call
 
     def advance(completed: bool) -> None:
         nonlocal done, failed, logged
-        done, failed, now = done + 1, failed + (not completed), time.monotonic()
+        done += 1
+        if not completed:
+            failed += 1
+        now = time.monotonic()
         left = timedelta(seconds=round((now - started) / done * (total - done)))
         status = (f", {failed} failed" if failed else "") + f", {left} left"
         bar.update(task, completed=done, description=status)

@@ -8,7 +8,7 @@ from eesim.errors import InputError, suggest
 from eesim.scenario.scenario import with_cells
 from eesim.studies.files_read import FileRead, changes_to, from_column
 from eesim.studies.fingerprints import Cell, what_changed
-from eesim.studies.inventory import ABSENT, OK, Held, Inventory, take_inventory
+from eesim.studies.inventory import ABSENT, OK, Inventory, StoredRuns, take_inventory
 from eesim.studies.libraries import version_changes
 from eesim.studies.plan import Study
 from eesim.studies.provenance import Provenance
@@ -43,7 +43,7 @@ class Redo:
 
 
 class ResumePlan:
-    """A study laid over a folder: which stored runs stay, and which runs are to be done.
+    """Which of a folder's stored runs stay, and which runs are to be done.
 
     `study` is the one asked for, with the agents, variants and replications that the folder has and
     the scenario still defines, but the command left out.
@@ -54,7 +54,8 @@ class ResumePlan:
     ) -> None:
         """`here` is false if the runs are done on a cluster."""
         self._here = here
-        self._folder, self._earlier = folder, None if redo.everything(asked) else stored
+        self._folder = folder
+        self._earlier = None if redo.everything(asked) else stored
         self.afresh = self._earlier is None
         self._asked = {
             (name, agent): info.replications
@@ -68,18 +69,18 @@ class ResumePlan:
         self._redo([cell for cell in self._held if cell in self._asked and cell[1] in again])
 
         presets = [agent for _, agent in self._asked]
-        strays = self._lay_out(asked, presets)
-        if strays and not redo.prune:
-            # A preset that --agents once added is no stray, as long as it is still the same.
-            unknown = self._lay_out(asked, presets + [agent for _, agent in strays])
-            if unknown or self._stale(strays):
+        dropped = self._combine(asked, presets)
+        if dropped and not redo.prune:
+            # A preset that --agents once added may stay, as long as it is still the same.
+            unknown = self._combine(asked, presets + [agent for _, agent in dropped])
+            if unknown or self._stale(dropped):
                 raise InputError(
-                    f"{folder.path} holds runs that the scenario no longer has: {_listed(strays)}. "
-                    "Put them back, and use --agents or --variants to leave them unrun; or choose "
-                    "another --out; or delete them with --prune."
+                    f"{folder.path} holds runs that the scenario no longer has: "
+                    f"{_listed(dropped)}. Put them back, and use --agents or --variants to leave "
+                    "them unrun; or choose another --out; or delete them with --prune."
                 )
-            strays = []
-        self._held = {cell: runs for cell, runs in self._held.items() if cell not in strays}
+            dropped = []
+        self._held = {cell: runs for cell, runs in self._held.items() if cell not in dropped}
         stale = self._stale(self._held)
         if stale and (redo.rerun != "changed" or not self._asked.keys() >= set(stale)):
             raise InputError(self._stale_message(stale))
@@ -87,7 +88,7 @@ class ResumePlan:
 
         self.stored = sum(runs.completed for runs in self._held.values())
         self.to_do = sum(
-            count - self._held.get(cell, Held()).statuses[:count].count(OK)
+            count - self._held.get(cell, StoredRuns()).statuses[:count].count(OK)
             for cell, count in self._asked.items()
         )
 
@@ -119,9 +120,10 @@ class ResumePlan:
         for cell in cells:
             self._asked[cell] = max(self._asked[cell], len(self._held.pop(cell).statuses))
 
-    def _lay_out(self, asked: Study, presets: list[str]) -> list[Cell]:
+    def _combine(self, asked: Study, presets: list[str]) -> list[Cell]:
         """Set `study` and `provenance`, and give the stored cells that are not in them."""
-        self.study, earlier = asked, self._earlier
+        self.study = asked
+        earlier = self._earlier
         if earlier is not None:
             cells = self._cells(asked, earlier)
             own = {name: (list(v.agents), v.replications) for name, v in asked.variants.items()}
@@ -140,7 +142,7 @@ class ResumePlan:
                 name, agent = cell
                 info = asked.variants.get(name) or earlier.variants[name]
                 agents, count = cells.get(name, ([], info.replications))
-                stored = len(self._held.get(cell, Held()).statuses)
+                stored = len(self._held.get(cell, StoredRuns()).statuses)
                 cells[name] = [*agents, agent], max(count, stored, self._asked.get(cell, 0))
         return cells
 
@@ -167,18 +169,15 @@ class ResumePlan:
         lines = [f"  {_listed(cells)}: {change}" for change, cells in by_change.items()]
         count = sum(self._held[cell].completed for cell in stale)
         left_out = [cell for cell in stale if cell not in self._asked]
-        return "\n".join(
-            [
-                f"{count} of the runs in {self._folder.path} no longer match the study.",
-                *_some(lines),
-                "Replace them with --rerun changed, or choose another --out."
-                + f" The command must then take in {_listed(left_out)}." * bool(left_out),
-            ]
-        )
+        problem = f"{count} of the runs in {self._folder.path} no longer match the study."
+        advice = "Replace them with --rerun changed, or choose another --out."
+        if left_out:
+            advice += f" The command must then take in {_listed(left_out)}."
+        return "\n".join([problem, *_some(lines), advice])
 
 
 def _listed(cells: Iterable[Cell]) -> str:
-    names = [agent + f" in {variant}" * (variant != "default") for variant, agent in cells]
+    names = [agent if variant == "default" else f"{agent} in {variant}" for variant, agent in cells]
     return ", ".join(_some(names))
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from eesim.errors import InputError
-from eesim.studies.execution import Executor, Finished, Task
+from eesim.studies.execution import Executor, FinishedTask, Task
 from eesim.studies.files_read import from_column
 from eesim.studies.plan import Study
 from eesim.studies.progress import progress_bar
@@ -66,11 +66,10 @@ def run_study(study: Study, how: How) -> Path:
         _make_ready(folder, plan)
         with progress_bar(plan.to_do, how.progress, _notes(plan)) as on_finish:
             try:
-                _carry_out(plan, folder, how, client, on_finish)
+                _run_jobs(plan, folder, how, client, on_finish)
             except BaseException:
-                with suppress(
-                    OSError, InputError
-                ):  # then they wait in the spool for the next attempt
+                # If this fails too, the finished runs wait in the spool for the next attempt.
+                with suppress(OSError, InputError):
                     recover(folder)
                 raise
             recover(folder)
@@ -79,7 +78,8 @@ def run_study(study: Study, how: How) -> Path:
 
 def _make_ready(folder: Folder, plan: ResumePlan) -> None:
     """Runs go before the files that describe them change, so the two never disagree."""
-    study, provenance = plan.study, plan.provenance
+    study = plan.study
+    provenance = plan.provenance
     if plan.afresh or plan.to_do:
         remove_derived(folder.path)
     if plan.afresh:
@@ -96,27 +96,30 @@ def _make_ready(folder: Folder, plan: ResumePlan) -> None:
             folder.publish(name, content)
     used = {(folder.path / copy).parent for copy in provenance.copies.values()}
     used |= {path.parent for path in provenance.copies}
-    for unused in set((folder.path / INPUTS).glob("*/")) - used if plan.afresh else ():
-        shutil.rmtree(unused)
+    if plan.afresh:
+        for unused in set((folder.path / INPUTS).glob("*/")) - used:
+            shutil.rmtree(unused)
 
 
 def _notes(plan: ResumePlan) -> list[str]:
-    notes = [note for info in plan.study.variants.values() for note in info.notes] * bool(
-        plan.to_do
-    )
+    notes = []
+    if plan.to_do:
+        notes += [note for info in plan.study.variants.values() for note in info.notes]
     notes += [f"{damage} Its runs are done again." for damage in plan.damage.values()]
     if plan.stored:
         notes.append(f"{plan.stored} runs are stored already, and {plan.to_do} are to be done.")
     return list(dict.fromkeys(notes))
 
 
-def _carry_out(
+def _run_jobs(
     plan: ResumePlan, folder: Folder, how: How, client: Any, on_finish: Callable[[bool], None]
 ) -> None:
     """Store the runs in the study's order, whatever order they finish in."""
     if not plan.to_do:
         return
-    spool, provenance, registry = new_spool(folder), plan.provenance, plan.study.scenario.registry
+    spool = new_spool(folder)
+    provenance = plan.provenance
+    registry = plan.study.scenario.registry
 
     def spooled(position: int) -> Path:
         return spool / f"{position:08}{FINISHED}"
@@ -135,12 +138,14 @@ def _carry_out(
     else:
         finishing = in_workers(tasks, min(how.jobs or _cores(), plan.to_do), registry.sources, code)
 
-    appender, early, stored = Appender(folder), set(), 0
+    appender = Appender(folder)
+    early = set()
+    stored = 0
     digests = {read.name: read.digest for read in plan.files_read}
     with closing(finishing):
         for finished in finishing:
             if finished is not None:
-                completed = _on_the_same_files(finished, digests).ending.completed
+                completed = _on_the_same_files(finished, digests).outcome.completed
                 early.add(finished.task.position)
                 on_finish(completed)
                 while stored in early:
@@ -153,9 +158,9 @@ def _carry_out(
     appender.commit()
 
 
-def _on_the_same_files(finished: Finished, digests: dict[str, str]) -> Finished:
+def _on_the_same_files(finished: FinishedTask, digests: dict[str, str]) -> FinishedTask:
     """A run fails if a file that it read was another when earlier runs read it."""
-    for read in from_column([finished.ending.files_read]):
+    for read in from_column([finished.outcome.files_read]):
         if digests.setdefault(read.name, read.digest) != read.digest:
             return finished.task.fail(
                 f"{read.name}, which a plugin reads, has changed since earlier runs read it. "
@@ -164,10 +169,10 @@ def _on_the_same_files(finished: Finished, digests: dict[str, str]) -> Finished:
     return finished
 
 
-def _here(tasks: Iterable[Task], executor: Executor) -> Generator[Finished | None, None, None]:
+def _here(tasks: Iterable[Task], executor: Executor) -> Generator[FinishedTask | None, None, None]:
     for task in tasks:
         pieces = executor.pieces(task.job, stack_file=executor.own_stack_file())
-        yield Finished(task, write_run(task.spooled, pieces))
+        yield FinishedTask(task, write_run(task.spooled, pieces))
 
 
 def _cores() -> int:

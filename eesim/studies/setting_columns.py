@@ -33,7 +33,8 @@ def setting_values(
     columns: dict[Key, Column], settings: Settings, replication: int
 ) -> dict[str, Any]:
     """One run's values. A key that does not exist in its variant is left out."""
-    stated, seed = _stated(settings), settings.get(("seed",))
+    stated = _stated(settings)
+    seed = settings.get(("seed",))
     row = {}
     for key in columns.keys() & stated.keys():
         value = convert(stated[key], lambda draw: draw.draw(seed, replication), lambda f: f.spelled)

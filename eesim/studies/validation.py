@@ -67,7 +67,8 @@ def _check_size(scenario: Scenario, plugins: PluginCode) -> None:
 
 
 def _check(variant: Variant, scenario: Scenario, plugins: PluginCode) -> VariantInfo:
-    settings, registry = variant.settings, scenario.registry
+    settings = variant.settings
+    registry = scenario.registry
     builder = Builder(settings, registry, 0)
     limited = _limited(settings, plugins)
     with limited():
@@ -171,7 +172,8 @@ def _offers(run_options: RunOptions) -> tuple[str, ...]:
 
 def _try_start(builder: Builder, name: str, settings: Settings) -> None:
     """Set one run up, if some of its parts can be checked only against each other."""
-    run_options, agent = builder.run_options(), builder.agent(name)
+    run_options = builder.run_options()
+    agent = builder.agent(name)
     deciders = {
         path: part
         for path, part in components(agent, "")

@@ -20,31 +20,31 @@ from eesim.gc_settings import collect_seldom
 from eesim.registry.loading import PluginSource
 from eesim.registry.registry import Registry
 from eesim.studies.code import Code, Requirements
-from eesim.studies.execution import Executor, Finished, Task
+from eesim.studies.execution import Executor, FinishedTask, Task
 from eesim.studies.time_limit import overrun
-from eesim.traces.spool import Ending, write_run
+from eesim.traces.spool import RunOutcome, write_run
 
 
 def in_workers(
     tasks: Iterable[Task], count: int, plugins: Sequence[PluginSource], code: Requirements
-) -> Generator[Finished | None, None, None]:
+) -> Generator[FinishedTask | None, None, None]:
     """Each task as it finishes, and None while it waits. Closing it stops the workers."""
-    workers = [_Worker(_Kit(tuple(plugins), code)) for _ in range(count)]
+    workers = [_Worker(_WorkerSetup(tuple(plugins), code)) for _ in range(count)]
     queue = iter(tasks)
-    busy: dict[Future[Ending], tuple[Task, _Worker]] = {}
+    busy: dict[Future[RunOutcome], tuple[Task, _Worker]] = {}
 
-    def employ(worker: _Worker) -> None:
+    def assign_next(worker: _Worker) -> None:
         if task := next(queue, None):
             busy[worker.submit(task)] = task, worker
 
     try:
         for worker in workers:
-            employ(worker)
+            assign_next(worker)
         while busy:
             for future in wait(busy, timeout=1, return_when=FIRST_COMPLETED).done:
                 task, worker = busy.pop(future)
                 finished = worker.result(future, task)
-                employ(worker)
+                assign_next(worker)
                 yield finished
             yield None
     finally:
@@ -53,7 +53,7 @@ def in_workers(
 
 
 @dataclass(frozen=True)
-class _Kit:
+class _WorkerSetup:
     plugins: tuple[PluginSource, ...]
     code: Requirements
 
@@ -61,34 +61,35 @@ class _Kit:
 class _Worker:
     """A pool of one process, so that its death takes only its own run with it."""
 
-    def __init__(self, kit: _Kit) -> None:
-        self._kit = kit
+    def __init__(self, setup: _WorkerSetup) -> None:
+        self._setup = setup
         self._pool: ProcessPoolExecutor | None = None
 
-    def submit(self, task: Task) -> Future[Ending]:
+    def submit(self, task: Task) -> Future[RunOutcome]:
         try:
             return self._submit(task)
         except BrokenProcessPool:  # it died between two jobs
             self.stop()
             return self._submit(task)
 
-    def _submit(self, task: Task) -> Future[Ending]:
+    def _submit(self, task: Task) -> Future[RunOutcome]:
         if self._pool is None:
             context = multiprocessing.get_context("spawn")
             self._pool = ProcessPoolExecutor(1, context, initializer=_follow_parent)
         # A spawned process runs the parent's main script again, if it can find it. Hiding it
         # lets a script call eesim.run without an `if __name__ == "__main__"` guard.
-        main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+        main = sys.modules["__main__"]
+        sys.modules["__main__"] = ModuleType("__main__")
         _hold_interrupts(True)
         try:
-            return self._pool.submit(_execute, task, self._kit)
+            return self._pool.submit(_execute, task, self._setup)
         finally:
             sys.modules["__main__"] = main
             _hold_interrupts(False)
 
-    def result(self, future: Future[Ending], task: Task) -> Finished:
+    def result(self, future: Future[RunOutcome], task: Task) -> FinishedTask:
         try:
-            return Finished(task, future.result())
+            return FinishedTask(task, future.result())
         except BrokenProcessPool:
             self.stop()
             return task.fail(_cause_of_death(task))
@@ -126,18 +127,18 @@ def _follow_parent() -> None:
 
 
 @cache
-def _executor(kit: _Kit) -> Executor:
-    registry = Registry(kit.plugins)
-    Code(registry).require(kit.code)
+def _executor(setup: _WorkerSetup) -> Executor:
+    registry = Registry(setup.plugins)
+    Code(registry).require(setup.code)
     return Executor(registry)
 
 
-def _execute(task: Task, kit: _Kit) -> Ending:
+def _execute(task: Task, setup: _WorkerSetup) -> RunOutcome:
     # stdout is for results, and is flushed too late here.
     with redirect_stdout(sys.stderr), _stack_path(task).open("w") as stack_file:
-        ending = write_run(task.spooled, _executor(kit).pieces(task.job, stack_file=stack_file))
+        outcome = write_run(task.spooled, _executor(setup).pieces(task.job, stack_file=stack_file))
     _stack_path(task).unlink()
-    return ending
+    return outcome
 
 
 def _stack_path(task: Task) -> Path:

@@ -26,8 +26,25 @@ def check(
 ) -> None:
     """Put a class, or an instance with its options, through a few short runs and every check.
 
-    It takes its place in `scenario`, by default a day in a house. A policy or a controller joins
-    `agent`, by default one with a `gp`. Raises `ConformanceError` at the first fault.
+    Args:
+        part: The plugin's class, or an instance of it.
+        scenario: The scenario in which it takes its place. By default it is a day in a house.
+        agent: The agent that a belief, a policy or a controller joins. By default a policy or a
+            controller joins one with a `gp`.
+        variant: The variant to run, if the scenario has several.
+        overrides: Values by dotted key, as for `eesim.run`.
+        plugins: Any other plugins that the scenario needs.
+        data: The folder that the scenario's data paths are relative to.
+
+    Raises:
+        ConformanceError: At the first fault. Its message says what to change.
+
+    Example:
+        >>> import eesim
+        >>> class AlwaysOff(eesim.Controller):
+        ...     def act(self, view):
+        ...         return "off"
+        >>> eesim.testing.check(AlwaysOff)
     """
     shared = PluginCode(Code(Registry()), [part if isinstance(part, type) else type(part)]).state()
     try:

@@ -25,10 +25,11 @@ class ConformanceError(AssertionError):
 
 
 def require_same(
-    check: str, found: object, wanted: object, problem: str, mend: str, slack: float = 0.0
+    check: str, found: object, wanted: object, problem: str, advice: str, slack: float = 0.0
 ) -> None:
     """But for rounding, and any `slack`."""
-    ours, theirs = np.asarray(found, float), np.asarray(wanted, float)
+    ours = np.asarray(found, float)
+    theirs = np.asarray(wanted, float)
     if ours.shape != theirs.shape:
         detail = f"the shapes are {ours.shape} and {theirs.shape}"
     elif np.allclose(
@@ -38,11 +39,11 @@ def require_same(
     else:
         worst = np.abs(ours - theirs).argmax()
         detail = f"{ours.flat[worst]:.9g} against {theirs.flat[worst]:.9g}"
-    raise ConformanceError(check, f"{problem} ({detail}). {mend}")
+    raise ConformanceError(check, f"{problem} ({detail}). {advice}")
 
 
 @contextmanager
-def failing(check: str, doing: str, mend: str | None = None) -> Iterator[None]:
+def failing(check: str, doing: str, advice: str | None = None) -> Iterator[None]:
     """Any error inside fails the check."""
     try:
         yield
@@ -51,4 +52,4 @@ def failing(check: str, doing: str, mend: str | None = None) -> Iterator[None]:
     except Exception as error:
         problem = f"{doing} raised {type(error).__name__}: {str(error).rstrip('.')}."
         usual = ARRAYS if re.search("array|shape", str(error)) else "The traceback shows where."
-        raise ConformanceError(check, f"{problem} {mend or usual}") from error
+        raise ConformanceError(check, f"{problem} {advice or usual}") from error

@@ -36,7 +36,8 @@ class Function:
 
 
 def functions_of(trial: CheckedRun) -> Iterator[Function]:
-    part, view = trial.part, trial.run.view
+    part = trial.part
+    view = trial.run.view
 
     def method(name: str, call: Callable[[Any], Any], batch: object) -> Function:
         return Function(f"{type(part).__name__}.{name}", call, part, batch)
@@ -75,18 +76,20 @@ def check_purity(trial: CheckedRun) -> None:
                 function.one(index)
             again = function(function.batch)
         problem = f"{function.name} gives another result when it is asked again"
-        mend = (
+        advice = (
             "It is called for many things that never happen, so it must set no attribute and draw "
             "no random number. A cost or a response finds the earlier queries in `past.asked_h`."
         )
-        require_same("pure", again, first, problem, mend)
-    part, view = trial.part, trial.run.view
+        require_same("pure", again, first, problem, advice)
+    part = trial.part
+    view = trial.run.view
     if part.family in ("policy", "controller") and view.belief is not None:
         before = view.expected(trial.states).copy()
         with failing("runs", "A decision"):
             part.ask(view) if part.family == "policy" else part.act(view)
-        problem, mend = f"{type(part).__name__} changed the belief", "Use `view.supposing`."
-        require_same("pure", view.expected(trial.states), before, problem, mend)
+        problem = f"{type(part).__name__} changed the belief"
+        advice = "Use `view.supposing`."
+        require_same("pure", view.expected(trial.states), before, problem, advice)
 
 
 def check_shapes(trial: CheckedRun) -> None:
@@ -113,17 +116,18 @@ def _check_grid(function: Function, trial: CheckedRun) -> None:
     picked = np.linspace(0, np.prod(grid.shape) - 1, 40).astype(int)
     index = np.unravel_index(picked, grid.shape)
     with failing("shapes", f"{function.name}, on the planner's grid {grid.shape},"):
-        found, wanted = function(grid)[index], function(grid.take(index))
+        found = function(grid)[index]
+        wanted = function(grid.take(index))
     problem = f"{function.name} gives the planner's grid other results than a list of its states"
     require_same("shapes", found, wanted, problem, ARRAYS)
 
 
 def _check_lookahead(trial: CheckedRun) -> None:
     lookahead = trial.run.view.lookahead
-    mend = "For rewards with a batch axis at the end, it must give (actions, batch)."
-    with failing("shapes", "The lookahead's action_values", mend):
+    advice = "For rewards with a batch axis at the end, it must give (actions, batch)."
+    with failing("shapes", "The lookahead's action_values", advice):
         tables = np.random.default_rng(0).random((*lookahead.states.shape, 3))
         singly = np.transpose([lookahead.action_values(tables[..., k]) for k in range(3)])
         together = lookahead.action_values(tables)
     problem = "The lookahead values a batch of reward tables otherwise than each alone"
-    require_same("shapes", together, singly.reshape(-1, 3), problem, mend)
+    require_same("shapes", together, singly.reshape(-1, 3), problem, advice)

@@ -18,10 +18,10 @@ _SAMPLES = 2
 _STEPS_BETWEEN = 4
 _SLACK = 0.25
 """For an update that draws random numbers, as a share of the most that any answer moves it."""
-_MEND = "Give both one formula, with the same noise_sd and cuts, or every EVOI will be wrong."
+_ADVICE = "Give both one formula, with the same noise_sd and cuts, or every EVOI will be wrong."
 
 
-class _Foreseen(NamedTuple):
+class _Prediction(NamedTuple):
     method: str
     query: Query
     value: float
@@ -33,15 +33,21 @@ def check_previews(trials: CheckedRuns) -> None:
     trial = trials.begin(0)
     if not isinstance(belief := trial.part, Belief):
         return
-    name, cases, moved, random = type(belief).__name__, [], 0.0, False
+    name = type(belief).__name__
+    cases = []
+    moved = 0.0
+    random = False
     for _ in range(2):
-        view, states = trial.run.view, trial.states
+        view = trial.run.view
+        states = trial.states
         before = view.expected(states).copy()
         with failing("previews", f"Imagining an answer on {name}"):
-            for case in _foresee(trial):
-                problem, now = f"{name}.{case.method} changed the belief", view.expected(states)
+            for case in _predictions(trial):
+                problem = f"{name}.{case.method} changed the belief"
+                now = view.expected(states)
                 require_same("previews", now, before, problem, "Only `update` may.")
-                kind, other = case.query.kind, copy.deepcopy(belief)
+                kind = case.query.kind
+                other = copy.deepcopy(belief)
                 told = view.time_h, view.time_h, view.cuts(kind), True, view.careless(kind)
                 other.update(
                     Answer(case.query, case.value, *told), float(view.noise_sd(case.query))
@@ -49,16 +55,20 @@ def check_previews(trials: CheckedRuns) -> None:
                 learned = checked(other, other.expected(states), states.shape, "utilities")
                 cases.append((case, learned))
                 moved = max(moved, np.abs(learned - before).max())
-                random |= _dice(other) != _dice(belief)
+                random |= _generator_states(other) != _generator_states(belief)
         for _ in range(_STEPS_BETWEEN):
             trials.advance(trial)
+    slack = _SLACK * moved if random else 0.0
     for (method, query, value, expected), learned in cases:
         problem = f"{name}.{method} and update disagree on the answer {value:g} to a {query.kind}"
-        require_same("previews", expected, learned, problem, _MEND, _SLACK * moved * random)
+        require_same("previews", expected, learned, problem, _ADVICE, slack)
 
 
-def _foresee(trial: CheckedRun) -> Iterator[_Foreseen]:
-    belief, view, states, queries = trial.part, trial.run.view, trial.states, trial.queries()
+def _predictions(trial: CheckedRun) -> Iterator[_Prediction]:
+    belief = trial.part
+    view = trial.run.view
+    states = trial.states
+    queries = trial.queries()
     rng = np.random.default_rng(0)
     for query in queries:
         value = 1.0 if view.cuts(query.kind) else float(query.weights @ view.expected(query.states))
@@ -66,17 +76,20 @@ def _foresee(trial: CheckedRun) -> Iterator[_Foreseen]:
             preview = view.preview(query, states, _SAMPLES, rng)
             tables = (preview.rewards @ preview.blend)[:, 1:]
             for k in np.flatnonzero(preview.probabilities > 1e-9)[:3]:
-                yield _Foreseen("preview", query, value := float(preview.answers[k]), tables[:, k])
+                yield _Prediction(
+                    "preview", query, value := float(preview.answers[k]), tables[:, k]
+                )
         imagined = view.supposing(query, value, float(view.noise_sd(query)))
-        yield _Foreseen("supposing", query, value, imagined.expected(states))
+        yield _Prediction("supposing", query, value, imagined.expected(states))
     if queries and type(belief).preview_each is not Belief.preview_each:
         preview = view.preview_each(batch := batch_of(queries), states, _SAMPLES, rng)
         for row, k in enumerate(preview.probabilities.argmax(axis=1)):
-            value, expected = float(preview.answers[row, k]), preview.rewards[:, row, k]
-            yield _Foreseen("preview_each", batch.take(row), value, expected)
+            value = float(preview.answers[row, k])
+            expected = preview.rewards[:, row, k]
+            yield _Prediction("preview_each", batch.take(row), value, expected)
 
 
-def _dice(belief: Belief) -> bytes:
+def _generator_states(belief: Belief) -> bytes:
     """The state of the generators that it holds, by themselves or in its context."""
     held = (getattr(each, "rng", each) for each in vars(belief).values())
     return pickle.dumps([g.bit_generator.state for g in held if isinstance(g, np.random.Generator)])

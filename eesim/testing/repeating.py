@@ -21,11 +21,11 @@ def check_repeats(trials: CheckedRuns, shared: SharedState) -> None:
         shared.restore()
         return _story(trials.play(0))
 
-    # The dice are watched in the second run, since a library may roll them as it is imported.
+    # The generators are watched in the second run: a library may draw as it is imported.
     alone = afresh()
-    dice = _global_dice()
+    generator_states = _global_generator_states()
     again = afresh()
-    if dice != _global_dice():
+    if generator_states != _global_generator_states():
         raise ConformanceError(
             "repeats",
             "A run drew from the global generator of `random` or `np.random`. Draw only from the "
@@ -55,7 +55,7 @@ def check_repeats(trials: CheckedRuns, shared: SharedState) -> None:
         )
 
 
-def _global_dice() -> bytes:
+def _global_generator_states() -> bytes:
     return pickle.dumps((random.getstate(), np.random.get_state()))  # noqa: NPY002
 
 

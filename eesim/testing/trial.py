@@ -12,7 +12,7 @@ from eesim.concepts.queries import Query
 from eesim.concepts.states import States
 from eesim.concepts.view import View
 from eesim.errors import InputError
-from eesim.registry.classes import Passed
+from eesim.registry.classes import PassedClasses
 from eesim.simulation.run import Run
 from eesim.testing.failure import failing
 
@@ -46,7 +46,8 @@ class CheckedRun:
     @property
     def states(self) -> States:
         """A few that differ, along one axis."""
-        run, names = self.run, self.run.info.feature_names
+        run = self.run
+        names = self.run.info.feature_names
         listed = run.parts[0].world.all_states()
         if listed is not None:  # only the user's utility sees its secrets
             whole = listed if self.part is run.parts[0].user.utility else run.states
@@ -58,12 +59,14 @@ class CheckedRun:
 
     def queries(self) -> list[Query]:
         """A few that could be asked now."""
-        run, view = self.run, self.run.view
+        run = self.run
+        view = self.run.view
         if listed := [query for _, query in run.queries_listed() if run.allows(query)]:
             return listed[:: 1 + len(listed) // _SAMPLES]
         if run.info.only_listed_queries:
             return []
-        states, kinds = self.states, list(run.info.query_kinds or ["difference"])
+        states = self.states
+        kinds = list(run.info.query_kinds or ["difference"])
         if self.part.family == "query kind":
             kinds = [self.kind]
         elif getattr(self.part, "learns_categories", False) and not run.info.query_kinds:
@@ -83,7 +86,7 @@ def _some(states: States, margin: float = 0.0) -> States:
 
 
 class CheckedRuns:
-    """Makes runs in which the part is used: the kit asks and acts, unless the part decides that."""
+    """Makes runs that use the part. The check asks and acts, unless the part decides that."""
 
     def __init__(
         self,
@@ -96,7 +99,9 @@ class CheckedRuns:
         data: PathLike | None,
     ) -> None:
         self._class = part if isinstance(part, type) else type(part)
-        self._kind, family, name = Passed().add(self._class), self._class.family, agent or _AGENT
+        self._kind = PassedClasses().add(self._class)
+        family = self._class.family
+        name = agent or _AGENT
         self._decides = family in _DECIDERS
         tables = _TABLES | dict.fromkeys(("belief", *_DECIDERS), f'agents."{name}".')
         keys = {"query kind": f"user.queries.{self._kind}", "observer": f"observers.{self._kind}"}

@@ -45,7 +45,7 @@ class VariantInfo:
     replications: int
     agents: tuple[str, ...]
     knowing: tuple[str, ...]
-    """The agents with a privileged part of their own. They are yardsticks, and not contenders."""
+    """The agents with a privileged part of their own. They are references, and are not ranked."""
     reference: str | None
     """It may be an agent that was not run."""
     policy_value_every_steps: int

@@ -17,14 +17,14 @@ _BYTES_UNCOMPRESSED = 1_000_000
 
 
 @dataclass(frozen=True)
-class Ending:
-    """Of a run."""
+class RunOutcome:
+    """How a run ended."""
 
     completed: bool
     files_read: str | None
 
 
-def write_run(path: Path, pieces: Iterable[Trace]) -> Ending:
+def write_run(path: Path, pieces: Iterable[Trace]) -> RunOutcome:
     """The file has its name only once it is whole."""
     partial = path.with_suffix(".partial")
     with partial.open("wb") as file:
@@ -36,7 +36,7 @@ def write_run(path: Path, pieces: Iterable[Trace]) -> Ending:
                 if len(rows):
                     file.write(_encoded(name, rows, file.tell() > _BYTES_UNCOMPRESSED))
     partial.replace(path)
-    return Ending(piece.error is None, piece.tables["runs"]["files_read"][0].as_py())
+    return RunOutcome(piece.error is None, piece.tables["runs"]["files_read"][0].as_py())
 
 
 def _encoded(table: str, rows: pa.Table, compressed: bool) -> pa.Buffer:
