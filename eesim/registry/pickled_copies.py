@@ -7,7 +7,8 @@ import io
 import itertools
 import pickle
 import warnings
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Container, Sequence
 from contextlib import suppress
 from types import (
     FunctionType,
@@ -18,19 +19,18 @@ from typing import Any
 import numpy as np
 
 from eesim.registry import generators
-from eesim.registry.value_kinds import (
-    IMMUTABLE,
-    METHODS,
-)
+from eesim.registry.value_kinds import IMMUTABLE, METHODS, is_plain_object
 
 
 class Copier:
-    """Pickles objects. A copy shares with its original all code, and what `is_shared` accepts."""
+    """Pickles objects. A copy shares with its original all code, and what is restored in place."""
 
-    def __init__(self, is_shared: Callable[[object], bool]) -> None:
-        self._is_shared = is_shared
+    def __init__(self, seen: Container[int], files: Sequence[tuple[str, object]]) -> None:
+        """`seen` has the ids of the values that are saved, and `files` those that are open."""
+        self._seen = seen
+        self._files = files
         self.shared: dict[int, object] = {}
-        """Those met so far, by id."""
+        """The shared values that have been met so far, by id."""
 
     def pickled(self, value: object) -> bytes | None:
         pickler = pickle.Pickler(file := io.BytesIO())
@@ -51,10 +51,19 @@ class Copier:
         if type(value) in IMMUTABLE:
             return None
         always = type | FunctionType | ModuleType | np.random.Generator | generators.Generator
-        if isinstance(value, always) or self._is_shared(value):
+        if isinstance(value, always) or self._is_restored_in_place(value):
             self.shared[id(value)] = value
             return id(value)
         return None
+
+    def _is_restored_in_place(self, value: object) -> bool:
+        if id(value) not in self._seen:
+            return False
+        if isinstance(value, np.ndarray):
+            return not value.dtype.hasobject
+        if isinstance(value, io.IOBase):
+            return any(value is file for _, file in self._files)
+        return isinstance(value, dict | list | set | deque) or is_plain_object(value)
 
 
 def with_copies(value: Any, copies: dict[int, object]) -> Any:

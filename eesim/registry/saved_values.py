@@ -51,8 +51,8 @@ class SavedValues:
         self._files: list[NamedValue] = []
         self.refused: list[tuple[str, str]] = []
         self.caches: dict[Any, int] = {}
-        self.copier = Copier(self._is_restored_in_place)
         self.seen: dict[int, object] = {}
+        self.copier = Copier(self.seen, self._files)
         self.pickles: list[tuple[str, object, bytes]] = []
         self._namesakes = Counter[str]()
         self.generators: dict[int, generators.NamedGenerator] = {}
@@ -222,15 +222,6 @@ class SavedValues:
         contents = container.contents()
         self.containers.append((container, contents))
         yield from ((container.name_of(key), value) for key, value in contents.items())
-
-    def _is_restored_in_place(self, value: object) -> bool:
-        if id(value) not in self.seen:
-            return False
-        if isinstance(value, np.ndarray):
-            return not value.dtype.hasobject
-        if isinstance(value, io.IOBase):
-            return any(value is file for _, file in self._files)
-        return isinstance(value, dict | list | set | deque) or is_plain_object(value)
 
 
 def cached_values(name: str, cached: object) -> Iterator[NamedValue]:

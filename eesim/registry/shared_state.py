@@ -74,6 +74,7 @@ class SharedState:
     def require_no_new_generator(self) -> None:
         """One that each run makes again from a fixed seed would give each the same draws."""
         waiting = deque(self._new_values())
+        known = self._saved.generators
         seen = set()
         while waiting:
             name, value = waiting.popleft()
@@ -83,9 +84,7 @@ class SharedState:
             generator = generators.behind(value)
             if generator is None:
                 waiting += ((name, each) for each in self._parts(value))
-            elif id(generator) not in self._saved.generators and not generators.is_spawned(
-                generator
-            ):
+            elif id(generator) not in known and not generators.is_spawned(generator):
                 raise InputError(
                     f"A plugin's variable '{name}' holds a random generator that was made within "
                     "a run, so every replication could get the same draws. Draw from "
@@ -105,11 +104,8 @@ class SharedState:
         """The plugins' modules that were not yet there to be saved."""
         new = sys.modules.keys() - self._imported
         helpers = {name for name in new - self._bundled if "." not in name and is_local(name)}
-        own = (
-            name
-            for name in new
-            if top_level(name) in self._own.packages or top_level(name) in helpers
-        )
+        packages = self._own.packages | helpers
+        own = (name for name in new if top_level(name) in packages)
         return [n for n in own if str(getattr(sys.modules[n], "__file__", "")).endswith(".py")]
 
     def restore(self) -> None:
@@ -137,6 +133,7 @@ class SharedState:
             cached.cache_clear()
             self._saved.caches[cached] = 0
         if copies:
+            self._saved.arrays.clear()  # or their copies would be in memory twice
             self._save()
 
     def _copies(self) -> dict[int, object]:
