@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from statistics import NormalDist
 from typing import Any
 
@@ -12,29 +13,29 @@ from eesim.scenario.keys import Key, join
 
 
 @dataclass(frozen=True)
-class _Form:
+class _Distribution:
     usage: str
     accepts: Callable[[Sequence[float]], bool]
     quantile: Callable[[Sequence[float], float], float]
 
 
 DISTRIBUTIONS = {
-    "uniform": _Form(
+    "uniform": _Distribution(
         "[low, high], with low at most high",
         lambda p: len(p) == 2 and p[0] <= p[1],
         lambda p, u: p[0] + u * (p[1] - p[0]),
     ),
-    "normal": _Form(
+    "normal": _Distribution(
         "[mean, sd], with sd at least 0",
         lambda p: len(p) == 2 and p[1] >= 0,
         lambda p, u: p[0] + p[1] * NormalDist().inv_cdf(u),
     ),
-    "lognormal": _Form(
+    "lognormal": _Distribution(
         "[median, sigma], with the median above 0 and sigma from 0 to 10",
         lambda p: len(p) == 2 and p[0] > 0 and 0 <= p[1] <= 10,
         lambda p, u: p[0] * math.exp(p[1] * NormalDist().inv_cdf(u)),
     ),
-    "choice": _Form(
+    "choice": _Distribution(
         "a list of equally likely numbers",
         lambda p: len(p) > 0,
         lambda p, u: p[int(u * len(p))],
@@ -64,5 +65,11 @@ class Draw:
         return cls(key, form, tuple(parameters))
 
     def draw(self, seed: int, replication: int) -> float:
-        u = stream(seed, replication, join(self.key)).random()
-        return DISTRIBUTIONS[self.form].quantile(self.parameters, max(u, 2.0**-53))
+        u = _uniform(seed, replication, self.key)
+        return DISTRIBUTIONS[self.form].quantile(self.parameters, u)
+
+
+@lru_cache(maxsize=4096)
+def _uniform(seed: int, replication: int, key: Key) -> float:
+    """Above 0. Every agent and variant of a replication asks for the same one."""
+    return max(stream(seed, replication, join(key)).random(), 2.0**-53)

@@ -59,9 +59,10 @@ def check_parts(
     registry: Registry,
 ) -> None:
     """Check each component in a table against the world, and against the agent's belief."""
-    own = (offer for _, part in components(parts, "") for offer in part.offers())
+    by_path = list(components(parts, ""))
+    own = (offer for _, part in by_path for offer in part.offers())
     available = {*offered, *world.feature_names, *own}
-    for path, component in components(parts, ""):
+    for path, component in by_path:
         where = (*key, *path.split("."))
         source = settings.source(where)
         for need in component.requires():
@@ -79,7 +80,8 @@ def check_asking(
     agent: AgentOptions, name: str, user: UserOptions, world: WorldInfo, settings: Settings
 ) -> None:
     """Refuse a kind of query that the world, the user or the belief cannot deal with."""
-    key, policy = ("agents", name, "policy"), agent.policy
+    key = ("agents", name, "policy")
+    policy = agent.policy
     if policy is None:
         return
     with settings.source(key).locating(key), plugin_errors_as_input(label(policy)):
@@ -102,7 +104,7 @@ def _unmet(
     if need not in ("belief", "preview"):
         family = type(component).family
         others = [name for name, cls in fitting(family).items() if cls is not type(component)]
-        hint = f" Kinds of {family} that may fit: {', '.join(others)}." * bool(others)
+        hint = f" Kinds of {family} that may fit: {', '.join(others)}." if others else ""
         return f"The {label(component)} needs '{need}', which no other part here offers.{hint}"
     able = [
         name
