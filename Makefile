@@ -1,17 +1,22 @@
 PYTHON ?= python3
-BIN := .venv/bin
+VENV := .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/pip install --no-compile
 PYTEST := -q -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 # Modules are compiled when first used, which is quicker than compiling them all on installing.
 unexport PYTHONDONTWRITEBYTECODE
 
+# Idle BLAS threads sleep at once. By default they spin, and take a core from another test process.
+test test-oldest: export OPENBLAS_THREAD_TIMEOUT = 4
+
 .PHONY: demo test test-oldest lint bench
 
-demo: .venv/.base
+demo: $(VENV)/.base
 	$(BIN)/eesim run quickstart --out output/demo --rerun all
 	$(BIN)/eesim report output/demo
 
-test: .venv/.test
+test: $(VENV)/.test
 	$(BIN)/pytest $(PYTEST)
 
 # Old libraries warn that they use what their own newest dependencies deprecate.
@@ -20,20 +25,20 @@ test-oldest:
 	uv pip install --python output/oldest --resolution lowest-direct --editable '.[test]'
 	PYTEST_ADDOPTS='-W ignore::DeprecationWarning' output/oldest/bin/pytest $(PYTEST)
 
-lint: .venv/.lint
+lint: $(VENV)/.lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/mkdocs build --strict
 
-bench: .venv/.base
+bench: $(VENV)/.base
 	$(BIN)/python benchmarks/speed.py
 
 $(BIN)/pip:
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $(VENV)
 
 # The version is in __init__.py.
-.venv/.base .venv/.test .venv/.lint: .venv/.%: pyproject.toml eesim/__init__.py | $(BIN)/pip
-	$(BIN)/pip install --quiet --no-compile --editable '.$(if $(filter base,$*),,[$*])'
+$(VENV)/.base $(VENV)/.test $(VENV)/.lint: $(VENV)/.%: pyproject.toml eesim/__init__.py | $(BIN)/pip
+	$(INSTALL) --quiet --editable '.$(if $(filter base,$*),,[$*])'
 	touch $@

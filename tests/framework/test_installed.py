@@ -1,5 +1,6 @@
 """eesim as a stranger meets it: a clone and the README, or a wheel and the tutorials."""
 
+import importlib
 import os
 import re
 import shutil
@@ -8,6 +9,7 @@ import subprocess
 import sys
 import sysconfig
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -30,6 +32,31 @@ def environment(folder):
         )
         (folder / "bin" / tool).chmod(0o755)
     return folder
+
+
+@pytest.fixture(scope="module")
+def kernels():
+    """The modules that numba compiles, each with its cache filled.
+
+    A copy of one that is given the cache need not compile it again in each of its processes.
+    """
+    sources = (ROOT / "plugins/eesim_plugins").rglob("*.py")
+    found = [
+        path.relative_to(ROOT / "plugins") for path in sources if b"@kernel" in path.read_bytes()
+    ]
+    for path in found:
+        importlib.import_module(".".join(path.with_suffix("").parts))
+    return found
+
+
+def lend_cache(kernel, libraries):
+    original = ROOT / "plugins" / kernel
+    copy = libraries / kernel
+    assert copy.read_bytes() == original.read_bytes()
+    shutil.copystat(original, copy)  # older numbas know a source by its time stamp
+    (copy.parent / "__pycache__").mkdir(exist_ok=True)
+    for cached in original.parent.glob(f"__pycache__/{kernel.stem}.*.nb[ci]"):
+        shutil.copy(cached, copy.parent / "__pycache__")
 
 
 def shell(commands, folder, programs=None, **more):
@@ -56,6 +83,7 @@ def blocks(page):
     return re.findall(r"```(\w*)\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
 
 
+@pytest.mark.usefixtures("kernels")
 def test_the_readmes_commands_run_in_a_copy_of_the_checkout(tmp_path):
     clone = tmp_path / "clone"
     shutil.copytree(ROOT, clone, ignore=shutil.ignore_patterns(".*", "output"))
@@ -64,19 +92,21 @@ def test_the_readmes_commands_run_in_a_copy_of_the_checkout(tmp_path):
     commands = "".join(code for _, code in blocks("README.md"))
     # Any file but this one.
     only = f"{os.environ.get('PYTEST_ADDOPTS', '')} tests/models/general/test_forest.py"
-    printed = shell(commands, clone, PYTEST_ADDOPTS=only)
+    printed = shell(commands, clone, PYTEST_ADDOPTS=only, PYTEST_XDIST_AUTO_NUM_WORKERS="1")
     assert " passed in " in printed
     assert "gp_evoi" in (clone / "output/demo/report.html").read_text(encoding="utf-8")
 
 
 @pytest.fixture(scope="module")
-def installed(tmp_path_factory):
+def installed(tmp_path_factory, kernels):
     """The programs of an environment with a wheel, built from an sdist."""
     folder = tmp_path_factory.mktemp("wheel")
     programs = environment(folder / "env") / "bin"
     shell(f'python -m hatchling build --target sdist --directory "{folder}"', ROOT, programs)
     shell("pip wheel --no-deps --no-cache-dir eesim-*.tar.gz", folder, programs)
     shell("pip install --no-deps --ignore-installed --no-compile eesim-*.whl", folder, programs)
+    for kernel in kernels:
+        lend_cache(kernel, Path(sysconfig.get_path("purelib", vars={"base": programs.parent})))
     return programs
 
 
