@@ -106,7 +106,16 @@ def test_a_full_disk_is_told_and_what_finished_is_not_done_again(monkeypatch, cl
     assert len(eesim.load("output/plain").steps()) == 36
 
 
+@pytest.fixture
+def interruptible():
+    """A shell's background job ignores SIGINT, and so would the processes that it starts."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 @pytest.mark.skipif(os.name != "posix", reason="it sends signals")
+@pytest.mark.usefixtures("interruptible")
 @pytest.mark.parametrize("stop", ["SIGKILL", "SIGINT"])
 def test_a_signal_leaves_no_worker_and_loses_no_finished_run(cli, write, stop):
     write("hold", "")
