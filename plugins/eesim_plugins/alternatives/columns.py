@@ -102,7 +102,8 @@ def to_rows(table: Table, options: Columns, outcome: Sequence[ColumnName] = ()) 
     _check_size(table, table.width - len(others) - len(categories) + values_in)
 
     features: dict[str, np.ndarray] = {}
-    taken, filled = {INDEX, INTERCEPT}, 0
+    taken = {INDEX, INTERCEPT}
+    filled = 0
     for column in range(table.width):
         if column in others:
             continue
@@ -126,10 +127,10 @@ def to_rows(table: Table, options: Columns, outcome: Sequence[ColumnName] = ()) 
     notes = [
         f"{table.origin} has {len(table.rows)} rows and {'a' if table.header else 'no'} header"
     ]
-    notes += [f"{filled} gaps are set to their column's median"] * bool(filled)
-    notes += [f"constant, so left out: {', '.join(constant)}"] * bool(
-        constant and options.standardise
-    )
+    if filled:
+        notes.append(f"{filled} gaps are set to their column's median")
+    if constant and options.standardise:
+        notes.append(f"constant, so left out: {', '.join(constant)}")
     matrix = np.reshape(list(features.values()), (len(features), len(table.rows))).T
     return Rows(_names(table, options.name), tuple(features), matrix, notes=tuple(notes))
 
@@ -137,10 +138,10 @@ def to_rows(table: Table, options: Columns, outcome: Sequence[ColumnName] = ()) 
 def _check_size(table: Table, features: int) -> None:
     rows = len(table.rows)
     require_at_most(MOST_ALTERNATIVES, rows, f"{table.origin} has {{}} rows", "Cut it down.")
-    mend = "Put columns in drop. Each distinct value in categories is a feature."
-    require_at_most(MOST_FEATURES, features, f"{table.origin} gives {{}} features", mend)
+    advice = "Put columns in drop. Each distinct value in categories is a feature."
+    require_at_most(MOST_FEATURES, features, f"{table.origin} gives {{}} features", advice)
     what = f"The rows times the features of {table.origin} come to {{}}"
-    require_at_most(MOST_NUMBERS, rows * features, what, mend)
+    require_at_most(MOST_NUMBERS, rows * features, what, advice)
 
 
 def signs(
@@ -156,7 +157,8 @@ def signs(
 
     cells = table.texts(column)
     keys = [None if cell is None else key(cell) for cell in cells]
-    yes, no = set(map(key, positive)) or _YES, set(map(key, negative))
+    yes = set(map(key, positive)) or _YES
+    no = set(map(key, negative))
     if not positive and not negative:
         no = _NO - {-1.0} if 0.0 in keys else _NO
     elif not no:  # one other value is the other class; a second may be a slip
@@ -176,10 +178,10 @@ def signs(
 
 def _features(table: Table, column: int, categorical: bool) -> Iterator[tuple[str, np.ndarray]]:
     if not categorical:
-        mend = "Mend it, or put the column in name, drop or categories, or the text in missing."
-        yield table.title(column), table.numbers(column, mend)
+        advice = "Mend it, or put the column in name, drop or categories, or the text in missing."
+        yield table.title(column), table.numbers(column, advice)
         return
-    cells = [unicodedata.normalize("NFKC", cell) for cell in _whole_texts(table, column)]
+    cells = [unicodedata.normalize("NFKC", cell) for cell in _texts_without_gaps(table, column)]
     spellings: dict[str, str] = {}
     for row, cell in enumerate(cells):
         earlier = spellings.setdefault(" ".join(cell.casefold().rstrip(".").split()), cell)
@@ -193,8 +195,9 @@ def _features(table: Table, column: int, categorical: bool) -> Iterator[tuple[st
 def _names(table: Table, name: ColumnName | None) -> tuple[str, ...]:
     if name is None:
         return tuple(map(str, range(len(table.rows))))
-    column, seen = table.find(name), set()
-    names = _whole_texts(table, column)
+    column = table.find(name)
+    seen = set()
+    names = _texts_without_gaps(table, column)
     for row, each in enumerate(names):
         if each in seen:
             raise table.error(f"Two alternatives are called {each!r}. Rename one.", column, row)
@@ -205,14 +208,14 @@ def _names(table: Table, name: ColumnName | None) -> tuple[str, ...]:
     return tuple(names)
 
 
-def _whole_texts(table: Table, column: int) -> list[str]:
+def _texts_without_gaps(table: Table, column: int) -> list[str]:
     cells = table.texts(column)
     if None in cells:
-        mend = "Fill it, or if that is its text, set missing = []."
-        raise table.error(f"The value is missing. {mend}", column, cells.index(None))
+        advice = "Fill it, or if that is its text, set missing = []."
+        raise table.error(f"The value is missing. {advice}", column, cells.index(None))
     return [cell for cell in cells if cell is not None]
 
 
-def _refuse_gaps(table: Table, column: int, values: np.ndarray, mend: str) -> None:
+def _refuse_gaps(table: Table, column: int, values: np.ndarray, advice: str) -> None:
     if np.isnan(values).any():
-        raise table.error(f"The value is missing. {mend}", column, int(np.isnan(values).argmax()))
+        raise table.error(f"The value is missing. {advice}", column, int(np.isnan(values).argmax()))

@@ -8,8 +8,8 @@ import numpy as np
 from pydantic import Field, NonNegativeFloat
 
 import eesim
-from eesim_plugins.alternatives.beliefs.batch import posterior_mode
-from eesim_plugins.alternatives.rows import LABEL, TRUE_MEAN, indices
+from eesim_plugins.alternatives.beliefs.posteriors import posterior_mode
+from eesim_plugins.alternatives.rows import LABEL, TRUE_MEAN, indices, measured_row
 from eesim_plugins.general.beliefs.links import LINKS
 
 _UNIFORM_SD = 12**-0.5
@@ -36,8 +36,9 @@ class TrueMean(eesim.Utility):
         importlib.import_module("scipy.special")
 
     def requires(self) -> tuple[str, ...]:
-        stated = (self.link, self.weights, self.weight_sd) != (None, None, None)
-        return self.needs + ("alternatives with no true_mean column",) * stated
+        if self.link is None and self.weights is None and self.weight_sd is None:
+            return self.needs
+        return (*self.needs, "alternatives with no true_mean column")
 
     def check(self, world: eesim.WorldInfo) -> None:
         count = len(world.scales({}))
@@ -49,13 +50,15 @@ class TrueMean(eesim.Utility):
             )
 
     def setup(self, context: eesim.Context) -> None:
-        states, link = context.states, LINKS[self.link or "logistic"]
+        states = context.states
+        link = LINKS[self.link or "logistic"]
         assert states is not None
         if TRUE_MEAN in states:
             self._means = states[TRUE_MEAN]
             return
         rows = states.matrix(list(context.world.scales({})))
-        centre, spread = np.zeros(rows.shape[1]), 1.0
+        centre = np.zeros(rows.shape[1])
+        spread = 1.0
         if LABEL in states:
             centre, _ = posterior_mode(
                 link, 1.0, states[LABEL][:, None] * rows, np.ones(len(rows)), centre
@@ -107,7 +110,7 @@ class Measurement(eesim.Response):
     def perceive(
         self, query: eesim.Query, truth: float, noise_sd: float, rng: np.random.Generator
     ) -> float:
-        row = int(indices(query.states)[0])
+        row = measured_row(query)
         if self._key is None:  # from the user's own stream: the agent's copy must not have it
             self._key = int(rng.integers(2**63))
         if row not in self._streams:

@@ -9,8 +9,10 @@ from pydantic import Field, model_validator
 import eesim
 from eesim_plugins.general.sizes import require_at_most
 
-INDEX, INTERCEPT = "alternative", "intercept"
-LABEL, TRUE_MEAN = "<label>", "<true mean>"
+INDEX = "alternative"
+INTERCEPT = "intercept"
+LABEL = "<label>"
+TRUE_MEAN = "<true mean>"
 """The features that only the user's utility sees."""
 MOST_ALTERNATIVES = 1_000_000
 MOST_FEATURES = 3000
@@ -59,6 +61,11 @@ class Rows:
 def indices(states: eesim.States) -> np.ndarray:
     """Which alternative each state is."""
     return states[INDEX].astype(np.intp, copy=False)
+
+
+def measured_row(query: eesim.Query) -> int:
+    """Which alternative one measurement is of."""
+    return int(indices(query.states)[0])
 
 
 class Generator(eesim.Options):

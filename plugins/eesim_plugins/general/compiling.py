@@ -16,7 +16,8 @@ def array(
     return numba.types.Array(getattr(numba, dtype), ndim, layout, readonly=not written)
 
 
-FLOAT, INT = numba.float64, numba.int64
+FLOAT = numba.float64
+INT = numba.int64
 
 
 def inlined(function: Function) -> Function:

@@ -20,5 +20,6 @@ Span = Annotated[tuple[_Hour, _Hour], AfterValidator(_not_empty)]
 
 def within(hour: Any, span: tuple[float, float]) -> np.ndarray:
     start, end = span
-    after, before = hour >= start, hour < end
+    after = hour >= start
+    before = hour < end
     return np.asarray(after & before if start < end else after | before)

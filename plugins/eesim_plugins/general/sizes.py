@@ -12,11 +12,11 @@ _MOST_LOOKAHEAD_NUMBERS = 25_000_000
 _MOST_QUERIES = 1_000_000
 
 
-def require_at_most(limit: int, amount: float, what: str, mend: str) -> None:
-    """`what` is a clause with {} where the amount goes, and `mend` names the keys to change."""
+def require_at_most(limit: int, amount: float, what: str, advice: str) -> None:
+    """`what` is a clause with {} where the amount goes, and `advice` names the keys to change."""
     if round(amount, 3) > limit:
-        told = f"{amount:,.0f}" if amount < 1e15 else f"{amount:.3g}"
-        raise eesim.InputError(f"{what.replace('{}', told)}, and the limit is {limit:,}. {mend}")
+        shown = f"{amount:,.0f}" if amount < 1e15 else f"{amount:.3g}"
+        raise eesim.InputError(f"{what.replace('{}', shown)}, and the limit is {limit:,}. {advice}")
 
 
 def require_small_lookahead(
@@ -26,16 +26,16 @@ def require_small_lookahead(
     if not shape:
         return
     steps = max(hours / timing.step_h, 1)
-    mend = f"Shorten {key}, or lengthen step_minutes" if key else "Lengthen step_minutes"
+    advice = f"Shorten {key}, or lengthen step_minutes" if key else "Lengthen step_minutes"
     looking = f"Looking {hours:g} h ahead would take"
-    require_at_most(_MOST_STEPS_AHEAD, steps, f"{looking} {{}} steps", f"{mend}.")
+    require_at_most(_MOST_STEPS_AHEAD, steps, f"{looking} {{}} steps", f"{advice}.")
     # Each step has the chances of moving along the first axis, besides a reward for each state.
     numbers = steps * (shape[0] ** 2 + math.prod(shape))
     require_at_most(
         _MOST_LOOKAHEAD_NUMBERS,
         numbers,
         f"{looking} {{}} numbers, on {' x '.join(map(str, shape))} buckets",
-        f"{mend}, or widen world.planning.bucket_k or world.planning.indoor.bucket_k.",
+        f"{advice}, or widen world.planning.bucket_k or world.planning.indoor.bucket_k.",
     )
 
 

@@ -10,7 +10,7 @@ from pydantic import Field
 import eesim
 from eesim_plugins.general.daytime import Span, within
 
-_DIAL_K = 0.5
+_OFFSET_STEP_K = 0.5
 
 
 class _Timed(eesim.Policy):
@@ -63,7 +63,7 @@ class _TimedPair(_Timed):
     """How far either may be from the present temperature. Remote ones are dear to ask about."""
 
     def check(self, world: eesim.WorldInfo) -> None:
-        if self.gap_k > self.reach_k // _DIAL_K * _DIAL_K:
+        if self.gap_k > self.reach_k // _OFFSET_STEP_K * _OFFSET_STEP_K:
             raise eesim.InputError(
                 "reach_k, rounded down to half a degree, must be at least gap_k."
             )
@@ -78,11 +78,12 @@ class ThompsonPair(_TimedPair):
     needs: ClassVar[tuple[str, ...]] = ("belief", "draw_utilities", *_Timed.needs)
 
     def choose(self, view: eesim.View) -> eesim.Query:
-        dial_k, now_c = _dial(self.reach_k), view.state["indoor_c"]
-        dial = view.state.replace(indoor_c=now_c + dial_k)
-        first, second = view.draw_utilities(dial, 2, self._rng)
-        a_k = dial_k[first.argmax()]
-        b_k = dial_k[np.where(np.abs(dial_k - a_k) >= self.gap_k, second, -np.inf).argmax()]
+        offsets_k = _offsets_k(self.reach_k)
+        now_c = view.state["indoor_c"]
+        states = view.state.replace(indoor_c=now_c + offsets_k)
+        first, second = view.draw_utilities(states, 2, self._rng)
+        a_k = offsets_k[first.argmax()]
+        b_k = offsets_k[np.where(np.abs(offsets_k - a_k) >= self.gap_k, second, -np.inf).argmax()]
         return _comparisons(view, now_c + a_k, now_c + b_k)
 
 
@@ -92,15 +93,17 @@ class UncertainPair(_TimedPair):
     needs: ClassVar[tuple[str, ...]] = ("belief", "preview", *_Timed.needs)
 
     def choose(self, view: eesim.View) -> eesim.Query:
-        middles_c = view.state["indoor_c"] + _dial(self.reach_k - self.gap_k / 2)
+        middles_c = view.state["indoor_c"] + _offsets_k(self.reach_k - self.gap_k / 2)
         pairs = _comparisons(view, middles_c + self.gap_k / 2, middles_c - self.gap_k / 2)
-        odds = view.preview_each(pairs, eesim.States.stack([view.state]), 2, self._rng)
-        return pairs.take(eesim.best_action(odds.probabilities.min(axis=1)))
+        preview = view.preview_each(pairs, eesim.States.stack([view.state]), 2, self._rng)
+        return pairs.take(eesim.best_action(preview.probabilities.min(axis=1)))
 
 
-def _dial(reach_k: float) -> np.ndarray:
+def _offsets_k(reach_k: float) -> np.ndarray:
     """Changes of temperature, from none outwards, so that ties go to the smallest."""
-    return np.append(0, np.outer(np.arange(1, reach_k // _DIAL_K + 1), [_DIAL_K, -_DIAL_K]))
+    return np.append(
+        0, np.outer(np.arange(1, reach_k // _OFFSET_STEP_K + 1), [_OFFSET_STEP_K, -_OFFSET_STEP_K])
+    )
 
 
 def _comparisons(view: eesim.View, a_c: np.ndarray, b_c: np.ndarray) -> eesim.Query:

@@ -8,12 +8,12 @@ import numpy as np
 
 import eesim
 from eesim_plugins.tabular.instance import instance_in
-from eesim_plugins.tabular.posteriors import Finite, Form, Gaussian
+from eesim_plugins.tabular.posteriors import AnswerModel, FinitePosterior, GaussianPosterior
 from eesim_plugins.tabular.prior import FinitePrior, Prior
 
 _FEW_ANSWERS = 2000
 
-_Exact = tuple[bytes, Form]
+_ExactQuery = tuple[bytes, AnswerModel]
 """A query without noise, which would be answered the same again. A Gaussian cannot hold that."""
 
 
@@ -31,16 +31,19 @@ class Bayes(eesim.Belief):
         importlib.import_module("scipy.special")
 
     def setup(self, context: eesim.Context) -> None:
-        self._instance = instance = instance_in(context)
+        instance = instance_in(context)
+        self._instance = instance
         prior = instance.prior if self.prior is None else self.prior.over(instance.items)
-        self._settled: dict[_Exact, float] = {}
-        self.posterior: Finite | Gaussian
+        self._exact_answers: dict[_ExactQuery, float] = {}
+        self.posterior: FinitePosterior | GaussianPosterior
         if isinstance(prior, FinitePrior):
             with np.errstate(divide="ignore"):
-                self.posterior = Finite(prior.rewards, np.log(prior.chances / prior.chances.max()))
+                self.posterior = FinitePosterior(
+                    prior.rewards, np.log(prior.chances / prior.chances.max())
+                )
         else:
             sds = prior.covariance.diagonal().clip(0) ** 0.5
-            self.posterior = Gaussian(prior.mean, prior.covariance, sds)
+            self.posterior = GaussianPosterior(prior.mean, prior.covariance, sds)
 
     def expected(self, states: eesim.States) -> np.ndarray:
         return self._instance.look_up(self.posterior.mean, states)
@@ -50,11 +53,11 @@ class Bayes(eesim.Belief):
 
     def update(self, answer: eesim.Answer, noise_sd: float) -> None:
         weights = self._instance.weights_of(answer.query)
-        form = Form(noise_sd, answer.cuts, answer.careless)
-        if (exact := (weights.tobytes(), form)) not in self._settled:
-            self.posterior = self.posterior.after(weights, form, answer.value)
-        if not form.noise_sd and not form.careless:
-            self._settled = self._settled | {exact: answer.value}
+        model = AnswerModel(noise_sd, answer.cuts, answer.careless)
+        if (exact := (weights.tobytes(), model)) not in self._exact_answers:
+            self.posterior = self.posterior.after(weights, model, answer.value)
+        if not model.noise_sd and not model.careless:
+            self._exact_answers = self._exact_answers | {exact: answer.value}
 
     def supposing(self, answer: eesim.Answer, noise_sd: float) -> "Bayes":
         other = copy.copy(self)
@@ -63,16 +66,20 @@ class Bayes(eesim.Belief):
 
     def preview(self, what_if: eesim.WhatIf) -> eesim.Preview:
         weights = self._instance.weights_of(what_if.query)
-        form = Form(what_if.noise_sd, what_if.cuts, what_if.careless)
-        if (said := self._settled.get((weights.tobytes(), form))) is not None:
+        model = AnswerModel(what_if.noise_sd, what_if.cuts, what_if.careless)
+        if (known := self._exact_answers.get((weights.tobytes(), model))) is not None:
             same = self.expected(what_if.states)[..., None]
-            return eesim.Preview(np.array([said]), np.ones(1), same)
-        answers, odds, means = self.posterior.foresee(weights, form, what_if.samples)
+            return eesim.Preview(np.array([known]), np.ones(1), same)
+        answers, probabilities, means = self.posterior.preview(weights, model, what_if.samples)
         # The present belief is the answers' mean, so that a quadrature's error is no information.
-        if len(odds) > max(_FEW_ANSWERS, means.shape[1]):  # a table for each item is then smaller
+        if len(probabilities) > max(
+            _FEW_ANSWERS, means.shape[1]
+        ):  # a table for each item is then smaller
             tables = np.eye(means.shape[1])
-            blend = np.column_stack([odds @ means, means.T])
+            blend = np.column_stack([probabilities @ means, means.T])
         else:
             tables = means.T
-            blend = np.column_stack([odds, np.eye(len(odds))])
-        return eesim.Preview(answers, odds, self._instance.look_up(tables, what_if.states), blend)
+            blend = np.column_stack([probabilities, np.eye(len(probabilities))])
+        return eesim.Preview(
+            answers, probabilities, self._instance.look_up(tables, what_if.states), blend
+        )

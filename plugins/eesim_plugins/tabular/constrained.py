@@ -11,7 +11,7 @@ from eesim_plugins.tabular.instance import Instance, instance_in
 
 
 @dataclass(frozen=True, eq=False)
-class _Mixed:
+class _RandomisedPlan:
     rewards: np.ndarray
     """That it was planned for."""
     chances: np.ndarray
@@ -37,16 +37,18 @@ class ConstrainedPlanner(eesim.Controller):
         importlib.import_module("scipy.optimize")
 
     def setup(self, context: eesim.Context) -> None:
-        self._instance, self._rng = instance_in(context), context.rng
-        costs, dynamics = self._instance.action_costs, self._instance.dynamics
-        self._thrift = dynamics.action_values(-costs)
-        self._ample = 2 * np.abs(costs).max() / (1 - dynamics.discount)
+        self._instance = instance_in(context)
+        self._rng = context.rng
+        costs = self._instance.action_costs
+        dynamics = self._instance.dynamics
+        self._cheapest_values = dynamics.action_values(-costs)
+        self._most_spare = 2 * np.abs(costs).max() / (1 - dynamics.discount)
         self._slack = 1e-7 * max(abs(self.budget), _typical(costs))
-        self._plan: _Mixed | None = None
+        self._plan: _RandomisedPlan | None = None
         self._spare = self.budget
 
     def check_start(self, view: eesim.View) -> None:
-        least = np.where(self._instance.start > 0, -self._thrift.max(axis=1), -np.inf)
+        least = np.where(self._instance.start > 0, -self._cheapest_values.max(axis=1), -np.inf)
         if least.max() > self.budget + self._slack:
             state = self._instance.states.names[least.argmax()]
             raise eesim.InputError(
@@ -54,23 +56,27 @@ class ConstrainedPlanner(eesim.Controller):
             )
 
     def act(self, view: eesim.View) -> str:
-        state, plan = int(view.state["state"]), self._plan
+        state = int(view.state["state"])
+        plan = self._plan
         if plan is None:
             self.check_start(view)
         if plan is None or not np.array_equal(plan.rewards, view.rewards):
             budget = self._spare + (plan.spending[state] if plan else 0)
-            self._plan = plan = self._solve(view.rewards, state, budget)
+            plan = self._solve(view.rewards, state, budget)
+            self._plan = plan
             self._spare = max(budget - plan.spending[state], 0)
             # Rounding would otherwise grow, step by step, into money that was never there.
-            self._spare *= self._spare > self._slack
-        self._spare = min(self._spare / self._instance.dynamics.discount, self._ample)
+            if self._spare <= self._slack:
+                self._spare = 0.0
+        self._spare = min(self._spare / self._instance.dynamics.discount, self._most_spare)
         return view.world.actions[self._rng.choice(len(view.world.actions), p=plan.chances[state])]
 
-    def _solve(self, rewards: np.ndarray, state: int, budget: float) -> _Mixed:
+    def _solve(self, rewards: np.ndarray, state: int, budget: float) -> _RandomisedPlan:
         instance = self._instance
-        dynamics, costs = instance.dynamics, instance.action_costs
-        budget = max(budget, -self._thrift[state].max())
-        visits, price = _visits(instance, rewards, state, budget)
+        dynamics = instance.dynamics
+        costs = instance.action_costs
+        budget = max(budget, -self._cheapest_values[state].max())
+        visits, price = _occupancy(instance, rewards, state, budget)
         # Where the plan hardly ever goes, the program says nothing. The price of money does.
         priced = dynamics.action_values(instance.gains(rewards) - price * costs)
         chances = np.eye(costs.shape[1])[[eesim.best_action(each) for each in priced]]
@@ -81,7 +87,7 @@ class ConstrainedPlanner(eesim.Controller):
         spending = np.linalg.solve(np.eye(len(moves)) - dynamics.discount * moves, spent)
         if spending[state] > budget + 100 * max(self._slack, 1e-7 * abs(budget)):
             raise eesim.PluginError("The costs differ too widely for the budget's linear program.")
-        return _Mixed(rewards.copy(), chances, spending)
+        return _RandomisedPlan(rewards.copy(), chances, spending)
 
 
 def _typical(money: np.ndarray) -> float:
@@ -90,13 +96,14 @@ def _typical(money: np.ndarray) -> float:
     return float(np.quantile(sizes, 0.25, method="lower")) if len(sizes) else 1.0
 
 
-def _visits(
+def _occupancy(
     instance: Instance, rewards: np.ndarray, state: int, budget: float
 ) -> tuple[np.ndarray, float]:
     """The best discounted counts (states, actions), and what more budget would earn."""
     from scipy.optimize import linprog
 
-    dynamics, costs = instance.dynamics, instance.action_costs
+    dynamics = instance.dynamics
+    costs = instance.action_costs
     here = np.eye(len(costs))
     flows = here[:, :, None] - dynamics.discount * dynamics.transitions.T
     gains = instance.gains(rewards)

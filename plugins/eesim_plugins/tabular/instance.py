@@ -8,7 +8,7 @@ import numpy as np
 import eesim
 from eesim_plugins.tabular.prior import FinitePrior, GaussianPrior
 from eesim_plugins.tabular.solving import MarkovDynamics
-from eesim_plugins.tabular.tables import Listing
+from eesim_plugins.tabular.tables import NameIndex
 
 NONE = -1
 """The last state and action before the first step; and the state, where only those two matter."""
@@ -30,9 +30,9 @@ class ListedQuery:
 class Instance:
     """An *item* has a reward. It is a state; or if `folded`, a state and an action taken there."""
 
-    states: Listing
-    actions: Listing
-    items: Listing
+    states: NameIndex
+    actions: NameIndex
+    items: NameIndex
     folded: bool
     dynamics: MarkovDynamics
     action_costs: np.ndarray
@@ -90,7 +90,8 @@ class Instance:
 
     def possible(self, now: eesim.States) -> list[int]:
         """The positions of the questions that can be asked."""
-        state, item = int(now["state"]), int(self.items_in(now))
+        state = int(now["state"])
+        item = int(self.items_in(now))
         return [i for i, q in enumerate(self.questions) if q.in_states[state] or q.in_items[item]]
 
     def gains(self, rewards: np.ndarray) -> np.ndarray:

@@ -11,7 +11,7 @@ _NUMBERS_AT_ONCE = 10_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Endless(eesim.Lookahead):
+class InfiniteHorizon(eesim.Lookahead):
     """The present state's reward is left out, because no action changes it."""
 
     _instance: Instance
@@ -21,7 +21,7 @@ class Endless(eesim.Lookahead):
     def states(self) -> eesim.States:
         return self._instance.item_states
 
-    def over(self, hours: float) -> "Endless":
+    def over(self, hours: float) -> "InfiniteHorizon":
         return self
 
     def action_values(self, rewards: np.ndarray) -> np.ndarray:
@@ -43,7 +43,8 @@ class Endless(eesim.Lookahead):
         return eesim.Plan(int(later[self._state]), later)
 
     def value_of(self, plan: eesim.Plan, rewards: np.ndarray) -> float:
-        gains, dynamics = self._instance.gains(rewards), self._instance.dynamics
+        gains = self._instance.gains(rewards)
+        dynamics = self._instance.dynamics
         values = dynamics.follow(np.broadcast_to(plan.later, len(gains)), gains)
         return float((gains + dynamics.ahead(values))[self._state, plan.first])
 
@@ -68,8 +69,8 @@ class TabularModel(eesim.WorldModel):
     def __init__(self, instance: Instance) -> None:
         self.shared = instance
 
-    def lookahead(self, observation: eesim.Observation) -> Endless:
-        return Endless(self.shared, observation.state)
+    def lookahead(self, observation: eesim.Observation) -> InfiniteHorizon:
+        return InfiniteHorizon(self.shared, observation.state)
 
     def name_states(self, states: eesim.States, now: eesim.States) -> eesim.Names:
         names = self.shared.items.names
@@ -77,7 +78,7 @@ class TabularModel(eesim.WorldModel):
         return eesim.Names(each, unit="money per step")
 
     def objection_to(self, query: eesim.Query, now: eesim.States) -> str | None:
-        if query in Endless(self.shared, now).menu_items():
+        if query in InfiniteHorizon(self.shared, now).menu_items():
             return None
         state = self.shared.states.names[int(now["state"])]
         return f"it is not among view.lookahead.menu_items() in the state '{state}'"

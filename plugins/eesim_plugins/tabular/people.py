@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field, NonNegativeFloat
 
 import eesim
-from eesim_plugins.general.people.responses import Fallible
+from eesim_plugins.general.people.responses import CarelessResponse
 from eesim_plugins.tabular.instance import instance_in
 from eesim_plugins.tabular.prior import FinitePrior
 
@@ -20,7 +20,8 @@ class FromPrior(eesim.Utility):
     """These rewards, in place of a draw: a table by name, a list, or a person of the prior."""
 
     def setup(self, context: eesim.Context) -> None:
-        self._instance = instance = instance_in(context)
+        instance = instance_in(context)
+        self._instance = instance
         if self.rewards is None:
             self._rewards = instance.prior.draw(context.rng)
         elif isinstance(self.rewards, str) and isinstance(prior := instance.prior, FinitePrior):
@@ -32,7 +33,7 @@ class FromPrior(eesim.Utility):
         return self._instance.look_up(self._rewards, states)
 
 
-class _Situated(eesim.Component):
+class _StateDependent(eesim.Component):
     needs: ClassVar[tuple[str, ...]] = ("tabular",)
 
     by_state: dict[str, NonNegativeFloat] = {}
@@ -48,18 +49,19 @@ class _Situated(eesim.Component):
         self, fixed: float, per_step: float, query: eesim.Query, past: eesim.Experience
     ) -> np.ndarray:
         """A query is as remote as the least recent of its terms."""
-        instance, recent = self._instance, slice(-self.forgotten_after, None)
+        instance = self._instance
+        recent = slice(-self.forgotten_after, None)
         total = np.full(query.shape, fixed + self._added[int(past.now["state"])])
         if not per_step:
             return total
         ages = np.full(len(instance.items) + 1, float(self.forgotten_after))
-        lived = eesim.States(dict(zip(past.now.names, past.rows[recent].T, strict=True)))
-        np.minimum.at(ages, instance.items_in(lived), past.time_h - past.times_h[recent])
+        experienced = eesim.States(dict(zip(past.now.names, past.rows[recent].T, strict=True)))
+        np.minimum.at(ages, instance.items_in(experienced), past.time_h - past.times_h[recent])
         ages[instance.items_in(past.now)] = 0
         return np.asarray(total + per_step * ages[instance.items_in(query.states)].max(axis=-1))
 
 
-class StateCost(_Situated, eesim.Cost):
+class StateCost(_StateDependent, eesim.Cost):
     """Depends on the present state, and on how long ago the person earned what is asked about."""
 
     fixed: float = Field(default=0.0, ge=0)
@@ -71,7 +73,7 @@ class StateCost(_Situated, eesim.Cost):
         return self._total(self.fixed, self.per_step_since, query, past)
 
 
-class StateResponse(_Situated, Fallible):
+class StateResponse(_StateDependent, CarelessResponse):
     """Depends on the present state, and on how long ago the person earned what is asked about."""
 
     fixed_sd: float = Field(default=0.0, ge=0)

@@ -8,7 +8,7 @@ import numpy as np
 import eesim
 from eesim_plugins.general.beliefs.drawing import draw_gaussian
 from eesim_plugins.general.sizes import require_at_most
-from eesim_plugins.tabular.tables import Listing
+from eesim_plugins.tabular.tables import NameIndex
 
 _MOST_PEOPLE = 5000
 _MOST_REWARDS = 500_000
@@ -19,7 +19,7 @@ class FinitePrior:
     rewards: np.ndarray
     """(people, items)"""
     chances: np.ndarray
-    people: Listing
+    people: NameIndex
 
     @property
     def unknown(self) -> np.ndarray:
@@ -60,7 +60,7 @@ class Prior(eesim.Options):
     covariance: list[list[float]] | None = None
     """In place of `sd`."""
 
-    def over(self, items: Listing) -> FinitePrior | GaussianPrior:
+    def over(self, items: NameIndex) -> FinitePrior | GaussianPrior:
         spreads = (self.sd is not None) + (self.covariance is not None)
         if not (self.rewards or self.chances) and spreads == 1:
             mean = items.numbers(0 if self.mean is None else self.mean, "prior.mean")
@@ -71,11 +71,11 @@ class Prior(eesim.Options):
                 "with any mean."
             )
         count = len(self.rewards)
-        mend = "List fewer, or give a Gaussian prior."
-        require_at_most(_MOST_PEOPLE, count, "prior.rewards has {} kinds of person", mend)
-        require_at_most(_MOST_REWARDS, count * len(items), "prior.rewards has {} rewards", mend)
+        advice = "List fewer, or give a Gaussian prior."
+        require_at_most(_MOST_PEOPLE, count, "prior.rewards has {} kinds of person", advice)
+        require_at_most(_MOST_REWARDS, count * len(items), "prior.rewards has {} rewards", advice)
         # In order of name, so that the order of a scenario's lines changes no draw.
-        people = Listing("entry of prior.rewards", sorted(self.rewards))
+        people = NameIndex("entry of prior.rewards", sorted(self.rewards))
         for name, given in self.rewards.items():
             if isinstance(given, int | float) and len(items) > 1:
                 raise eesim.InputError(
@@ -86,7 +86,7 @@ class Prior(eesim.Options):
         chances = people.chances(self.chances or None, "prior.chances")
         return FinitePrior(np.array(rewards), chances, people)
 
-    def _covariance(self, items: Listing) -> np.ndarray:
+    def _covariance(self, items: NameIndex) -> np.ndarray:
         if self.covariance is None:
             if (sds := items.numbers(self.sd, "prior.sd")).min() < 0:
                 raise eesim.InputError("prior.sd: It cannot be negative.")

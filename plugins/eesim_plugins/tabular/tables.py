@@ -13,11 +13,12 @@ REST = "*"
 _SLACK = 1e-6
 
 
-class Listing:
+class NameIndex:
     """Names in order: of states, actions, or whatever has a reward."""
 
     def __init__(self, what: str, names: Sequence[str]) -> None:
-        self.what, self.names = what, tuple(names)
+        self.what = what
+        self.names = tuple(names)
         self._index = {name: index for index, name in enumerate(names)}
         if len(self._index) < len(names):
             twice = next(name for name in names if names.count(name) > 1)
@@ -81,7 +82,7 @@ def _number(given: Any, where: str) -> float:
 
 
 def transitions_by_name(
-    given: Mapping[str, Mapping[str, Any]], states: Listing, actions: Listing
+    given: Mapping[str, Mapping[str, Any]], states: NameIndex, actions: NameIndex
 ) -> np.ndarray:
     """Shape (actions, states, next states)."""
     matrices = []
@@ -100,7 +101,7 @@ def transitions_by_name(
 
 
 def transitions_by_position(
-    given: Sequence[Sequence[Any]], states: Listing, actions: Listing
+    given: Sequence[Sequence[Any]], states: NameIndex, actions: NameIndex
 ) -> np.ndarray:
     if [len(matrix) for matrix in given] != [len(states)] * len(actions):
         shape = len(actions), len(states), len(states)

@@ -13,7 +13,7 @@ from eesim_plugins.tabular.lookahead import TabularModel
 from eesim_plugins.tabular.prior import FinitePrior, Prior
 from eesim_plugins.tabular.solving import MarkovDynamics
 from eesim_plugins.tabular.tables import (
-    Listing,
+    NameIndex,
     transitions_by_name,
     transitions_by_position,
 )
@@ -111,15 +111,18 @@ class Tabular(eesim.World):
         self._read()
 
     def setup(self, context: eesim.Context) -> None:
-        self._instance, self._rng = self._read(), context.rng
-        self._steps, self._spent = context.world.timing.steps, 0.0
+        self._instance = self._read()
+        self._rng = context.rng
+        self._steps = context.world.timing.steps
+        self._spent = 0.0
         self._now = self._instance.situation(self._draw(self._instance.start))
 
     def shared_model(self) -> Instance:
         return self._instance
 
     def notes(self) -> Iterator[str]:
-        count, tail = len(self._instance.questions), self.discount**self._steps
+        count = len(self._instance.questions)
+        tail = self.discount**self._steps
         prior = self._instance.prior
         yield f"states: {len(self.states)}; actions: {len(self.actions)}; queries: {count}"
         if isinstance(prior, FinitePrior):
@@ -170,22 +173,25 @@ class Tabular(eesim.World):
 
     def _check_size(self) -> None:
         pairs = len(self.states) * len(self.actions)
-        mend = "List fewer states or actions."
-        require_at_most(_MOST_NAMES, len(self.states), "There are {} states", mend)
-        require_at_most(_MOST_NAMES, len(self.actions), "There are {} actions", mend)
+        advice = "List fewer states or actions."
+        require_at_most(_MOST_NAMES, len(self.states), "There are {} states", advice)
+        require_at_most(_MOST_NAMES, len(self.actions), "There are {} actions", advice)
         what = "Actions times states times states is {}"
-        require_at_most(_MOST_TRANSITIONS, pairs * len(self.states), what, mend)
+        require_at_most(_MOST_TRANSITIONS, pairs * len(self.states), what, advice)
         rewards = pairs if self.fold_actions else len(self.states)
-        require_at_most(_MOST_REWARDS, rewards, "With fold_actions there are {} rewards", mend)
+        require_at_most(_MOST_REWARDS, rewards, "With fold_actions there are {} rewards", advice)
         what = "The queries have {} weights in all"
         require_at_most(_MOST_WEIGHTS, rewards * len(self.queries), what, "List fewer queries.")
 
     def _read(self) -> Instance:
         self._check_size()
-        states, actions = Listing("state", self.states), Listing("action", self.actions)
+        states = NameIndex("state", self.states)
+        actions = NameIndex("action", self.actions)
         items = states
         if self.fold_actions:
-            items = Listing("state/action", [f"{s}/{a}" for s in self.states for a in self.actions])
+            items = NameIndex(
+                "state/action", [f"{s}/{a}" for s in self.states for a in self.actions]
+            )
         if self.transition_array is None:
             transitions = transitions_by_name(self.transitions, states, actions)
         elif self.transitions:
@@ -199,22 +205,22 @@ class Tabular(eesim.World):
         start = states.chances(self.start, "start")
         prior = self.prior.over(items)
         questions = tuple(self._questions(states, items, prior.unknown))
-        dynamics, folded = MarkovDynamics(transitions, self.discount), self.fold_actions
+        dynamics = MarkovDynamics(transitions, self.discount)
+        folded = self.fold_actions
         return Instance(
             states, actions, items, folded, dynamics, np.transpose(costs), start, prior, questions
         )
 
     def _questions(
-        self, states: Listing, items: Listing, unknown: np.ndarray
+        self, states: NameIndex, items: NameIndex, unknown: np.ndarray
     ) -> Iterator[ListedQuery]:
         for name, each in sorted(self.queries.items()):
             weights = items.numbers(each.weights, f"queries.{name}.weights")
             if not weights.any():
                 raise eesim.InputError(f"queries.{name}.weights: They are all 0.")
             in_states = np.full(len(states), each.only_in is None)
-            in_states[[states.index(s, f"queries.{name}.only_in") for s in each.only_in or ()]] = (
-                True
-            )
+            for state in each.only_in or ():
+                in_states[states.index(state, f"queries.{name}.only_in")] = True
             yield ListedQuery(name, each.answer, weights, in_states, np.zeros(len(items) + 1, bool))
         anywhere = np.full(len(states), self.value_queries == "any")
         for item in np.flatnonzero(unknown) if self.value_queries else ():

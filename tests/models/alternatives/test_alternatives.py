@@ -86,7 +86,8 @@ def test_real_outcomes_are_paired_and_have_their_noise(known):
 def test_the_measures_follow_their_definitions(known, objective):
     settings = {"world.objective": objective, "world.value": 50, "user.cost.per_query": 0.25}
     results = trials(["random"], known | settings)
-    steps, run = results.steps(), results.runs.iloc[0]
+    steps = results.steps()
+    run = results.runs.iloc[0]
     measured = CHANCES[results.queries().a_alternative.astype(int)]
     recommended = CHANCES[["abcd".index(name) for name in steps.action]]
     np.testing.assert_allclose(steps.opportunity_cost, 0.9 - recommended)

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 
 from eesim_plugins import BatchLaplace, DiagLaplace, FullAdf, FullLaplace, Kg, Link
 from eesim_plugins.alternatives.beliefs.posteriors import Diagonal
-from eesim_plugins.general.policies.information import expected_gain
+from eesim_plugins.general.policies.evoi import expected_gain
 from samples import among, trials
 
 BELIEFS = [DiagLaplace, FullLaplace, FullAdf, BatchLaplace]
@@ -75,7 +75,8 @@ def test_batch_laplace_is_the_joint_mode_and_hessian(link):
 @pytest.mark.parametrize("y", [-1, 1])
 def test_probit_filtering_matches_the_exact_moments(y):
     before = informed(FullAdf(link="probit")).belief.posterior
-    x, after = ROWS[1], before.after(ROWS[1], y)
+    x = ROWS[1]
+    after = before.after(ROWS[1], y)
     prior = stats.norm(x @ before.mean, np.sqrt(x @ covariance(before) @ x))
     mass, first, second = (
         prior.expect(lambda f, k=k: f**k * stats.norm.cdf(y * f)) for k in range(3)
@@ -113,7 +114,8 @@ def test_the_evoi_policy_measures_as_kg_does():
         "world.value": 7,
     }
     results = trials(["kg", "general"], agents)
-    fast, general = results.queries(agent="kg"), results.queries(agent="general")
+    fast = results.queries(agent="kg")
+    general = results.queries(agent="general")
     assert list(fast.a_alternative) == list(general.a_alternative)
     np.testing.assert_allclose(fast.evoi, general.evoi)
 
@@ -157,7 +159,8 @@ class OwnPosterior(DiagLaplace):
 @pytest.mark.parametrize("kind", [OwnLink, OwnStep, OwnPosterior])
 def test_kg_follows_a_link_or_an_update_of_ones_own(kind):
     lab = informed(kind(), Kg())
-    chances, by_trying = lab.estimates(), []
+    chances = lab.estimates()
+    by_trying = []
     for row in range(len(ROWS)):
         best = []
         for result in (0, 1):
@@ -172,7 +175,8 @@ def test_kg_follows_a_link_or_an_update_of_ones_own(kind):
 
 @pytest.mark.parametrize("kind", [DiagLaplace, FullAdf])
 def test_draws_have_the_beliefs_covariance(kind):
-    posterior, rng = informed(kind()).belief.posterior, np.random.default_rng(0)
+    posterior = informed(kind()).belief.posterior
+    rng = np.random.default_rng(0)
     draws = np.array([posterior.draw(rng) for _ in range(8000)])
     np.testing.assert_allclose(draws.mean(axis=0), posterior.mean, atol=0.04)
     np.testing.assert_allclose(np.cov(draws.T), covariance(posterior), atol=0.04)
@@ -206,7 +210,8 @@ def test_the_truth_from_labels_is_a_penalised_fit_with_a_perturbation(write):
 
 def test_entropy_and_curvature_agree_with_their_definitions():
     for name, noise in NOISE.items():
-        link, f = among(ROWS, FullAdf(link=name)).belief.posterior.link, np.linspace(-6, 6, 13)
+        link = among(ROWS, FullAdf(link=name)).belief.posterior.link
+        f = np.linspace(-6, 6, 13)
         np.testing.assert_allclose(
             link.entropy(f), stats.bernoulli(noise.cdf(f)).entropy(), rtol=1e-5
         )

@@ -32,10 +32,13 @@ def test_it_chooses_as_the_simulated_agent_does(write):
 
 @pytest.mark.parametrize("name", ["recipe", None])
 def test_it_picks_up_from_its_stored_results(write, name):
-    table, options = write("r.csv", RECIPES), {"name": name} if name else {"drop": "recipe"}
+    table = write("r.csv", RECIPES)
+    options = {"name": name} if name else {"drop": "recipe"}
     Experiment(table, **options).results().to_csv("none.csv", index=False)
     lab = Experiment(table, past="none.csv", **options)
-    first, second, third = lab.ask(), lab.ask(), lab.ask()
+    first = lab.ask()
+    second = lab.ask()
+    third = lab.ask()
     lab.tell(third, True)
     lab.tell(first, False)
     lab.results().to_csv("past.csv", index=False)
@@ -129,7 +132,8 @@ def test_the_budget_counts_open_measurements_until_they_are_cancelled(write):
 
 
 def test_past_results_follow_the_tables_decimal_mark_or_their_own(write):
-    table, belief = write("r.csv", RECIPES), LookupTable(prior_mean=0, prior_sd=1)
+    table = write("r.csv", RECIPES)
+    belief = LookupTable(prior_mean=0, prior_sd=1)
     for text in ("recipe;result\nsoft;1,250\n", "alternative,result\nsoft,1.250\n"):
         options = {"belief": belief, "noise_sd": 1, "decimal": ",", "past": write("p.csv", text)}
         assert list(Experiment(table, name="recipe", **options).results().result) == [1.25]
@@ -139,7 +143,8 @@ def test_a_belief_taken_from_another_experiment_starts_afresh():
     first, second = np.random.default_rng(0).normal(size=(2, 20, 3))
     used = Experiment(first)
     used.ask()
-    reused, fresh = Experiment(second, belief=used.belief), Experiment(second)
+    reused = Experiment(second, belief=used.belief)
+    fresh = Experiment(second)
     np.testing.assert_array_equal(
         reused.policy.gains(reused.view()), fresh.policy.gains(fresh.view())
     )

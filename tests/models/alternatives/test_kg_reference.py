@@ -16,7 +16,8 @@ CASES = json.loads(PATH.read_text())["cases"] if PATH.exists() else []
 
 
 def posterior(kind, given):
-    link, mean = LINKS[given["link"]], np.array(given["m"], float)
+    link = LINKS[given["link"]]
+    mean = np.array(given["m"], float)
     if "q" in given:
         return Diagonal(link, mean, np.array(given["q"], float))
     step = moment_step if "adf" in kind else laplace_step

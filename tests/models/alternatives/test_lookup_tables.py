@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from eesim_plugins import CorrelatedTable, Kg, LookupTable, OnlineKg
-from eesim_plugins.general.policies.information import expected_gain
+from eesim_plugins.general.policies.evoi import expected_gain
 from samples import among
 
 
@@ -12,7 +12,9 @@ def problem(seed, correlated):
     rng = np.random.default_rng(seed)
     rows = rng.normal(size=(6, 2))
     rows[5] = rows[4]
-    mean, sd, noise_sd = rng.normal(size=6), rng.uniform(0.5, 2, 6), rng.uniform(0.3, 1.5, 6)
+    mean = rng.normal(size=6)
+    sd = rng.uniform(0.5, 2, 6)
+    noise_sd = rng.uniform(0.3, 1.5, 6)
     sd[5] = sd[4]
     prior = {"prior_mean": mean.tolist(), "prior_sd": sd.tolist()}
     belief = CorrelatedTable(lengthscale=1.5, **prior) if correlated else LookupTable(**prior)
@@ -45,7 +47,8 @@ def test_the_update_is_conditioning_and_kg_is_its_integral(seed, correlated):
 @pytest.mark.parametrize("correlated", [False, True])
 def test_sampled_evoi_and_draws_agree_with_the_exact_forms(correlated):
     lab, _, cov, _ = problem(1, correlated)
-    view, rng = lab.view(), np.random.default_rng(0)
+    view = lab.view()
+    rng = np.random.default_rng(0)
     menu = view.lookahead.menu()
     sampled = [
         expected_gain(menu.take(row), view, view.lookahead, 200_000, rng) for row in range(6)
@@ -63,6 +66,9 @@ def test_the_online_score_weighs_the_gradient_by_the_measurements_left():
         lab = among(np.eye(2), belief, OnlineKg(), noise_sd=1.0, budget=budget)
         np.testing.assert_allclose(lab.policy.scores(lab.view()), [1, budget * gradient])
         assert lab.ask() == choice
+        # An open measurement leaves one fewer, and not two.
+        left = budget - 1
+        np.testing.assert_allclose(lab.policy.scores(lab.view()), [1, left * gradient], atol=1e-12)
 
 
 @pytest.mark.parametrize("kind", [LookupTable, CorrelatedTable])

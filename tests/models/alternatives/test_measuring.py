@@ -99,14 +99,16 @@ def test_disc_is_its_definition(history, belief):
             stats.bernoulli(chances[other]).entropy() for other in fresh if other != row
         )
 
-    lab, candidates = informed(Disc(), history, belief), fresh or list(range(8))
+    lab = informed(Disc(), history, belief)
+    candidates = fresh or list(range(8))
     expected = [max(score(row, 0), score(row, 1)) for row in candidates]
     np.testing.assert_allclose(lab.policy.scores(lab.view())[candidates], expected)
     assert lab.ask() == candidates[np.argmax(expected)]
 
 
 def test_the_guard_takes_a_thompson_step_only_when_no_gradient_is_positive():
-    rows, stuck = [[2.0, 0.0], [-0.7, 0.0], [-2.0, -0.3]], with_prior([4, 0], [1, 1])
+    rows = [[2.0, 0.0], [-0.7, 0.0], [-2.0, -0.3]]
+    stuck = with_prior([4, 0], [1, 1])
     plain, guarded = (among(rows, stuck(), policy) for policy in (Kg(), GuardedKg()))
     gains = plain.policy.gains(plain.view())
     assert gains.max() < 0

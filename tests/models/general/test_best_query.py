@@ -46,12 +46,12 @@ def test_evoi_is_the_mean_gain_from_really_learning_each_answer(belief, samples,
     run = start(
         "recommended", PERSON | {"agents.recommended.belief": {"comfort": sure}.get(belief, belief)}
     )
-    view, options = run.view, {"changes": [(3, -1)], "payback_h": 60, "samples": samples}
-    query, sketch = (
-        BestQuery(**options).candidates(view, "difference").take(0),
-        view.lookahead.sketch(120),
-    )
-    noise_sd, mean = float(view.noise_sd(query)), query.weights @ view.expected(query.states)
+    view = run.view
+    options = {"changes": [(3, -1)], "payback_h": 60, "samples": samples}
+    query = BestQuery(**options).candidates(view, "difference").take(0)
+    sketch = view.lookahead.sketch(120)
+    noise_sd = float(view.noise_sd(query))
+    mean = query.weights @ view.expected(query.states)
     # An answer 1 above its mean moves that mean by the share of its variance that is not noise.
     moved = query.weights @ view.supposing(query, mean + 1, noise_sd).expected(query.states) - mean
     noise = noise_sd**2 + 0.03**2 * (belief == "comfort")

@@ -59,7 +59,8 @@ def test_a_careless_category_gives_the_exact_moments(mean, category, careless):
 @pytest.mark.parametrize(("kind", "category"), ANSWERS)
 def test_one_update_of_the_gp_equals_quadrature(kind, category):
     # An earlier number makes some of the categories a surprise.
-    belief, points = set_up(GaussianProcess()), np.array([22.0, 18.0])
+    belief = set_up(GaussianProcess())
+    points = np.array([22.0, 18.0])
     belief.update(eesim.Answer(eesim.Query.value(at(22.0)), 2.0), 0.3)
     query = question(kind, 22.0 if kind == "approval" else 20.0)
     belief.update(eesim.Answer(query, category, cuts=CUTS[kind], careless=0.05), 0.2)
@@ -78,7 +79,9 @@ def test_one_update_of_the_gp_equals_quadrature(kind, category):
 
 @pytest.mark.parametrize(("kind", "category"), ANSWERS)
 def test_one_update_of_a_mixture_equals_quadrature(kind, category):
-    chances, means, sds = np.array([0.7, 0.3]), np.array([1.5, -1.0]), np.array([0.5, 1.0])
+    chances = np.array([0.7, 0.3])
+    means = np.array([1.5, -1.0])
+    sds = np.array([0.5, 1.0])
     covariances = Covariances.of(sds[:, None, None] ** 2, np.arange(2), np.eye(1))
     prior = Mixture(np.log(chances), means[:, None], covariances)
     prediction = prior.predict(Sums(np.ones((1, 1)), np.zeros((2, 1))))
@@ -96,17 +99,21 @@ def test_one_update_of_a_mixture_equals_quadrature(kind, category):
 
 
 def test_after_surprises_the_gp_equals_the_same_updates_of_a_dense_gaussian():
-    rng, belief = np.random.default_rng(0), set_up(GaussianProcess())
-    mean, covariance = np.zeros(14), np.exp(-0.5 * ((DIAL_C[:, None] - DIAL_C) / 4) ** 2)
+    rng = np.random.default_rng(0)
+    belief = set_up(GaussianProcess())
+    mean = np.zeros(14)
+    covariance = np.exp(-0.5 * ((DIAL_C[:, None] - DIAL_C) / 4) ** 2)
     widened = 0
     for kind in rng.choice([*CUTS, "difference"], 60):
-        query, cuts = question(kind, rng.integers(16, 26)), CUTS.get(kind, ())
+        query = question(kind, rng.integers(16, 26))
+        cuts = CUTS.get(kind, ())
         value = rng.integers(len(cuts) + 1) if cuts else rng.normal()
         belief.update(eesim.Answer(query, value, cuts=cuts, careless=0.05), 0.3)
         row = query.weights @ (query.states["indoor_c"][:, None] == DIAL_C)
         moved = covariance @ row
         alpha, beta, _ = moment_update(row @ mean, row @ moved + 0.09, value, cuts, 0.05)
-        mean, covariance = mean + alpha * moved, covariance - beta * np.outer(moved, moved)
+        mean = mean + alpha * moved
+        covariance = covariance - beta * np.outer(moved, moved)
         widened += beta < 0
     assert widened >= 2
     assert belief.expected(at(DIAL_C)) == pytest.approx(mean, abs=1e-8)
@@ -116,12 +123,16 @@ def test_after_surprises_the_gp_equals_the_same_updates_of_a_dense_gaussian():
 
 
 def test_thirty_answers_leave_the_gp_near_the_exact_posterior():
-    rng, belief, points = np.random.default_rng(0), set_up(GaussianProcess()), DIAL_C[2:-2:2]
+    rng = np.random.default_rng(0)
+    belief = set_up(GaussianProcess())
+    points = DIAL_C[2:-2:2]
     prior = np.exp(-0.5 * ((points[:, None] - points) / 4) ** 2)
     person, *people = rng.multivariate_normal(np.zeros(5), prior, 100_001)
-    people, weights = np.array(people), 1.0
+    people = np.array(people)
+    weights = 1.0
     for kind in list(CUTS) * 10:
-        query, cuts = question(kind, rng.choice(points[1:-1])), CUTS[kind]
+        query = question(kind, rng.choice(points[1:-1]))
+        cuts = CUTS[kind]
         row = query.weights @ (query.states["indoor_c"][:, None] == points)
         category = np.searchsorted(cuts, rng.normal(row @ person, 0.45))
         belief.update(eesim.Answer(query, category, cuts=cuts, careless=0.02), 0.45)
@@ -133,10 +144,12 @@ def test_thirty_answers_leave_the_gp_near_the_exact_posterior():
 
 @pytest.mark.parametrize("name", ["gp", "comfort"])
 def test_draws_have_the_mean_and_spread_of_the_belief(name):
-    rng, belief = np.random.default_rng(0), believer(name)
+    rng = np.random.default_rng(0)
+    belief = believer(name)
     states = house_states(rng, 4)
     for _ in range(2):
-        drawn, (mean, spread) = belief.draw_utilities(states, 4000, rng), moments(belief, states)
+        drawn = belief.draw_utilities(states, 4000, rng)
+        mean, spread = moments(belief, states)
         assert (np.abs(drawn.mean(axis=0) - mean) < 4 * spread / 4000**0.5).all()
         assert drawn.std(axis=0) == pytest.approx(spread, rel=0.15)
         belief.update(eesim.Answer(eesim.Query.value(states.take(0)), 1.0), 0.1)
@@ -168,7 +181,8 @@ def test_contradictions_and_identical_states_leave_it_sound(name, careless):
 
 @pytest.mark.parametrize(("name", "count"), [("gp", 500), ("one", 5000)])
 def test_many_equal_answers_leave_it_sound_and_able_to_change_its_mind(name, count):
-    belief, query = believer(name), question("vote", 20.0)
+    belief = believer(name)
+    query = question("vote", 20.0)
 
     def told(category, times):
         for _ in range(times):

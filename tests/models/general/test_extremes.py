@@ -13,7 +13,8 @@ BINARY = [models.Ei, models.Disc, models.MostUncertain]
 
 
 def assert_sound(lab, policies):
-    view, count = lab.view(), len(lab.estimates())
+    view = lab.view()
+    count = len(lab.estimates())
     mean, variance = lab.belief.score_moments()
     assert np.isfinite([mean, variance, lab.estimates()]).all()
     assert (variance >= 0).all()
@@ -27,7 +28,8 @@ def assert_sound(lab, policies):
 
 def awkward_rows(rng):
     """Scales from 1e-3 to 1e6, with duplicates and a row of zeros; or just one row."""
-    count, size = rng.choice([1, 2, 6]), rng.integers(1, 5)
+    count = rng.choice([1, 2, 6])
+    size = rng.integers(1, 5)
     rows = rng.uniform(-1, 1, (count, size)) * rng.choice([1e-3, 1, 1e3, 1e6], size)
     return rows if count == 1 else np.vstack([rows, rows[:2], np.zeros(size)])
 

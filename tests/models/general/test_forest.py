@@ -13,7 +13,9 @@ def test_it_predicts_as_the_paper_describes():
     rng = np.random.default_rng(0)
     common = house_states(rng)
     pairs = [(house_states(rng), common if n % 4 == 3 else house_states(rng)) for n in range(12)]
-    belief, x, y = set_up(Forest(), seed=7), [], []
+    belief = set_up(Forest(), seed=7)
+    x = []
+    y = []
     for a, b in pairs:
         value = float(a["indoor_c"] - b["indoor_c"])
         belief.update(eesim.Answer(eesim.Query.difference(a, b), value), 0.1)
@@ -32,7 +34,9 @@ def test_it_predicts_as_the_paper_describes():
 
 def test_it_refits_only_as_often_as_asked():
     rng = np.random.default_rng(1)
-    belief, probe, seen = set_up(Forest(refit_every=3, trees=5)), house_states(rng, 50), []
+    belief = set_up(Forest(refit_every=3, trees=5))
+    probe = house_states(rng, 50)
+    seen = []
     for _ in range(7):
         query = eesim.Query.difference(house_states(rng), house_states(rng))
         belief.update(eesim.Answer(query, rng.normal()), 0.1)

@@ -70,7 +70,8 @@ def grid(first_hour=7, low=8.0):
 @pytest.mark.parametrize("options", [{}, {"lengthscale": 0.3, "variance": 2.5}])
 def test_the_mean_equals_a_dense_refit_after_every_answer(options):
     rng = np.random.default_rng(0)
-    answers, belief = awkward_answers(rng), taught([], **options)
+    answers = awkward_answers(rng)
+    belief = taught([], **options)
     for count, (query, value, sd) in enumerate(answers, 1):
         belief.update(eesim.Answer(query, value), sd)
         states = grid(first_hour=7 + count % 3)
@@ -80,7 +81,8 @@ def test_the_mean_equals_a_dense_refit_after_every_answer(options):
 
 def test_the_spread_equals_a_dense_refits():
     rng = np.random.default_rng(0)
-    answers, states = awkward_answers(rng), house_states(rng, 9)
+    answers = awkward_answers(rng)
+    states = house_states(rng, 9)
     variances = np.diag(dense(answers, states, variance=2.0)[1]())
     assert taught(answers, variance=2.0).spread(states) == pytest.approx(variances**0.5)
     assert taught([], variance=4.0).spread(states) == pytest.approx(2)
@@ -106,7 +108,8 @@ def test_any_arrangement_of_states_gives_the_same_mean():
 def test_a_preview_equals_refitting_and_changes_nothing():
     rng = np.random.default_rng(2)
     *answers, (query, _, sd) = awkward_answers(rng)
-    belief, states = taught(answers), grid()
+    belief = taught(answers)
+    states = grid()
     preview = belief.preview(eesim.WhatIf(query, sd, states, 4, rng))
     tables = preview.rewards @ preview.blend
     np.testing.assert_allclose(tables[..., 0], dense(answers, states)[0], atol=1e-9)
@@ -130,8 +133,10 @@ def test_previewed_answers_follow_the_predictive_distribution_with_its_noise():
 
 def test_noise_free_repeats_and_contradictions_stay_finite():
     rng = np.random.default_rng(4)
-    a, b = house_states(rng), house_states(rng)
-    query, empty = eesim.Query.difference(a, b), eesim.Query.difference(a, a)
+    a = house_states(rng)
+    b = house_states(rng)
+    query = eesim.Query.difference(a, b)
+    empty = eesim.Query.difference(a, a)
     belief = taught([(query, 1.0, 0.0)] * 30 + [(empty, 0.0, 0.0)] + [(query, 0.0, 0.0)] * 10)
     assert belief.expected(a) - belief.expected(b) == pytest.approx(0.75, abs=1e-3)
 
@@ -141,7 +146,8 @@ def test_evoi_equals_refitting_and_replanning_for_each_sampled_answer():
     answers = [(q.query, q.answer, q.noise_sd) for q in run.play(15).queries]
     view = run.view
     query = eesim.Query.difference(view.state.replace(indoor_c=24.0), view.state)
-    sd, lookahead = float(view.noise_sd(query)), view.lookahead.over(50)
+    sd = float(view.noise_sd(query))
+    lookahead = view.lookahead.over(50)
 
     mean, covariance = dense(answers, query.states)
     predictive_sd = np.sqrt(query.weights @ covariance() @ query.weights + sd**2)

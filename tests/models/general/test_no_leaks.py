@@ -60,7 +60,8 @@ def test_only_the_oracle_notices_another_utility_behind_the_same_answers(write, 
         return eesim.start("household", agent, overrides=kept | overrides, plugins=[plugin]).play()
 
     plugin = write("replayer.py", REPLAYER)
-    first, leaks = play({}), agent == "omni"
+    first = play({})
+    leaks = agent == "omni"
     answered = [q for q in first.queries if q.requested and q.status == "answered"]
     turns = [[q.asked_h, q.query.states["indoor_c"][0]] for q in first.queries if not q.requested]
     answers = [q.answer for q in sorted(answered, key=lambda q: q.answered_h)]

@@ -5,7 +5,8 @@ from samples import start, study
 
 
 def test_the_first_candidate_compares_off_with_the_gentlest_heating():
-    view, rng = start("gp_evoi", {"world.weather.outdoor_c": 20}).view, np.random.default_rng(0)
+    view = start("gp_evoi", {"world.weather.outdoor_c": 20}).view
+    rng = np.random.default_rng(0)
     for _ in range(20):
         states = candidate_query(view, rng).states
         assert states["indoor_c"].tolist() == [20, 22]
@@ -79,7 +80,8 @@ def test_the_candidate_leads_where_the_best_and_second_best_actions_do():
         "world.c_kwh_per_k": 1,
         "user.utility": {"bias": 0, "width": 50},
     }
-    view, rng = start("omni", overrides).view, np.random.default_rng(0)
+    view = start("omni", overrides).view
+    rng = np.random.default_rng(0)
     assert [view.world.actions[a] for a in np.argsort(-view.action_values)[:2]] == [
         "heat_100",
         "heat_80",

@@ -98,7 +98,8 @@ def test_each_kind_has_its_words(kind, question, reply):
 
 def test_words_say_when_and_in_what_weather_unless_it_is_now():
     run = start("idle", TENT)
-    view, now = run.view, run.view.state  # Monday 5 March, at midnight
+    view = run.view  # Monday 5 March, at midnight
+    now = run.view.state
     then = {"hour": 22.5, "day": 63, "weekday": 6, "outdoor_c": -0.04}
     assert run.ask(about(view, "approval", 19.0, **then)).wording == (
         "At 22:30 yesterday, with 0 °C outdoors, would 19 °C be fine?"
@@ -182,9 +183,12 @@ def test_evoi_is_exact_over_the_categories(kind, belief):
     if belief == "comfort":
         agent["belief"] = {"kind": "comfort", "doubts.noisier": 0}
     run = start("votes", TENT | NOISY | {"hours": 200, "agents.votes": agent})
-    view, policy = run.view, run.agent.policy
-    query, sketch = about(view, kind, 22.0, 18.0), view.lookahead.sketch(120)
-    cuts, rng = view.cuts(kind), np.random.default_rng(0)
+    view = run.view
+    policy = run.agent.policy
+    query = about(view, kind, 22.0, 18.0)
+    sketch = view.lookahead.sketch(120)
+    cuts = view.cuts(kind)
+    rng = np.random.default_rng(0)
     totals = view.draw_utilities(query.states, 20_000, rng) @ query.weights
     below = stats.norm.cdf(np.array([-np.inf, *cuts, np.inf])[:, None], totals, 0.8).mean(axis=1)
     odds = view.preview(query, sketch.states, 1, None).probabilities
@@ -211,7 +215,8 @@ def test_a_policy_takes_the_kind_that_is_worth_most_over_its_cost():
 def test_an_open_vote_is_allowed_for_and_not_repeated():
     overrides = {"hours": 200, "user.delay.minutes": 600, "agents.votes.policy.max_per_step": 3}
     run = start("votes", overrides | {"user.cost": {"kind": "constant", "per_query": 0}})
-    policy, batch = run.agent.policy, run.agent.policy.candidates(run.view, "vote")
+    policy = run.agent.policy
+    batch = run.agent.policy.candidates(run.view, "vote")
     (before,) = policy.evois([batch], run.view)
     run.ask(batch.take(0))
     assert policy.evois([batch], run.view)[0][0] < 0.7 * before[0]

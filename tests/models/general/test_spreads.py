@@ -24,10 +24,8 @@ def test_a_lookup_tables_spread_shrinks_only_where_it_has_measured():
 
 
 def test_a_draw_has_its_covariance_and_does_not_turn_on_rounding():
-    rng, covariance = (
-        np.random.default_rng(0),
-        np.diag([1.0, 1, 1, 0]) + np.pad(np.ones((3, 3)), (0, 1)),
-    )
+    rng = np.random.default_rng(0)
+    covariance = np.diag([1.0, 1, 1, 0]) + np.pad(np.ones((3, 3)), (0, 1))
     drawn = draw_gaussian(np.arange(4.0), covariance, 20_000, rng)
     assert np.cov(drawn.T) == pytest.approx(covariance, abs=0.06)
     assert drawn.mean(axis=0) == pytest.approx(np.arange(4), abs=0.03)

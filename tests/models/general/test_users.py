@@ -19,7 +19,8 @@ def state(hour, day, outdoor_c, indoor_c):
 
 
 def l1(a, b):
-    hours, days = abs(a["hour"] - b["hour"]), abs(a["day"] - b["day"])
+    hours = abs(a["hour"] - b["hour"])
+    days = abs(a["day"] - b["day"])
     degrees = abs(a["outdoor_c"] - b["outdoor_c"]) + abs(a["indoor_c"] - b["indoor_c"])
     return min(hours, 24 - hours) / 24 + min(days, 365 - days) / 365 + degrees / 40
 
@@ -51,10 +52,8 @@ def test_cost_and_noise_equal_the_plain_equations(delta, step_h):
     pairs = [(random_state(rng), random_state(rng)) for _ in range(20)]
     pairs += [(x, x | {"indoor_c": x["indoor_c"] + change}) for x in old for change in (0, 0.01, 2)]
     for a, b in pairs:
-        query, single = (
-            eesim.Query.difference(eesim.States(a), eesim.States(b)),
-            eesim.Query.value(eesim.States(a)),
-        )
+        query = eesim.Query.difference(eesim.States(a), eesim.States(b))
+        single = eesim.Query.value(eesim.States(a))
         linear = 0.05 + 0.05 * bracket(a, b, lived, delta)
         assert noise(query, past) == pytest.approx(linear, rel=1e-10)
         assert cost(query, past) == pytest.approx(
@@ -67,7 +66,8 @@ def test_cost_and_noise_equal_the_plain_equations(delta, step_h):
 
 def test_a_batch_is_priced_as_its_queries_are():
     rng = np.random.default_rng(1)
-    past, cost = recalled([(n, random_state(rng)) for n in range(50)]), set_up(ExperientialCost())
+    past = recalled([(n, random_state(rng)) for n in range(50)])
+    cost = set_up(ExperientialCost())
     temperatures = rng.uniform(10, 30, (2, 3))
     batch = cost(eesim.Query.difference(past.now.replace(indoor_c=temperatures), past.now), past)
     for index, value in np.ndenumerate(temperatures):
@@ -77,7 +77,8 @@ def test_a_batch_is_priced_as_its_queries_are():
 
 
 def test_memories_decades_old_do_not_overflow_and_an_exact_one_still_counts():
-    old, now = state(3, 10, 0, 15), state(15, 200, 30, 25)
+    old = state(3, 10, 0, 15)
+    now = state(15, 200, 30, 25)
     past = recalled([(0, old), (100_000, state(4, 10, 0, 15)), (200_000, now)])
     noise = set_up(ExperientialResponse())
     near = old | {"indoor_c": 15.001}
@@ -88,7 +89,8 @@ def test_memories_decades_old_do_not_overflow_and_an_exact_one_still_counts():
 
 
 def test_an_earlier_experience_does_not_know_later_states():
-    memory, later = eesim.Memory(["x"]), eesim.States(x=2.0)
+    memory = eesim.Memory(["x"])
+    later = eesim.States(x=2.0)
     memory.remember(eesim.States(x=1.0), 0)
     early = memory.recall(eesim.States(x=1.0), 0)
     memory.remember(later, 1)

@@ -18,7 +18,8 @@ def constrained(world, budget, **more):
 @pytest.mark.parametrize("seed", range(3))
 def test_the_plan_is_the_best_mixture_of_policies_within_the_budget(seed):
     rng = np.random.default_rng(seed)
-    (transitions, costs), rewards = random_dynamics(rng, 3, 3), 3 * rng.normal(size=3)
+    transitions, costs = random_dynamics(rng, 3, 3)
+    rewards = 3 * rng.normal(size=3)
 
     def outcome(chances):
         flow = np.eye(3) - 0.8 * np.einsum("sa,ast->st", chances, transitions)
@@ -38,7 +39,8 @@ def test_the_budget_holds_in_expectation_when_an_answer_changes_the_plan():
     # Either treat costs 1, and only one of them is liked. It can be asked which only in s1.
     transitions = np.eye(3)[:, None].repeat(3, axis=1)
     queries = {"which": {"weights": [0, 1, 0], "only_in": ["s1"]}}
-    people, costs = [[0, 9, 0], [0, 0, 8]], [[0, 1, 1]] * 3
+    people = [[0, 9, 0], [0, 0, 8]]
+    costs = [[0, 1, 1]] * 3
     world = scenario(transitions, people, costs, 0.6, queries=queries)
     runs = eesim.run(
         constrained(world, 1.0, replications=150, steps=14), jobs=1, progress=False

@@ -38,7 +38,8 @@ def test_in_the_detour_optimal_makes_the_trip_when_it_pays_and_myopic_never(trip
 def random_instance(seed, limit):
     """Two noisy comparisons. One cannot be asked in s0, and both are noisier and dearer in s2."""
     rng = np.random.default_rng(seed)
-    (transitions, costs), people = random_dynamics(rng), 3 * rng.normal(size=(3, 3))
+    transitions, costs = random_dynamics(rng)
+    people = 3 * rng.normal(size=(3, 3))
     weights = rng.normal(size=(2, 3))
     queries = {f"q{i}": {"weights": row, "answer": "comparison"} for i, row in enumerate(weights)}
     queries["q1"]["only_in"] = ["s1", "s2"]
@@ -58,8 +59,8 @@ def brute_force(transitions, costs, people, weights, limit, steps=60):
     def joint(heard):
         chances = np.full(3, 1 / 3)
         for question, noise_sd, yes in heard:
-            meant = stats.norm.cdf((2 * yes - 1) * people @ weights[question] / noise_sd)
-            chances = chances * (0.05 + 0.9 * meant)
+            careful = stats.norm.cdf((2 * yes - 1) * people @ weights[question] / noise_sd)
+            chances = chances * (0.05 + 0.9 * careful)
         return chances
 
     @cache
@@ -98,7 +99,9 @@ def read_pomdp(path):
 
 def pomdp_value(discount, start, moves, sights, rewards):
     """Value iteration over the beliefs that can be reached. It knows nothing of phases."""
-    beliefs, index, edges = [start], {start.round(10).tobytes(): 0}, []
+    beliefs = [start]
+    index = {start.round(10).tobytes(): 0}
+    edges = []
     for source, belief in enumerate(beliefs):
         joints = (belief @ moves)[:, :, None] * sights
         for action, seen in np.argwhere(joints.sum(axis=1) > 0):
@@ -109,7 +112,8 @@ def pomdp_value(discount, start, moves, sights, rewards):
             ):
                 beliefs.append(after)
             edges.append((source * len(moves) + action, target, chance))
-    (pairs, targets, chances), now = map(np.array, zip(*edges, strict=True)), beliefs @ rewards.T
+    pairs, targets, chances = map(np.array, zip(*edges, strict=True))
+    now = beliefs @ rewards.T
     values = np.zeros(len(beliefs))
     for _ in range(600):
         later = np.bincount(pairs, chances * values[targets]).reshape(now.shape)

@@ -26,7 +26,8 @@ TWO = {
 
 def test_a_step_earns_its_state_and_pays_for_its_action():
     results = eesim.run(TWO, agents=["no_questions"], jobs=1, progress=False)
-    steps, run = results.steps(), results.runs.iloc[0]
+    steps = results.steps()
+    run = results.runs.iloc[0]
     assert steps.state.tolist() == ["normal", "b", "b", "b"]
     assert steps.reward.tolist() == [-0.25, 1, 1, 1]
     assert run.discounted_reward == pytest.approx(-0.25 + 0.95 + 0.95**2 + 0.95**3)
@@ -155,13 +156,17 @@ def test_cost_and_noise_follow_the_state_and_the_time_since():
 @pytest.mark.parametrize("answer", ["value", "comparison"])
 def test_the_finite_belief_is_bayes_rule(answer):
     rng = np.random.default_rng(0)
-    people, weights = rng.normal(size=(4, 3)), np.array([2, 0, -1])
+    people = rng.normal(size=(4, 3))
+    weights = np.array([2, 0, -1])
     queries = {"q": {"weights": weights, "answer": answer}}
     user = {"response": {"fixed_sd": 2.0, "careless_chance": 0.2}}
     run = begin(scenario([np.eye(3)], people, queries=queries), "no_questions", user=user)
-    (query,), states, chances = run.view.lookahead.menu_items(), run.view.lookahead.states, 1.0
+    (query,) = run.view.lookahead.menu_items()
+    states = run.view.lookahead.states
+    chances = 1.0
     for _ in range(5):
-        said, yes = run.ask(query).answer, 0.1 + 0.8 * stats.norm.cdf(people @ weights / 2)
+        said = run.ask(query).answer
+        yes = 0.1 + 0.8 * stats.norm.cdf(people @ weights / 2)
         fit = (
             stats.norm.pdf(said, people @ weights, 2) if answer == "value" else abs(1 - said - yes)
         )
@@ -175,8 +180,10 @@ def test_the_finite_belief_is_bayes_rule(answer):
 
 
 def test_the_gaussian_belief_is_the_conditional_normal():
-    covariance, weights = np.array([[1, 0.5], [0.5, 2]]), np.array([1, -3])
-    prior, queries = {"mean": [1, 0], "covariance": covariance}, {"q": {"weights": weights}}
+    covariance = np.array([[1, 0.5], [0.5, 2]])
+    weights = np.array([1, -3])
+    prior = {"mean": [1, 0], "covariance": covariance}
+    queries = {"q": {"weights": weights}}
     world = scenario([np.eye(2)], prior, queries=queries)
     run = begin(world, "no_questions", user={"response": {"fixed_sd": 2.0}})
     said = [run.ask(run.view.lookahead.menu_items()[0]).answer for _ in range(4)]
@@ -195,10 +202,12 @@ def test_observation_1_free_queries_about_the_last_action_are_reinforcement_lear
     books = begin(world, "myopic", user=user, **{"agents.myopic.policy": "cheapest"}).play()
 
     # A learner that is handed each noisy reward, and plans on the averages, does just the same.
-    sums, counts = np.zeros((3, 2)), np.zeros((3, 2))
+    sums = np.zeros((3, 2))
+    counts = np.zeros((3, 2))
     assert [query.step for query in books.queries] == list(range(1, 30))
     for step, query in zip(books.steps, books.queries, strict=False):
-        state, action = step.columns["state_index"], int(step.action[1])
+        state = step.columns["state_index"]
+        action = int(step.action[1])
         values = best_values(transitions, 0.8 * sums / counts.clip(1) - costs, 0.8)
         assert action == values[state].argmax()
         assert (query.truth, query.cost) == (rewards[state, action], 0)
@@ -210,7 +219,8 @@ def test_observation_1_free_queries_about_the_last_action_are_reinforcement_lear
 @pytest.mark.parametrize("seed", range(3))
 def test_observation_2_without_queries_the_best_policy_is_the_one_for_the_mean(seed):
     rng = np.random.default_rng(seed)
-    (transitions, costs), people = random_dynamics(rng, 4, 3), rng.normal(size=(5, 4))
+    transitions, costs = random_dynamics(rng, 4, 3)
+    people = rng.normal(size=(5, 4))
 
     def worth(policy):
         flow = np.eye(4) - 0.8 * transitions[policy, range(4)]
@@ -225,7 +235,8 @@ def test_observation_2_without_queries_the_best_policy_is_the_one_for_the_mean(s
 @pytest.mark.parametrize("seed", range(3))
 def test_observation_3_exact_differences_over_a_tree_give_omnis_policy(seed):
     rng = np.random.default_rng(seed)
-    (transitions, costs), rewards = random_dynamics(rng, 6, 3), rng.normal(size=6)
+    transitions, costs = random_dynamics(rng, 6, 3)
+    rewards = rng.normal(size=6)
     tree = {f"q{s}": {"weights": {f"s{s}": 1, f"s{rng.integers(s)}": -1}} for s in range(1, 6)}
     world = scenario(transitions, {"mean": rng.normal(50, 20, 6), "sd": 1}, costs, queries=tree)
     run = begin(world, "no_questions", user={"utility": {"rewards": rewards}})

@@ -9,10 +9,15 @@ import numpy as np
 from pydantic import Field
 
 import eesim
-from eesim_plugins.alternatives.beliefs.batch import Refitted
-from eesim_plugins.alternatives.beliefs.posteriors import Diagonal, Posterior, RankOne, StepRule
+from eesim_plugins.alternatives.beliefs.posteriors import (
+    BatchPosterior,
+    Diagonal,
+    Posterior,
+    RankOne,
+    StepRule,
+)
 from eesim_plugins.alternatives.beliefs.scored import Scored
-from eesim_plugins.alternatives.rows import INTERCEPT, indices
+from eesim_plugins.alternatives.rows import INTERCEPT, indices, measured_row
 from eesim_plugins.general.beliefs.links import LINKS, Link
 from eesim_plugins.general.beliefs.steps import laplace_step, moment_step
 
@@ -80,13 +85,15 @@ class Classifier(Scored):
         return spreads.reshape(rows.shape)
 
     def update(self, answer: eesim.Answer, noise_sd: float) -> None:
-        row, y = int(indices(answer.query.states)[0]), 2 * answer.value - 1
+        row = measured_row(answer.query)
+        y = 2 * answer.value - 1
         self.posterior = self.posterior.after(self.rows[row], y)
         self.outcomes.append((row, y))
         self._ranks = self.posterior.ranks(self.rows)
 
     def preview(self, what_if: eesim.WhatIf) -> eesim.Preview:
-        row, chance = int(indices(what_if.query.states)[0]), self.posterior.link.probability
+        row = measured_row(what_if.query)
+        chance = self.posterior.link.probability
         after = [self.posterior.after(self.rows[row], y).ranks(self.rows) for y in (-1, 1)]
         return eesim.Preview(
             answers=np.array([0.0, 1.0]),
@@ -143,5 +150,6 @@ class BatchLaplace(Classifier):
     """The joint mode and full Hessian, refitted on all the outcomes. It makes KG slow."""
 
     def prior(self, link: Link, size: int) -> Posterior:
-        root, none = np.eye(size) / self.precision**0.5, np.empty((0, size))
-        return Refitted(link, np.zeros(size), root, self.precision, none, np.empty(0))
+        root = np.eye(size) / self.precision**0.5
+        none = np.empty((0, size))
+        return BatchPosterior(link, np.zeros(size), root, self.precision, none, np.empty(0))

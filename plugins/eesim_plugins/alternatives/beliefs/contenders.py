@@ -11,17 +11,17 @@ _TILE = 256
 
 
 @inlined
-def _bar(z: float, c: float, shrink: float) -> tuple[float, float]:
+def _threshold(z: float, c: float, shrink: float) -> tuple[float, float]:
     """To beat z, a mean's signed square must reach the first, plus the second times v[j]."""
-    bar = z * abs(z)
-    return bar, bar * c * (min(shrink, 1.0) if z > 0 else max(shrink, 1.0))
+    threshold = z * abs(z)
+    return threshold, threshold * c * (min(shrink, 1.0) if z > 0 else max(shrink, 1.0))
 
 
 @inlined
-def _hopeless(z: float, c: float, shrink: float, lead: float, widest: float) -> bool:
-    """No score can beat z, if its mean is under `lead` sds and its variance under `widest`."""
-    bar, slope = _bar(z, c, shrink)
-    return z > 0 and max(lead * abs(lead) - slope, 0.0) * widest < bar
+def _cannot_beat(z: float, c: float, shrink: float, top_ratio: float, top_variance: float) -> bool:
+    """Whether z beats every score whose mean over sd, and whose variance, are under these."""
+    threshold, slope = _threshold(z, c, shrink)
+    return z > 0 and max(top_ratio * abs(top_ratio) - slope, 0.0) * top_variance < threshold
 
 
 @kernel(
@@ -50,35 +50,50 @@ def best_after(
     """
     count, size = whitened.shape
     v = (whitened**2).sum(axis=1)
-    sds, slack = np.sqrt(v), (size + 4) * 2.0**-23
+    sds = np.sqrt(v)
+    slack = (size + 4) * 2.0**-23
     directions = (whitened / np.maximum(sds, 1e-300).reshape(-1, 1)).astype(np.float32)
-    best, spare = np.full((2, count), -np.inf), np.empty(_TILE * _TILE, np.float32)
-    reach, widest = np.empty(_TILE), v.max()
-    ranked, ranked_mu, ranked_sds, ranked_v = directions[order], mu[order], sds[order], v[order]
+    best = np.full((2, count), -np.inf)
+    buffer = np.empty(_TILE * _TILE, np.float32)
+    bounds = np.empty(_TILE)
+    top_variance = v.max()
+    ranked = directions[order]
+    ranked_mu = mu[order]
+    ranked_sds = sds[order]
+    ranked_v = v[order]
     for top in range(0, count, _TILE):
-        these, searching = directions[top : top + _TILE], True
+        these = directions[top : top + _TILE]
+        searching = True
         for first in range(0, count, _TILE):
             if not searching:
                 break
-            others, searching = slice(first, first + _TILE), False
-            means, spreads, variances = ranked_mu[others], ranked_sds[others], ranked_v[others]
-            tile = spare[: len(these) * len(means)].reshape(len(these), len(means))
+            others = slice(first, first + _TILE)
+            searching = False
+            means = ranked_mu[others]
+            spreads = ranked_sds[others]
+            variances = ranked_v[others]
+            tile = buffer[: len(these) * len(means)].reshape(len(these), len(means))
             np.dot(these, ranked[others].T, tile)
-            lead = means[0] / max(spreads[0], 1e-300)
+            top_ratio = means[0] / max(spreads[0], 1e-300)
             for row in range(len(tile)):
                 for y in range(2):
-                    i, contenders = top + row, 0
-                    z, step = best[y, i], alpha[y, i] * sds[i]
-                    (bar, slope), margin = _bar(z, c, shrink[y, i]), abs(step) * slack
-                    if _hopeless(z, c, shrink[y, i], lead + abs(step) + margin, widest):
+                    i = top + row
+                    contenders = 0
+                    z = best[y, i]
+                    step = alpha[y, i] * sds[i]
+                    threshold, slope = _threshold(z, c, shrink[y, i])
+                    margin = abs(step) * slack
+                    if _cannot_beat(
+                        z, c, shrink[y, i], top_ratio + abs(step) + margin, top_variance
+                    ):
                         continue
                     searching = True
                     for j in range(len(means)):  # with no branch, so that it is vectorised
                         most = means[j] + (step * tile[row, j] + margin) * spreads[j]
-                        reach[j] = most * abs(most)
-                        contenders += not reach[j] < bar + slope * variances[j]
+                        bounds[j] = most * abs(most)
+                        contenders += not bounds[j] < threshold + slope * variances[j]
                     for j in range(len(means) if contenders else 0):
-                        if reach[j] < bar + slope * variances[j]:
+                        if bounds[j] < threshold + slope * variances[j]:
                             continue
                         covariance = variance = 0.0
                         for k in range(size):
@@ -89,6 +104,6 @@ def best_after(
                             variance = max(variances[j] - beta[y, i] * covariance**2, 0.0)
                         mean = means[j] + alpha[y, i] * covariance
                         z = max(z, mean / math.sqrt(1 + c * variance))
-                        bar, slope = _bar(z, c, shrink[y, i])
+                        threshold, slope = _threshold(z, c, shrink[y, i])
                     best[y, i] = z
     return best

@@ -13,7 +13,8 @@ def _gain(gap: float, slope: float) -> float:
     if gap >= 40 * slope:
         return 0.0
     z = gap / slope
-    density, tail = math.exp(-z * z / 2) / math.sqrt(2 * math.pi), math.erfc(z / math.sqrt(2)) / 2
+    density = math.exp(-z * z / 2) / math.sqrt(2 * math.pi)
+    tail = math.erfc(z / math.sqrt(2)) / 2
     return slope * max(density - z * tail, 0.0)
 
 
@@ -26,9 +27,11 @@ def gains_of_two_lines(gaps: np.ndarray, slopes: np.ndarray) -> np.ndarray:
 def gains_of_lines(heights: np.ndarray, slopes: np.ndarray) -> np.ndarray:
     """For each row of slopes, the sum of the gains between neighbours on the upper envelope."""
     gains = np.zeros(len(slopes))
-    kept, since = np.empty(len(heights), np.intp), np.empty(len(heights))
+    kept = np.empty(len(heights), np.intp)
+    since = np.empty(len(heights))
     for row in range(len(slopes)):
-        b, count = slopes[row], 0
+        b = slopes[row]
+        count = 0
         for j in np.argsort(b):
             if count and b[j] == b[kept[count - 1]]:
                 if heights[j] <= heights[kept[count - 1]]:
@@ -40,10 +43,13 @@ def gains_of_lines(heights: np.ndarray, slopes: np.ndarray) -> np.ndarray:
                 crossing = (heights[top] - heights[j]) / (b[j] - b[top])
                 if crossing > since[count - 1]:
                     break
-                count, crossing = count - 1, -np.inf
-            kept[count], since[count] = j, crossing
+                count -= 1
+                crossing = -np.inf
+            kept[count] = j
+            since[count] = crossing
             count += 1
         for k in range(1, count):
-            low, high = kept[k - 1], kept[k]
+            low = kept[k - 1]
+            high = kept[k]
             gains[row] += _gain(abs(heights[high] - heights[low]), b[high] - b[low])
     return gains

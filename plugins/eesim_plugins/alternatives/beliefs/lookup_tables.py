@@ -8,7 +8,7 @@ from pydantic import Field, NonNegativeFloat
 
 import eesim
 from eesim_plugins.alternatives.beliefs.scored import Scored, blocks
-from eesim_plugins.alternatives.rows import INTERCEPT, indices
+from eesim_plugins.alternatives.rows import INTERCEPT, indices, measured_row
 from eesim_plugins.general.beliefs.drawing import draw_gaussian
 from eesim_plugins.general.beliefs.kernel_sums import kernel
 from eesim_plugins.general.sizes import MOST_PAIRED, require_at_most
@@ -51,23 +51,21 @@ class LookupTable(Scored):
         return np.asarray(np.sqrt(self._variance[indices(states)]))
 
     def update(self, answer: eesim.Answer, noise_sd: float) -> None:
-        row = int(indices(answer.query.states)[0])
+        row = measured_row(answer.query)
         slopes, sd = self._slopes(row, noise_sd)
         if sd > 0:
-            remaining = (
-                self._variance[row] * self._noise(noise_sd)[row] / sd**2
-            )  # without cancellation
+            # As a product, which does not cancel as the difference below does.
+            remaining = self._variance[row] * self._noise(noise_sd)[row] / sd**2
             self._mean = self._mean + slopes * (answer.value - self._mean[row]) / sd
             self._variance = np.maximum(self._variance - slopes**2, 0)
             self._variance[row] = remaining
-            self._learned(slopes)
+            self._downdate(slopes)
 
     def preview(self, what_if: eesim.WhatIf) -> eesim.Preview:
-        row, count = int(indices(what_if.query.states)[0]), what_if.samples
-        (slopes, sd), scores = (
-            self._slopes(row, what_if.noise_sd),
-            what_if.rng.standard_normal(count),
-        )
+        row = measured_row(what_if.query)
+        count = what_if.samples
+        slopes, sd = self._slopes(row, what_if.noise_sd)
+        scores = what_if.rng.standard_normal(count)
         return eesim.Preview(
             answers=self._mean[row] + sd * scores,
             probabilities=np.full(count, 1 / count),
@@ -95,7 +93,7 @@ class LookupTable(Scored):
         chosen = np.arange(len(self._mean))[rows]
         return np.where(chosen[:, None] == np.arange(len(self._mean)), self._variance, 0)
 
-    def _learned(self, slopes: np.ndarray) -> None:
+    def _downdate(self, slopes: np.ndarray) -> None:
         """The covariance has lost the outer product of `slopes`."""
 
     def _noise(self, noise_sd: np.ndarray | float) -> np.ndarray:
@@ -132,8 +130,8 @@ class CorrelatedTable(LookupTable):
     def check(self, world: eesim.WorldInfo) -> None:
         super().check(world)
         count = len(world.actions)
-        mend = "Lower world.generator.count, or cut the table, or take lookup_table."
-        require_at_most(MOST_PAIRED, count, "It would correlate {} alternatives", mend)
+        advice = "Lower world.generator.count, or cut the table, or take lookup_table."
+        require_at_most(MOST_PAIRED, count, "It would correlate {} alternatives", advice)
         if self.correlations is None:
             if not set(world.scales({})) - {INTERCEPT}:
                 raise eesim.InputError("The alternatives have no features. Give correlations.")
@@ -156,8 +154,8 @@ class CorrelatedTable(LookupTable):
 
     def check_draws(self) -> None:
         what = "It would draw {} alternatives at once from a correlated_table"
-        mend = "Lower world.generator.count, or cut the table, or take a policy such as kg."
-        require_at_most(_MOST_DRAWN, len(self._mean), what, mend)
+        advice = "Lower world.generator.count, or cut the table, or take a policy such as kg."
+        require_at_most(_MOST_DRAWN, len(self._mean), what, advice)
 
     def draw_scores(self, rng: np.random.Generator) -> np.ndarray:
         self.check_draws()
@@ -179,7 +177,7 @@ class CorrelatedTable(LookupTable):
             self._sd[rows, None] * prior * self._sd - self._explained[:, rows].T @ self._explained
         )
 
-    def _learned(self, slopes: np.ndarray) -> None:
+    def _downdate(self, slopes: np.ndarray) -> None:
         self._explained = np.vstack([self._explained, slopes])
         if len(self._explained) > 2 * len(slopes):  # the same product from fewer rows
             self._explained = np.linalg.qr(self._explained).R

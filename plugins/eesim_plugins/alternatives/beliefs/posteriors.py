@@ -56,7 +56,8 @@ class Posterior(ABC):
 
     def knowledge_gradient(self, rows: np.ndarray) -> np.ndarray:
         """Unclipped, and from the chances of failure, which keep their precision near success."""
-        z, chance = self.ranks(rows), self.link.probability
+        z = self.ranks(rows)
+        chance = self.link.probability
         usual = type(self.link).moderated is Link.moderated  # the shortcuts have it built in
         best = self.best_after(rows) if usual else Posterior.best_after(self, rows)
         after = (chance(OUTCOMES * z) * chance(-best)).sum(axis=0)
@@ -88,7 +89,9 @@ class Diagonal(Posterior):
         from eesim_plugins.alternatives.beliefs.contenders import best_after
 
         rows = np.ascontiguousarray(rows, float)
-        mu, v, squares = rows @ self.mean, self.variances(rows), rows**2
+        mu = rows @ self.mean
+        v = self.variances(rows)
+        squares = rows**2
         alpha, curvature = laplace_mode(self.link, mu, v, OUTCOMES)
         inverses = 1 / (self.precisions + curvature[..., None] * squares)
         shrink = (self.precisions * inverses).min(axis=-1)
@@ -117,7 +120,8 @@ class RankOne(Correlated):
 
     def after(self, x: np.ndarray, y: float) -> "RankOne":
         whitened = x @ self.root
-        u, v = self.root @ whitened, whitened @ whitened
+        u = self.root @ whitened
+        v = whitened @ whitened
         alpha, beta = self.step(self.link, x @ self.mean, v, y)
         shrink = beta / (1 + np.sqrt(np.maximum(1 - beta * v, 0)))  # Potter's form of -beta u u'
         return replace(
@@ -131,7 +135,9 @@ class RankOne(Correlated):
     def best_after(self, rows: np.ndarray) -> np.ndarray:
         from eesim_plugins.alternatives.beliefs.contenders import best_after
 
-        mu, v, whitened = rows @ self.mean, self.variances(rows), rows @ self.root
+        mu = rows @ self.mean
+        v = self.variances(rows)
+        whitened = rows @ self.root
         alpha, beta = (np.ascontiguousarray(each, float) for each in self._steps(rows))
         effect = alpha, beta, np.maximum(1 - beta * v, 0), np.empty((0, 0)), np.empty((0, 0, 0))
         return best_after(whitened, _order(mu, v), mu, self.link.c, *effect)
@@ -139,6 +145,57 @@ class RankOne(Correlated):
     def _steps(self, rows: np.ndarray) -> Step:
         alpha, beta = self.step(self.link, rows @ self.mean, self.variances(rows), OUTCOMES)
         return np.broadcast_to(alpha, (2, len(rows))), np.broadcast_to(beta, (2, len(rows)))
+
+
+def posterior_mode(
+    link: Link, precision: float, signed: np.ndarray, counts: np.ndarray, start: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Minimise precision |w|^2 / 2 - sum counts log sigma(signed @ w), by damped Newton steps.
+
+    `signed` holds y x for each outcome. Gives the mode, and a root of the inverse Hessian there.
+    """
+
+    def loss(w: np.ndarray) -> float:
+        return float(precision * w @ w / 2 - counts @ link.log_probability(signed @ w))
+
+    prior = precision**0.5 * np.eye(len(start))
+    w = start
+    converged = False
+    for _ in range(500):
+        f = signed @ w
+        # Factor the Hessian without forming it, which would square the features' range.
+        weighted = np.sqrt(counts * link.curvature(f))[:, None] * signed
+        root = np.linalg.inv(np.linalg.qr(np.vstack([weighted, prior]), mode="r"))
+        if converged:
+            break
+        slope = (counts * np.exp(link.log_slope(f))) @ signed - precision * w
+        step = root @ (root.T @ slope)
+        before = loss(w)
+        while loss(w + step) > before * (1 + 1e-12):
+            step = step / 2
+        w = w + step
+        converged = bool((np.abs(signed @ step) <= 1e-7 * np.maximum(1, np.abs(f))).all())
+    return w, root
+
+
+@dataclass(frozen=True, eq=False)
+class BatchPosterior(Correlated):
+    """The joint mode and the full Hessian. The order of the outcomes does not matter."""
+
+    precision: float
+    signed: np.ndarray
+    """y x for each distinct outcome."""
+    counts: np.ndarray
+
+    def after(self, x: np.ndarray, y: float) -> "BatchPosterior":
+        same = (self.signed == y * x).all(axis=1)
+        signed = self.signed
+        counts = self.counts + same
+        if not same.any():
+            signed = np.vstack([signed, y * x])
+            counts = np.append(counts, 1)
+        mean, root = posterior_mode(self.link, self.precision, signed, counts, self.mean)
+        return replace(self, mean=mean, root=root, signed=signed, counts=counts)
 
 
 def _order(mu: np.ndarray, v: np.ndarray) -> np.ndarray:

@@ -13,7 +13,8 @@ from eesim_plugins.alternatives.rows import Rows
 from eesim_plugins.files.tables.reading import frame_table, parse_table
 from eesim_plugins.files.tables.table import Table
 
-ALTERNATIVE, RESULT = "alternative", "result"
+ALTERNATIVE = "alternative"
+RESULT = "result"
 
 
 @dataclass(frozen=True)

@@ -16,12 +16,12 @@ from eesim_plugins.alternatives.beliefs.classifiers import FullAdf
 from eesim_plugins.alternatives.choice import Choice
 from eesim_plugins.alternatives.columns import Columns
 from eesim_plugins.alternatives.experiments import history
-from eesim_plugins.alternatives.experiments.adviser import Adviser, Parts
 from eesim_plugins.alternatives.experiments.alternatives import (
     ALTERNATIVE,
     read_alternatives,
     row_of,
 )
+from eesim_plugins.alternatives.experiments.driver import AgentParts, Driver
 from eesim_plugins.alternatives.experiments.merging import changes_from
 from eesim_plugins.alternatives.experiments.past import Past, read_past
 from eesim_plugins.alternatives.experiments.trials import Trials, labels_of
@@ -44,22 +44,33 @@ class _State:
     """All that follows from the records so far."""
 
     trials: Trials
-    adviser: Adviser
+    driver: Driver
 
 
 class Experiment:
     """Says which alternative to try next, learns from each result, and recommends one.
 
-    `table` has an alternative in each row, and `past` the columns `alternative` and `result`. Each
-    is a file, or anything that pandas can make a frame of. Other keywords say what the table's
-    columns are. An alternative goes by its `name`, or a frame's index, or else its row from 0.
+    Args:
+        table: An alternative in each row: a file, or anything that pandas can make a frame of.
+            An alternative goes by its `name`, or a frame's index, or else its row from 0.
+        past: Earlier results, as a file or a frame with the columns `alternative` and `result`.
+        journal: A file to which each `ask`, `tell` and `cancel` is committed before it returns.
+            If it exists, the experiment carries on from it, and takes from `past` only what is new.
+        belief: What it learns. By default, `FullAdf()`. With a lookup table, results are numbers.
+        policy: What chooses the trials. By default, `GuardedKg()`.
+        cost: Money per measurement.
+        value: Money per unit of the recommendation's mean.
+        budget: How many measurements there may be in all.
+        noise_sd: The noise in results that are numbers: one for all alternatives, or one for each.
+        intercept: Put a feature that is always 1 before the others.
+        seed: For the policy's random choices.
+        **options: What the table's columns are, such as `name`, `drop` and `categories`.
 
-    `journal` is a file to which each `ask`, `tell` and `cancel` is committed before it returns.
-    If it exists, the experiment carries on from it, and takes from `past` only what is new.
+    The examples below follow on from this one.
 
-    `cost` is money per measurement, and `value` money per unit of the recommendation's mean.
-    `budget` is how many measurements there may be in all. With a lookup table as the belief,
-    results are numbers whose noise is `noise_sd`.
+    >>> from eesim_plugins import Experiment
+    >>> recipes = {"recipe": ["soft", "chewy", "crisp"], "minutes": [8, 11, 14]}
+    >>> lab = Experiment(recipes, name="recipe")
     """
 
     def __init__(
@@ -100,7 +111,9 @@ class Experiment:
         world = eesim.WorldInfo(timing, rows.described(), rows.names, query_kinds=(kind,))
         for part in (belief, policy, response):
             part.check(world)
-        self._parts = Parts(belief, policy, ConstantCost(per_query=cost), response, world, choice)
+        self._parts = AgentParts(
+            belief, policy, ConstantCost(per_query=cost), response, world, choice
+        )
 
         earlier = None
         if past is not None:
@@ -136,7 +149,11 @@ class Experiment:
 
     @property
     def belief(self) -> eesim.Belief:
-        """What it believes now."""
+        """What it believes now.
+
+        >>> lab.belief.link
+        'logistic'
+        """
         with self._lock:
             belief = self._agent().belief
         assert belief is not None
@@ -144,31 +161,47 @@ class Experiment:
 
     @property
     def policy(self) -> eesim.Policy:
-        """What chooses the trials."""
+        """What chooses the trials.
+
+        >>> type(lab.policy).__name__
+        'GuardedKg'
+        """
         with self._lock:
-            return self._current().adviser.policy
+            return self._current().driver.policy
 
     def ask(self) -> Name | None:
         """The alternative to try next; None if the budget is spent, or none is worth its cost.
 
         It stays open until you `tell` or `cancel` it, so asking again gives one to try meanwhile.
+
+        >>> first = lab.ask()
+        >>> second = lab.ask()
+        >>> first == second
+        False
         """
         with self._lock:
             state = self._current()
             trials = state.trials
-            adviser = state.adviser
+            driver = state.driver
             spent = len(trials.results()) + len(trials.awaited())
             if self._budget is not None and spent >= self._budget:
                 return None
             self._before_change()
-            before = adviser.policy_state()
-            name = adviser.suggest(trials)
-            changed = adviser.policy_state() != before
-            self._commit(history.ask(len(trials.rows), name, adviser.random_state, changed), state)
+            before = driver.policy_state()
+            name = driver.suggest(trials)
+            changed = driver.policy_state() != before
+            self._commit(history.ask(len(trials.rows), name, driver.random_state, changed), state)
         return None if name is None else self._labels[name]
 
     def tell(self, alternative: Name, result: bool | float) -> None:
-        """Learn a result, asked for or not: True or False, or a number for a lookup table."""
+        """Learn a result, whether or not it was asked for.
+
+        Args:
+            alternative: Its name. Its oldest open measurement, if it has one, is closed.
+            result: True or False, or a number for a lookup table.
+
+        >>> lab.tell(first, first == "crisp")
+        """
         name = self._names[row_of(alternative, self._names)]
         number = isinstance(result, Real | np.bool_) and math.isfinite(result)
         if not number or (self._binary and result not in (0, 1)):
@@ -185,6 +218,11 @@ class Experiment:
         """Close an open measurement whose result will never come.
 
         A row that came from `past` stays in `results()`, marked "cancelled". Another is forgotten.
+
+        Args:
+            alternative: Its name. If it has several open measurements, the oldest is closed.
+
+        >>> lab.cancel(second)
         """
         name = self._names[row_of(alternative, self._names)]
         with self._lock:
@@ -195,17 +233,32 @@ class Experiment:
             self._commit(history.cancel(position, name), state)
 
     def awaited(self) -> list[Name]:
-        """The alternatives whose measurements are open, oldest first."""
+        """The alternatives whose measurements are open, oldest first.
+
+        >>> third = lab.ask()
+        >>> lab.awaited() == [third]
+        True
+        """
         with self._lock:
             return [self._labels[name] for name in self._current().trials.awaited()]
 
     def recommend(self) -> Name:
-        """The alternative with the highest expected result."""
+        """The alternative with the highest expected result.
+
+        >>> lab.tell("crisp", True)
+        >>> lab.tell("soft", False)
+        >>> lab.recommend()
+        'crisp'
+        """
         with self._lock:
             return self._labels[self._agent().act()]
 
     def estimates(self) -> "pd.Series[float]":
-        """Each alternative's chance of success, or expected value."""
+        """Each alternative's chance of success, or expected value.
+
+        >>> lab.estimates().sort_values().index.tolist()
+        ['soft', 'chewy', 'crisp']
+        """
         import pandas as pd
 
         index = pd.Index(list(self._labels.values()), name=ALTERNATIVE)
@@ -216,24 +269,46 @@ class Experiment:
         """Every row and column of `past`, then the trials since. Store it, and pass it as `past`.
 
         An open trial has no result, and one that is marked as missing has its mark.
+
+        >>> lab.results().columns.tolist()
+        ['alternative', 'result']
+        >>> resumed = Experiment(recipes, name="recipe", past=lab.results())
         """
         with self._lock:
             return self._current().trials.frame(self._labels)
 
     @staticmethod
     def results_in(journal: str | os.PathLike[str]) -> "pd.DataFrame":
-        """The `results()` of a journal, with no need for its table of alternatives."""
+        """The `results()` of a journal, with no need for its table of alternatives.
+
+        Args:
+            journal: The file that an experiment was given as its `journal`.
+
+        >>> with Experiment(recipes, name="recipe", journal="lab.db") as kept:
+        ...     kept.tell("chewy", True)
+        >>> Experiment.results_in("lab.db").values.tolist()
+        [['chewy', 1.0]]
+        """
         records = eesim.Journal.records_in(journal, history.KIND)
         names = list(records[0].data["alternatives"]) if records else []
         return history.trials_of(records).frame(labels_of(names))
 
     def view(self) -> eesim.View:
-        """What the policy is shown. Each measurement so far counts as a step."""
+        """What the policy is shown. Each measurement so far counts as a step.
+
+        >>> gradients = lab.policy.gains(lab.view())
+        >>> gradients.shape
+        (3,)
+        """
         with self._lock:
             return self._agent().view
 
     def close(self) -> None:
-        """Let another process open the journal. Nothing is lost if this is never called."""
+        """Let another process open the journal. Nothing is lost if this is never called.
+
+        >>> kept = Experiment(recipes, name="recipe", journal="lab.db")
+        >>> kept.close()
+        """
         with self._lock:
             if self._journal is not None:
                 self._journal.close()
@@ -276,7 +351,7 @@ class Experiment:
 
     def _agent(self) -> eesim.Agent:
         state = self._current()
-        return state.adviser.agent(state.trials)
+        return state.driver.agent(state.trials)
 
     def _current(self) -> _State:
         if self._state is None:
@@ -284,13 +359,13 @@ class Experiment:
         return self._state
 
     def _replay(self, records: list[eesim.JournalRecord]) -> _State:
-        state = _State(Trials(), Adviser(self._parts, records[0].data["seed"]))
+        state = _State(Trials(), Driver(self._parts, records[0].data["seed"]))
         for record in records:
             if record.type == "ask":
                 # Asking again is slow, but a policy that remembers has no other way to catch up.
                 if record.data["policy_changed"]:
-                    state.adviser.suggest(state.trials)
-                state.adviser.random_state = record.data["random_state"]
+                    state.driver.suggest(state.trials)
+                state.driver.random_state = record.data["random_state"]
             history.apply(record, state.trials)
         return state
 
@@ -321,24 +396,20 @@ def _check_arguments(
 ) -> None:
     if not isinstance(belief, eesim.Belief) or not isinstance(policy, eesim.Policy):
         raise eesim.InputError("belief and policy must be instances, such as FullAdf() and Kg().")
+    if not (0 <= cost < math.inf and 0 < value < math.inf and (budget is None or budget >= 1)):
+        raise eesim.InputError("cost must be at least 0, value above 0, and budget at least 1.")
+    if not belief.learns_categories and noise_sd is None:
+        raise eesim.InputError("Results that are numbers need a noise_sd.")
+    if isinstance(policy, OnlineKg) and budget is None:
+        raise eesim.InputError("OnlineKg needs a budget.")
+    if cost > 0 and isinstance(policy, Measuring) and not isinstance(policy, Kg):
+        raise eesim.InputError("Only the KG policies weigh a cost.")
     offered = {"lookahead", "alternatives", *belief.offers()}
-    refusals = {
-        "cost must be at least 0, value above 0, and budget at least 1.": not (
-            0 <= cost < math.inf and 0 < value < math.inf and (budget is None or budget >= 1)
-        ),
-        "Results that are numbers need a noise_sd.": not belief.learns_categories
-        and noise_sd is None,
-        "OnlineKg needs a budget.": isinstance(policy, OnlineKg) and budget is None,
-        "Only the KG policies weigh a cost.": cost > 0
-        and isinstance(policy, Measuring)
-        and not isinstance(policy, Kg),
-    } | {
-        f"The {eesim.label(policy)} needs '{need}', which this belief lacks.": need not in offered
-        for need in policy.requires()
-    }
-    for message, applies in refusals.items():
-        if applies:
-            raise eesim.InputError(message)
+    for need in policy.requires():
+        if need not in offered:
+            raise eesim.InputError(
+                f"The {eesim.label(policy)} needs '{need}', which this belief lacks."
+            )
 
 
 def _validated(cls: type[Part], options: dict[str, Any]) -> Part:

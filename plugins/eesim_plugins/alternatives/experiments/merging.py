@@ -23,7 +23,7 @@ def changes_from(past: Past, trials: Trials) -> dict[int, Trial]:
             "journal, or name a new journal to go on from this table.",
             row=row,
         )
-    positions = max(fitting, key=lambda each: _likeness(past, trials, each))
+    positions = max(fitting, key=lambda each: _match_quality(past, trials, each))
     changes = {}
     for position, given in zip(positions, past.trials, strict=False):
         merged = _merged(trials.rows[position], given)
@@ -52,7 +52,7 @@ def _first_conflict(past: Past, trials: Trials, positions: Sequence[int]) -> int
     return None
 
 
-def _likeness(past: Past, trials: Trials, positions: Sequence[int]) -> tuple[bool, int]:
+def _match_quality(past: Past, trials: Trials, positions: Sequence[int]) -> tuple[bool, int]:
     """Best is a table that gives no forgotten trial a result, and then one with fewest new rows.
 
     Otherwise a repeat's result could count twice, or a cancelled trial come back as a new one.

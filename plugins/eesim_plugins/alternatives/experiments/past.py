@@ -51,7 +51,7 @@ def read_past(source: Any, names: Sequence[str], title: str, binary: bool, form:
     titled = title.casefold() in map(str.casefold, table.header or ())
     which = table.find(title if titled else ALTERNATIVE)
     column = table.find(RESULT)
-    _refuse_swallowed_rows(table, separator, which, names)
+    _refuse_rows_in_quotes(table, separator, which, names)
     results = _results(table, column, binary, form.decimal, separator)
 
     keys = column_keys(header)
@@ -148,7 +148,7 @@ def _rectangle(rows: list[tuple[int, list[str]]], origin: str) -> list[tuple[int
     return [(line, (cells + [""] * width)[:width]) for line, cells in rows]
 
 
-def _refuse_swallowed_rows(table: Table, separator: str, which: int, names: Sequence[str]) -> None:
+def _refuse_rows_in_quotes(table: Table, separator: str, which: int, names: Sequence[str]) -> None:
     """A note may have several lines. But between two stray quotes, results would become a note."""
     known = set(names)
     for position, cells in enumerate(table.rows):

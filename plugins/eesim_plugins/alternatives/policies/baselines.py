@@ -11,7 +11,7 @@ from eesim_plugins.alternatives.beliefs.classifiers import Classifier
 from eesim_plugins.alternatives.beliefs.scored import blocks
 from eesim_plugins.alternatives.choice import choice_in
 from eesim_plugins.alternatives.policies.measuring import Measuring, require_few_pairs, scored
-from eesim_plugins.alternatives.rows import indices
+from eesim_plugins.alternatives.rows import measured_row
 
 _SCORES = ("alternatives", "belief", "scores")
 _CLASSIFIER = ("alternatives", "belief", "classifier")
@@ -86,11 +86,14 @@ class Ei(Measuring):
         belief = _classifier(view)
         if len(belief.outcomes) < self.random_first:
             return np.zeros(len(belief.rows))
-        link, (mean, variance) = belief.posterior.link, belief.score_moments()
-        best, sd = link.moderated(mean, variance).max(), np.sqrt(variance)
+        link = belief.posterior.link
+        mean, variance = belief.score_moments()
+        best = link.moderated(mean, variance).max()
+        sd = np.sqrt(variance)
         # Integrate over t, for the score mean + t sd, from where it starts to improve.
         start = np.minimum((best - mean) / np.where(sd > 0, sd, 1), 40)
-        low, high = np.maximum(start, -8), np.maximum(start, 0) + 8
+        low = np.maximum(start, -8)
+        high = np.maximum(start, 0) + 8
         nodes, weights = _gauss_legendre()
         t = low[:, None] + (high - low)[:, None] * nodes
         gains = link.probability(-best) - link.probability(-mean[:, None] - t * sd[:, None])
@@ -114,11 +117,12 @@ class Disc(Measuring):
 
     def scores(self, view: eesim.View) -> np.ndarray:
         belief = _classifier(view)
-        rows, link = belief.rows, belief.posterior.link
+        rows = belief.rows
+        link = belief.posterior.link
         measured = [row for row, _ in belief.outcomes]
         signed = np.array([y for _, y in belief.outcomes])[:, None] * rows[measured]
         fresh = np.ones(len(rows), bool)
-        fresh[[*measured, *(indices(query.states)[0] for query in view.open_queries)]] = False
+        fresh[[*measured, *(measured_row(query) for query in view.open_queries)]] = False
         pool = rows[fresh] if fresh.any() else rows
         means = belief.posterior.means_after(pool)  # (outcome, candidate, feature)
         own = (means * pool).sum(axis=-1)

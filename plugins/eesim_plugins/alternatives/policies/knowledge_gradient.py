@@ -9,7 +9,7 @@ import eesim
 from eesim_plugins.alternatives.beliefs.scored import Scored
 from eesim_plugins.alternatives.choice import choice_in
 from eesim_plugins.alternatives.policies.measuring import Measuring, require_few_pairs, scored
-from eesim_plugins.general.policies.information import expected_gain
+from eesim_plugins.general.policies.evoi import expected_gain
 from eesim_plugins.general.sizes import MOST_SAMPLES, require_at_most
 
 _MOST_VALUES = 100_000_000
@@ -47,20 +47,22 @@ class Kg(Measuring):
         return np.array([expected_gain(q, view, choice, self.samples, self.rng) for q in queries])
 
     def scores(self, view: eesim.View) -> np.ndarray:
-        return self._worth(self.gains(view), view)
+        return self._scores_from(self.gains(view), view)
 
     def ask(self, view: eesim.View) -> eesim.Proposal:
-        menu, gains = choice_in(view).menu(), self.gains(view)
-        costs, awaited = view.cost(menu), self.awaited(view)
+        menu = choice_in(view).menu()
+        gains = self.gains(view)
+        costs = view.cost(menu)
+        awaited = self.awaited(view)
         if self.repeat_open is None and not awaited.all():  # the open one will bring that gain
             gains = np.where(awaited, np.minimum(gains, 0), gains)
-        net = self._worth(gains, view) - costs
+        net = self._scores_from(gains, view) - costs
         row = self.pick(net, view)
         if net[row] <= 0 and not costs[row]:
             row = self._when_nothing_gains(row, costs, view)
         return eesim.Proposal(menu.take(row), gains[row], declined=bool(net[row] <= 0 < costs[row]))
 
-    def _worth(self, gains: np.ndarray, view: eesim.View) -> np.ndarray:
+    def _scores_from(self, gains: np.ndarray, view: eesim.View) -> np.ndarray:
         return gains
 
     def _when_nothing_gains(self, row: int, costs: np.ndarray, view: eesim.View) -> int:
@@ -87,7 +89,7 @@ class GuardedKg(Kg):
 class OnlineKg(Kg):
     """Measures by the expected result now, plus the gradient for each measurement that is left."""
 
-    def _worth(self, gains: np.ndarray, view: eesim.View) -> np.ndarray:
+    def _scores_from(self, gains: np.ndarray, view: eesim.View) -> np.ndarray:
         this_step = np.count_nonzero(view.past.asked_h == view.time_h)
         left = (view.world.timing.steps - view.step) * self.max_per_step - this_step
         return np.asarray(view.action_values + left * gains)

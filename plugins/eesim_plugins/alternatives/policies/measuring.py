@@ -8,7 +8,7 @@ import numpy as np
 import eesim
 from eesim_plugins.alternatives.beliefs.scored import Scored
 from eesim_plugins.alternatives.choice import choice_in
-from eesim_plugins.alternatives.rows import indices
+from eesim_plugins.alternatives.rows import measured_row
 from eesim_plugins.general.sizes import MOST_PAIRED, require_at_most, require_few_queries
 
 
@@ -38,7 +38,7 @@ class Measuring(eesim.Policy):
         """Which alternatives have a result still to come, or the same features as one that has."""
         awaited = np.zeros(len(view.world.actions), bool)
         for query in view.open_queries:
-            row = int(indices(query.states)[0])
+            row = measured_row(query)
             awaited[view.belief.alike(row) if isinstance(view.belief, Scored) else row] = True
         return awaited
 
@@ -57,8 +57,8 @@ class Measuring(eesim.Policy):
 def require_few_pairs(world: eesim.WorldInfo) -> None:
     """For a policy that weighs each alternative's effect on all the others."""
     what = "It weighs {} alternatives against each other"
-    mend = "Lower world.generator.count, or cut the table, or take a policy such as ucb."
-    require_at_most(MOST_PAIRED, len(world.actions), what, mend)
+    advice = "Lower world.generator.count, or cut the table, or take a policy such as ucb."
+    require_at_most(MOST_PAIRED, len(world.actions), what, advice)
 
 
 def scored(view: eesim.View) -> Scored:

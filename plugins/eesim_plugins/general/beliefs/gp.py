@@ -10,8 +10,8 @@ from pydantic import Field, PositiveFloat
 
 import eesim
 from eesim_plugins.general.beliefs.drawing import draw_gaussian
-from eesim_plugins.general.beliefs.kernel_sums import Bumps, kernel
-from eesim_plugins.general.beliefs.matching import moment_update
+from eesim_plugins.general.beliefs.kernel_sums import KernelCentres, kernel
+from eesim_plugins.general.beliefs.matching import category_previews, moment_update
 
 _LEAST_NOISE = 1e-10
 """As a share of the query's prior scale. A repeated noise-free answer would make K singular."""
@@ -60,31 +60,35 @@ class GaussianProcess(eesim.Belief):
 
     def setup(self, context: eesim.Context) -> None:
         scales = context.world.scales(self.scales)
-        self._bumps = Bumps({name: scale * self.lengthscale for name, scale in scales.items()})
+        self._centres = KernelCentres(
+            {name: scale * self.lengthscale for name, scale in scales.items()}
+        )
         self._answer_of = np.empty(0, np.intp)  # these three have an entry for each point
-        self._sign = np.empty(0)
+        self._query_weights = np.empty(0)
         self._weights = np.empty(0)
         self._cholesky = np.empty(0)  # its rows, end to end
-        self._narrows = np.empty(0)  # S in K = L S L': -1 for an answer that widened the belief
+        self._pivot_signs = np.empty(0)  # S in K = L S L': -1 for an answer that widened the belief
         self._answers = 0
 
     def expected(self, states: eesim.States) -> np.ndarray:
         if not self._answers:
             return np.zeros(states.shape)
-        return np.asarray(self._bumps.sum(states, self._weights[None])[0])
+        return np.asarray(self._centres.sum(states, self._weights[None])[0])
 
     def spread(self, states: eesim.States) -> np.ndarray:
-        rows = self._explained(self._bumps.locate(states))
-        left = self.variance - np.array([(self._narrows * row) @ row for row in rows])
-        return np.asarray(np.sqrt(left.clip(0)).reshape(states.shape))
+        rows = self._whitened_covariances(self._centres.locate(states))
+        posterior = self.variance - np.array([(self._pivot_signs * row) @ row for row in rows])
+        return np.asarray(np.sqrt(posterior.clip(0)).reshape(states.shape))
 
     def draw_utilities(
         self, states: eesim.States, count: int, rng: np.random.Generator
     ) -> np.ndarray:
-        points = self._bumps.locate(states)
-        rows = np.array(list(self._explained(points)))
-        left = self.variance * kernel(points, points) - (self._narrows * rows) @ rows.T
-        return draw_gaussian(np.broadcast_to(self.expected(states), states.shape), left, count, rng)
+        points = self._centres.locate(states)
+        rows = np.array(list(self._whitened_covariances(points)))
+        posterior = self.variance * kernel(points, points) - (self._pivot_signs * rows) @ rows.T
+        return draw_gaussian(
+            np.broadcast_to(self.expected(states), states.shape), posterior, count, rng
+        )
 
     def update(self, answer: eesim.Answer, noise_sd: float) -> None:
         if not np.any(answer.query.weights):
@@ -99,11 +103,11 @@ class GaussianProcess(eesim.Belief):
                 return
             # A category tells as much as a number whose variance is 1 / beta.
             variance /= max(abs(float(beta)) * variance, _LEAST_NOISE)
-        self._narrows = np.append(self._narrows, np.copysign(1.0, beta))
+        self._pivot_signs = np.append(self._pivot_signs, np.copysign(1.0, beta))
         self._weights = self._padded(new) + gain * new.effect
-        self._bumps.extend(new.points)
+        self._centres.extend(new.points)
         self._answer_of = np.append(self._answer_of, [self._answers] * len(new.points))
-        self._sign = np.append(self._sign, answer.query.weights)
+        self._query_weights = np.append(self._query_weights, answer.query.weights)
         used = self._answers * (self._answers + 1) // 2
         self._answers += 1
         if used + self._answers > len(self._cholesky):
@@ -111,18 +115,19 @@ class GaussianProcess(eesim.Belief):
         self._cholesky[used : used + self._answers] = np.append(new.row, variance**0.5)
 
     def preview(self, what_if: eesim.WhatIf) -> eesim.Preview:
-        new, count = self._innovation(what_if.query, what_if.noise_sd), what_if.samples
+        new = self._innovation(what_if.query, what_if.noise_sd)
+        count = what_if.samples
         if what_if.cuts:
-            answers = np.arange(len(what_if.cuts) + 1.0)
-            before = np.array(new.mean), np.array(new.variance or 1.0)
-            form = what_if.cuts, what_if.careless
-            gains, _, logs = np.array([moment_update(*before, each, *form) for each in answers]).T
-            chances = np.exp(logs)
+            answers, chances, gains = category_previews(
+                np.array(new.mean), np.array(new.variance or 1.0), what_if.cuts, what_if.careless
+            )
         else:
-            scores, sd = what_if.rng.standard_normal(count), new.variance**0.5
-            answers, gains = new.mean + sd * scores, scores / (sd or 1.0)
+            scores = what_if.rng.standard_normal(count)
+            sd = new.variance**0.5
+            answers = new.mean + sd * scores
+            gains = scores / (sd or 1.0)
             chances = np.full(count, 1 / count)
-        both = self._bumps.sum(
+        both = self._centres.sum(
             what_if.states, np.array([self._padded(new), new.effect]), new.points
         )
         # Each answer's table is the mean plus a multiple of the same effect.
@@ -133,30 +138,32 @@ class GaussianProcess(eesim.Belief):
             blend=np.array([np.ones(1 + len(gains)), np.append(0, gains)]),
         )
 
-    def _explained(self, points: np.ndarray) -> Iterator[np.ndarray]:
+    def _whitened_covariances(self, points: np.ndarray) -> Iterator[np.ndarray]:
         """For each point, the inverse of L times its covariances with the answers."""
-        for each in kernel(points, self._bumps.points) * self._sign:
+        for each in kernel(points, self._centres.points) * self._query_weights:
             yield self._solve(self.variance * np.bincount(self._answer_of, each), transposed=False)
 
     def _padded(self, new: _Innovation) -> np.ndarray:
         return np.concatenate([self._weights, np.zeros(len(new.points))])
 
     def _innovation(self, query: eesim.Query, noise_sd: float) -> _Innovation:
-        points, signs = self._bumps.locate(query), query.weights
-        both = signs @ kernel(points, np.concatenate([self._bumps.points, points]))
-        against, own = both[: -len(points)], both[-len(points) :]
-        covariances = self.variance * np.bincount(self._answer_of, against * self._sign)
+        points = self._centres.locate(query)
+        weights = query.weights
+        both = weights @ kernel(points, np.concatenate([self._centres.points, points]))
+        with_old = both[: -len(points)]
+        with_new = both[-len(points) :]
+        covariances = self.variance * np.bincount(self._answer_of, with_old * self._query_weights)
         solved = self._solve(covariances, transposed=False)
-        row = self._narrows * solved
-        prior = self.variance * (own @ signs)
-        noise = max(noise_sd**2, _LEAST_NOISE * self.variance * (signs @ signs))
-        explained = self._solve(row, transposed=True)[self._answer_of] * self._sign
+        row = self._pivot_signs * solved
+        prior = self.variance * (with_new @ weights)
+        noise = max(noise_sd**2, _LEAST_NOISE * self.variance * (weights @ weights))
+        explained = self._solve(row, transposed=True)[self._answer_of] * self._query_weights
         return _Innovation(
             points=points,
-            mean=float(against @ self._weights),
+            mean=float(with_old @ self._weights),
             variance=float(max(prior - row @ solved, 0) + noise),
             row=row,
-            effect=self.variance * np.concatenate([-explained, signs]),
+            effect=self.variance * np.concatenate([-explained, weights]),
         )
 
     def _solve(self, vector: np.ndarray, transposed: bool) -> np.ndarray:

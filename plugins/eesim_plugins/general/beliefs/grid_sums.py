@@ -1,4 +1,4 @@
-"""Weighted sums of squared-exponential bumps on a grid with three axes, compiled.
+"""Weighted sums of squared exponential kernels on a grid with three axes, compiled.
 
 The kernel is a product over features, and each feature varies along one axis. So a point has a
 factor for each axis, and points with equal coordinates share it.
@@ -11,24 +11,29 @@ import numpy as np
 from eesim_plugins.general.compiling import INT, array, kernel
 
 _INDICES = array(1, "int64")
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 @kernel(array(2), _INDICES)
 def _distinct(points: np.ndarray, features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The first of each set of points that agree in some features, and each point's set."""
-    bits, size = points.view(np.uint64), np.uint64(2 ** math.ceil(math.log2(2 * len(points))))
+    bits = points.view(np.uint64)
+    size = np.uint64(2 ** math.ceil(math.log2(2 * len(points))))
     table = np.full(size, -1)  # of sets, by a hash of their coordinates
-    firsts, which, count = np.empty(len(points), np.uint64), np.empty(len(points), np.uint64), 0
+    firsts = np.empty(len(points), np.uint64)
+    which = np.empty(len(points), np.uint64)
+    count = 0
     for p in range(len(points)):
         slot = np.uint64(0)
         for f in features:
-            slot = (slot ^ bits[p, f] ^ (bits[p, f] >> np.uint64(32))) * _MIXER
+            slot = (slot ^ bits[p, f] ^ (bits[p, f] >> np.uint64(32))) * _HASH_MULTIPLIER
         slot >>= np.uint64(32)
         while True:
             slot = (slot + np.uint64(1)) & (size - np.uint64(1))
             if table[slot] < 0:
-                table[slot], firsts[count], count = count, p, count + 1
+                table[slot] = count
+                firsts[count] = p
+                count += 1
             same = True
             for f in features:
                 same &= bits[p, f] == bits[firsts[table[slot]], f]
@@ -52,7 +57,8 @@ def _factors(
             for f in features:
                 squares += (grid[f, k] - points[firsts[level], f]) ** 2
             if squares != last:  # a day lasts many steps
-                last, latest = squares, math.exp(-0.5 * squares)
+                last = squares
+                latest = math.exp(-0.5 * squares)
             factors[level, k] = latest
     return factors, which
 
@@ -84,11 +90,13 @@ def grid_sums(
     by_cell = np.zeros((len(firsts), len(weights), times))
     for p in range(len(points)):
         for s in range(len(weights)):
-            cell, weight = cell_of[p], weights[s, p]
+            cell = cell_of[p]
+            weight = weights[s, p]
             for t in range(times):
                 by_cell[cell, s, t] += weight * by_time[p, t]
 
-    cells, terms = points[firsts], by_cell.reshape(len(firsts), -1)
+    cells = points[firsts]
+    terms = by_cell.reshape(len(firsts), -1)
     by_row, row_of = _factors(cells, np.flatnonzero(axis_of == 1), grid, rows)
     by_column, column_of = _factors(cells, np.flatnonzero(axis_of == 2), grid, columns)
     partial = np.empty((len(by_row), terms.shape[1], columns))

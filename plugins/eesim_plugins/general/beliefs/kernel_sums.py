@@ -1,4 +1,4 @@
-"""Weighted sums of squared-exponential bumps."""
+"""Weighted sums of squared exponential kernels."""
 
 import math
 from collections.abc import Mapping
@@ -18,7 +18,7 @@ def kernel(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.asarray(np.exp(-0.5 * cdist(a, b, "sqeuclidean")))
 
 
-class Bumps:
+class KernelCentres:
     """A growing set of points."""
 
     def __init__(self, lengths: Mapping[str, float]) -> None:
@@ -58,7 +58,8 @@ class Bumps:
         shape = states.shape
         if len(shape) not in (2, 3) or not math.prod(shape):
             return None
-        axis_of, values = [], np.zeros((len(self._names), max(shape)))
+        axis_of = []
+        values = np.zeros((len(self._names), max(shape)))
         for row, name in zip(values, self._names, strict=True):
             value = states[name]
             if value.size == 1:

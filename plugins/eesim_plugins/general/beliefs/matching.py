@@ -41,18 +41,28 @@ def moment_update(
     if not careless:
         return careful
     with np.errstate(divide="ignore"):
-        log_meant = np.log1p(-careless) + careful.log_chance
-    log_chance = np.logaddexp(log_meant, np.log(careless / (len(cuts) + 1)))
-    meant = np.exp(log_meant - log_chance)
-    beta = meant * (careful.beta - (1 - meant) * careful.alpha**2)
-    return MomentUpdate(meant * careful.alpha, beta, log_chance)
+        log_careful = np.log1p(-careless) + careful.log_chance
+    log_chance = np.logaddexp(log_careful, np.log(careless / (len(cuts) + 1)))
+    p_careful = np.exp(log_careful - log_chance)
+    beta = p_careful * (careful.beta - (1 - p_careful) * careful.alpha**2)
+    return MomentUpdate(p_careful * careful.alpha, beta, log_chance)
+
+
+def category_previews(
+    mean: np.ndarray, variance: np.ndarray, cuts: Sequence[float], careless: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For one noisy sum: each category, its probability, and the alpha that it would bring."""
+    answers = np.arange(len(cuts) + 1.0)
+    updates = [moment_update(mean, variance, each, cuts, careless) for each in answers]
+    alphas, _, log_chances = np.array(updates).T
+    return answers, np.exp(log_chances), alphas
 
 
 @cache
 def normal_nodes(count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Numeric answers that stand for all: Gauss-Hermite nodes of a unit normal, and their odds."""
-    nodes, rule = np.polynomial.hermite_e.hermegauss(min(count, MOST_NODES))
-    return nodes, rule / rule.sum()
+    """Gauss-Hermite nodes of a unit normal, and their weights, which sum to 1."""
+    nodes, weights = np.polynomial.hermite_e.hermegauss(min(count, MOST_NODES))
+    return nodes, weights / weights.sum()
 
 
 def _between(
@@ -71,7 +81,8 @@ def _between(
     near = _beyond(np.where(up, low, high), side, mean, sd)
     far = _beyond(np.where(up, high, low), side, mean, sd)
     share = np.minimum(np.exp(far.log_chance - near.log_chance), 1 - 1e-12)
-    odds, apart = share / (1 - share), near.alpha - far.alpha
+    odds = share / (1 - share)
+    apart = near.alpha - far.alpha
     beta = near.beta + odds * (near.beta - far.beta + apart**2 / (1 - share))
     return MomentUpdate(
         near.alpha + odds * apart, beta.clip(0, 1 / variance), near.log_chance + np.log1p(-share)

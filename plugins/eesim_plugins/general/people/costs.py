@@ -7,11 +7,11 @@ import eesim
 from eesim_plugins.general.daytime import Span, within
 from eesim_plugins.general.people.difficulty import Difficulty
 
-_FADED = 40
+_FATIGUE_TIME_CONSTANTS = 40
 """After this many time constants, a query's weight is lost in rounding."""
 
 
-class _Timely(eesim.Cost):
+class _FatigueAndNight(eesim.Cost):
     """A cost that is multiplied after other queries, and at night."""
 
     fatigue: float = Field(default=0.0, ge=0)
@@ -24,12 +24,14 @@ class _Timely(eesim.Cost):
     """When the night starts and ends."""
 
     def requires(self) -> tuple[str, ...]:
-        return self.needs + ("hour",) * (self.night_factor != 1)
+        return self.needs if self.night_factor == 1 else (*self.needs, "hour")
 
-    def _bother(self, past: eesim.Experience) -> float:
+    def _multiplier(self, past: eesim.Experience) -> float:
         factor = 1.0
         if self.fatigue:
-            first = past.asked_h.searchsorted(past.time_h - _FADED * self.fatigue_h)
+            first = past.asked_h.searchsorted(
+                past.time_h - _FATIGUE_TIME_CONSTANTS * self.fatigue_h
+            )
             ages_h = past.time_h - past.asked_h[first:]
             factor += self.fatigue * np.exp(-ages_h / self.fatigue_h).sum()
         if self.night_factor != 1 and within(past.now["hour"], self.night_hours):
@@ -37,17 +39,17 @@ class _Timely(eesim.Cost):
         return factor
 
 
-class ConstantCost(_Timely):
+class ConstantCost(_FatigueAndNight):
     """The cost does not depend on what is asked."""
 
     per_query: float = Field(default=0.05, ge=0)
     """Money."""
 
     def __call__(self, query: eesim.Query, past: eesim.Experience) -> np.ndarray:
-        return np.full(query.shape, self.per_query * self._bother(past))
+        return np.full(query.shape, self.per_query * self._multiplier(past))
 
 
-class ExperientialCost(Difficulty, _Timely):
+class ExperientialCost(Difficulty, _FatigueAndNight):
     """Dearer for states far from recent experience, far apart, or too alike to tell apart.
 
     Perrault and Boutilier's Eq. 7.
@@ -68,4 +70,4 @@ class ExperientialCost(Difficulty, _Timely):
         if query.states.shape[-1] > 1:
             alike = np.exp(-self.jnd_scale * apart)
             cost = cost + self.jnd * alike / (1 + alike)
-        return np.asarray(cost * self._bother(past))
+        return np.asarray(cost * self._multiplier(past))

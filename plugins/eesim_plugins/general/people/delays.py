@@ -12,7 +12,7 @@ class Fixed(eesim.Delay):
     """With 0, the agent has the answer before it acts."""
 
     def offers(self) -> tuple[str, ...]:
-        return ("answers at once",) * (not self.minutes and not self.no_answer_chance)
+        return () if self.minutes or self.no_answer_chance else ("answers at once",)
 
     def __call__(self, query: eesim.Query, past: eesim.Experience) -> float:
         return self.minutes / 60

@@ -39,7 +39,8 @@ class Difficulty(eesim.Component):
         """How far apart each query's states are, and how far from the nearest memory."""
         from eesim_plugins.general.people.recall import NEGLIGIBLE, distances
 
-        names, shape = self._names, query.shape
+        names = self._names
+        shape = query.shape
         points = query.matrix(names).reshape(-1, query.states.shape[-1], len(names))
         apart, remote, alike = distances(
             points,

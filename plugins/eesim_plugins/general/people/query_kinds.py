@@ -6,7 +6,8 @@ from pydantic import Field
 
 import eesim
 
-_ONE, _PAIR = [1], [1, -1]
+_ONE = [1]
+_PAIR = [1, -1]
 
 
 class _Priced(eesim.QueryKind):

@@ -24,7 +24,7 @@ def _gap(a: float, b: float, scale: float, period: float) -> float:
 def distances(
     points: np.ndarray,
     now: np.ndarray,
-    feels_now: int,
+    include_now: int,
     history: np.ndarray,
     columns: np.ndarray,
     times_h: np.ndarray,
@@ -44,7 +44,8 @@ def distances(
     back in time only until age alone would make even such an x too remote.
     """
     queries, terms, features = points.shape
-    apart, remote = np.zeros(queries), np.zeros(queries)
+    apart = np.zeros(queries)
+    remote = np.zeros(queries)
     for q in range(queries):
         for a in range(terms):
             for b in range(a):
@@ -54,7 +55,7 @@ def distances(
                 apart[q] = max(apart[q], between)
         nearest_possible = max(apart[q] * 2 / terms, NEGLIGIBLE)
         best = np.inf
-        for row in range(len(times_h) - 1 + feels_now, -1, -1):  # after the last is the present
+        for row in range(len(times_h) - 1 + include_now, -1, -1):  # after the last is the present
             present = row == len(times_h)
             weight = 1.0 if present else math.exp(min(rate * (time_h - times_h[row]), 600.0))
             if weight * nearest_possible >= best:

@@ -7,7 +7,7 @@ import eesim
 from eesim_plugins.general.people.difficulty import Difficulty
 
 
-class Fallible(eesim.Response):
+class CarelessResponse(eesim.Response):
     careless_chance: float = Field(default=0.0, ge=0, le=1)
     """That an answer which is a category is picked at random. A number is never careless."""
 
@@ -15,7 +15,7 @@ class Fallible(eesim.Response):
         return self.careless_chance
 
 
-class ConstantResponse(Fallible):
+class ConstantResponse(CarelessResponse):
     """Every answer has the same Gaussian noise."""
 
     noise_sd: float = Field(default=0.05, ge=0)
@@ -25,7 +25,7 @@ class ConstantResponse(Fallible):
         return np.full(query.shape, self.noise_sd)
 
 
-class ExperientialResponse(Difficulty, Fallible):
+class ExperientialResponse(Difficulty, CarelessResponse):
     """Noisier for states far from recent experience, or far apart.
 
     Perrault and Boutilier's Eqs. 5 and 6, with sigma as a standard deviation.

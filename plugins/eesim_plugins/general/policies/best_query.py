@@ -9,8 +9,7 @@ from pydantic import Field, PositiveFloat
 
 import eesim
 from eesim_plugins.general.policies.candidate import require_free_choice
-from eesim_plugins.general.policies.information import expected_gains
-from eesim_plugins.general.policies.replies import Replies
+from eesim_plugins.general.policies.evoi import expected_gains
 from eesim_plugins.general.sizes import MOST_SAMPLES, require_at_most, require_small_lookahead
 
 _SKETCH_H = 120.0
@@ -18,10 +17,16 @@ _SKETCH_H = 120.0
 _SKETCH_MOMENTS = 24
 _MOST_CANDIDATES = 1000
 _MOST_REWARDS = 50_000_000
-_FORLORN = 0.1
+_LEAST_ANSWER_CHANCE = 0.1
 """An open query with less chance of an answer is ignored."""
-_ONE_CUT = 2 / math.pi
+_CATEGORY_INFORMATION = 2 / math.pi
 """The share of a noisy number's Fisher information that survives a cut at its mean."""
+_PRIOR_ANSWERS = 2
+"""Before any evidence, it reckons as if this many queries had been answered at once."""
+_FADING_H = 24.0
+"""With no evidence, the chance that an open query is answered fades in about this time."""
+_UNANSWERED_AFTER_H = 48.0
+"""A query that has been open for longer counts as unanswered."""
 
 
 class BestQuery(eesim.Policy):
@@ -64,11 +69,11 @@ class BestQuery(eesim.Policy):
         require_small_lookahead(shape[:1], world.timing, _SKETCH_H, None)
         variations = max(len(self.changes), len(self.shifts))
         candidates = len(self.kinds) * variations * (1 + len(self.ages_h))
-        mend = "List fewer kinds, changes, shifts or ages_h"
-        require_at_most(_MOST_CANDIDATES, candidates, "It would weigh {} candidates", f"{mend}.")
+        advice = "List fewer kinds, changes, shifts or ages_h"
+        require_at_most(_MOST_CANDIDATES, candidates, "It would weigh {} candidates", f"{advice}.")
         rewards = _SKETCH_MOMENTS * math.prod(shape[1:]) * candidates * self.samples
         what = "Its previews would hold {} rewards"
-        require_at_most(_MOST_REWARDS, rewards, what, f"{mend}, or lower samples.")
+        require_at_most(_MOST_REWARDS, rewards, what, f"{advice}, or lower samples.")
 
     def kinds_asked(self) -> tuple[str, ...]:
         return tuple(self.kinds)
@@ -76,13 +81,15 @@ class BestQuery(eesim.Policy):
     def setup(self, context: eesim.Context) -> None:
         self._rng = context.rng
         self._rests_until_h = 0.0
-        self._news: object = None
+        self._last_situation: object = None
 
     def ask(self, view: eesim.View) -> eesim.Proposal | None:
-        news = len(view.past.asked_h), len(view.open_queries), view.overridden
-        if not view.past.attentive or (view.time_h < self._rests_until_h and news == self._news):
+        situation = len(view.past.asked_h), len(view.open_queries), view.overridden
+        if not view.past.attentive or (
+            view.time_h < self._rests_until_h and situation == self._last_situation
+        ):
             return None
-        self._news = news
+        self._last_situation = situation
         batches = [self.candidates(view, kind) for kind in self.kinds]
         weighed = []
         for batch, evois in zip(batches, self.evois(batches, view), strict=True):
@@ -99,7 +106,8 @@ class BestQuery(eesim.Policy):
         return eesim.Proposal(query, evoi, declined=evoi <= cost)
 
     def candidates(self, view: eesim.View, kind: str) -> eesim.Query:
-        past, names = view.past, view.state.names
+        past = view.past
+        names = view.state.names
         recalled = np.unique(past.times_h.searchsorted(past.time_h - np.array(self.ages_h)))
         recalled = recalled[recalled < past.times_h.searchsorted(past.time_h)]
         anchors = np.vstack([past.now.matrix(names), past.rows[recalled]])
@@ -114,24 +122,52 @@ class BestQuery(eesim.Policy):
         return singles or eesim.Query(kind, varied(np.array(self.changes)), [1, -1])
 
     def evois(self, batches: Sequence[eesim.Query], view: eesim.View) -> list[np.ndarray]:
-        replies, sketch = Replies(view), view.lookahead.sketch(_SKETCH_H)
+        delays = _AnswerDelays(view)
+        sketch = view.lookahead.sketch(_SKETCH_H)
         if not math.prod(sketch.states.shape):  # nobody is expected home
             return [np.zeros(batch.shape) for batch in batches]
         hours = min(self.payback_h, view.world.timing.hours - view.time_h)
-        useful_h = replies.useful_h(hours) if self.allow_for_delay else hours
+        useful_h = delays.useful_h(hours) if self.allow_for_delay else hours
         if self.allow_for_open:
-            view = _after_open_queries(view, replies)
+            view = _after_open_queries(view, delays)
         gains = (expected_gains(batch, view, sketch, self.samples, self._rng) for batch in batches)
         return [each * useful_h / _SKETCH_H for each in gains]
 
 
-def _after_open_queries(view: eesim.View, replies: Replies) -> eesim.View:
+class _AnswerDelays:
+    """How soon answers come, and whether, as the agent has found so far."""
+
+    def __init__(self, view: eesim.View) -> None:
+        self._waits_h = np.array(
+            [
+                each.closed_h - each.asked_h
+                if each.status == "answered" and each.closed_h is not None
+                else np.inf
+                for each in view.asked
+                if each.status != "pending" or view.time_h - each.asked_h > _UNANSWERED_AFTER_H
+            ]
+        )
+
+    def chance_after(self, open_h: float) -> float:
+        """That a query which has been open for this long will still be answered."""
+        longer = self._waits_h[self._waits_h > open_h]
+        prior = _PRIOR_ANSWERS * np.exp(-open_h / _FADING_H)
+        return float((np.isfinite(longer).sum() + prior) / (len(longer) + _PRIOR_ANSWERS))
+
+    def useful_h(self, hours: float) -> float:
+        """For how many of the next hours the answer to a new query is expected to be at hand."""
+        known_h = np.maximum(hours - self._waits_h, 0).sum() + _PRIOR_ANSWERS * hours
+        return float(known_h / (len(self._waits_h) + _PRIOR_ANSWERS))
+
+
+def _after_open_queries(view: eesim.View, delays: _AnswerDelays) -> eesim.View:
     """Each is imagined as a number: less precise if it may never come, or will be a category."""
     for each in view.asked:
         if each.status != "pending":
             continue
-        if (chance := replies.chance_after(view.time_h - each.asked_h)) > _FORLORN:
-            query, share = each.query, _ONE_CUT if view.cuts(each.query.kind) else 1.0
+        if (chance := delays.chance_after(view.time_h - each.asked_h)) > _LEAST_ANSWER_CHANCE:
+            query = each.query
+            share = _CATEGORY_INFORMATION if view.cuts(each.query.kind) else 1.0
             expected = float(query.weights @ view.expected(query.states))
             noise_sd = float(view.noise_sd(query)) / math.sqrt(chance * share)
             number = eesim.Query("difference", query.states, query.weights)

@@ -27,7 +27,8 @@ def candidate_query(view: eesim.View, rng: np.random.Generator) -> eesim.Query |
     values[best] = -np.inf
     second = eesim.best_action(values)
     for _ in range(_TRIES):
-        a, b = view.lookahead.sample_next(best, rng), view.lookahead.sample_next(second, rng)
+        a = view.lookahead.sample_next(best, rng)
+        b = view.lookahead.sample_next(second, rng)
         if a != b and (query := eesim.Query.difference(a, b)) not in view.open_queries:
             return query
     return None

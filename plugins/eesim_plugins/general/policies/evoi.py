@@ -1,14 +1,17 @@
-"""Asking when the expected value of information exceeds the cost."""
+"""The expected value of information, and the policy that asks when it exceeds the cost.
+
+It is the knowledge gradient, with a lookahead in place of the maximum.
+"""
 
 import math
 from typing import ClassVar
 
+import numpy as np
 from pydantic import Field
 
 import eesim
 from eesim_plugins.general.beliefs.matching import MOST_NODES
 from eesim_plugins.general.policies.candidate import candidate_query
-from eesim_plugins.general.policies.information import expected_gain
 from eesim_plugins.general.sizes import MOST_SAMPLES, require_at_most, require_small_lookahead
 
 _MOST_REWARDS_HELD = 100_000_000
@@ -45,16 +48,17 @@ class Evoi(eesim.Policy):
         require_at_most(_LONGEST_HORIZON_H, self.horizon_h, "horizon_h is {}", "Shorten it.")
         require_small_lookahead(shape, world.timing, self.horizon_h, "horizon_h")
         states = world.timing.steps_in(self.horizon_h) * math.prod(shape)
-        mend = "Lower samples or horizon_h, or lengthen step_minutes."
+        advice = "Lower samples or horizon_h, or lengthen step_minutes."
         # Some beliefs give a table for each answer, but never for more than so many.
         held = states * min(self.samples, MOST_NODES)
-        require_at_most(_MOST_REWARDS_HELD, held, "Its previews would hold {} rewards", mend)
+        require_at_most(_MOST_REWARDS_HELD, held, "Its previews would hold {} rewards", advice)
         what = "It would plan over {} rewards in a step"
-        require_at_most(_MOST_REWARDS_PLANNED, states * self.samples, what, mend)
+        require_at_most(_MOST_REWARDS_PLANNED, states * self.samples, what, advice)
 
     def setup(self, context: eesim.Context) -> None:
         self._rng = context.rng
-        discount, hours = context.world.discount_per_h, context.world.timing.hours
+        discount = context.world.discount_per_h
+        hours = context.world.timing.hours
         ratio = _discounted_hours(discount, hours) / _discounted_hours(discount, self.horizon_h)
         self._scale = ratio if self.scale_to_run else 1.0
 
@@ -77,6 +81,43 @@ class Evoi(eesim.Policy):
         listed = lookahead.menu() is not None or lookahead.menu_items() is not None
         scale = 1.0 if listed else self._scale
         return scale * expected_gain(query, view, lookahead, self.samples, self._rng)
+
+
+def expected_gain(
+    query: eesim.Query,
+    view: eesim.View,
+    lookahead: eesim.Lookahead,
+    samples: int,
+    rng: np.random.Generator,
+) -> float:
+    """The mean value of the best plan after an answer, less that of the best plan now."""
+    preview = view.preview(query, lookahead.states, samples, rng)
+    assert preview.blend is not None
+    values = lookahead.blended_values(preview.rewards, preview.blend).max(axis=0)
+    return float(preview.probabilities @ (values[1:] - values[0]))
+
+
+def expected_gains(
+    queries: eesim.Query,
+    view: eesim.View,
+    sketch: eesim.Sketch,
+    samples: int,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """`expected_gain` for a batch, on a sketch.
+
+    The present belief is taken as the mean over the previewed answers. So a few answers that lean
+    one way cannot pass for information, and no gain is negative.
+    """
+    preview = view.preview_each(queries, sketch.states, samples, rng)
+    tables = preview.rewards
+    probabilities = preview.probabilities
+    after = sketch.best_values(tables.reshape(*sketch.states.shape, -1)).reshape(
+        probabilities.shape
+    )
+    before = sketch.best_values(np.einsum("...qa,qa->...q", tables, probabilities))
+    gains = (probabilities * after).sum(axis=1) - before
+    return np.where(gains > 1e-12 * np.abs(before), gains, 0.0)
 
 
 def _discounted_hours(discount: float, hours: float) -> float:

@@ -17,7 +17,7 @@ from eesim_plugins.house.beliefs.population import HOUSEHOLDERS, Population
 _PEOPLE = 64
 _MISFIT_K = 0.06
 """The curves cannot fit everyone exactly. This times `slope_per_k` is noise in every answer."""
-_SECOND_THOUGHTS_H = 180 * 24
+_FORGETTING_H = 180 * 24
 """The time in which the hypotheses' chances go back towards their priors."""
 
 
@@ -47,10 +47,11 @@ class Comfort(eesim.Belief):
 
     def setup(self, context: eesim.Context) -> None:
         people = list(self.population.people(_PEOPLE, context))
-        self._prior = prior = hypotheses(people, self.doubts, self.slope_per_k)
+        prior = hypotheses(people, self.doubts, self.slope_per_k)
+        self._prior = prior
         self._log = context.log
         zeros = np.zeros((len(prior.chances), prior.basis.shape[1]))
-        self._adopt(Mixture(np.log(prior.chances), zeros, prior.covariances), 0.0)
+        self._set_mixture(Mixture(np.log(prior.chances), zeros, prior.covariances), 0.0)
 
     def expected(self, states: eesim.States) -> np.ndarray:
         return self._prior.curves.utilities(states, self._weights[:, None])[..., 0]
@@ -59,7 +60,8 @@ class Comfort(eesim.Belief):
         times_h = np.broadcast_to(states["time_h"], states.shape)
         spreads = np.empty(states.shape)
         for time_h in np.unique(times_h).tolist():
-            mixture, then = self._at(time_h), times_h == time_h
+            mixture = self._at(time_h)
+            then = times_h == time_h
             means, variances, _ = mixture.predict(self._sums(eesim.Query.value(states.take(then))))
             apart = means - mixture.chances @ means
             spreads[then] = np.sqrt(mixture.chances @ (variances + apart**2))
@@ -68,10 +70,8 @@ class Comfort(eesim.Belief):
     def draw_utilities(
         self, states: eesim.States, count: int, rng: np.random.Generator
     ) -> np.ndarray:
-        mixture, sums = (
-            self._at(float(states["time_h"].min())),
-            self._sums(eesim.Query.value(states)),
-        )
+        mixture = self._at(float(states["time_h"].min()))
+        sums = self._sums(eesim.Query.value(states))
         means, _, covariances = mixture.predict(sums)
         return np.array(
             [
@@ -97,40 +97,47 @@ class Comfort(eesim.Belief):
         noise_sds = np.array([what_if.noise_sd])
         one = self.preview_each(eesim.WhatIfEach(what_if.query, noise_sds, **shared))
         # The present belief is the answers' mean: `expected` has not forgotten since the last one.
-        odds = one.probabilities[0]
-        blend = np.column_stack([odds, np.eye(len(odds))])
-        return eesim.Preview(one.answers[0], odds, one.rewards[..., 0, :], blend)
+        probabilities = one.probabilities[0]
+        blend = np.column_stack([probabilities, np.eye(len(probabilities))])
+        return eesim.Preview(one.answers[0], probabilities, one.rewards[..., 0, :], blend)
 
     def preview_each(self, what_if: eesim.WhatIfEach) -> eesim.Preview:
-        prior, mixture = self._prior, self._at(what_if.time_h)
-        prediction, noises = (
-            mixture.predict(self._sums(what_if.queries)),
-            self._noise(what_if.noise_sds),
-        )
-        answers, odds, chances, means = mixture.after_each(
+        prior = self._prior
+        mixture = self._at(what_if.time_h)
+        prediction = mixture.predict(self._sums(what_if.queries))
+        noises = self._noise(what_if.noise_sds)
+        answers, probabilities, chances, means = mixture.after_each(
             prediction, noises, what_if.samples, what_if.cuts, what_if.careless
         )
         weights = prior.means.T @ chances.reshape(-1, answers.size)
         weights += prior.basis @ means.reshape(answers.size, -1).T
         tables = prior.curves.utilities(what_if.states, weights)
-        return eesim.Preview(answers, odds, tables.reshape(*tables.shape[:-1], *answers.shape))
+        return eesim.Preview(
+            answers, probabilities, tables.reshape(*tables.shape[:-1], *answers.shape)
+        )
 
     def _learn(self, answer: eesim.Answer, noise_sd: float) -> None:
         time_h = max(answer.answered_h, self._time_h)
-        mixture, said = self._at(time_h), (answer.value, answer.cuts, answer.careless)
+        mixture = self._at(time_h)
         noise = self._noise(noise_sd, answer.requested)
-        self._adopt(mixture.after(mixture.predict(self._sums(answer.query)), noise, *said), time_h)
+        prediction = mixture.predict(self._sums(answer.query))
+        after = mixture.after(prediction, noise, answer.value, answer.cuts, answer.careless)
+        self._set_mixture(after, time_h)
 
-    def _adopt(self, mixture: Mixture, time_h: float) -> None:
-        self._mixture, self._time_h, chances = mixture, time_h, mixture.chances
+    def _set_mixture(self, mixture: Mixture, time_h: float) -> None:
+        self._mixture = mixture
+        self._time_h = time_h
+        chances = mixture.chances
         self._weights = chances @ self._prior.means + self._prior.basis @ (chances @ mixture.means)
 
     def _at(self, time_h: float) -> Mixture:
         """The mixture, less sure for the time that has passed since the last answer."""
-        mixture, prior, hours = self._mixture, self._prior, time_h - self._time_h
+        mixture = self._mixture
+        prior = self._prior
+        hours = time_h - self._time_h
         if hours <= 0 or not self.doubts.drifting:
             return mixture
-        lost = -np.expm1(-hours / _SECOND_THOUGHTS_H)
+        lost = -np.expm1(-hours / _FORGETTING_H)
         chances = (1 - lost) * mixture.chances + lost * prior.chances
         covariances = mixture.covariances.widen(hours * prior.drifting)
         return Mixture(np.log(chances), mixture.means, covariances)

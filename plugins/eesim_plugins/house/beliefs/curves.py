@@ -20,7 +20,8 @@ HOURS = np.arange(0.0, 24, 2)
 
 BY_WEATHER = slice(0, len(OUTDOOR_C))
 BY_HOUR = slice(BY_WEATHER.stop, BY_WEATHER.stop + len(HOURS))
-ASLEEP, WEEKEND = BY_HOUR.stop, BY_HOUR.stop + 1
+ASLEEP = BY_HOUR.stop
+WEEKEND = BY_HOUR.stop + 1
 SHAPE = (WEEKEND + 1, len(KNOTS_K))
 """Of the weights: (curves, knots)."""
 SIZE = SHAPE[0] * SHAPE[1]
@@ -37,15 +38,18 @@ class Curves:
 
     def features(self, states: eesim.States) -> np.ndarray:
         """What each weight adds to each state's utility: (*states.shape, weights)."""
-        by_weather, by_time = _by_weather(states), _by_time(states)
+        by_weather = _by_weather(states)
+        by_time = _by_time(states)
         shares = np.empty((*states.shape, SHAPE[0]))
-        shares[..., BY_WEATHER], shares[..., BY_WEATHER.stop :] = by_weather, by_time
+        shares[..., BY_WEATHER] = by_weather
+        shares[..., BY_WEATHER.stop :] = by_time
         products: np.ndarray = shares[..., None] * self._knots(states)[..., None, :]
         return products.reshape(*states.shape, SIZE)
 
     def utilities(self, states: eesim.States, weights: np.ndarray) -> np.ndarray:
         """`features(states) @ weights` for weights (weights, batch), without the features."""
-        curves, split = weights.reshape(SHAPE[0], -1), BY_WEATHER.stop
+        curves = weights.reshape(SHAPE[0], -1)
+        split = BY_WEATHER.stop
         if weights.shape[1] == 1 and _is_grid(states):
             by_weather, knots = self._on_grid(states)
             by_time = _by_time(states).reshape(-1, SHAPE[0] - split) @ curves[split:]
@@ -53,7 +57,8 @@ class Curves:
             varying = by_time @ knots.reshape(-1, SHAPE[1]).T
             return np.asarray(varying.reshape(-1, *steady.shape) + steady)
         curve = _by_weather(states) @ curves[:split] + _by_time(states) @ curves[split:]
-        curve, knots = curve.reshape(*curve.shape[:-1], SHAPE[1], -1), self._knots(states)
+        curve = curve.reshape(*curve.shape[:-1], SHAPE[1], -1)
+        knots = self._knots(states)
         if curve.ndim > 2 and curve.shape[-3] == 1 and knots.ndim > 1:  # one curve for a whole row
             return np.asarray(knots @ curve[..., 0, :, :])
         return np.asarray((knots[..., None, :] @ curve)[..., 0, :])
@@ -68,7 +73,8 @@ class Curves:
     def _knots(self, states: eesim.States) -> np.ndarray:
         """Each knot's share in a state's utility. Beyond the last knots, a curve is straight."""
         off_k = states["indoor_c"] - self.centre_c(states["outdoor_c"])
-        inside_k, (spline, end_slopes) = off_k.clip(KNOTS_K[0], KNOTS_K[-1]), _splines()
+        inside_k = off_k.clip(KNOTS_K[0], KNOTS_K[-1])
+        spline, end_slopes = _splines()
         shares: np.ndarray = spline(inside_k)
         if (beyond_k := off_k - inside_k).any():
             shares += beyond_k[..., None] * end_slopes[(beyond_k > 0).astype(int)]
@@ -103,10 +109,12 @@ def _by_weather(states: eesim.States) -> np.ndarray:
 
 
 def _by_time(states: eesim.States) -> np.ndarray:
-    hour, weekend = states["hour"], states["weekday"] >= 5
+    hour = states["hour"]
+    weekend = states["weekday"] >= 5
     asleep = 1 - states["awake"] if "awake" in states else np.zeros(())
     shares = np.empty((*np.broadcast(hour, weekend, asleep).shape, len(HOURS) + 2))
     apart_h = np.abs((hour[..., None] - HOURS + 12) % 24 - 12)
     shares[..., :-2] = np.maximum(1 - apart_h / HOURS[1], 0)
-    shares[..., -2], shares[..., -1] = asleep, weekend
+    shares[..., -2] = asleep
+    shares[..., -1] = weekend
     return shares

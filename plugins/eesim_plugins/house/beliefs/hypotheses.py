@@ -35,33 +35,33 @@ _DAILY_SIZE = 0.7
 _MONTHLY_DRIFT_SIZE = 0.4
 _MONTH_H = 720
 _USUAL_WEATHER_C = (10, 33)
-_FURTHER_BIAS = 0.2
+_TREND_SD = 0.2
 """Beyond that weather, the doubt in how far the ideal moves with each degree outdoors."""
-_DIAL_C = 21 + np.array(sorted(np.arange(-11, 11.1, 0.25), key=abs))
+_INDOOR_C = 21 + np.array(sorted(np.arange(-11, 11.1, 0.25), key=abs))
 """From the middle outwards, so that an indifferent population is centred there."""
 
 
-class _Who(NamedTuple):
+class _PersonType(NamedTuple):
     share: float
     """Among the strangers."""
     warmer_k: float
     """Than the population."""
-    keenness: float
+    utility_scale: float
     """Multiplies the population's utilities."""
-    wander_k: float
+    ideal_sd_k: float
     """How far the ideal may stray from the population's way of following the weather."""
-    oddness: float
+    shape_sd: float
     """How far the curve's shape may."""
     bumps_k: float = 0
     """The height of bumps that span a few degrees indoors and out, over `slope_per_k`."""
 
 
-_USUAL = _Who(0, 0, 1, 0.5, 0.15)
+_USUAL = _PersonType(0, 0, 1, 0.5, 0.15)
 _STRANGERS = (
-    _Who(0.25, -4.5, 1, 1.0, 0.3),
-    _Who(0.25, 4.5, 1, 1.0, 0.3),
-    _Who(0.35, 0, 0, 0, 0.3, 1.4),  # owes nothing to the population
-    _Who(0.15, 0, 4, 1.0, 3.0),
+    _PersonType(0.25, -4.5, 1, 1.0, 0.3),
+    _PersonType(0.25, 4.5, 1, 1.0, 0.3),
+    _PersonType(0.35, 0, 0, 0, 0.3, 1.4),  # owes nothing to the population
+    _PersonType(0.15, 0, 4, 1.0, 3.0),
 )
 _KINDS = (_USUAL, *_STRANGERS)
 
@@ -101,16 +101,19 @@ class Hypotheses:
 
 
 def hypotheses(people: Sequence[eesim.Utility], doubts: Doubts, slope_per_k: float) -> Hypotheses:
-    dial = _circumstances(OUTDOOR_C, np.full(len(OUTDOOR_C), 12.0), _DIAL_C)
-    liked = sum(_utilities(person, dial) for person in people)
-    curves = Curves(_DIAL_C[np.argmax(liked, axis=1)])
+    grid = _states_at(OUTDOOR_C, np.full(len(OUTDOOR_C), 12.0), _INDOOR_C)
+    total = sum(_utilities(person, grid) for person in people)
+    curves = Curves(_INDOOR_C[np.argmax(total, axis=1)])
 
-    shifts_k = {who.warmer_k for who in _KINDS}
+    shifts_k = {person_type.warmer_k for person_type in _KINDS}
     samples = {warmer_k: _weights(people, curves, warmer_k).tobytes() for warmer_k in shifts_k}
-    of_kinds = tuple(samples[who.warmer_k] for who in _KINDS)
+    of_kinds = tuple(samples[person_type.warmer_k] for person_type in _KINDS)
     basis, means, matrices, drift = _gaussians(of_kinds, slope_per_k)
 
-    shares = [1 - doubts.stranger, *(doubts.stranger * who.share for who in _STRANGERS)]
+    shares = [
+        1 - doubts.stranger,
+        *(doubts.stranger * person_type.share for person_type in _STRANGERS),
+    ]
     noises = {1: 1 - doubts.noisier, 2: doubts.noisier / 2, 4: doubts.noisier / 2}
     rows = []
     for kind, varies, drifts, factor in itertools.product(
@@ -135,23 +138,29 @@ def _gaussians(samples: tuple[bytes, ...], slope_per_k: float) -> tuple[np.ndarr
     from threadpoolctl import threadpool_limits
 
     with threadpool_limits(1):  # or later runs' last bits would depend on who filled the cache
-        return _worked_out(samples, slope_per_k)
+        return _compute_gaussians(samples, slope_per_k)
 
 
-def _worked_out(samples: tuple[bytes, ...], slope_per_k: float) -> tuple[np.ndarray, ...]:
+def _compute_gaussians(samples: tuple[bytes, ...], slope_per_k: float) -> tuple[np.ndarray, ...]:
     moments = [
-        _moments(np.frombuffer(sample).reshape(-1, *SHAPE), who, slope_per_k)
-        for sample, who in zip(samples, _KINDS, strict=True)
+        _moments(np.frombuffer(sample).reshape(-1, *SHAPE), person_type, slope_per_k)
+        for sample, person_type in zip(samples, _KINDS, strict=True)
     ]
-    daily = (_DAILY_SIZE * slope_per_k) ** 2 * np.kron(_times_alike(), _bends(3))
-    drift = (_MONTHLY_DRIFT_SIZE * slope_per_k) ** 2 * np.kron(_weathers_alike(10, 0.8), _bends(3))
-    basis, onto = _directions([moments[0][1], moments[1][1], moments[3][1], daily, drift])
-    daily, drift, *spreads = (onto @ c @ onto.T for c in (daily, drift, *(c for _, c in moments)))
+    daily = (_DAILY_SIZE * slope_per_k) ** 2 * np.kron(_time_covariance(), _curve_covariance(3))
+    drift = (_MONTHLY_DRIFT_SIZE * slope_per_k) ** 2 * np.kron(
+        _weather_correlation(10, 0.8), _curve_covariance(3)
+    )
+    basis, projection = _principal_basis(
+        [moments[0][1], moments[1][1], moments[3][1], daily, drift]
+    )
+    daily, drift, *spreads = (
+        projection @ c @ projection.T for c in (daily, drift, *(c for _, c in moments))
+    )
     matrices = np.array([spread + varies * daily for spread in spreads for varies in (0, 1)])
     return basis, np.array([mean for mean, _ in moments]), matrices, drift / _MONTH_H
 
 
-def _circumstances(outdoor_c: np.ndarray, hour: np.ndarray, indoor_c: np.ndarray) -> eesim.States:
+def _states_at(outdoor_c: np.ndarray, hour: np.ndarray, indoor_c: np.ndarray) -> eesim.States:
     """A row for each outdoor temperature and hour, on a weekday, awake, at the start of a run."""
     varying = {"outdoor_c": outdoor_c[:, None], "hour": hour[:, None], "indoor_c": indoor_c}
     return eesim.States(varying, time_h=0.0, day=180, weekday=2, home=1.0, awake=1.0)
@@ -163,11 +172,14 @@ def _utilities(person: eesim.Utility, states: eesim.States) -> np.ndarray:
 
 def _weights(people: Sequence[eesim.Utility], curves: Curves, warmer_k: float) -> np.ndarray:
     """Each person's curves (people, *SHAPE). Those for times are differences from a mild noon."""
-    mild, row = len(OUTDOOR_C) // 2 + 1, np.arange(SHAPE[0])[:, None]
-    outdoor_c, hour = np.full(SHAPE[0], OUTDOOR_C[mild]), np.full(SHAPE[0], 12.0)
-    outdoor_c[BY_WEATHER], hour[BY_HOUR] = OUTDOOR_C, HOURS
+    mild = len(OUTDOOR_C) // 2 + 1
+    row = np.arange(SHAPE[0])[:, None]
+    outdoor_c = np.full(SHAPE[0], OUTDOOR_C[mild])
+    hour = np.full(SHAPE[0], 12.0)
+    outdoor_c[BY_WEATHER] = OUTDOOR_C
+    hour[BY_HOUR] = HOURS
     indoor_c = curves.centre_c(outdoor_c)[:, None] + KNOTS_K - warmer_k
-    states = _circumstances(outdoor_c, hour, indoor_c).replace(
+    states = _states_at(outdoor_c, hour, indoor_c).replace(
         awake=np.where(row == ASLEEP, 0.0, 1.0), weekday=np.where(row == WEEKEND, 5, 2)
     )
     weights = np.array([_utilities(person, states) for person in people])
@@ -175,56 +187,73 @@ def _weights(people: Sequence[eesim.Utility], curves: Curves, warmer_k: float) -
     return weights
 
 
-def _moments(sample: np.ndarray, who: _Who, slope_per_k: float) -> tuple[np.ndarray, np.ndarray]:
+def _moments(
+    sample: np.ndarray, person_type: _PersonType, slope_per_k: float
+) -> tuple[np.ndarray, np.ndarray]:
     """The mean and covariance of one kind of person's weights."""
-    count, flat = len(sample), np.ones((SHAPE[1], SHAPE[1]))
-    weights = who.keenness * sample.reshape(count, -1)
-    slopes = who.keenness * np.gradient(sample, KNOTS_K, axis=-1).reshape(count, -1)
+    count = len(sample)
+    flat = np.ones((SHAPE[1], SHAPE[1]))
+    weights = person_type.utility_scale * sample.reshape(count, -1)
+    slopes = person_type.utility_scale * np.gradient(sample, KNOTS_K, axis=-1).reshape(count, -1)
     apart = weights - weights.mean(axis=0)
-    strays = who.wander_k**2 * _weathers_alike(7, 0) + _FURTHER_BIAS**2 * _beyond_the_usual()
-    wander = slopes.T @ slopes / count * np.kron(strays, flat)
-    shape = who.oddness**2 * np.kron(_weathers_alike(10, 0.7), (_bends(2) + _bends(6)) / 2)
-    level = 5 * np.kron(_weathers_alike(10, 0.8), flat)  # no plan depends on it, but a value does
-    bumps = who.bumps_k**2 * np.kron(_weathers_alike(6, 0.3), _near(KNOTS_K, 2))
-    covariance = apart.T @ apart / count + wander + slope_per_k**2 * (shape + bumps + level)
+    ideal_covariance = (
+        person_type.ideal_sd_k**2 * _weather_correlation(7, 0) + _TREND_SD**2 * _trend_covariance()
+    )
+    shift = slopes.T @ slopes / count * np.kron(ideal_covariance, flat)
+    shape = person_type.shape_sd**2 * np.kron(
+        _weather_correlation(10, 0.7), (_curve_covariance(2) + _curve_covariance(6)) / 2
+    )
+    level = 5 * np.kron(
+        _weather_correlation(10, 0.8), flat
+    )  # no plan depends on it, but a value does
+    bumps = person_type.bumps_k**2 * np.kron(
+        _weather_correlation(6, 0.3), _squared_exponential(KNOTS_K, 2)
+    )
+    covariance = apart.T @ apart / count + shift + slope_per_k**2 * (shape + bumps + level)
     return weights.mean(axis=0), covariance
 
 
-def _near(points: np.ndarray, length: float) -> np.ndarray:
+def _squared_exponential(points: np.ndarray, length: float) -> np.ndarray:
     return np.asarray(np.exp(-0.5 * ((points[:, None] - points) / length) ** 2))
 
 
-def _bends(length_k: float) -> np.ndarray:
+def _curve_covariance(length_k: float) -> np.ndarray:
     """The covariance of a curve that is 0 at 0 K, and whose slope is a unit Gaussian process."""
-    middles_k, widths_k = (KNOTS_K[1:] + KNOTS_K[:-1]) / 2, np.diff(KNOTS_K)
+    middles_k = (KNOTS_K[1:] + KNOTS_K[:-1]) / 2
+    widths_k = np.diff(KNOTS_K)
     rise = ((KNOTS_K[:, None] > middles_k) - (middles_k < 0).astype(float)) * widths_k
-    return np.asarray(rise @ _near(middles_k, length_k) @ rise.T)
+    return np.asarray(rise @ _squared_exponential(middles_k, length_k) @ rise.T)
 
 
-def _weathers_alike(length_k: float, shared: float) -> np.ndarray:
+def _weather_correlation(length_k: float, shared: float) -> np.ndarray:
     """A correlation between the curves for the weather, of which some is common to all."""
-    alike = np.zeros((SHAPE[0], SHAPE[0]))
-    alike[BY_WEATHER, BY_WEATHER] = shared + (1 - shared) * _near(OUTDOOR_C, length_k)
-    return alike
+    matrix = np.zeros((SHAPE[0], SHAPE[0]))
+    matrix[BY_WEATHER, BY_WEATHER] = shared + (1 - shared) * _squared_exponential(
+        OUTDOOR_C, length_k
+    )
+    return matrix
 
 
-def _beyond_the_usual() -> np.ndarray:
+def _trend_covariance() -> np.ndarray:
     """The covariance of two independent trends: one in colder weather, and one in hotter."""
     beyond_k = np.zeros(SHAPE[0])
     beyond_k[BY_WEATHER] = OUTDOOR_C - OUTDOOR_C.clip(*_USUAL_WEATHER_C)
     return np.asarray(np.outer(beyond_k, beyond_k).clip(0))
 
 
-def _times_alike() -> np.ndarray:
+def _time_covariance() -> np.ndarray:
     """Hours are alike if they are within about three of each other, or both at night."""
-    alike, night = np.zeros((SHAPE[0], SHAPE[0])), within(HOURS, (22, 7))
-    turn, length = 2 * np.pi * (HOURS[:, None] - HOURS) / 24, 2 * np.pi * 3 / 24
-    alike[BY_HOUR, BY_HOUR] = (np.exp((np.cos(turn) - 1) / length**2) + np.outer(night, night)) / 2
-    alike[ASLEEP, ASLEEP], alike[WEEKEND, WEEKEND] = 0.3, 0.2
-    return alike
+    matrix = np.zeros((SHAPE[0], SHAPE[0]))
+    night = within(HOURS, (22, 7))
+    turn = 2 * np.pi * (HOURS[:, None] - HOURS) / 24
+    length = 2 * np.pi * 3 / 24
+    matrix[BY_HOUR, BY_HOUR] = (np.exp((np.cos(turn) - 1) / length**2) + np.outer(night, night)) / 2
+    matrix[ASLEEP, ASLEEP] = 0.3
+    matrix[WEEKEND, WEEKEND] = 0.2
+    return matrix
 
 
-def _directions(covariances: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+def _principal_basis(covariances: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """A basis (weights, R) that serves them all, and the projection (R, weights) onto it.
 
     Knots far from comfort vary most and matter least, so they are scaled down first.

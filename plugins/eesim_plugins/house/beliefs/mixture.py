@@ -76,26 +76,29 @@ class Mixture:
         cuts: Sequence[float],
         careless: float = 0.0,
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """Answers (Q, A), their odds, and after each the chances (H, Q, A) and the mean (Q, A, R).
+        """Answers (Q, A), their probabilities, and the chances (H, Q, A) and mean (Q, A, R) after.
 
         Numeric answers are the nodes of a Gauss-Hermite rule, reweighted to the mixture's density.
         """
-        means, variances = each.means[..., None], (each.variances + noises)[..., None]
+        means = each.means[..., None]
+        variances = (each.variances + noises)[..., None]
         if cuts:
             answers = np.tile(np.arange(len(cuts) + 1.0), (means.shape[1], 1))
             by_category = [moment_update(means, variances, a, cuts, careless) for a in answers[0]]
-            learned, log_rule = MomentUpdate(*np.concatenate(by_category, axis=-1)), np.zeros(1)
+            learned = MomentUpdate(*np.concatenate(by_category, axis=-1))
+            log_rule = np.zeros(1)
         else:
             nodes, rule = normal_nodes(samples)
             centre = (self.chances @ each.means)[:, None]
             spread = (self.chances @ (variances + (means - centre) ** 2)[..., 0])[:, None] ** 0.5
-            answers, log_rule = centre + spread * nodes, np.log(rule) + nodes**2 / 2
+            answers = centre + spread * nodes
+            log_rule = np.log(rule) + nodes**2 / 2
             learned = moment_update(means, variances, answers, ())
         logs, log_evidence = normalised(self.log_chances[:, None, None] + learned.log_chance)
         chances = np.exp(logs)
         moves = (chances * learned.alpha).transpose(1, 2, 0) @ each.covariances.transpose(1, 0, 2)
-        odds = np.exp(normalised((log_evidence + log_rule).T)[0].T)
-        return answers, odds, chances, np.tensordot(chances, self.means, (0, 0)) + moves
+        probabilities = np.exp(normalised((log_evidence + log_rule).T)[0].T)
+        return answers, probabilities, chances, np.tensordot(chances, self.means, (0, 0)) + moves
 
 
 def normalised(logs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -20,14 +20,14 @@ class Population(eesim.Options):
     def check(self) -> None:
         known = type(self.utility).model_fields
         for name, ends in self._ranges.items():
-            mend = f"or remove its range with population.ranges.{name} = false."
+            advice = f"or remove its range with population.ranges.{name} = false."
             if name not in known:
                 raise eesim.InputError(
                     f"The {eesim.label(self.utility)} has no option '{name}'. Mend the name, "
-                    f"{mend} {eesim.suggest(name, known)}"
+                    f"{advice} {eesim.suggest(name, known)}"
                 )
             if not known[name].is_required() and getattr(self.utility, name) != known[name].default:
-                raise eesim.InputError(f"{name} has a value and a range. Drop the value, {mend}")
+                raise eesim.InputError(f"{name} has a value and a range. Drop the value, {advice}")
             try:
                 for end in ends:
                     self._person({name: end})
@@ -38,7 +38,7 @@ class Population(eesim.Options):
     def people(self, count: int, context: eesim.Context) -> Iterator[eesim.Utility]:
         """Spread evenly over the ranges, and the same in every run."""
         ends = np.array(list(self._ranges.values())).reshape(len(self._ranges), 2)
-        for shares in _evenly(count if len(ends) else 1, len(ends)):
+        for shares in _quasi_random(count if len(ends) else 1, len(ends)):
             values = ends[:, 0] + shares * (ends[:, 1] - ends[:, 0])
             person = self._person(dict(zip(self._ranges, values.tolist(), strict=True)))
             person.setup(context)
@@ -63,7 +63,7 @@ HOUSEHOLDERS = Population(
 )
 
 
-def _evenly(count: int, dimensions: int) -> np.ndarray:
+def _quasi_random(count: int, dimensions: int) -> np.ndarray:
     """Points (count, dimensions) in the unit cube, in mirrored pairs: Roberts's R-sequence."""
     ratio = 2.0
     for _ in range(40):

@@ -57,7 +57,8 @@ class Planning(eesim.Options):
 
     def centres(self, coldest_c: float, hottest_c: float) -> np.ndarray:
         """The outdoor buckets' centres, given the temperatures that unset edges must cover."""
-        low, high = self.low_c, self.high_c
+        low = self.low_c
+        high = self.high_c
         if low is None:
             low = _USUAL_C[0] - self.width_k * max(0, self._count(_USUAL_C[0] - coldest_c))
         count = self._count((max(_USUAL_C[1], hottest_c) if high is None else high) - low)

@@ -44,9 +44,10 @@ _ONE = np.uint64(1)
 
 
 @kernel(array(1), FLOAT)
-def _band(chances: np.ndarray, negligible: float) -> tuple[int, int]:
+def _support(chances: np.ndarray, negligible: float) -> tuple[int, int]:
     """The range outside which none is more than `negligible`."""
-    low, high = 0, len(chances)
+    low = 0
+    high = len(chances)
     while low < high - 1 and chances[low] <= negligible:
         low += 1
     while low < high - 1 and chances[high - 1] <= negligible:
@@ -55,7 +56,7 @@ def _band(chances: np.ndarray, negligible: float) -> tuple[int, int]:
 
 
 @kernel(INT, _INDICES, _INDICES, array(3), array(1), _INDICES)
-def _reach(
+def _reachable(
     indoors: int,
     starts: np.ndarray,
     lower: np.ndarray,
@@ -64,21 +65,28 @@ def _reach(
     now_lower: np.ndarray,
 ) -> np.ndarray:
     """(T, 4): the range of outdoor buckets that each stage can be in, then that of indoor ones."""
-    reach, chances = np.empty((len(weather) + 1, 4), np.int64), now_outdoor
-    low, high = indoors, 0
+    ranges = np.empty((len(weather) + 1, 4), np.int64)
+    chances = now_outdoor
+    low = indoors
+    high = 0
     for bucket in now_lower:
-        low, high = min(low, int(bucket)), max(high, int(bucket) + 2)
-    for t in range(len(reach)):
-        cold, hot = _band(chances, _ROUNDING)
-        reach[t, 0], reach[t, 1], reach[t, 2], reach[t, 3] = cold, hot, low, high
+        low = min(low, int(bucket))
+        high = max(high, int(bucket) + 2)
+    for t in range(len(ranges)):
+        cold, hot = _support(chances, _ROUNDING)
+        ranges[t, 0] = cold
+        ranges[t, 1] = hot
+        ranges[t, 2] = low
+        ranges[t, 3] = high
         if t < len(weather):
             chances = chances @ weather[t]
             # A warmer start never ends cooler, so only the two outermost are tried.
             for o in range(cold, hot if high - low < indoors else cold):
-                for cell in (o * indoors + reach[t, 2], o * indoors + reach[t, 3] - 1):
+                for cell in (o * indoors + ranges[t, 2], o * indoors + ranges[t, 3] - 1):
                     for move in range(starts[cell], starts[cell + 1]):
-                        low, high = min(low, int(lower[move])), max(high, int(lower[move]) + 2)
-    return reach
+                        low = min(low, int(lower[move]))
+                        high = max(high, int(lower[move]) + 2)
+    return ranges
 
 
 @kernel(array(1), INT, INT, FLOAT, *_NOW, array(1, written=True))
@@ -126,37 +134,46 @@ def one_table_values(
     `mode` says what `plan` (T, O, I) is for. With a plan, the moves must be those of all actions.
     """
     stages, outdoors, indoors = rewards.shape
-    reach = _reach(indoors, starts, lower, weather, now_outdoor, now_lower)
+    ranges = _reachable(indoors, starts, lower, weather, now_outdoor, now_lower)
     for t in range(stages if mode == WRITE_PLAN else 0):  # a plan is for every state
-        reach[t, 0], reach[t, 1], reach[t, 2], reach[t, 3] = 0, outdoors, 0, indoors
-    value, ahead = np.empty((outdoors, indoors)), np.empty((outdoors, indoors))
+        ranges[t, 0] = 0
+        ranges[t, 1] = outdoors
+        ranges[t, 2] = 0
+        ranges[t, 3] = indoors
+    value = np.empty((outdoors, indoors))
+    ahead = np.empty((outdoors, indoors))
     for o in range(outdoors):
         for i in range(indoors):
             value[o, i] = hours[-1] * rewards[-1, o, i]
     for t in range(stages - 2, -1, -1):
         np.dot(weather[t], value, ahead)
-        price, earning = prices[t], hours[t]
+        price = prices[t]
+        reward_hours = hours[t]
         for o in range(outdoors):
             for i in range(indoors):
                 ahead[o, i] *= discount
-        for o in range(np.uint64(reach[t, 0]), np.uint64(reach[t, 1])):
-            for i in range(np.uint64(reach[t, 2]), np.uint64(reach[t, 3])):
+        for o in range(np.uint64(ranges[t, 0]), np.uint64(ranges[t, 1])):
+            for i in range(np.uint64(ranges[t, 2]), np.uint64(ranges[t, 3])):
                 cell = o * np.uint64(indoors) + i
-                first, end = np.uint64(starts[cell]), np.uint64(starts[cell + _ONE])
+                first = np.uint64(starts[cell])
+                end = np.uint64(starts[cell + _ONE])
                 if mode == FOLLOW_PLAN:
                     first += np.uint64(plan[t, o, i])
                     end = first + _ONE
-                best, chosen = -np.inf, 0
+                best = -np.inf
+                chosen = 0
                 for move in range(first, end):
-                    below, above = ahead[o, lower[move]], ahead[o, lower[move] + _ONE]
+                    below = ahead[o, lower[move]]
+                    above = ahead[o, lower[move] + _ONE]
                     worth = below + share[move] * (above - below) - price * energy[move]
                     if mode == WRITE_PLAN and worth - _TIE * abs(worth) > best:
                         chosen = int(move - first)
                     best = worth if worth > best else best
                 if mode == WRITE_PLAN:
                     plan[t, o, i] = chosen
-                value[o, i] = earning * rewards[t, o, i] + best
-    result, now = np.empty(len(now_cost)), (now_outdoor, now_lower, now_share, now_cost)
+                value[o, i] = reward_hours * rewards[t, o, i] + best
+    result = np.empty(len(now_cost))
+    now = (now_outdoor, now_lower, now_share, now_cost)
     _first_values(value.reshape(-1), 0, 1, discount, *now, result)
     return result
 
@@ -175,7 +192,9 @@ def _average(
 
     That goes in `ahead`, and its difference from each bucket to the next in `rise`.
     """
-    (first, last), row, before = _band(chances, 0.0), len(ahead), fill(0.0)
+    first, last = _support(chances, 0.0)
+    row = len(ahead)
+    before = fill(0.0)
     for start in range(low * WIDTH, high * WIDTH, WIDTH):
         total = fill(0.0)
         for to in range(first, last):
@@ -205,30 +224,39 @@ def blended_values(
     now_cost: np.ndarray,
 ) -> np.ndarray:
     """(B, A) for B blends (N, B) of N reward tables (T, O, I, N). A blend is one vector element."""
-    (stages, outdoors, indoors, count), batch = tables.shape, blend.shape[1]
-    reach = _reach(indoors, starts, lower, weather, now_outdoor, now_lower)
-    value, later = zero_rows(outdoors * indoors), zero_rows(outdoors * indoors)
-    ahead, rise, result = zero_rows(indoors), zero_rows(indoors), np.empty((batch, len(now_cost)))
+    stages, outdoors, indoors, count = tables.shape
+    batch = blend.shape[1]
+    ranges = _reachable(indoors, starts, lower, weather, now_outdoor, now_lower)
+    value = zero_rows(outdoors * indoors)
+    later = zero_rows(outdoors * indoors)
+    ahead = zero_rows(indoors)
+    rise = zero_rows(indoors)
+    result = np.empty((batch, len(now_cost)))
     for first in range(0, batch, WIDTH):
-        used, weights = min(WIDTH, batch - first), zero_rows(count)
+        used = min(WIDTH, batch - first)
+        weights = zero_rows(count)
         for n in range(count):
             for element in range(used):
                 weights[n * WIDTH + element] = blend[n, first + element]
         for t in range(stages - 1, -1, -1):
-            value, later, acts, earning = later, value, t < stages - 1, hours[t]
+            value, later = later, value
+            acts = t < stages - 1
+            reward_hours = hours[t]
             price = prices[t] if acts else 0.0
-            for o in range(np.uint64(reach[t, 0]), np.uint64(reach[t, 1])):
+            for o in range(np.uint64(ranges[t, 0]), np.uint64(ranges[t, 1])):
                 if acts:
-                    low, high = reach[t + 1, 2], reach[t + 1, 3]
+                    low = ranges[t + 1, 2]
+                    high = ranges[t + 1, 3]
                     _average(later, weather[t, o], discount, low, high, ahead, rise)
-                for i in range(np.uint64(reach[t, 2]), np.uint64(reach[t, 3])):
-                    cell, best = o * np.uint64(indoors) + i, fill(-np.inf if acts else 0.0)
+                for i in range(np.uint64(ranges[t, 2]), np.uint64(ranges[t, 3])):
+                    cell = o * np.uint64(indoors) + i
+                    best = fill(-np.inf if acts else 0.0)
                     for move in range(starts[cell], starts[cell + np.uint64(acts)]):
                         below = lower[move] * WIDTH
                         worth = add(load(ahead, below), fill(-price * energy[move]))
                         best = maximum(add_scaled(worth, share[move], load(rise, below)), best)
                     for n in range(count):
-                        reward = earning * tables[np.uint64(t), o, i, n]
+                        reward = reward_hours * tables[np.uint64(t), o, i, n]
                         best = add_scaled(best, reward, load(weights, n * WIDTH))
                     store(value, np.int64(cell) * WIDTH, best)
         for element in range(used):

@@ -12,7 +12,7 @@ from eesim_plugins.general.sizes import require_small_lookahead
 _MONTH_H = 30 * 24
 _REVIEW_H = 6.0
 _WEIGHTS = np.append(0, np.geomspace(1e-3, 1, 46))
-_TRUST = 0.05
+_FORECAST_WEIGHT = 0.05
 """It believes its forecast of the bill as much as this share of a month's real spending."""
 
 
@@ -34,9 +34,11 @@ class MonthlyPlanner(eesim.Controller):
         require_small_lookahead(world.lookahead_shape[:1], world.timing, hours, None)
 
     def setup(self, context: eesim.Context) -> None:
-        self._log, self._weight = context.log, 1.0
-        self._month, self._spent_before = -1, 0.0
-        self._foreseen = self._due_h = 0.0
+        self._log = context.log
+        self._weight = 1.0
+        self._month = -1
+        self._spent_before = 0.0
+        self._forecast_spent = self._due_h = 0.0
 
     def act(self, view: eesim.View) -> str:
         if view.time_h >= self._due_h - 1e-9:
@@ -49,18 +51,25 @@ class MonthlyPlanner(eesim.Controller):
 
     def _review(self, view: eesim.View) -> None:
         """Choose the weight on comfort at which the rest of the month would cost what is left."""
-        timing, month = view.world.timing, math.floor(round(view.time_h / _MONTH_H, 9))
+        timing = view.world.timing
+        month = math.floor(round(view.time_h / _MONTH_H, 9))
         if month > self._month:
-            self._month, self._spent_before = month, view.spent
+            self._month = month
+            self._spent_before = view.spent
         end_h = min((month + 1) * _MONTH_H, timing.hours)
         budget = self.budget_per_month * (end_h / _MONTH_H - month)
-        left, hours = budget - (view.spent - self._spent_before), end_h - view.time_h
+        left = budget - (view.spent - self._spent_before)
+        hours = end_h - view.time_h
         # A sketch misses the hours away, the house's inertia and overrides. The meter does not.
-        trust = _TRUST * self.budget_per_month
-        bills = _bills(view, hours) * (view.spent + trust) / (self._foreseen + trust)
+        pseudo_spending = _FORECAST_WEIGHT * self.budget_per_month
+        bills = (
+            _bills(view, hours)
+            * (view.spent + pseudo_spending)
+            / (self._forecast_spent + pseudo_spending)
+        )
         self._weight = _weight_for(left, bills)
         stretch_h = timing.step_h * timing.steps_in(min(_REVIEW_H, hours / 8))
-        self._foreseen += float(np.interp(self._weight, _WEIGHTS, _bills(view, stretch_h)))
+        self._forecast_spent += float(np.interp(self._weight, _WEIGHTS, _bills(view, stretch_h)))
         self._due_h = view.time_h + stretch_h
         self._log("budget.comfort_weight", self._weight)
 
@@ -70,9 +79,10 @@ def _bills(view: eesim.View, hours: float) -> np.ndarray:
     sketch = view.lookahead.sketch(hours)
     if not math.prod(sketch.states.shape):
         return np.zeros(len(_WEIGHTS))
-    tables, nudge = view.expected(sketch.states)[..., None] * _WEIGHTS, 1e-6
+    tables = view.expected(sketch.states)[..., None] * _WEIGHTS
+    epsilon = 1e-6
     values = sketch.best_values(tables)
-    bills = (sketch.best_values(tables * (1 + nudge)) - values) / nudge - values
+    bills = (sketch.best_values(tables * (1 + epsilon)) - values) / epsilon - values
     return np.maximum.accumulate(bills.clip(0))
 
 

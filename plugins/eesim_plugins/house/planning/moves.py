@@ -37,7 +37,8 @@ def contending(every: Moves) -> Moves:
     columns = [each.reshape(cells, -1) for each in every[1:]]
     order = np.lexsort(columns[::-1])
     lower, share, energy = (np.take_along_axis(each, order, axis=1) for each in columns)
-    further, dearer = np.diff(share), np.diff(energy)
+    further = np.diff(share)
+    dearer = np.diff(energy)
     bend = further[:, :-1] * dearer[:, 1:] - further[:, 1:] * dearer[:, :-1]
     between = (lower[:, :-2] == lower[:, 2:]) & (further[:, :-1] > 0) & (further[:, 1:] > 0)
     straight = np.abs(bend) <= _ROUNDING * (further[:, :-1] + further[:, 1:]) * energy.max()

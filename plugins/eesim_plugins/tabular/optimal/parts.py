@@ -6,7 +6,7 @@ from pydantic import Field
 
 import eesim
 from eesim_plugins.tabular.optimal.problem import Problem, finite_posterior
-from eesim_plugins.tabular.optimal.solution import Node, Solution
+from eesim_plugins.tabular.optimal.solution import BeliefValues, Solution
 
 _NEEDS = ("tabular", "belief", "answers at once")
 
@@ -18,10 +18,10 @@ class _Optimal(eesim.Component):
     def setup(self, context: eesim.Context) -> None:
         self._solution: Solution | None = None
 
-    def _node(self, view: eesim.View) -> Node:
+    def _belief_values(self, view: eesim.View) -> BeliefValues:
         self._solution = self._solution or Solution(Problem.seen_in(view), self.most_beliefs)
         self._solution.problem.confirm(view)
-        return self._solution.node(finite_posterior(view).chances, view.allowance.queries)
+        return self._solution.values_at(finite_posterior(view).chances, view.allowance.queries)
 
 
 class OptimalPolicy(_Optimal, eesim.Policy):
@@ -40,16 +40,18 @@ class OptimalPolicy(_Optimal, eesim.Policy):
         return ("an optimal policy",)
 
     def check_start(self, view: eesim.View) -> None:
-        self._node(view)
+        self._belief_values(view)
 
     def ask(self, view: eesim.View) -> eesim.Proposal | None:
-        node, state = self._node(view), int(view.state["state"])
-        asking, acting = node.asking[state], node.acting[state].max()
+        values = self._belief_values(view)
+        state = int(view.state["state"])
+        asking = values.asking[state]
+        acting = values.acting[state].max()
         if not view.step:
             self._log("optimal.value", max(asking, acting))
-        if node.questions[state] < 0 or self._solution is None:
+        if values.questions[state] < 0 or self._solution is None:
             return None
-        query = self._solution.problem.instance.queries[node.questions[state]]
+        query = self._solution.problem.instance.queries[values.questions[state]]
         worth_it = asking > acting + 1e-10 * abs(acting)
         return eesim.Proposal(query, float(asking + view.cost(query) - acting), not worth_it)
 
@@ -63,8 +65,8 @@ class OptimalController(_Optimal, eesim.Controller):
         return ("an optimal controller",)
 
     def check_start(self, view: eesim.View) -> None:
-        self._node(view)
+        self._belief_values(view)
 
     def act(self, view: eesim.View) -> str:
-        values = self._node(view).acting[int(view.state["state"])]
+        values = self._belief_values(view).acting[int(view.state["state"])]
         return view.world.actions[eesim.best_action(values)]

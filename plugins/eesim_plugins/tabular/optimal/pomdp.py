@@ -30,6 +30,15 @@ def write_pomdp(view: eesim.View, path: str | os.PathLike[str]) -> None:
     """Write the POMDP whose value is the best discounted reward from this view on.
 
     Each step is two stages, each discounted by the square root of the world's discount.
+
+    Args:
+        view: An agent's view of a `tabular` world. Its belief must be `bayes`, with a finite prior.
+        path: The file to write, in Cassandra's format.
+
+    >>> import eesim
+    >>> from eesim_plugins import write_pomdp
+    >>> run = eesim.start("detour", "no_questions", variant="default,world.action_costs.to_ask=3.0")
+    >>> write_pomdp(run.view, "detour.pomdp")
     """
     lines = _Pomdp(Problem.seen_in(view), view.allowance.queries).lines(int(view.state["state"]))
     with Path(path).open("w", encoding="ascii") as file:
@@ -40,27 +49,30 @@ class _Pomdp:
     """An action that does not fit its phase or state is no query, or else the first action."""
 
     def __init__(self, problem: Problem, left: float) -> None:
-        self._problem, self._instance, self._left = problem, problem.instance, left
+        self._problem = problem
+        self._instance = problem.instance
+        self._left = left
         self._root = math.sqrt(self._instance.dynamics.discount)
         self._acts = len(self._instance.actions)
         self._actions = self._acts + len(self._instance.questions)
         lefts = [left] if left == math.inf else range(min(int(left), _MOST_PAIRS) + 1)
-        axes = _PHASES, range(len(problem.terms)), range(len(problem.posterior.rewards)), lefts
+        axes = _PHASES, range(len(problem.askable)), range(len(problem.posterior.rewards)), lefts
         if math.prod(map(len, axes)) * self._actions > _MOST_PAIRS:
             raise eesim.InputError(f"It would have over {_MOST_PAIRS:,} pairs of state and action.")
         branching = np.count_nonzero(self._instance.dynamics.transitions) / self._acts
         moves = 2 * branching * len(axes[2]) * len(lefts) * self._actions
-        mend = "List fewer states or queries, or lower query_budget.queries_per_run."
-        require_at_most(_MOST_MOVES, moves, "It would have about {} transitions", mend)
+        advice = "List fewer states or queries, or lower query_budget.queries_per_run."
+        require_at_most(_MOST_MOVES, moves, "It would have about {} transitions", advice)
         self._index = {_State(*each): i for i, each in enumerate(itertools.product(*axes))}
         self._answers = {
-            (state, question): problem.likelihoods(question, form)
-            for state, terms in enumerate(problem.terms)
-            for question, (_, form) in terms.items()
+            (state, question): problem.likelihoods(question, model)
+            for state, askable in enumerate(problem.askable)
+            for question, (_, model) in askable.items()
         }
 
     def lines(self, start: int) -> Iterator[str]:
-        count, chances = len(self._problem.terms), self._problem.posterior.chances
+        count = len(self._problem.askable)
+        chances = self._problem.posterior.chances
         most_answers = max((each.shape[1] for each in self._answers.values()), default=0)
         yield from self._legend()
         yield f"discount: {_decimal(self._root)}"
@@ -93,7 +105,7 @@ class _Pomdp:
 
     def _outcome(self, now: _State, action: int) -> tuple[float, dict[_State, float]]:
         if now.phase == "ask":
-            asked = self._problem.terms[now.state].get(action - self._acts)
+            asked = self._problem.askable[now.state].get(action - self._acts)
             if asked is None or not now.left:
                 return 0.0, {now._replace(phase="silent"): 1.0}
             return -asked[0], {now._replace(phase="answered", left=now.left - 1): 1.0}
@@ -108,7 +120,9 @@ class _Pomdp:
         answers = self._answers.get((reached.state, action - self._acts))
         if reached.phase != "answered" or answers is None:
             return {reached.state: 1.0}
-        return {i: p for i, p in enumerate(answers[reached.person], len(self._problem.terms)) if p}
+        return {
+            i: p for i, p in enumerate(answers[reached.person], len(self._problem.askable)) if p
+        }
 
 
 def _decimal(number: float) -> str:

@@ -35,7 +35,9 @@ class PeopleGrid(eesim.Belief):
 
     def preview(self, what_if: eesim.WhatIf) -> eesim.Preview:
         """With this, the bundled policies that weigh an answer's value can use the belief too."""
-        query, noise_sd, count = what_if.query, what_if.noise_sd, what_if.samples
+        query = what_if.query
+        noise_sd = what_if.noise_sd
+        count = what_if.samples
         truths = query.weights @ self._utilities(query.states)
         answers = what_if.rng.normal(what_if.rng.choice(truths, count, p=self.chances), noise_sd)
         after = np.column_stack([self._after(query, value, noise_sd) for value in answers])

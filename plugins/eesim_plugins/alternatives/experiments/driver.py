@@ -11,7 +11,7 @@ import numpy as np
 import eesim
 from eesim_plugins.alternatives.choice import Choice, ChoiceModel
 from eesim_plugins.alternatives.experiments.trials import Trials
-from eesim_plugins.alternatives.rows import indices
+from eesim_plugins.alternatives.rows import measured_row
 from eesim_plugins.general.controllers import BestAction
 from eesim_plugins.general.people.query_kinds import TrialKind, Value
 
@@ -20,8 +20,8 @@ _KINDS = {"trial": TrialKind(), "value": Value()}
 
 
 @dataclass(frozen=True)
-class Parts:
-    """What an adviser is made from. It takes copies, so these stay as they were given."""
+class AgentParts:
+    """What the agent is made from. A driver takes copies, so these stay as they were given."""
 
     belief: eesim.Belief
     policy: eesim.Policy
@@ -31,8 +31,10 @@ class Parts:
     choice: Choice
 
 
-class Adviser:
-    def __init__(self, parts: Parts, seed: Sequence[int]) -> None:
+class Driver:
+    """Keeps the belief and the policy between calls, and brings an agent up to the trials."""
+
+    def __init__(self, parts: AgentParts, seed: Sequence[int]) -> None:
         self._parts = parts
         self._rows = {name: row for row, name in enumerate(parts.world.actions)}
         self._belief_seed = [seed[0], 0, 1]
@@ -72,23 +74,24 @@ class Adviser:
             belief=self._belief,
             policy=self.policy,
         )
-        # Each measurement counts as a step, and takes no time.
-        now = eesim.Observation(len(results), 0.0, self._parts.choice.states.take(0))
-        agent.observe(now)
+        # Each measurement counts as a step, and takes no time. `put` would count the open ones
+        # again, as queries of the present step.
+        awaited = trials.awaited()
+        for name in awaited:
+            agent.queries.add(self._measurement(name), 0.0)
+        step = len(results) + len(awaited)
+        agent.observe(eesim.Observation(step, 0.0, self._parts.choice.states.take(0)))
         for name, result in results[len(learned) :]:
             query = self._measurement(name)
             agent.learn(eesim.Answer(query, result, cuts=_KINDS[query.kind].cuts()))
         self._learned = results
-        for step, name in enumerate(trials.awaited(), start=len(results) + 1):
-            agent.put(self._measurement(name))
-            agent.observe(now._replace(step=step))
         return agent
 
     def suggest(self, trials: Trials) -> str | None:
-        question = self.agent(trials).ask()
-        if question is None:
+        proposal = self.agent(trials).propose()
+        if proposal is None or proposal.declined:
             return None
-        return self._parts.world.actions[int(indices(question.query.states)[0])]
+        return self._parts.world.actions[measured_row(proposal.query)]
 
     def policy_state(self) -> object:
         """Equal for two calls only if the policy has changed in nothing but its random numbers."""
