@@ -94,7 +94,8 @@ def components(value: object, path: str) -> Iterator[tuple[str, Component]]:
     """Every component in a tree of options, with its dotted path; inner ones first."""
     if isinstance(value, Options):
         for name in type(value).model_fields:
-            yield from components(getattr(value, name), f"{path}.{name}" if path else name)
+            if not isinstance(inner := getattr(value, name), float | int | str | None):
+                yield from components(inner, f"{path}.{name}" if path else name)
     elif isinstance(value, dict | list | tuple):
         for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
             yield from components(inner, f"{path}.{key}")

@@ -230,13 +230,13 @@ def test_a_new_plugin_that_no_stored_run_uses_changes_none():
     assert redone(before, run(["idle", "asker"])) == ["asker-0", "asker-1"]
 
 
-def test_failed_runs_are_done_again_and_no_others(write):
-    action = "'off' if Path('mended').exists() or view.past.rows[0, -1] > 17 else 1 / 0"
-    plugin = write("mine.py", PLUGIN.format(more="from pathlib import Path", action=action))
+def test_failed_runs_are_done_again_and_no_others(write, monkeypatch):
+    action = "'off' if 'MENDED' in os.environ or view.past.rows[0, -1] > 17 else 1 / 0"
+    plugin = write("mine.py", PLUGIN.format(more="import os", action=action))
     more = {"agents.a.controller": "mine", "replications": 6}
     with pytest.warns(UserWarning, match="failed"):
         before = run(["a"], more, plugins=[plugin]).runs
-    write("mended", "")
+    monkeypatch.setenv("MENDED", "")
     results = run(["a"], more, plugins=[plugin])
     failed = before.query("status == 'failed'").replication
     assert 0 < len(failed) < 6

@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 import eesim
 from eesim_plugins.alternatives.beliefs.posteriors import Diagonal, RankOne
 from eesim_plugins.general.beliefs.forest import Forest
-from eesim_plugins.general.beliefs.kernel_sums import Bumps
+from eesim_plugins.general.beliefs.kernel_sums import KernelCentres
 from eesim_plugins.general.beliefs.links import LINKS
 from eesim_plugins.general.beliefs.steps import laplace_step, moment_step
 from eesim_plugins.house.beliefs.covariances import Covariances
@@ -89,7 +89,7 @@ def test_bucket_chances_equal_splitting_many_draws():
     ids=str,
 )
 def test_sums_on_a_grid_equal_the_kernel_at_every_state(shapes):
-    rng, bumps = np.random.default_rng(0), Bumps(dict.fromkeys("abcd", 0.7))
+    rng, bumps = np.random.default_rng(0), KernelCentres(dict.fromkeys("abcd", 0.7))
     bumps.extend(np.vstack([rng.integers(-1, 2, (300, 4)), rng.normal(size=(40, 4))]))
     extra, weights = rng.normal(size=(2, 4)), rng.normal(size=(2, 342))
     states = eesim.States({k: rng.normal(size=s) for k, s in zip("abcd", shapes, strict=True)})
