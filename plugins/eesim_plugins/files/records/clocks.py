@@ -7,14 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 import eesim
-from eesim_plugins.files.records.changes import (
+from eesim_plugins.files.records.daylight_saving import (
     HOUR,
     instants,
     sign_of_daylight_saving,
     zone_columns,
 )
-from eesim_plugins.files.records.layout import Sheet
-from eesim_plugins.files.records.location import longitude_of, number_in, tmy3_station
+from eesim_plugins.files.records.layout import Sheet, longitude_of, number_in, tmy3_station
 from eesim_plugins.files.records.stamps import Stamps
 from eesim_plugins.files.solar_time import solar_offset_h
 from eesim_plugins.files.tables.table import Table

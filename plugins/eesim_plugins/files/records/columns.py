@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable, Collection, Sequence
+from enum import Enum
 
-from eesim_plugins.files.records.headers import Evidence, words
 from eesim_plugins.files.records.options import RecordFile
 from eesim_plugins.files.records.stamps import STAMP, TIME_OF_DAY
 from eesim_plugins.files.records.times import parse_time
@@ -27,6 +27,29 @@ _UPDATES = {"updated", "update", "modified"}
 _HOUR_TITLE = re.compile(r"(?i)(h|he|hr|hour)?[ _]?\d\d?[ab]?(:00)?")
 _HOUR = re.compile(r"\d{1,4}(\.00?)?|\d\d? ?- ?\d\d?")
 _SAMPLE = 200
+
+
+class Evidence(Enum):
+    SURE = "It names what is wanted, and has no word that could make it something else."
+    POSSIBLE = "It names what is wanted, beside a word that we do not know."
+    NONE = "It does not name what is wanted, or names another kind of it."
+
+
+def words(title: str) -> set[str]:
+    """Of a header in any style: `DryBulb`, `dry_bulb` and `Dry-bulb` are alike."""
+    return set(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", title).lower()))
+
+
+def made_of(title: str, vocabulary: Collection[str]) -> bool:
+    """Whether a header has only numbers and these words, which may be run together."""
+    long = [word for word in vocabulary if len(word) > 2]
+
+    def joined(text: str) -> bool:
+        return not text or any(joined(text[len(w) :]) for w in long if text.startswith(w))
+
+    # A letter in a one-byte encoding arrives as its code, such as \xb0.
+    plain = re.sub(r"\\x[0-9a-f]{2}|\d", " ", title)
+    return all(word in vocabulary or (len(word) < 50 and joined(word)) for word in words(plain))
 
 
 def time_columns(table: Table, form: RecordFile) -> list[int]:

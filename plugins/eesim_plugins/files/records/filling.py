@@ -3,8 +3,8 @@
 import numpy as np
 
 import eesim
-from eesim_plugins.files.records.changes import HOUR
 from eesim_plugins.files.records.clocks import Placed
+from eesim_plugins.files.records.daylight_saving import HOUR
 
 LONGEST_FILLED = 3 * HOUR
 

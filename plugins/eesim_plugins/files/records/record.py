@@ -10,11 +10,15 @@ import pandas as pd
 
 import eesim
 from eesim_plugins.files.records.clocks import Placed, place
-from eesim_plugins.files.records.columns import PERIODS, reading_column, time_columns
+from eesim_plugins.files.records.columns import (
+    PERIODS,
+    Evidence,
+    reading_column,
+    time_columns,
+    words,
+)
 from eesim_plugins.files.records.filling import pace_of, to_series
-from eesim_plugins.files.records.headers import Evidence, words
-from eesim_plugins.files.records.layout import Sheet, read_sheet
-from eesim_plugins.files.records.location import longitude_of
+from eesim_plugins.files.records.layout import Sheet, longitude_of, read_sheet
 from eesim_plugins.files.records.options import RecordFile
 from eesim_plugins.files.records.stamps import TIME_OF_DAY
 from eesim_plugins.files.records.times import read_stamps

@@ -3,12 +3,10 @@
 import re
 
 import eesim
-from eesim_plugins.files.records.columns import STARTS
-from eesim_plugins.files.records.headers import words
+from eesim_plugins.files.records.columns import STARTS, Evidence, made_of, words
 from eesim_plugins.files.records.options import RecordFile
 from eesim_plugins.files.records.record import Quantity, TimedRows, described
 from eesim_plugins.files.tables.table import MISSING
-from eesim_plugins.house.prices.headers import OTHER_KIND, evidence
 
 _MONEY = re.compile(r"(?i)([^\s(\[_,/]*)[\s_]*(?:/|per)?[\s_(\[]*kwh")
 _WHOLE = re.compile(
@@ -25,6 +23,29 @@ _PER_KWH = {"kWh": 1, "MWh": 1000, "cents/kWh": 100}
 _GAP_MARK = re.compile(r"-9{3,}([.,](0+|9+))?")
 _ENDS = re.compile(r"\b(end|ende|ending|he|bis|to)\b|intervalend|hourending|settlementdate")
 
+_OTHER_KIND = re.compile(
+    r"(?i)feed.?in|einspeis|outgoing|^(export|sell)$|(export|sell).(price|rate|tariff)"
+)
+
+_PRICE = re.compile(r"price|preis|prix|prijs|pris|precio|prezzo|tariff|lb?mp|\b(spp|rrp)\b")
+_PER_ENERGY = re.compile(r"(/|per).?[km] ?wh")
+_PERHAPS = re.compile(r"\b(rate|cost)s?\b")
+_MONEY_PER_ENERGY = re.compile(r"(?i)[^\s(\[_,/]*\s?/\s?[km]whr?")
+_WORDS = """
+    price prices preis prix prijs pris precio prezzo hinta tariff rate cost lmp lbmp spp rrp
+    electricity electric elec power energy strom el elspot unit value
+    import buy buying purchase retail paid consumer grid total inc incl vat
+    spot market wholesale day ahead dayahead da dam real time rt rtm mid
+    settlement point hourly dynamic agile tou average avg mean per in of
+    k m wh whr kwh mwh c p ct cent cents pence euro euros dollar dollars
+    eur usd gbp aud cad chf dkk nok sek nzd pln czk jpy
+"""
+_HARMLESS = set(_WORDS.split())
+_OTHER_PRICE = re.compile(
+    r"export|\bsell|\bsold|feed.?in|einspeis|inject|outgoing|\bgas\b|co2|carbon|congestion|\bloss"
+    r"|(name|type|area|unit|currency|zone)$"
+)
+
 
 def read_prices(
     content: bytes,
@@ -33,7 +54,7 @@ def read_prices(
     stamps: str | None,
     house: str | float | None,
 ) -> eesim.Series:
-    record = TimedRows(content, form, Quantity("price", evidence, OTHER_KIND, tolerance=0.0))
+    record = TimedRows(content, form, Quantity("price", _evidence, _OTHER_KIND, tolerance=0.0))
     if form.missing == list(MISSING):
         _refuse_gap_marks(record)
     raw = record.numbers(_plain)
@@ -92,3 +113,13 @@ def _unit(record: TimedRows, given: str | None, told: str, scaled: bool) -> str:
     raise record.table.error(
         f'Its unit is not clear: {told}. Set unit = "kWh", "MWh" or "cents/kWh".', record.column
     )
+
+
+def _evidence(title: str) -> Evidence:
+    text = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", title).lower()
+    if _OTHER_PRICE.search(text):
+        return Evidence.NONE
+    if _PRICE.search(text) or _PER_ENERGY.search(text):
+        known = made_of(_MONEY_PER_ENERGY.sub("", title), _HARMLESS)
+        return Evidence.SURE if known else Evidence.POSSIBLE
+    return Evidence.POSSIBLE if _PERHAPS.search(text) else Evidence.NONE

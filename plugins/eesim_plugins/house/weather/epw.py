@@ -12,7 +12,7 @@ import pandas as pd
 import eesim
 from eesim_plugins.files.records.clocks import at_offset
 from eesim_plugins.files.records.filling import to_series
-from eesim_plugins.files.records.location import number_in
+from eesim_plugins.files.records.layout import number_in
 from eesim_plugins.files.records.options import RecordFile
 from eesim_plugins.files.records.record import described, naming
 from eesim_plugins.files.solar_time import fits_longitude

@@ -5,10 +5,9 @@ import re
 import numpy as np
 
 import eesim
-from eesim_plugins.files.records.headers import words
+from eesim_plugins.files.records.columns import Evidence, made_of, words
 from eesim_plugins.files.records.options import RecordFile
 from eesim_plugins.files.records.record import Quantity, TimedRows, described
-from eesim_plugins.house.weather.headers import OTHER_KIND, UNITS, evidence
 
 VALID_C = 70.0
 """No air on Earth is this far from zero."""
@@ -17,12 +16,39 @@ _SUFFIX = re.compile(r"(?<=\d)\s*(?:°|\\xb0)?\s*([CFK])$")
 _KELVIN = (210, 330)
 _IN_LEGEND = re.compile(r"(?i)celsius|fahrenheit|kelvin|(?<=[(\[°])[CFK](?=[)\]])")
 
+_UNITS = {
+    "C": {"c", "degc", "celsius", "xb0c", "tempc", "tmpc", "ºc"},
+    "F": {"f", "degf", "fahrenheit", "xb0f", "tempf", "tmpf", "ºf"},
+    "K": {"k", "degk", "kelvin", "tempk"},
+}
+
+_OTHER_KIND = re.compile(r"(?i)indoor|inside")
+
+_TEMPERATURE = re.compile(
+    r"temp|dry.?bulb|°\s?[cf]|celsius|fahrenheit"
+    r"|\b(t.?2m|t.?air|t.?amb|t.?out|t.?ext|oat|tmp[cf]?|tdry)\b"
+)
+_OUTDOORS = {"outdoor", "outdoors", "outside", "ambient", "air"}
+_WORDS = """
+    t temp tmp temperature temperatures temperatur temperatura temperatuur température rature
+    tair tamb tout text tdry oat dry bulb drybulb out ext amb
+    external exterior luft aussen außen buiten aire weather site environment
+    deg degree degrees m meter meters metre metres above ground at in of the
+    hourly mean avg average instant observed measured value sensor
+"""
+_HARMLESS = _OUTDOORS.union(*_UNITS.values(), _WORDS.split())
+_OTHER_TEMPERATURE = re.compile(
+    r"dew|wet|room|apparent|feel|chill|soil|indoor|inside|(?<!above.)ground|surface|water|sea\b"
+    r"|\bcell|module|\bsky|skin|daily|monthly|source|uncert|flag|quality|min(?!ute)|max"
+    r"|temp\w*.in\b(?!\W+(deg|[cfk]\b|cel|fah|kel))|\bin.?temp"
+)
+
 
 def read_temperatures(
     content: bytes, form: RecordFile, unit: str | None, house: str | float | None
 ) -> eesim.Series:
     record = TimedRows(
-        content, form, Quantity("temperature", evidence, OTHER_KIND, tolerance=2.0, any_year=True)
+        content, form, Quantity("temperature", _evidence, _OTHER_KIND, tolerance=2.0, any_year=True)
     )
     table = record.table
     # NOAA's files mark a suspect reading with s, and a missing one with a star.
@@ -56,7 +82,7 @@ def _unit(record: TimedRows, raw: np.ndarray, given: str | None) -> str:
     said |= {m[1].lower() for row in record.table.rows if (m := _SUFFIX.search(row[record.column]))}
     said |= {word.lower() for word in _IN_LEGEND.findall(record.sheet.legend(record.title))}
     said |= words(record.unit_label())
-    stated = [unit for unit, spellings in UNITS.items() if said & spellings]
+    stated = [unit for unit, spellings in _UNITS.items() if said & spellings]
     if len(stated) > 1 and any(_SUFFIX.search(row[record.column]) for row in record.table.rows):
         raise record.table.error(f"It mixes {' and '.join(stated)}. Keep one.", record.column)
     if len(stated) == 1 and given not in (None, *stated):
@@ -73,3 +99,17 @@ def _unit(record: TimedRows, raw: np.ndarray, given: str | None) -> str:
         f"It gives no unit: {described(raw, '').strip()}. {mend}",
         record.column,
     )
+
+
+def _evidence(title: str) -> Evidence:
+    text = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", title).lower().replace("\\xb0", "°")
+    said = words(title)
+    has_unit = bool(said & set().union(*_UNITS.values()))
+    named = _TEMPERATURE.search(text) or (has_unit and said & {"t", *_OUTDOORS})
+    if not named or _OTHER_TEMPERATURE.search(text):
+        return Evidence.NONE
+    # A unit alone, as in "value (°C)", could be that of any temperature.
+    more_than_unit = said & {"t", *_OUTDOORS} or _TEMPERATURE.search(
+        re.sub("°|celsius|fahrenheit", "", text)
+    )
+    return Evidence.SURE if more_than_unit and made_of(title, _HARMLESS) else Evidence.POSSIBLE

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 import eesim
-from eesim_plugins.files.records.headers import words
+from eesim_plugins.files.records.columns import words
 from eesim_plugins.files.records.stamps import Stamps
 from eesim_plugins.files.tables.table import Table
 
