@@ -1,9 +1,12 @@
-"""Time zones, as tables that convert many times at once."""
+"""Time zones, as tables that convert many times at once.
+
+The rules come from zoneinfo, and not from pandas, which a run on built-in weather never imports.
+"""
 
 import bisect
 import re
 from dataclasses import dataclass
-from datetime import datetime, tzinfo
+from datetime import datetime, timedelta, timezone
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -37,8 +40,10 @@ class Zone:
 
     def instants(self, local: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """When, in UTC, the clock first and last shows each reading; NaT if it never does."""
-        early, late = (local - self._offset(local + side) for side in (-_DAY, _DAY))
-        shows_early, shows_late = self.local(early) == local, self.local(late) == local
+        early = local - self._offset(local - _DAY)
+        late = local - self._offset(local + _DAY)
+        shows_early = self.local(early) == local
+        shows_late = self.local(late) == local
         never = np.datetime64("NaT", "ms")
         return (
             np.where(shows_early, early, np.where(shows_late, late, never)),
@@ -67,33 +72,33 @@ def _named(name: str | float) -> Zone:
             + suggest(name, available_timezones()).partition("Choose from")[0]
             + ' Give a name such as "America/Chicago", or an offset such as "-06:00".'
         )
-    return _tabulated(name, ZoneInfo(name))
+    return _tabulated(name)
 
 
 def _fixed(east_minutes: float) -> Zone:
     if not abs(east_minutes) <= 14 * 60:
         raise InputError(f"No time zone is {east_minutes / 60:g} h from UTC.")
-    hours, minutes = divmod(round(abs(east_minutes)), 60)
-    name = (
-        f"UTC{'-' if east_minutes < 0 else '+'}{hours:02}:{minutes:02}" if east_minutes else "UTC"
-    )
-    offsets = np.array([round(east_minutes) * 60_000], "timedelta64[ms]")
-    return Zone(name, np.empty(0, "datetime64[ms]"), offsets)
+    offset = timedelta(minutes=round(east_minutes))
+    name = str(timezone(offset))
+    return Zone(name, np.empty(0, "datetime64[ms]"), np.array([offset], "timedelta64[ms]"))
 
 
-def _tabulated(name: str, zone: tzinfo) -> Zone:
-    epoch = datetime.fromisoformat("1970-01-01T00:00Z")
+def _tabulated(name: str) -> Zone:
+    """zoneinfo does not list a zone's changes, so each week is searched for one."""
+    zone = ZoneInfo(name)
+    # fromtimestamp refuses times before 1970 on Windows.
+    epoch = datetime(1970, 1, 1, tzinfo=zone)
 
-    def offset(seconds: int) -> object:
-        return (epoch + np.timedelta64(seconds, "s").item()).astimezone(zone).utcoffset()
+    def offset(seconds: int) -> timedelta | None:
+        return zone.fromutc(epoch + timedelta(seconds=seconds)).utcoffset()
 
-    changes, offsets = [], [offset(_KNOWN_S[0])]
+    changes = []
+    offsets = [offset(_KNOWN_S[0])]
     for week in _KNOWN_S:
         if offset(week + _WEEK_S) != offsets[-1]:
             seconds = range(week, week + _WEEK_S + 1)
-            changes.append(
-                week + bisect.bisect(seconds, False, key=lambda s: offset(s) != offsets[-1])
-            )
+            first_changed = bisect.bisect(seconds, False, key=lambda s: offset(s) != offsets[-1])
+            changes.append(seconds[first_changed])
             offsets.append(offset(week + _WEEK_S))
     times = np.array(changes, "datetime64[s]").astype("datetime64[ms]")
     return Zone(name, times, np.array(offsets, "timedelta64[ms]"))

@@ -1,6 +1,7 @@
 """From readings in order to a `Series`: typical years, and gaps."""
 
 import numpy as np
+import pandas as pd
 
 import eesim
 from eesim_plugins.files.records.clocks import Placed
@@ -110,10 +111,10 @@ def _told(gaps: np.ndarray) -> str:
     if not len(gaps):
         return "no long gaps"
     hours = (gaps[:, 1] - gaps[:, 0]) / HOUR
-    start = str(gaps[hours.argmax(), 0].astype("datetime64[m]")).replace("T", " ")
+    start = pd.Timestamp(gaps[hours.argmax(), 0])
     return (
         f"long gaps: {len(gaps)}, of {hours.sum():g} h in all, "
-        f"the longest {hours.max():g} h from {start}"
+        f"the longest {hours.max():g} h from {start:%Y-%m-%d %H:%M}"
     )
 
 

@@ -227,4 +227,4 @@ def naming(origin: object) -> Iterator[None]:
 
 
 def _minute(moment: np.datetime64) -> str:
-    return str(moment.astype("datetime64[m]")).replace("T", " ")
+    return f"{pd.Timestamp(moment):%Y-%m-%d %H:%M}"

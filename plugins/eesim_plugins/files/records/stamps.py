@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -31,7 +30,7 @@ STAMP = re.compile(
 )
 TIME_OF_DAY = re.compile(rf"(?=\d\d?(?::|\s*[ap]\.?m)){_CLOCK}", _FLAGS)
 _MEND = 'See time_column, or give its form, such as time_format = "%Y-%m-%d %H.%M".'
-_TRIPLE = r"^(\d\d?)([-/.])(\d\d?)[-/.](\d+)$"
+_YEAR_LAST = r"^(\d\d?)([-/.])(\d\d?)[-/.](\d+)$"
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,9 +85,9 @@ def from_text(
     refuse(given & parts["date"].isna(), f"is not a date and time. {_MEND}")
 
     day_first = _order(parts["date"], table, column, day_first)
-    dates = parts["date"].map(_dates(parts["date"].dropna().unique(), day_first))
-    order = f", read {'day' if day_first else 'month'} first" * (day_first is not None)
-    refuse(given & dates.isna(), f"is not a date that exists{order}.")
+    dates = _dates(parts["date"], day_first)
+    order = {None: "", True: ", read day first", False: ", read month first"}[day_first]
+    refuse(given & np.isnat(dates), f"is not a date that exists{order}.")
 
     hour, minute, second = (
         parts[name].str.replace(",", ".").astype(float).fillna(0)
@@ -99,8 +98,8 @@ def from_text(
     refuse(wrong, "has no such time of day.")
     hour = hour.where(half == "", hour % 12 + 12 * (half == "p"))
     seconds = pd.to_timedelta((hour * 60 + minute) * 60 + second, "s")
-    times = (pd.to_datetime(dates) + seconds).to_numpy("datetime64[ms]")
-    days = pd.to_datetime(dates).to_numpy("datetime64[ms]").astype("datetime64[D]")
+    times = dates + seconds.to_numpy("timedelta64[ms]")
+    days = dates.astype("datetime64[D]")
 
     names = parts["zone"].str.upper()
     zones = names.replace({"Z": "+0", "UTC": "+0", "GMT": "+0"})
@@ -123,7 +122,7 @@ def _order(
     dates: "pd.Series[str]", table: Table, column: int, day_first: bool | None
 ) -> bool | None:
     """Whether the day is first, where dates have the year last. None if none does."""
-    triples = dates.str.extract(_TRIPLE).dropna()
+    triples = dates.str.extract(_YEAR_LAST).dropna()
     if triples[3].nunique() > max(2, triples[0].nunique(), triples[2].nunique()) and (
         triples[3].str.len().max() == 2
     ):
@@ -150,14 +149,24 @@ def _order(
     )
 
 
-def _dates(texts: Sequence[str], day_first: bool | None) -> dict[str, Any]:
-    def parsed(text: str) -> Any:
-        form = (
-            "mixed" if re.search("[a-zA-Z]", text) else "%Y%m%d" if text.isdigit() else "%Y/%m/%d"
-        )
-        if triple := re.match(_TRIPLE, text):
-            form = ("%d/%m/" if day_first else "%m/%d/") + ("%Y" if len(triple[4]) == 4 else "%y")
-        text = text if form == "mixed" else re.sub("[-.]", "/", text)
-        return pd.to_datetime(text, format=form, errors="coerce")
+def _dates(texts: "pd.Series[str]", day_first: bool | None) -> np.ndarray:
+    """NaT for a date that does not exist."""
+    distinct = texts.dropna().drop_duplicates()
+    dates = {}
+    for date_format, alike in distinct.groupby(distinct.map(lambda t: _date_format(t, day_first))):
+        cells = alike if date_format == "mixed" else alike.str.replace("[-.]", "/", regex=True)
+        parsed = pd.to_datetime(cells, format=str(date_format), errors="coerce")
+        dates.update(zip(alike, parsed, strict=True))
+    return pd.to_datetime(texts.map(dates)).to_numpy("datetime64[ms]")
 
-    return {text: parsed(text) for text in texts}
+
+def _date_format(text: str, day_first: bool | None) -> str:
+    """Digits need a format, or pandas would swap a day and a month to make them fit."""
+    if re.search("[a-zA-Z]", text):
+        return "mixed"
+    if text.isdigit():
+        return "%Y%m%d"
+    if year_last := re.match(_YEAR_LAST, text):
+        day_and_month = "%d/%m" if day_first else "%m/%d"
+        return f"{day_and_month}/%Y" if len(year_last[4]) == 4 else f"{day_and_month}/%y"
+    return "%Y/%m/%d"

@@ -45,7 +45,7 @@ def read_stamps(table: Table, columns: Sequence[int], form: RecordFile) -> Stamp
         return _in_year(stamps, table, form.year)
     if form.year is not None:
         raise table.error("Its times have their own years. Remove year, or see typical.")
-    years = stamps.times.astype("datetime64[Y]").astype(int) + 1970
+    years = pd.DatetimeIndex(stamps.times).year.to_numpy()
     if (wrong := (years < FIRST_YEAR) | (years > LAST_YEAR)).any():
         problem = f"The year {years[wrong][0]} is not from {FIRST_YEAR} to {LAST_YEAR}."
         raise table.error(problem, columns[0], int(wrong.argmax()))
@@ -143,19 +143,20 @@ def _from_cells(table: Table, columns: Sequence[int], form: RecordFile) -> Stamp
 def _in_year(stamps: Stamps, table: Table, year: int | None) -> Stamps:
     """Rows that run in order through New Year go on into the next year."""
     dates = stamps.times.astype("datetime64[D]") if stamps.dates is None else stamps.dates
-    months = dates.astype("datetime64[M]").astype(int) % 12
-    days = dates - dates.astype("datetime64[M]")
+    calendar = pd.DatetimeIndex(dates)
+    months = calendar.month.to_numpy()
+    days = calendar.day.to_numpy()
     steps = np.diff(months, prepend=months[0])
     later = np.zeros(len(months), int)
     if set(steps) <= {0, 1, -11} or set(steps) <= {0, -1, 11}:
         later = np.cumsum(-np.sign(steps) * (np.abs(steps) == 11))
         later -= later.min()
-    leap_day = (months == 1) & (days == np.timedelta64(28, "D"))
+    leap_day = (months == 2) & (days == 29)
     if year is None:
         year = _LEAP_YEAR - int(later[leap_day][0]) if leap_day.any() else _COMMON_YEAR
-    first_days = ((year + later - 1970) * 12 + months).astype("datetime64[M]")
-    moved = first_days + days
-    if (wrong := moved.astype("datetime64[M]") != first_days).any():
+    parts = pd.DataFrame({"year": year + later, "month": months, "day": days})
+    moved = pd.to_datetime(parts, errors="coerce").to_numpy("datetime64[D]")
+    if (wrong := np.isnat(moved)).any():
         raise table.error("That year has no 29 February. Change year.", None, int(wrong.argmax()))
     return replace(stamps, times=moved + (stamps.times - dates), dates=moved)
 
@@ -192,8 +193,9 @@ def from_known_origin(table: Table, column: int) -> Stamps:
             return Stamps(times.to_numpy("datetime64[ms]"))
         for unit, (least, most) in _UNIX.items():
             if least < low and high < most:
-                times_ms = (counts * _MILLISECONDS[unit]).round().astype("datetime64[ms]")
-                return Stamps(times_ms, np.zeros(len(counts), "timedelta64[ms]"))
+                times = pd.to_datetime(counts, unit=unit).round("ms")
+                offsets = np.zeros(len(counts), "timedelta64[ms]")
+                return Stamps(times.to_numpy("datetime64[ms]"), offsets)
     raise table.error(
         f"Its times are numbers, from {low:.12g} to {high:.12g}. If they count from some moment, "
         'set time_origin = "2018-01-01T00:00" or the like, and time_unit = "s", "min", "h" or "d". '

@@ -41,12 +41,21 @@ class Format(eesim.Options):
     """What marks a gap, in any case. An empty cell always does."""
 
 
-def split_text(content: bytes, origin: str, form: Format) -> tuple[Rows, str]:
-    """The rows that hold anything, and the separator."""
+def decode_text(content: bytes, origin: str) -> str:
+    r"""A byte that is not UTF-8 stays as its code: Latin-1's degree sign becomes \xb0."""
     text = content.decode("utf-8-sig", errors="backslashreplace")
     if "\0" in text:
-        raise eesim.InputError(f"{origin}: It is not UTF-8 text. Save it as CSV, in UTF-8.")
-    lines = list(io.StringIO(text.replace("\N{MINUS SIGN}", "-"), newline=None))
+        raise eesim.InputError(
+            f"{origin}: It is not UTF-8 text. It may be UTF-16, a workbook or an archive. "
+            "Save it as comma-separated text, in UTF-8."
+        )
+    return text
+
+
+def split_text(content: bytes, origin: str, form: Format) -> tuple[Rows, str]:
+    """The rows that hold anything, and the separator."""
+    text = decode_text(content, origin).replace("\N{MINUS SIGN}", "-")
+    lines = list(io.StringIO(text, newline=None))
     lines[: form.skip_lines] = ["\n"] * min(form.skip_lines, len(lines))
     try:
         separator = form.separator or _separator(lines)

@@ -1,6 +1,5 @@
 """Reading EnergyPlus weather files."""
 
-import csv
 import io
 import re
 from collections.abc import Sequence
@@ -63,13 +62,12 @@ def parse_epw(text: str, form: RecordFile) -> eesim.Series:
 
 def _records(text: str) -> tuple[_Header, pd.DataFrame]:
     """The header, and the fields that we use, indexed by line."""
-    lines = [line.replace('"', "") for line in io.StringIO(text, newline=None)]
-    rows = list(csv.reader(line.replace("\0", "") for line in lines))
-    titles = [row[0].strip().upper() if row else "" for row in rows]
-    if "LOCATION" not in titles or "DATA PERIODS" not in titles or "\0" in text:
+    rows = [line.split(",") for line in io.StringIO(text.replace('"', ""), newline=None)]
+    titles = [row[0].strip().upper() for row in rows]
+    if "LOCATION" not in titles or "DATA PERIODS" not in titles:
         raise eesim.InputError(
-            "It is not an EPW file: that is comma-separated text, in UTF-8 or a one-byte encoding, "
-            "with a header from a LOCATION line to a DATA PERIODS line."
+            "It is not an EPW file: that is comma-separated text, with a header from a "
+            "LOCATION line to a DATA PERIODS line."
         )
     first = titles.index("DATA PERIODS") + 1
     data = {n: row for n, row in enumerate(rows[first:], first + 1) if "".join(row).strip()}

@@ -5,6 +5,7 @@ from typing import Literal
 
 import eesim
 from eesim_plugins.files.records.options import RecordFile
+from eesim_plugins.files.tables.reading import decode_text
 
 _FOR_EPW = {"path", "typical", "timezone", "unit"}
 
@@ -35,8 +36,9 @@ def _parse(content: bytes, options: str, house: str | float | None) -> eesim.Ser
     form = File.model_validate_json(options)
     if form.path.suffix.lower() != ".epw" and b"DATA PERIODS" not in content[:20_000].upper():
         return read_temperatures(content, form, form.unit, house)
-    changed = form.model_dump(exclude_defaults=True).keys() - _FOR_EPW
-    if unused := sorted(changed) + ["unit"] * (form.unit not in (None, "C")):
+    unused = sorted(form.model_dump(exclude_defaults=True).keys() - _FOR_EPW)
+    if form.unit not in (None, "C"):
+        unused.append("unit")
+    if unused:
         raise eesim.InputError(f"{form.path}: The EPW format leaves no room for {unused[0]}.")
-    # Only the ASCII in an EPW file matters, and its header may be in any encoding.
-    return parse_epw(content.decode("utf-8-sig", errors="replace"), form)
+    return parse_epw(decode_text(content, str(form.path)), form)
