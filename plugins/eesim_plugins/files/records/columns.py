@@ -178,4 +178,4 @@ def _one(
 
 def _named(table: Table, columns: Sequence[int]) -> str:
     names = [f'"{table.title(i)}"' if table.header else str(i + 1) for i in columns]
-    return ", ".join(names[:20] + ["..."] * (len(names) > 20))
+    return ", ".join(names if len(names) <= 20 else [*names[:20], "..."])

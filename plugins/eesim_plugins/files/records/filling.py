@@ -13,7 +13,8 @@ _FINEST = HOUR // 60
 _KEPT_TO = 4
 """Equal waits in a row."""
 _DAY = 24 * HOUR
-_YEAR, _MONTH = np.timedelta64(1, "Y"), np.timedelta64(1, "M")
+_YEAR = np.timedelta64(1, "Y")
+_MONTH = np.timedelta64(1, "M")
 
 
 def to_series(
@@ -35,27 +36,35 @@ def to_series(
         times = np.append(times, times[copied] + _DAY)[order]
         values = np.append(values, values[copied])[order]
         notes = [*notes, "29 February is left out, and repeats the 28th"]
-    (pace, paces), known = pace_of(times), np.isfinite(values)
-    times, values, paces = times[known], values[known], np.append(paces, paces[-1])[known]
+    pace, paces = pace_of(times)
+    known = np.isfinite(values)
+    times = times[known]
+    values = values[known]
+    paces = np.append(paces, paces[-1])[known]
     if typical:  # round the year's end too, for any gap there
         year = times[0].astype("datetime64[Y]")
-        start, end = year.astype(times.dtype), (year + _YEAR).astype(times.dtype)
+        start = year.astype(times.dtype)
+        end = (year + _YEAR).astype(times.dtype)
         times = np.concatenate([times[-1:] - (end - start), times, times[:1] + (end - start)])
-        values, paces = (each[np.r_[-1, : len(each), 0]] for each in (values, paces))
+        values = np.pad(values, 1, mode="wrap")
+        paces = np.pad(paces, 1, mode="wrap")
     added, guessed, long_gaps = _gaps(times, values, paces[:-1])
     order = np.argsort(np.append(times, added), kind="stable")
-    times, values = np.append(times, added)[order], np.append(values, guessed)[order]
+    times = np.append(times, added)[order]
+    values = np.append(values, guessed)[order]
     if typical:
-        inside, counted = ((each >= start) & (each < end) for each in (times, added))
-        times, values, guessed = times[inside], values[inside], guessed[counted]
+        inside = (times >= start) & (times < end)
+        times = times[inside]
+        values = values[inside]
+        guessed = guessed[(added >= start) & (added < end)]
         long_gaps = long_gaps[(long_gaps[:, 0] >= start) & (long_gaps[:, 0] < end)]
 
     minutes = pace / np.timedelta64(1, "m")
-    irregular = np.mean(np.diff(times) != pace) > 0.05
+    every = "about every" if np.mean(np.diff(times) != pace) > 0.05 else "every"
     notes = [
         *notes,
         placed.note,
-        f"a reading {'about ' * int(irregular)}every {minutes:g} min",
+        f"a reading {every} {minutes:g} min",
         f"{np.isfinite(guessed).sum()} missing ones interpolated",
         _told(long_gaps),
     ]
@@ -133,9 +142,11 @@ def _one_year(
     if not stitched:
         month = times[0].astype("datetime64[M]")
         first_year = times < month + 12 * _MONTH + (times[0] - month)
-        times, values = times[first_year], values[first_year]
+        times = times[first_year]
+        values = values[first_year]
     months = times.astype("datetime64[M]")
-    into, month = times - months, months.astype(int) % 12
+    into = times - months
+    month = months.astype(int) % 12
     if len(set(month)) < 12:
         raise eesim.InputError(
             "A typical year needs all twelve months, and this has not. Is the file cut short?"

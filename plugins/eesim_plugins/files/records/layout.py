@@ -106,12 +106,18 @@ def _text(content: bytes, origin: str, form: RecordFile) -> Sheet:
         last -= 1  # a footer
 
     above = [i for i in range(first) if not shapes[i] and _could_head(rows[i][1])]
-    top = max(first - 1, 0) if form.header and not above else above[-1] if above else None
+    top = above[-1] if above else None
+    if top is None and form.header:
+        top = max(first - 1, 0)
     if top is None or form.header is False:
         begin = first if form.header is False else next(i for i in range(first + 1) if shapes[i])
-        header, preamble, data = None, rows[:begin], rows[begin:last]
+        header = None
+        preamble = rows[:begin]
+        data = rows[begin:last]
     else:
-        header, preamble, data = rows[top][1], rows[:top], rows[top + 1 : last]
+        header = rows[top][1]
+        preamble = rows[:top]
+        data = rows[top + 1 : last]
         units = any(map(_UNIT.fullmatch, header)) or not header[0]
         if top - 1 in above and units and len(rows[top - 1][1]) == len(header):  # under the names
             names = preamble.pop()[1]

@@ -50,7 +50,8 @@ class TimedRows:
         self._form = form
         self._quantity = quantity
         sheet = read_sheet(content, form)
-        self._rows, self._times = len(sheet.table.rows), time_columns(sheet.table, form)
+        self._rows = len(sheet.table.rows)
+        self._times = time_columns(sheet.table, form)
         self.column = reading_column(
             sheet.table, form, self._times, quantity.name, quantity.evidence
         )
@@ -99,7 +100,8 @@ class TimedRows:
 
     def place(self, house: str | float | None, ends: bool = False) -> Placed:
         """With `ends`, each stamp closes its period, and is moved to the period's start."""
-        titles, readings = " ".join(self.time_titles), [row[self.column] for row in self.table.rows]
+        titles = " ".join(self.time_titles)
+        readings = [row[self.column] for row in self.table.rows]
 
         def placed(times: np.ndarray) -> Placed:
             stamps = replace(self.stamps, times=times)
@@ -109,7 +111,8 @@ class TimedRows:
             return placed(self.stamps.times)
         # Round a change of the clock, some files count an end from the start, and some read it
         # off the clock. Only one of the two gives each period a start of its own.
-        counted, read_off = placed(_starts(self.stamps.times)), placed(self.stamps.times)
+        counted = placed(_starts(self.stamps.times))
+        read_off = placed(self.stamps.times)
         if np.isnat(read_off.times).any() or _distinct(counted) >= _distinct(read_off):
             return counted
         return replace(read_off, times=_starts(read_off.times))
@@ -118,7 +121,8 @@ class TimedRows:
         """`told` describes the values as the file has them."""
         skipped = np.isnat(placed.times)
         if (wrong := skipped & np.isfinite(values)).any():
-            row, zone = int(wrong.argmax()), placed.zone.name if placed.zone else ""
+            row = int(wrong.argmax())
+            zone = placed.zone.name if placed.zone else ""
             raise self.table.error(
                 f"Clocks in {zone} skip {_minute(self.stamps.times[row])}, so the times are on "
                 'another clock. Set timezone beside path to that one, such as "UTC" or "-06:00".',
@@ -133,8 +137,9 @@ class TimedRows:
         notes = [
             f"times from {columns}, and {self._quantity.name} from '{self.title}'",
             f"{np.isfinite(values).sum()} of {self._rows} rows have a reading: {told}",
-            *[f"{merged} repeated times merged"] * bool(merged),
         ]
+        if merged:
+            notes.append(f"{merged} repeated times merged")
         placed = replace(placed, times=found.index.to_numpy("datetime64[ms]"))
         typical = self._form.typical
         if typical is None and self.stamps.yearless and self._form.year is None:
@@ -149,7 +154,8 @@ class TimedRows:
         many = (spread > 0).sum() > max(2, _MOST_REPEATS * len(found))
         if not many and not (spread > self._quantity.tolerance).any():
             return
-        table, moment = self.table, spread.idxmax()
+        table = self.table
+        moment = spread.idxmax()
         rows = np.flatnonzero(times == np.datetime64(str(moment))).tolist()
         mend = "Remove one, or set timezone if the clock went back then."
         apart = [i for i in range(table.width) if len({table.rows[r][i] for r in rows}) > 1]
@@ -198,7 +204,8 @@ def _refuse_other_kind(sheet: Sheet, column: int, quantity: Quantity) -> None:
 
 def _starts(ends: np.ndarray) -> np.ndarray:
     distinct, which = np.unique(ends, return_inverse=True)
-    waits, (_, paces) = np.diff(distinct), pace_of(distinct)
+    waits = np.diff(distinct)
+    _, paces = pace_of(distinct)
     return np.asarray(ends - np.append(paces[0], np.minimum(waits, paces))[which])
 
 

@@ -133,7 +133,8 @@ def _order(
         )
     if triples.empty or day_first is not None:
         return None if triples.empty else day_first
-    first, second = triples[0].astype(int), triples[2].astype(int)
+    first = triples[0].astype(int)
+    second = triples[2].astype(int)
     if hint := re.search(r"(dd?)\W?mm?\W?yy|mm?\W?dd?\W?yy", table.title(column), re.IGNORECASE):
         return bool(hint[1])
     if (first > 12).any() or (second > 12).any():

@@ -172,7 +172,8 @@ def _clock(times: "pd.Series[str]") -> "pd.Series[str]":
 
 def _interval_ends(table: Table, hour: int, interval: int) -> "pd.Series[str]":
     """As ERCOT counts them: the hours from 1, and the parts of each hour from 1."""
-    hours, parts = table.numbers(hour), table.numbers(interval)
+    hours = table.numbers(hour)
+    parts = table.numbers(interval)
     if hours.min() < 1 or parts.min() < 1 or parts.max() not in (2, 4, 12):
         raise table.error("Its intervals are not parts of hours that count from 1.", interval)
     minutes = (60 * (hours - 1 + parts / parts.max())).round().astype(int)

@@ -180,12 +180,15 @@ def is_header(
     rows: Sequence[Sequence[str]], missing: Collection[str], titles: Collection[str]
 ) -> bool | None:
     """None if it could be either. `titles` are the names by which columns are asked for."""
-    first, marks = rows[0], {"", *(mark.casefold() for mark in missing)}
+    first = rows[0]
+    marks = {"", *(mark.casefold() for mark in missing)}
     if {title.strip().casefold() for title in titles} & {cell.casefold() for cell in first}:
         return True
     if len(rows) == 1:
         return not any(NUMBER.fullmatch(cell) for cell in first)
-    tops, below = [], []  # of the columns of numbers
+    # Of the columns of numbers
+    tops = []
+    below = []
     for top, *rest in zip(*rows, strict=True):
         present = [cell for cell in rest if cell.casefold() not in marks]
         numbers = [_value(cell) for cell in present if NUMBER.fullmatch(cell)]

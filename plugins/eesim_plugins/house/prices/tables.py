@@ -69,7 +69,8 @@ def read_prices(
             'Its hours run to 24, so each time may close its period. Set stamps = "end" or "start".'
         )
     told = described(raw, unit if "/" in unit else f"per {unit}") + f", {(raw < 0).sum()} negative"
-    told += ", each for the period that ends at its time" * (stamps == "end")
+    if stamps == "end":
+        told += ", each for the period that ends at its time"
     return record.series(record.place(house, stamps == "end"), raw / _PER_KWH[unit], told)
 
 
@@ -103,9 +104,10 @@ def _unit(record: TimedRows, given: str | None, told: str, scaled: bool) -> str:
     if not stated and (money := _MONEY.search(said)):
         # Money of an unknown name may be a hundredth, so it settles nothing.
         name = re.sub("(?i)per$", "", money[1])
-        stated = (
-            "cents/kWh" if _CENTS.fullmatch(name) else "kWh" if _WHOLE.fullmatch(name) else None
-        )
+        if _CENTS.fullmatch(name):
+            stated = "cents/kWh"
+        elif _WHOLE.fullmatch(name):
+            stated = "kWh"
     if stated and given not in (None, stated):
         raise record.table.error(f"Its unit is {stated}, but unit says {given}.", record.column)
     if unit := given or stated:

@@ -11,7 +11,8 @@ MONTHLY_MEAN_C = np.array([9.4, 13.0, 19.0, 19.3, 26.5, 29.4, 30.3, 30.6, 25.8, 
 ANOMALY_SD_K = np.array([5.8, 5.8, 3.8, 3.8, 3.8, 2.2, 2.2, 2.2, 4.8, 4.8, 4.8, 5.8])
 AUTOCORRELATION = {1: 0.978, 24: 0.53}
 """Of the anomaly, by lag in hours."""
-COLDEST_HOUR, WARMEST_HOUR = 6.5, 15.0
+COLDEST_HOUR = 6.5
+WARMEST_HOUR = 15.0
 CYCLE_K = 8.9
 """From trough to peak. With the anomaly on top, a day's range comes to the observed 10.6 K."""
 
@@ -50,7 +51,9 @@ def _through_months(monthly: np.ndarray, months: np.ndarray, passes: int) -> np.
     starts = np.flatnonzero(np.diff(months, prepend=-1))
     middles = (starts + np.append(starts[1:], len(months)) - 1) / 2
     middles = np.concatenate([[middles[-1] - len(months)], middles, [middles[0] + len(months)]])
-    knots, hours, line = np.zeros(12), np.arange(len(months)), np.zeros(len(months))
+    knots = np.zeros(12)
+    hours = np.arange(len(months))
+    line = np.zeros(len(months))
     for _ in range(passes):
         knots += monthly - np.bincount(months, line) / np.bincount(months)
         line = np.interp(hours, middles, knots[np.arange(-1, len(middles) - 1) % 12])

@@ -8,7 +8,8 @@ import eesim
 
 _HOUR = np.timedelta64(3_600_000, "ms")
 _ORIGIN = np.datetime64("2000-01-01", "ms")
-_YEARLY, _DAILY = 2 * np.pi / (365.2425 * 24), 2 * np.pi / 24
+_YEARLY = 2 * np.pi / (365.2425 * 24)
+_DAILY = 2 * np.pi / 24
 _SPEEDS = np.array(
     [0, _YEARLY, 2 * _YEARLY, *(k * _DAILY + j * _YEARLY for k in (1, 2) for j in (0, -1, 1))]
 )
@@ -26,7 +27,8 @@ class Climate(eesim.Forecast):
     """A seasonal and daily mean, plus an AR(1) anomaly whose size depends on the season."""
 
     def fit(self, weather: eesim.Series) -> None:
-        design, level = _harmonics(weather.times), weather.values.mean()
+        design = _harmonics(weather.times)
+        level = weather.values.mean()
         normal = design.T @ design + np.diag(_RIDGE)
         weights = np.linalg.solve(normal, design.T @ (weather.values - level))
         weights[0] += level
@@ -34,9 +36,11 @@ class Climate(eesim.Forecast):
         self._changes: dict[float, np.ndarray] = {}
         anomaly = weather.values - design @ weights
         paired = np.diff(weather.times) == _HOUR
-        before, after = anomaly[:-1][paired], anomaly[1:][paired]
+        before = anomaly[:-1][paired]
+        after = anomaly[1:][paired]
         if before @ before < 1e-9:  # it never strayed, so whatever it is now will last
-            self._persistence, self._hourly_sd = 1.0, np.zeros(367)
+            self._persistence = 1.0
+            self._hourly_sd = np.zeros(367)
             return
         self._persistence = float(np.clip(before @ after / (before @ before), 0, 1))
         days = _day_of_year(weather.times[:-1][paired])
@@ -73,7 +77,8 @@ class Perfect(eesim.Forecast):
 def _harmonics(times: np.ndarray) -> np.ndarray:
     """(times, 17): a constant, then each wave's cosine and sine."""
     hours = (times - _ORIGIN) / _HOUR
-    year, day = np.exp(1j * _YEARLY * hours), np.exp(1j * _DAILY * hours)
+    year = np.exp(1j * _YEARLY * hours)
+    day = np.exp(1j * _DAILY * hours)
     daily = [wave * shift for wave in (day, day * day) for shift in (1, year.conj(), year)]
     waves = np.column_stack([year, year * year, *daily])
     return np.column_stack([np.ones(len(hours)), waves.view(float)])

@@ -47,9 +47,8 @@ _OTHER_TEMPERATURE = re.compile(
 def read_temperatures(
     content: bytes, form: RecordFile, unit: str | None, house: str | float | None
 ) -> eesim.Series:
-    record = TimedRows(
-        content, form, Quantity("temperature", _evidence, _OTHER_KIND, tolerance=2.0, any_year=True)
-    )
+    quantity = Quantity("temperature", _evidence, _OTHER_KIND, tolerance=2.0, any_year=True)
+    record = TimedRows(content, form, quantity)
     table = record.table
     # NOAA's files mark a suspect reading with s, and a missing one with a star.
     marked = ("s", "*") if record.title == "HourlyDryBulbTemperature" else ()
