@@ -140,3 +140,8 @@ def test_random_starts_stay_inside_a_short_record(write):
         overrides={"world.weather": weather, "world.start": "random", "replications": 20}
     )
     assert set(results.runs.start_time.dt.hour) == {1, 2, 3}
+
+
+def test_utf_16_is_named_as_the_cause(read):
+    with pytest.raises(eesim.InputError, match="UTF-16"):
+        read(epw_text(TEMPERATURES[:30]), "utf-16")

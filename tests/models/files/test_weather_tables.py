@@ -221,7 +221,7 @@ def test_a_reading_after_a_long_gap_lasts_no_longer_than_the_others(read):
     assert read(table() + "2021-03-01 00:00,9\n").end == np.datetime64("2021-03-01T01:00")
 
 
-def test_a_pace_that_changes_or_has_no_pattern_invents_few_readings(write, read):
+def test_an_interval_that_changes_or_has_no_pattern_invents_few_readings(write, read):
     hours = [*range(0, 60, 6), *range(60, 110)]
     mixed = table(times=[TIMES[0] + timedelta(hours=h) for h in hours], values=[1] * len(hours))
     weather = {"kind": "file", "path": str(write("m.csv", mixed))}
@@ -240,7 +240,7 @@ def test_any_whole_year_can_be_made_typical(read, first):
     assert series.values.tolist() == [time.day for time in series.times.tolist()]
 
 
-def test_a_stitched_year_in_utc_is_typical_on_another_clock_too(read):
+def test_a_year_of_mixed_months_in_utc_is_typical_on_another_clock_too(read):
     times = [
         time.replace(year=2004 + time.month % 3 * 4) for time in hourly(datetime(2017, 1, 1), 8760)
     ]
@@ -261,7 +261,7 @@ def hourly(first, count):
     return [first + timedelta(hours=hour) for hour in range(count)]
 
 
-def test_a_stitched_year_is_typical_and_a_real_one_only_if_asked(read):
+def test_a_year_of_mixed_months_is_typical_and_a_real_one_only_if_asked(read):
     times = hourly(datetime(2017, 1, 1), 8760)
     values = np.random.default_rng(0).integers(-9, 30, 8760).tolist()
     stitched = [time.replace(year=1980 + time.month * 5 % 12) for time in times]

@@ -1,4 +1,4 @@
-"""Working out which clock a file's times are on, and putting them on a steady one."""
+"""Working out which clock a file's times are on, and converting them to its standard time."""
 
 import re
 from collections.abc import Sequence
@@ -32,11 +32,11 @@ _STANDARD = re.compile(r"(?i:local standard time)|HourlyDryBulbTemperature")
 _STANDARD_NAME = re.compile(r"(?:[ECMP]|AK|A[ECW]|NZ)ST")
 _SOLAR = re.compile(r"(?i:solar.?time)|(?:-BEGIN HEADER-|\bPOWER\b).*\bLST\b")
 """NASA's POWER means local solar time by LST, where others mean local standard time."""
-_ASK = 'Set timezone beside path, to a name such as "America/Chicago", "UTC" or "-06:00".'
+_SET_TIMEZONE = 'Set timezone beside path, to a name such as "America/Chicago", "UTC" or "-06:00".'
 
 
 @dataclass(frozen=True, eq=False)
-class Placed:
+class StandardTimes:
     times: np.ndarray
     """On a clock with no daylight saving. NaT for one that the zone's clock skips."""
     utc_offset_h: float | None
@@ -44,14 +44,14 @@ class Placed:
     note: str
 
 
-def place(
+def to_standard_time(
     stamps: Stamps,
     sheet: Sheet,
     titles: str,
     readings: Sequence[str],
     given: str | float | None,
     house: str | float | None,
-) -> Placed:
+) -> StandardTimes:
     """`titles` are the time's headers, and `given` the file's option.
 
     The house's zone serves if nothing else says.
@@ -62,26 +62,26 @@ def place(
         return stated
     above = " ".join(cell for row in sheet.preamble for cell in row)
     if _SOLAR.search(f"{above} {titles}"):
-        return _by_the_sun(stamps.times, sheet, zone)
+        return _from_solar_time(stamps.times, sheet, zone)
     text = " ".join([titles, above, *(table.header or ())])
     standard = bool(_STANDARD.search(text) or re.search(r"\bLST\b", titles))
     if zone is None:
         if named := _zone_word(stamps, titles, above, table, standard):
-            raise table.error(f"It mentions {named}, which may be its times' zone. {_ASK}")
-        if not _has_summer(house, stamps.times[0]):
+            raise table.error(f"It mentions {named}, which may be its times' zone. {_SET_TIMEZONE}")
+        if not _has_daylight_saving(house, stamps.times[0]):
             _refuse_daylight_saving(stamps, table)
         if house is None:
             note = "times have no zone, and are taken as the house's"
-            return Placed(stamps.times, None, None, note)
+            return StandardTimes(stamps.times, None, None, note)
     clock = zone or eesim.Zone.named(house or 0)
     steady = not sign_of_daylight_saving(stamps, table)
     labelled = steady and all(map(_STANDARD_NAME.fullmatch, stamps.abbreviations or [""]))
     if standard or labelled or re.search(r"\bLST\b", above):
         note = f"times are standard time in {clock.name}, as it says"
-        return Placed(stamps.times, clock.offsets_h(stamps.times[0])[0], clock, note)
+        return StandardTimes(stamps.times, clock.offsets_h(stamps.times[0])[0], clock, note)
     if stamps.yearless and steady:
         note = f"times have no year, so they are taken as standard time in {clock.name}"
-        return Placed(stamps.times, clock.offsets_h(stamps.times[0])[0], clock, note)
+        return StandardTimes(stamps.times, clock.offsets_h(stamps.times[0])[0], clock, note)
     how = f"on the clock of {zone.name}" if zone else "taken to be on the house's clock"
     if stamps.origin is None:
         return _from_utc(instants(stamps, table, readings, clock), clock, f"times are {how}")
@@ -97,7 +97,7 @@ def at_offset(
     given: eesim.Zone | None,
     origin: str,
     local: eesim.Zone | None = None,
-) -> Placed:
+) -> StandardTimes:
     """For a file that says how far from UTC its times are."""
     stated = eesim.Zone.named(stated_h)
     if given is not None and stated_h not in given.offsets_h(times[0]):
@@ -105,10 +105,14 @@ def at_offset(
             f"{origin}: It says that its times are {stated.name}, and timezone that they are "
             f"{given.name}. For the house's own clock, set world.timezone instead."
         )
-    return Placed(times, stated_h, given or local or stated, f"times are {stated.name}, as it says")
+    return StandardTimes(
+        times, stated_h, given or local or stated, f"times are {stated.name}, as it says"
+    )
 
 
-def _as_stated(stamps: Stamps, sheet: Sheet, titles: str, zone: eesim.Zone | None) -> Placed | None:
+def _as_stated(
+    stamps: Stamps, sheet: Sheet, titles: str, zone: eesim.Zone | None
+) -> StandardTimes | None:
     """By an offset from UTC in the cells, in the time's header or above the table."""
     table = sheet.table
     stated_h = _offset_above(sheet)
@@ -132,17 +136,19 @@ def _as_stated(stamps: Stamps, sheet: Sheet, titles: str, zone: eesim.Zone | Non
     return at_offset(stamps.times, offset_h, zone, table.origin, local)
 
 
-def _by_the_sun(times: np.ndarray, sheet: Sheet, given: eesim.Zone | None) -> Placed:
+def _from_solar_time(times: np.ndarray, sheet: Sheet, given: eesim.Zone | None) -> StandardTimes:
     """It has no zone, because solar time says nothing of the clock that people keep there."""
     longitude = longitude_of(sheet)
     sun_h = None if longitude is None else solar_offset_h(longitude)
     if given is None and sun_h is not None:
         offset_h = float(round(sun_h))
     elif given is None or len(given.changes):
-        mend = "Set timezone beside path to their offset from UTC, an hour for each 15 degrees east"
-        mend = mend if sun_h is None else "Remove timezone"
+        advice = (
+            "Set timezone beside path to their offset from UTC, an hour for each 15 degrees east"
+        )
+        advice = advice if sun_h is None else "Remove timezone"
         raise sheet.table.error(
-            f"Its times are solar time. {mend}. For the house's own clock, set world.timezone."
+            f"Its times are solar time. {advice}. For the house's own clock, set world.timezone."
         )
     else:
         offset_h = given.offsets_h(times[0])[0]
@@ -152,17 +158,17 @@ def _by_the_sun(times: np.ndarray, sheet: Sheet, given: eesim.Zone | None) -> Pl
             "timezone. For the house's own clock, set world.timezone."
         )
     note = f"times are solar time, taken as {eesim.Zone.named(offset_h).name}"
-    return Placed(times, offset_h, None, note)
+    return StandardTimes(times, offset_h, None, note)
 
 
 def _refuse_daylight_saving(stamps: Stamps, table: Table) -> None:
     if sign := sign_of_daylight_saving(stamps, table):
-        raise table.error(f"{sign}, as a clock with daylight saving does. {_ASK}")
+        raise table.error(f"{sign}, as a clock with daylight saving does. {_SET_TIMEZONE}")
 
 
-def _from_utc(utc: np.ndarray, zone: eesim.Zone, note: str) -> Placed:
+def _from_utc(utc: np.ndarray, zone: eesim.Zone, note: str) -> StandardTimes:
     offset_h = zone.offsets_h(np.sort(utc)[0])[0]
-    return Placed(utc + offset_h * HOUR, offset_h, zone, note)
+    return StandardTimes(utc + offset_h * HOUR, offset_h, zone, note)
 
 
 def _offset_in(titles: str) -> float | None:
@@ -192,5 +198,5 @@ def _zone_word(stamps: Stamps, titles: str, above: str, table: Table, standard: 
     return next((word for word in found if not (standard and word == "LST")), None)
 
 
-def _has_summer(house: str | float | None, near: np.datetime64) -> bool:
+def _has_daylight_saving(house: str | float | None, near: np.datetime64) -> bool:
     return house is not None and len(eesim.Zone.named(house).offsets_h(near)) > 1

@@ -21,7 +21,7 @@ _TIMES = {"time", "timestamp", "datetime", "date", "dt", "epoch", "unix", "unixt
 _COUNTED = {"second", "seconds", "minute", "minutes", "hour", "hours", "day", "days"}
 STARTS = {"start", "begin", "beginning", "from", "anfang", "von"}
 PERIODS = {"period", "periodo", "interval", "slot", "sp"}
-_BOOKKEEPING = {"created", "issued", "issue", "published", "retrieved", "downloaded", "init"}
+_CREATION_WORDS = {"created", "issued", "issue", "published", "retrieved", "downloaded", "init"}
 """Times at which a row was made, which need not be the time that it tells of."""
 _UPDATES = {"updated", "update", "modified"}
 _HOUR_TITLE = re.compile(r"(?i)(h|he|hr|hour)?[ _]?\d\d?[ab]?(:00)?")
@@ -29,7 +29,7 @@ _HOUR = re.compile(r"\d{1,4}(\.00?)?|\d\d? ?- ?\d\d?")
 _SAMPLE = 200
 
 
-class Evidence(Enum):
+class HeaderMatch(Enum):
     SURE = "It names what is wanted, and has no word that could make it something else."
     POSSIBLE = "It names what is wanted, beside a word that we do not know."
     NONE = "It does not name what is wanted, or names another kind of it."
@@ -40,7 +40,7 @@ def words(title: str) -> set[str]:
     return set(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", title).lower()))
 
 
-def made_of(title: str, vocabulary: Collection[str]) -> bool:
+def has_only_words(title: str, vocabulary: Collection[str]) -> bool:
     """Whether a header has only numbers and these words, which may be run together."""
     long = [word for word in vocabulary if len(word) > 2]
 
@@ -52,65 +52,65 @@ def made_of(title: str, vocabulary: Collection[str]) -> bool:
     return all(word in vocabulary or (len(word) < 50 and joined(word)) for word in words(plain))
 
 
-def time_columns(table: Table, form: RecordFile) -> list[int]:
-    if form.time_column:
-        return [table.find(name) for name in form.time_column]
-    if time_format := form.time_format:
-        formatted = _holding(table, lambda cell: parse_time(cell, time_format))
+def time_columns(table: Table, options: RecordFile) -> list[int]:
+    if options.time_column:
+        return [table.find(name) for name in options.time_column]
+    if time_format := options.time_format:
+        formatted = _columns_matching(table, lambda cell: parse_time(cell, time_format))
         if formatted and not _times_of_day(table, formatted[0]):
-            return [_one(table, formatted, "time_column", "time", STARTS)]
+            return [_only_column(table, formatted, "time_column", "time", STARTS)]
     named = [words(table.title(column)) for column in range(table.width)]
-    dates = _holding(table, STAMP.fullmatch)
+    dates = _columns_matching(table, STAMP.fullmatch)
     if not dates:
         if parts := _date_parts(table):
             return parts
-        names = _TIMES | _COUNTED if form.time_origin else _TIMES
-        dates = [i for i in _holding(table, table.number) if named[i] & names]
+        names = _TIMES | _COUNTED if options.time_origin else _TIMES
+        dates = [i for i in _columns_matching(table, table.number) if named[i] & names]
         dates = dates or [i for i, each in enumerate(named) if each & _TIMES]
-    dates = [i for i in dates if not named[i] & _BOOKKEEPING]
+    dates = [i for i in dates if not named[i] & _CREATION_WORDS]
     dates = [i for i in dates if not named[i] & _UPDATES] or dates
     # Some files also have a date that never changes, such as when the station was last refitted.
     varying = [i for i in dates if len({row[i] for row in table.rows}) > 1]
     in_utc = [i for i in varying if re.search("(?i)utc|gmt", table.title(i))]
-    date = _one(table, in_utc or varying or dates, "time_column", "time", STARTS)
-    if form.period_minutes is not None:
-        periods = [i for i in _holding(table, table.number) if named[i] & PERIODS]
-        return [date, _one(table, periods, "time_column", "period")]
-    hours = [] if form.time_origin else _times_of_day(table, date)
+    date = _only_column(table, in_utc or varying or dates, "time_column", "time", STARTS)
+    if options.period_minutes is not None:
+        periods = [i for i in _columns_matching(table, table.number) if named[i] & PERIODS]
+        return [date, _only_column(table, periods, "time_column", "period")]
+    hours = [] if options.time_origin else _times_of_day(table, date)
     if not hours:
         return [date]
     minutes = _part(table, _PARTS[4])
-    minutes += [i for i in _holding(table, table.number) if "interval" in named[i]]
-    return [date, _one(table, hours, "time_column", "time of day", STARTS), *minutes[:1]]
+    minutes += [i for i in _columns_matching(table, table.number) if "interval" in named[i]]
+    return [date, _only_column(table, hours, "time_column", "time of day", STARTS), *minutes[:1]]
 
 
 def reading_column(
     table: Table,
-    form: RecordFile,
+    options: RecordFile,
     times: Sequence[int],
     what: str,
-    evidence: Callable[[str], Evidence],
+    match_header: Callable[[str], HeaderMatch],
 ) -> int:
     """The one column whose header is sure, if no other could be meant."""
-    if form.column is not None:
-        return table.find(form.column)
+    if options.column is not None:
+        return table.find(options.column)
     titled = [i for i in range(table.width) if i not in times and table.title(i)]
     if not titled:
         raise table.error(f"It has only times, and no column for the {what}.")
     if table.header is None and len(titled) == 1:
         return titled[0]
-    verdicts = {i: evidence(table.title(i)) for i in titled}
-    found = [i for i in titled if verdicts[i] is not Evidence.NONE]
-    if len(found) > 1 or (found and verdicts[found[0]] is Evidence.SURE):
-        return _one(table, found, "column", what)
+    matches = {i: match_header(table.title(i)) for i in titled}
+    found = [i for i in titled if matches[i] is not HeaderMatch.NONE]
+    if len(found) > 1 or (found and matches[found[0]] is HeaderMatch.SURE):
+        return _only_column(table, found, "column", what)
     if sum(bool(_HOUR_TITLE.fullmatch(table.title(i))) for i in titled) >= 23:
         raise table.error(
             "It has a column for each hour. Save it with a row for each, as pandas' melt does."
         )
-    numbers = [i for i in _holding(table, table.number) if i in titled]
+    numbers = [i for i in _columns_matching(table, table.number) if i in titled]
     raise table.error(
         f"No header is sure to mean the {what}. Set column to the one that has it, if any does: "
-        f"{_named(table, list(dict.fromkeys(found + numbers)) or titled)}."
+        f"{_list_columns(table, list(dict.fromkeys(found + numbers)) or titled)}."
     )
 
 
@@ -144,11 +144,15 @@ def _times_of_day(table: Table, date: int | None) -> list[int]:
         if len(clocks - {None}) > 1 or (clocks == {None} and timed and not whole_days):
             return []
     # Beside dates that never repeat, a time may be that of sunrise, or of the day's peak.
-    clock = [i for i in _holding(table, TIME_OF_DAY.fullmatch) if repeated or named[i] <= _HOURS]
-    return clock or [i for i in _holding(table, _HOUR.fullmatch) if named[i] & _HOURS and i != date]
+    clock = [
+        i for i in _columns_matching(table, TIME_OF_DAY.fullmatch) if repeated or named[i] <= _HOURS
+    ]
+    return clock or [
+        i for i in _columns_matching(table, _HOUR.fullmatch) if named[i] & _HOURS and i != date
+    ]
 
 
-def _holding(table: Table, reads: Callable[[str], object]) -> list[int]:
+def _columns_matching(table: Table, reads: Callable[[str], object]) -> list[int]:
     """The columns in which most rows have something that `reads` can read."""
     rows = table.rows[:: max(1, len(table.rows) // _SAMPLE)]
     return [
@@ -158,7 +162,7 @@ def _holding(table: Table, reads: Callable[[str], object]) -> list[int]:
     ]
 
 
-def _one(
+def _only_column(
     table: Table, found: list[int], option: str, what: str, prefer: Collection[str] = ()
 ) -> int:
     found = [i for i in found if words(table.title(i)).intersection(prefer)] or found
@@ -167,15 +171,15 @@ def _one(
     if found:
         raise table.error(
             f"Several columns could have the {what}. "
-            f"Set {option} to one of: {_named(table, found)}."
+            f"Set {option} to one of: {_list_columns(table, found)}."
         )
     raise table.error(
         f"No column has a {what} that can be read. Set {option} to one or more of: "
-        f"{_named(table, range(table.width))}. "
+        f"{_list_columns(table, range(table.width))}. "
         "An unusual form also needs time_format, and a count needs time_origin."
     )
 
 
-def _named(table: Table, columns: Sequence[int]) -> str:
+def _list_columns(table: Table, columns: Sequence[int]) -> str:
     names = [f'"{table.title(i)}"' if table.header else str(i + 1) for i in columns]
     return ", ".join(names if len(names) <= 20 else [*names[:20], "..."])

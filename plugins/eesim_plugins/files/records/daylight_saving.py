@@ -1,4 +1,4 @@
-"""Placing times on a clock that changes for daylight saving."""
+"""Converting to UTC from a clock that changes for daylight saving."""
 
 import re
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ _DAY = 24 * HOUR
 _ZONE_TITLES = ({"time", "zone"}, {"timezone"}, {"tz"}, {"utc", "offset"}, {"gmt", "offset"})
 _FLAG_TITLE = re.compile(r"(?i)(is.?)?dst(.?flag)?|(repeated|duplicate).?hour(.?flag)?")
 _YES = {"y", "yes", "true", "t", "1", "1.0"}
-_SUMMER_NAME = re.compile(r"[A-Z]{1,3}DT|[CEWM]ES[TZ]|BST")
+_SUMMER_TIME_NAME = re.compile(r"[A-Z]{1,3}DT|[CEWM]ES[TZ]|BST")
 
 
 def zone_columns(table: Table) -> list[int]:
@@ -41,10 +41,10 @@ def sign_of_daylight_saving(stamps: Stamps, table: Table) -> str | None:
         return f"It has 25 hours on {stamps.dates[long][0]}"
     distinct, counts = np.unique(stamps.times, return_counts=True)
     waits = np.diff(distinct)
-    if len(waits) < 2 or (pace := np.median(waits)) > HOUR:
+    if len(waits) < 2 or (interval := np.median(waits)) > HOUR:
         return None
     signs = {
-        "It skips the hour from": distinct[:-1][waits == pace + HOUR] + pace,
+        "It skips the hour from": distinct[:-1][waits == interval + HOUR] + interval,
         "It repeats": distinct[counts == 2 * np.median(counts)],
     }
     for verb, moments in signs.items():
@@ -67,7 +67,7 @@ def _marked_later(stamps: Stamps, table: Table, twice: np.ndarray) -> np.ndarray
     """Which rows say that they are the second time that the clock shows their time."""
     columns = zone_columns(table)
     names = stamps.abbreviations or [row[i].upper() for row in table.rows for i in columns[:1]]
-    summer = np.array([bool(_SUMMER_NAME.fullmatch(name)) for name in names])
+    summer = np.array([bool(_SUMMER_TIME_NAME.fullmatch(name)) for name in names])
     if summer.any() and not summer.all():
         return ~summer
     flags = _flags(table)

@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 
 import eesim
-from eesim_plugins.files.records.clocks import Placed
+from eesim_plugins.files.records.clocks import StandardTimes
 from eesim_plugins.files.records.daylight_saving import HOUR
 
 LONGEST_FILLED = 3 * HOUR
 
-_FINEST = HOUR // 60
-_KEPT_TO = 4
+_SHORTEST_INTERVAL = HOUR // 60
+_REGULAR_RUN = 4
 """Equal waits in a row."""
 _DAY = 24 * HOUR
 _YEAR = np.timedelta64(1, "Y")
@@ -18,63 +18,67 @@ _MONTH = np.timedelta64(1, "M")
 
 
 def to_series(
-    placed: Placed, values: np.ndarray, typical: bool | None, notes: list[str], any_year: bool
+    standard: StandardTimes,
+    values: np.ndarray,
+    typical: bool | None,
+    notes: list[str],
+    any_year: bool,
 ) -> eesim.Series:
     """The times increase. A NaN is a missing reading.
 
     With `any_year`, a 29 February that the file leaves out is taken from the 28th.
     """
-    times = placed.times
+    times = standard.times
     if np.isfinite(values).sum() < 2:
         raise eesim.InputError("It has fewer than two readings.")
-    stitched = _stitched(times)
-    typical = stitched if typical is None else typical
+    mixed_years = _has_mixed_years(times)
+    typical = mixed_years if typical is None else typical
     if typical:
-        times, values = _one_year(times, values, stitched)
+        times, values = _one_year(times, values, mixed_years)
     elif any_year and len(copied := _for_leap_days(times)):
         order = np.argsort(np.append(times, times[copied] + _DAY))
         times = np.append(times, times[copied] + _DAY)[order]
         values = np.append(values, values[copied])[order]
         notes = [*notes, "29 February is left out, and repeats the 28th"]
-    pace, paces = pace_of(times)
+    interval, intervals = intervals_of(times)
     known = np.isfinite(values)
     times = times[known]
     values = values[known]
-    paces = np.append(paces, paces[-1])[known]
+    intervals = np.append(intervals, intervals[-1])[known]
     if typical:  # round the year's end too, for any gap there
         year = times[0].astype("datetime64[Y]")
         start = year.astype(times.dtype)
         end = (year + _YEAR).astype(times.dtype)
         times = np.concatenate([times[-1:] - (end - start), times, times[:1] + (end - start)])
         values = np.pad(values, 1, mode="wrap")
-        paces = np.pad(paces, 1, mode="wrap")
-    added, guessed, long_gaps = _gaps(times, values, paces[:-1])
+        intervals = np.pad(intervals, 1, mode="wrap")
+    added, interpolated, long_gaps = _gaps(times, values, intervals[:-1])
     order = np.argsort(np.append(times, added), kind="stable")
     times = np.append(times, added)[order]
-    values = np.append(values, guessed)[order]
+    values = np.append(values, interpolated)[order]
     if typical:
         inside = (times >= start) & (times < end)
         times = times[inside]
         values = values[inside]
-        guessed = guessed[(added >= start) & (added < end)]
+        interpolated = interpolated[(added >= start) & (added < end)]
         long_gaps = long_gaps[(long_gaps[:, 0] >= start) & (long_gaps[:, 0] < end)]
 
-    minutes = pace / np.timedelta64(1, "m")
-    every = "about every" if np.mean(np.diff(times) != pace) > 0.05 else "every"
+    minutes = interval / np.timedelta64(1, "m")
+    every = "about every" if np.mean(np.diff(times) != interval) > 0.05 else "every"
     notes = [
         *notes,
-        placed.note,
+        standard.note,
         f"a reading {every} {minutes:g} min",
-        f"{np.isfinite(guessed).sum()} missing ones interpolated",
-        _told(long_gaps),
+        f"{np.isfinite(interpolated).sum()} missing ones interpolated",
+        _describe_gaps(long_gaps),
     ]
-    return eesim.Series(times, values, typical, placed.utc_offset_h, tuple(notes), placed.zone)
+    return eesim.Series(times, values, typical, standard.utc_offset_h, tuple(notes), standard.zone)
 
 
-def pace_of(times: np.ndarray) -> tuple[np.timedelta64, np.ndarray]:
+def intervals_of(times: np.ndarray) -> tuple[np.timedelta64, np.ndarray]:
     """The usual wait between increasing times, and the wait that was due after each but the last.
 
-    The two differ where a file keeps to another pace for a while.
+    The two differ where a file has another interval for a while.
     """
     waits = np.diff(times)
     if not len(waits):
@@ -83,9 +87,9 @@ def pace_of(times: np.ndarray) -> tuple[np.timedelta64, np.ndarray]:
     covered = lengths.astype(float) * counts * (counts >= max(2, len(waits) / 5))
     usual = lengths[covered.argmax()] if covered.any() else np.sort(waits)[(len(waits) - 1) // 2]
     runs = np.append(0, np.cumsum(waits[1:] != waits[:-1]))
-    kept_to = np.bincount(runs)[runs] >= _KEPT_TO
-    latest = np.maximum.accumulate(np.where(kept_to, np.arange(len(waits)), -1))
-    return usual, np.maximum(np.where(latest < 0, usual, waits[latest]), _FINEST)
+    regular = np.bincount(runs)[runs] >= _REGULAR_RUN
+    latest = np.maximum.accumulate(np.where(regular, np.arange(len(waits)), -1))
+    return usual, np.maximum(np.where(latest < 0, usual, waits[latest]), _SHORTEST_INTERVAL)
 
 
 def _for_leap_days(times: np.ndarray) -> np.ndarray:
@@ -102,21 +106,21 @@ def _for_leap_days(times: np.ndarray) -> np.ndarray:
 
 
 def _gaps(
-    times: np.ndarray, values: np.ndarray, paces: np.ndarray
+    times: np.ndarray, values: np.ndarray, intervals: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The readings to add, and each long gap's start and end. One NaN stands for a long gap."""
     waits = np.diff(times)
-    missing = np.maximum(np.floor(waits / paces + 0.1) - 1, 0).astype(int)
-    long = (missing > 0) & (waits - paces > LONGEST_FILLED)
+    missing = np.maximum(np.floor(waits / intervals + 0.1) - 1, 0).astype(int)
+    long = (missing > 0) & (waits - intervals > LONGEST_FILLED)
     counts = np.where(long, 1, missing)
     nth = np.arange(counts.sum()) - np.repeat(counts.cumsum() - counts, counts) + 1
-    added = np.repeat(times[:-1], counts) + nth * np.repeat(paces, counts)
-    guessed = np.interp(added.astype(np.int64), times.astype(np.int64), values)
-    spans = np.column_stack([(times[:-1] + paces)[long], times[1:][long]])
-    return added, np.where(np.repeat(long, counts), np.nan, guessed), spans
+    added = np.repeat(times[:-1], counts) + nth * np.repeat(intervals, counts)
+    interpolated = np.interp(added.astype(np.int64), times.astype(np.int64), values)
+    spans = np.column_stack([(times[:-1] + intervals)[long], times[1:][long]])
+    return added, np.where(np.repeat(long, counts), np.nan, interpolated), spans
 
 
-def _told(gaps: np.ndarray) -> str:
+def _describe_gaps(gaps: np.ndarray) -> str:
     if not len(gaps):
         return "no long gaps"
     hours = (gaps[:, 1] - gaps[:, 0]) / HOUR
@@ -127,7 +131,7 @@ def _told(gaps: np.ndarray) -> str:
     )
 
 
-def _stitched(times: np.ndarray) -> bool:
+def _has_mixed_years(times: np.ndarray) -> bool:
     """One of each month, and not in a row. A few hours may spill into the months beside them."""
     days = np.unique(times.astype("datetime64[D]"))
     months, counts = np.unique(days.astype("datetime64[M]").astype(int), return_counts=True)
@@ -136,10 +140,10 @@ def _stitched(times: np.ndarray) -> bool:
 
 
 def _one_year(
-    times: np.ndarray, values: np.ndarray, stitched: bool
+    times: np.ndarray, values: np.ndarray, mixed_years: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """The same dates in 2018, or in 2020 if they have a 29 February."""
-    if not stitched:
+    if not mixed_years:
         month = times[0].astype("datetime64[M]")
         first_year = times < month + 12 * _MONTH + (times[0] - month)
         times = times[first_year]

@@ -54,16 +54,16 @@ class Sheet:
         return " ".join(line[1] for line in lines if line)
 
 
-def read_sheet(content: bytes, form: RecordFile) -> Sheet:
+def read_sheet(content: bytes, options: RecordFile) -> Sheet:
     """The rows that pass `where`."""
-    origin = str(form.path)
-    sheet = (_parquet if content.startswith(b"PAR1") else _text)(content, origin, form)
+    origin = str(options.path)
+    sheet = (_parquet if content.startswith(b"PAR1") else _text)(content, origin, options)
     table = sheet.table
-    for name, values in form.where.items():
+    for name, values in options.where.items():
         column = table.find(name)
-        wanted = {_plain(each) if isinstance(each, str) else each for each in values}
+        wanted = {_normalized(each) if isinstance(each, str) else each for each in values}
         cells = {row[column] for row in table.rows}
-        fitting = {cell for cell in cells if {_plain(cell), table.number(cell)} & wanted}
+        fitting = {cell for cell in cells if {_normalized(cell), table.number(cell)} & wanted}
         if not fitting:
             hint = eesim.suggest(str(next(iter(values), "")), sorted(cells)[:30])
             raise table.error(f"No row has {' or '.join(map(repr, values))}. {hint}", column)
@@ -73,11 +73,11 @@ def read_sheet(content: bytes, form: RecordFile) -> Sheet:
     return replace(sheet, table=table)
 
 
-def _plain(label: str) -> str:
+def _normalized(label: str) -> str:
     return unicodedata.normalize("NFKC", label).casefold().strip(" .")
 
 
-def _parquet(content: bytes, origin: str, form: RecordFile) -> Sheet:
+def _parquet(content: bytes, origin: str, options: RecordFile) -> Sheet:
     import pyarrow as pa
 
     try:
@@ -88,12 +88,12 @@ def _parquet(content: bytes, origin: str, form: RecordFile) -> Sheet:
         frame = frame.reset_index(allow_duplicates=True)
     zones = {str(kind.tz) for kind in frame.dtypes if isinstance(kind, pd.DatetimeTZDtype)}
     named = zones.pop() if len(zones) == 1 else ""
-    return Sheet(frame_table(frame, origin, form), zone=named if "/" in named else None)
+    return Sheet(frame_table(frame, origin, options), zone=named if "/" in named else None)
 
 
-def _text(content: bytes, origin: str, form: RecordFile) -> Sheet:
-    rows, separator = split_text(content, origin, form)
-    if form.comments:
+def _text(content: bytes, origin: str, options: RecordFile) -> Sheet:
+    rows, separator = split_text(content, origin, options)
+    if options.comments:
         rows = [(line, row) for line, row in rows if not row[0].startswith("#")]
     shapes = [_shape(row) for _, row in rows]
     usual = Counter(filter(None, shapes)).most_common(1)
@@ -105,12 +105,12 @@ def _text(content: bytes, origin: str, form: RecordFile) -> Sheet:
     while not fits[last - 1] and not any(map(STAMP.fullmatch, rows[last - 1][1])):
         last -= 1  # a footer
 
-    above = [i for i in range(first) if not shapes[i] and _could_head(rows[i][1])]
+    above = [i for i in range(first) if not shapes[i] and _could_be_header(rows[i][1])]
     top = above[-1] if above else None
-    if top is None and form.header:
+    if top is None and options.header:
         top = max(first - 1, 0)
-    if top is None or form.header is False:
-        begin = first if form.header is False else next(i for i in range(first + 1) if shapes[i])
+    if top is None or options.header is False:
+        begin = first if options.header is False else next(i for i in range(first + 1) if shapes[i])
         header = None
         preamble = rows[:begin]
         data = rows[begin:last]
@@ -126,7 +126,7 @@ def _text(content: bytes, origin: str, form: RecordFile) -> Sheet:
     data = [
         (line, row)
         for line, row in data
-        if row != header and not (form.comments is None and re.match(r"#(?!N/A)", row[0]))
+        if row != header and not (options.comments is None and re.match(r"#(?!N/A)", row[0]))
     ]
     for line, row in data:
         if header and row[0] and row[0] == header[0] and not _shape(row):
@@ -138,14 +138,14 @@ def _text(content: bytes, origin: str, form: RecordFile) -> Sheet:
         header=header and (header + [""] * len(cells[0]))[: len(cells[0])] if cells else header,
         rows=cells,
         places=[f"line {line}" for line, _ in data],
-        missing=form.missing,
-        decimal=form.decimal,
+        missing=options.missing,
+        decimal=options.decimal,
         semicolons=separator == ";",
     )
     return Sheet(table, [row for _, row in preamble])
 
 
-def _could_head(row: list[str]) -> bool:
+def _could_be_header(row: list[str]) -> bool:
     worded = [any(map(str.isalpha, cell)) for cell in row]
     return sum(worded) > 1 or (any(worded) and not row[0])
 

@@ -1,4 +1,4 @@
-"""A column of readings from a table, with their times settled."""
+"""A column of readings from a table, with their times."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 
 import eesim
-from eesim_plugins.files.records.clocks import Placed, place
+from eesim_plugins.files.records.clocks import StandardTimes, to_standard_time
 from eesim_plugins.files.records.columns import (
     PERIODS,
-    Evidence,
+    HeaderMatch,
     reading_column,
     time_columns,
     words,
 )
-from eesim_plugins.files.records.filling import pace_of, to_series
+from eesim_plugins.files.records.filling import intervals_of, to_series
 from eesim_plugins.files.records.layout import Sheet, longitude_of, read_sheet
 from eesim_plugins.files.records.options import RecordFile
 from eesim_plugins.files.records.stamps import TIME_OF_DAY
@@ -33,7 +33,7 @@ _SCALED = re.compile(
 @dataclass(frozen=True)
 class Quantity:
     name: str
-    evidence: Callable[[str], Evidence]
+    match_header: Callable[[str], HeaderMatch]
     """Whether a header names it."""
     other_kind: re.Pattern[str]
     """What a label or a title says where the file holds another kind of it."""
@@ -46,16 +46,16 @@ class Quantity:
 class TimedRows:
     """The rows that have a time. The caller converts their unit, and asks for the `series`."""
 
-    def __init__(self, content: bytes, form: RecordFile, quantity: Quantity) -> None:
-        self._form = form
+    def __init__(self, content: bytes, options: RecordFile, quantity: Quantity) -> None:
+        self._form = options
         self._quantity = quantity
-        sheet = read_sheet(content, form)
+        sheet = read_sheet(content, options)
         self._rows = len(sheet.table.rows)
-        self._times = time_columns(sheet.table, form)
+        self._times = time_columns(sheet.table, options)
         self.column = reading_column(
-            sheet.table, form, self._times, quantity.name, quantity.evidence
+            sheet.table, options, self._times, quantity.name, quantity.match_header
         )
-        if form.column is None:
+        if options.column is None:
             _refuse_other_kind(sheet, self.column, quantity)
         timed = np.all([[c is not None for c in sheet.table.texts(i)] for i in self._times], axis=0)
         for row, cell in enumerate(sheet.table.texts(self.column)):
@@ -67,14 +67,16 @@ class TimedRows:
         self.sheet = replace(sheet, table=self.table)
         self.title = self.table.title(self.column)
         self.time_titles = [self.table.title(column) for column in self._times]
-        self.stamps = read_stamps(self.table, self._times, form)
-        if self.stamps.yearless and not (quantity.any_year or form.year or form.typical):
+        self.stamps = read_stamps(self.table, self._times, options)
+        if self.stamps.yearless and not (quantity.any_year or options.year or options.typical):
             raise self.table.error("Its times have no year. Set year, or typical = true.")
 
-    def numbers(self, plain: Callable[[str], str]) -> np.ndarray:
-        """The readings, with NaN for each gap. `plain` strips what surrounds a cell's number."""
+    def numbers(self, bare_number: Callable[[str], str]) -> np.ndarray:
+        """The readings, with NaN for each gap. `bare_number` strips a cell of its unit."""
         column = self.column
-        rows = [[*row[:column], plain(row[column]), *row[column + 1 :]] for row in self.table.rows]
+        rows = [
+            [*row[:column], bare_number(row[column]), *row[column + 1 :]] for row in self.table.rows
+        ]
         table = replace(self.table, rows=rows)
         values = table.numbers(column, "If it marks a gap, add it to missing.")
         if self._form.scale is not None:
@@ -98,55 +100,57 @@ class TimedRows:
                 return "".join(labels)
         return ""
 
-    def place(self, house: str | float | None, ends: bool = False) -> Placed:
+    def standard_times(self, house: str | float | None, ends: bool = False) -> StandardTimes:
         """With `ends`, each stamp closes its period, and is moved to the period's start."""
         titles = " ".join(self.time_titles)
         readings = [row[self.column] for row in self.table.rows]
 
-        def placed(times: np.ndarray) -> Placed:
+        def convert(times: np.ndarray) -> StandardTimes:
             stamps = replace(self.stamps, times=times)
-            return place(stamps, self.sheet, titles, readings, self._form.timezone, house)
+            return to_standard_time(
+                stamps, self.sheet, titles, readings, self._form.timezone, house
+            )
 
         if not ends:
-            return placed(self.stamps.times)
+            return convert(self.stamps.times)
         # Round a change of the clock, some files count an end from the start, and some read it
         # off the clock. Only one of the two gives each period a start of its own.
-        counted = placed(_starts(self.stamps.times))
-        read_off = placed(self.stamps.times)
+        counted = convert(_starts(self.stamps.times))
+        read_off = convert(self.stamps.times)
         if np.isnat(read_off.times).any() or _distinct(counted) >= _distinct(read_off):
             return counted
         return replace(read_off, times=_starts(read_off.times))
 
-    def series(self, placed: Placed, values: np.ndarray, told: str) -> eesim.Series:
-        """`told` describes the values as the file has them."""
-        skipped = np.isnat(placed.times)
+    def series(self, standard: StandardTimes, values: np.ndarray, summary: str) -> eesim.Series:
+        """`summary` describes the values as the file has them."""
+        skipped = np.isnat(standard.times)
         if (wrong := skipped & np.isfinite(values)).any():
             row = int(wrong.argmax())
-            zone = placed.zone.name if placed.zone else ""
+            zone = standard.zone.name if standard.zone else ""
             raise self.table.error(
                 f"Clocks in {zone} skip {_minute(self.stamps.times[row])}, so the times are on "
                 'another clock. Set timezone beside path to that one, such as "UTC" or "-06:00".',
                 None,
                 row,
             )
-        groups = pd.Series(values)[~skipped].groupby(placed.times[~skipped])
+        groups = pd.Series(values)[~skipped].groupby(standard.times[~skipped])
         found = groups.agg(["mean", "min", "max", "count"])
-        self._refuse_conflicts(found, placed.times)
+        self._refuse_conflicts(found, standard.times)
         merged = int((found["count"] - 1).clip(lower=0).sum())
         columns = ", ".join(f"'{title}'" for title in self.time_titles)
         notes = [
             f"times from {columns}, and {self._quantity.name} from '{self.title}'",
-            f"{np.isfinite(values).sum()} of {self._rows} rows have a reading: {told}",
+            f"{np.isfinite(values).sum()} of {self._rows} rows have a reading: {summary}",
         ]
         if merged:
             notes.append(f"{merged} repeated times merged")
-        placed = replace(placed, times=found.index.to_numpy("datetime64[ms]"))
+        standard = replace(standard, times=found.index.to_numpy("datetime64[ms]"))
         typical = self._form.typical
         if typical is None and self.stamps.yearless and self._form.year is None:
-            typical = bool(np.ptp(placed.times) > np.timedelta64(364, "D"))
-        with naming(self.table.origin):
+            typical = bool(np.ptp(standard.times) > np.timedelta64(364, "D"))
+        with prefix_errors(self.table.origin):
             means = found["mean"].to_numpy()
-            series = to_series(placed, means, typical, notes, self._quantity.any_year)
+            series = to_series(standard, means, typical, notes, self._quantity.any_year)
         return replace(series, longitude=longitude_of(self.sheet))
 
     def _refuse_conflicts(self, found: pd.DataFrame, times: np.ndarray) -> None:
@@ -157,7 +161,7 @@ class TimedRows:
         table = self.table
         moment = spread.idxmax()
         rows = np.flatnonzero(times == np.datetime64(str(moment))).tolist()
-        mend = "Remove one, or set timezone if the clock went back then."
+        advice = "Remove one, or set timezone if the clock went back then."
         apart = [i for i in range(table.width) if len({table.rows[r][i] for r in rows}) > 1]
         kinds = {i: list(dict.fromkeys(row[i] for row in table.rows)) for i in apart}
         labels = [i for i in apart if i not in (self.column, *self._times) and table.header]
@@ -165,23 +169,23 @@ class TimedRows:
         worded = [i for i in labels if table.number(kinds[i][0]) is None]
         periods = [i for i in labels if words(table.title(i)) & PERIODS]
         if periods and len(rows) > 2 and self._form.period_minutes is None:
-            mend = (
+            advice = (
                 f'If "{table.title(periods[0])}" numbers the periods of each day, set '
                 "period_minutes to their length."
             )
         elif len(rows) > 2 and not self.stamps.has_time_of_day and not worded:
-            mend = "If the time of day is in another column, see time_column and time_format."
+            advice = "If the time of day is in another column, see time_column and time_format."
         elif many and labels:
             label = min(labels, key=lambda i: len(kinds[i]))
-            mend = (
+            advice = (
                 f'To take one, set where = {{ "{table.title(label)}" = "{kinds[label][0]}" }}. '
                 f"That column has {', '.join(kinds[label][:12])}."
             )
         elif many:
-            mend = "If the time of day is in another column, see time_column."
+            advice = "If the time of day is in another column, see time_column."
         raise table.error(
             f"It has several readings for {_minute(self.stamps.times[rows[0]])}, "
-            f"here and at {table.places[rows[-1]]}. {mend}",
+            f"here and at {table.places[rows[-1]]}. {advice}",
             None,
             rows[0],
         )
@@ -205,15 +209,15 @@ def _refuse_other_kind(sheet: Sheet, column: int, quantity: Quantity) -> None:
 def _starts(ends: np.ndarray) -> np.ndarray:
     distinct, which = np.unique(ends, return_inverse=True)
     waits = np.diff(distinct)
-    _, paces = pace_of(distinct)
-    return np.asarray(ends - np.append(paces[0], np.minimum(waits, paces))[which])
+    _, intervals = intervals_of(distinct)
+    return np.asarray(ends - np.append(intervals[0], np.minimum(waits, intervals))[which])
 
 
-def _distinct(placed: Placed) -> int:
-    return len(np.unique(placed.times[~np.isnat(placed.times)]))
+def _distinct(standard: StandardTimes) -> int:
+    return len(np.unique(standard.times[~np.isnat(standard.times)]))
 
 
-def described(values: np.ndarray, unit: str) -> str:
+def describe_values(values: np.ndarray, unit: str) -> str:
     """The readings as they stand in the file, before any is merged or filled in."""
     known = values[np.isfinite(values)]
     if not len(known):
@@ -226,7 +230,7 @@ def described(values: np.ndarray, unit: str) -> str:
 
 
 @contextmanager
-def naming(origin: object) -> Iterator[None]:
+def prefix_errors(origin: object) -> Iterator[None]:
     try:
         yield
     except eesim.InputError as error:

@@ -29,7 +29,7 @@ STAMP = re.compile(
     _FLAGS,
 )
 TIME_OF_DAY = re.compile(rf"(?=\d\d?(?::|\s*[ap]\.?m)){_CLOCK}", _FLAGS)
-_MEND = 'See time_column, or give its form, such as time_format = "%Y-%m-%d %H.%M".'
+_ADVICE = 'See time_column, or give its form, such as time_format = "%Y-%m-%d %H.%M".'
 _YEAR_LAST = r"^(\d\d?)([-/.])(\d\d?)[-/.](\d+)$"
 
 
@@ -82,7 +82,7 @@ def from_text(
     parts = pd.DataFrame.from_dict(found, "index", columns=list(STAMP.groupindex), dtype=object)
     parts = parts.reindex(texts.astype(object)).reset_index(drop=True).astype("string")
     given = texts.notna()
-    refuse(given & parts["date"].isna(), f"is not a date and time. {_MEND}")
+    refuse(given & parts["date"].isna(), f"is not a date and time. {_ADVICE}")
 
     day_first = _order(parts["date"], table, column, day_first)
     dates = _dates(parts["date"], day_first)

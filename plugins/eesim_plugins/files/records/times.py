@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import reduce
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -20,30 +21,30 @@ _LONGEST_DAY_MINUTES = 25 * 60
 
 _SPREADSHEET_DAYS = (10_000, 80_000)
 _MONTH_DAYS = 31
-_UNIX = {"s": (1e8, 5e9), "ms": (1e11, 5e12)}
+_UNIX: dict[Literal["s", "ms"], tuple[float, float]] = {"s": (1e8, 5e9), "ms": (1e11, 5e12)}
 _MILLISECONDS = {"ms": 1, "s": 1000, "min": 60_000, "h": 3_600_000, "d": 86_400_000}
 _DATES_AS_DIGITS = ("%y%m%d%H%M", "%d%m%y%H%M", "%m%d%y%H%M", "%d%m%Y%H", "%m%d%Y%H")
 _OWN_ORIGIN = re.compile(r"(?i)since(?!.*(1970|epoch))|elapsed")
 
 
-def read_stamps(table: Table, columns: Sequence[int], form: RecordFile) -> Stamps:
+def read_stamps(table: Table, columns: Sequence[int], options: RecordFile) -> Stamps:
     """Every row has a cell in each of the columns."""
     ways = ("time_format", "time_origin", "period_minutes")
-    if len(given := [way for way in ways if getattr(form, way) is not None]) > 1:
+    if len(given := [way for way in ways if getattr(options, way) is not None]) > 1:
         raise table.error(f"Set {given[0]} or {given[1]}, and not both.")
-    if form.time_origin is not None or form.time_unit is not None:
+    if options.time_origin is not None or options.time_unit is not None:
         if len(columns) > 1:
             raise table.error("With time_origin, set time_column to the one column of counts.")
-        stamps = from_given_origin(table, columns[0], form)
-    elif form.time_format is not None:
-        stamps = _from_format(table, columns, form.time_format)
-    elif form.period_minutes is not None:
-        stamps = _from_periods(table, columns, form.period_minutes, form)
+        stamps = from_given_origin(table, columns[0], options)
+    elif options.time_format is not None:
+        stamps = _from_format(table, columns, options.time_format)
+    elif options.period_minutes is not None:
+        stamps = _from_periods(table, columns, options.period_minutes, options)
     else:
-        stamps = _from_cells(table, columns, form)
+        stamps = _from_cells(table, columns, options)
     if stamps.yearless:
-        return _in_year(stamps, table, form.year)
-    if form.year is not None:
+        return _in_year(stamps, table, options.year)
+    if options.year is not None:
         raise table.error("Its times have their own years. Remove year, or see typical.")
     years = pd.DatetimeIndex(stamps.times).year.to_numpy()
     if (wrong := (years < FIRST_YEAR) | (years > LAST_YEAR)).any():
@@ -95,10 +96,12 @@ def _from_format(table: Table, columns: Sequence[int], time_format: str) -> Stam
     )
 
 
-def _from_periods(table: Table, columns: Sequence[int], minutes: int, form: RecordFile) -> Stamps:
+def _from_periods(
+    table: Table, columns: Sequence[int], minutes: int, options: RecordFile
+) -> Stamps:
     if len(columns) < 2:
         raise table.error("With period_minutes, set time_column to the date and the period.")
-    days = _from_cells(table, columns[:-1], form)
+    days = _from_cells(table, columns[:-1], options)
     periods = table.numbers(columns[-1], "With period_minutes, it is the number of a period.")
     wrong = (periods < 1) | (periods % 1 != 0) | (periods * minutes > _LONGEST_DAY_MINUTES)
     if wrong.any():
@@ -109,7 +112,7 @@ def _from_periods(table: Table, columns: Sequence[int], minutes: int, form: Reco
     return Stamps(ends, dates=dates, closing=True, from_midnight=True, yearless=days.yearless)
 
 
-def _from_cells(table: Table, columns: Sequence[int], form: RecordFile) -> Stamps:
+def _from_cells(table: Table, columns: Sequence[int], options: RecordFile) -> Stamps:
     """`columns` are one of stamps; a date, a time and perhaps a minute; or a date's parts."""
     cells = [pd.Series(table.texts(column), dtype="string") for column in columns]
     parts = [each.str.removesuffix(".0") for each in cells]
@@ -124,7 +127,7 @@ def _from_cells(table: Table, columns: Sequence[int], form: RecordFile) -> Stamp
     elif len(parts) >= 3 and not any(map(STAMP.fullmatch, parts[0])):
         titles = [table.title(column).lower() for column in columns]
         has_year = parts[2].str.fullmatch(r"\d{4}").all() or {"year", "yr", "yy"} & set(titles)
-        from_month = titles[0] in ("month", "mo", "mon") or form.year is not None
+        from_month = titles[0] in ("month", "mo", "mon") or options.year is not None
         yearless = from_month and not has_year and parts[0].str.len().max() <= 2
         if yearless:
             parts.insert(0, pd.Series(str(_LEAP_YEAR), parts[0].index, dtype="string"))
@@ -136,7 +139,7 @@ def _from_cells(table: Table, columns: Sequence[int], form: RecordFile) -> Stamp
     if own_column := len(parts) == 2:  # a spreadsheet may have given the date a time of midnight
         dates = parts[0].str.replace(r"[T ]0?0:00(:00)?$", "", regex=True)
         parts = [dates + " " + _clock(parts[1])]
-    stamps = from_text(parts[0], table, columns[0], form.day_first, 25 if own_column else 24)
+    stamps = from_text(parts[0], table, columns[0], options.day_first, 25 if own_column else 24)
     return replace(stamps, closing=closing, yearless=yearless)
 
 
@@ -210,22 +213,22 @@ def _could_be_digits(counts: np.ndarray) -> bool:
     if len(counts) < 5 or not 1e8 < counts[0] < 1e10 or (counts % 1).any():
         return False
     texts = [f"{count:010.0f}" for count in counts[:: max(1, len(counts) // 50)]]
-    readings = (pd.to_datetime(texts, format=form, errors="coerce") for form in _DATES_AS_DIGITS)
+    readings = (pd.to_datetime(texts, format=each, errors="coerce") for each in _DATES_AS_DIGITS)
     return any(((each.year > 1900) & (each.year < 2100)).all() for each in readings)
 
 
-def from_given_origin(table: Table, column: int, form: RecordFile) -> Stamps:
-    if form.time_origin is None or form.time_unit is None:
+def from_given_origin(table: Table, column: int, options: RecordFile) -> Stamps:
+    if options.time_origin is None or options.time_unit is None:
         raise table.error("Set time_origin and time_unit together.")
     try:
-        origin = datetime.fromisoformat(form.time_origin)
+        origin = datetime.fromisoformat(options.time_origin)
     except ValueError:
         raise eesim.InputError(
-            f"{table.origin}: time_origin is {form.time_origin!r}, and not a date and time such "
+            f"{table.origin}: time_origin is {options.time_origin!r}, and not a date and time such "
             'as "2018-01-01T00:00".'
         ) from None
     counts = table.numbers(column, "With time_origin, the times are numbers.")
-    years = origin.year + counts * (_MILLISECONDS[form.time_unit] / _MILLISECONDS["d"] / 365.25)
+    years = origin.year + counts * (_MILLISECONDS[options.time_unit] / _MILLISECONDS["d"] / 365.25)
     if (wrong := (years < FIRST_YEAR) | (years > LAST_YEAR + 1)).any():
         raise table.error(
             f"The time is not between the years {FIRST_YEAR} and {LAST_YEAR}. "
@@ -235,8 +238,8 @@ def from_given_origin(table: Table, column: int, form: RecordFile) -> Stamps:
         )
     start = np.datetime64(origin.replace(tzinfo=None), "ms")
     # Fractions of hours and days are written to a few digits.
-    seconds = (counts * _MILLISECONDS[form.time_unit] / 1000).round()
-    if form.time_unit in ("h", "d"):
+    seconds = (counts * _MILLISECONDS[options.time_unit] / 1000).round()
+    if options.time_unit in ("h", "d"):
         seconds = 60 * (seconds / 60).round()
     times = start + seconds.astype("timedelta64[s]")
     if (offset := origin.utcoffset()) is None:

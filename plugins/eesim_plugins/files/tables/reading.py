@@ -52,26 +52,28 @@ def decode_text(content: bytes, origin: str) -> str:
     return text
 
 
-def split_text(content: bytes, origin: str, form: Format) -> tuple[Rows, str]:
+def split_text(content: bytes, origin: str, options: Format) -> tuple[Rows, str]:
     """The rows that hold anything, and the separator."""
     text = decode_text(content, origin).replace("\N{MINUS SIGN}", "-")
     lines = list(io.StringIO(text, newline=None))
-    lines[: form.skip_lines] = ["\n"] * min(form.skip_lines, len(lines))
+    lines[: options.skip_lines] = ["\n"] * min(options.skip_lines, len(lines))
     try:
-        separator = form.separator or _separator(lines)
+        separator = options.separator or _separator(lines)
         return _split(lines, separator), separator
     except csv.Error as error:
         raise eesim.InputError(f"{origin}: It cannot be split into cells: {error}.") from None
 
 
-def parse_table(content: bytes, origin: str, form: Format, titles: Collection[str] = ()) -> Table:
+def parse_table(
+    content: bytes, origin: str, options: Format, titles: Collection[str] = ()
+) -> Table:
     """`titles` are the names by which the caller will ask for columns."""
-    rows, separator = split_text(content, origin, form)
-    rows, titled = _rectangle(rows, separator, form.comments, origin)
+    rows, separator = split_text(content, origin, options)
+    rows, titled = _rectangle(rows, separator, options.comments, origin)
     cells = [row for _, row in rows]
-    has_header = form.header
+    has_header = options.header
     if has_header is None:
-        has_header = is_header(cells[:_SAMPLE], form.missing, titles)
+        has_header = is_header(cells[:_SAMPLE], options.missing, titles)
     if has_header is None:
         raise eesim.InputError(
             f"{origin}: Its first row, which starts {cells[0][:4]}, could be a header or data. "
@@ -87,13 +89,13 @@ def parse_table(content: bytes, origin: str, form: Format, titles: Collection[st
         header=cells[0] if has_header else None,
         rows=cells[has_header:],
         places=[f"line {line}" for line, _ in rows[has_header:]],
-        missing=form.missing,
-        decimal=form.decimal,
+        missing=options.missing,
+        decimal=options.decimal,
         semicolons=separator == ";",
     )
 
 
-def frame_table(data: Any, origin: str, form: Format) -> Table:
+def frame_table(data: Any, origin: str, options: Format) -> Table:
     """A table from anything that pandas can make a frame of. Its index is ignored."""
     import pandas as pd
 
@@ -108,7 +110,7 @@ def frame_table(data: Any, origin: str, form: Format) -> Table:
     header = [str(name) for name in frame.columns] if named else None
     places = [f"row {row}" for row in range(len(frame))]
     return Table(
-        origin, header, cells.to_numpy().tolist(), places, form.missing, form.decimal or "."
+        origin, header, cells.to_numpy().tolist(), places, options.missing, options.decimal or "."
     )
 
 
@@ -186,7 +188,7 @@ def is_header(
         return True
     if len(rows) == 1:
         return not any(NUMBER.fullmatch(cell) for cell in first)
-    # Of the columns of numbers
+    # Both are of the columns of numbers only.
     tops = []
     below = []
     for top, *rest in zip(*rows, strict=True):

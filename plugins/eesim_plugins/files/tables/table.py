@@ -76,8 +76,8 @@ class Table:
             for cell in cells
         ]
 
-    def numbers(self, column: int, mend: str = "") -> np.ndarray:
-        """A column's numbers, with NaN for each gap. `mend` ends the message about a text cell."""
+    def numbers(self, column: int, advice: str = "") -> np.ndarray:
+        """A column's numbers, with NaN for each gap. `advice` ends an error about text."""
         cells = self.texts(column)
         if {cell.casefold() for cell in cells if cell} <= _TRUTH.keys():
             return np.array([_TRUTH[cell.casefold()] if cell else np.nan for cell in cells])
@@ -87,7 +87,7 @@ class Table:
             if cell is not None:
                 number = self.number(cell)
                 if number is None:
-                    raise self.error(f"{cell!r} is not a number. {mend}".strip(), column, row)
+                    raise self.error(f"{cell!r} is not a number. {advice}".strip(), column, row)
                 values[row] = number
         return values
 

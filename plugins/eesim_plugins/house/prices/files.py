@@ -23,13 +23,13 @@ class PriceFile(RecordFile, eesim.RecordedPrice):
         self._house = context.world.timezone
 
     def series(self) -> eesim.Series:
-        options = self.model_dump_json(exclude={"known_ahead_h"})
-        return _parse(self.path.read_bytes(), options, getattr(self, "_house", None))
+        options_json = self.model_dump_json(exclude={"known_ahead_h"})
+        return _parse(self.path.read_bytes(), options_json, getattr(self, "_house", None))
 
 
 @lru_cache(maxsize=8)
-def _parse(content: bytes, options: str, house: str | float | None) -> eesim.Series:
+def _parse(content: bytes, options_json: str, house: str | float | None) -> eesim.Series:
     from eesim_plugins.house.prices.tables import read_prices
 
-    form = PriceFile.model_validate_json(options)
-    return read_prices(content, form, form.unit, form.stamps, house)
+    options = PriceFile.model_validate_json(options_json)
+    return read_prices(content, options, options.unit, options.stamps, house)

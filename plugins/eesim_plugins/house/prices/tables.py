@@ -3,9 +3,9 @@
 import re
 
 import eesim
-from eesim_plugins.files.records.columns import STARTS, Evidence, made_of, words
+from eesim_plugins.files.records.columns import STARTS, HeaderMatch, has_only_words, words
 from eesim_plugins.files.records.options import RecordFile
-from eesim_plugins.files.records.record import Quantity, TimedRows, described
+from eesim_plugins.files.records.record import Quantity, TimedRows, describe_values
 from eesim_plugins.files.tables.table import MISSING
 
 _MONEY = re.compile(r"(?i)([^\s(\[_,/]*)[\s_]*(?:/|per)?[\s_(\[]*kwh")
@@ -29,7 +29,7 @@ _OTHER_KIND = re.compile(
 
 _PRICE = re.compile(r"price|preis|prix|prijs|pris|precio|prezzo|tariff|lb?mp|\b(spp|rrp)\b")
 _PER_ENERGY = re.compile(r"(/|per).?[km] ?wh")
-_PERHAPS = re.compile(r"\b(rate|cost)s?\b")
+_RATE_OR_COST = re.compile(r"\b(rate|cost)s?\b")
 _MONEY_PER_ENERGY = re.compile(r"(?i)[^\s(\[_,/]*\s?/\s?[km]whr?")
 _WORDS = """
     price prices preis prix prijs pris precio prezzo hinta tariff rate cost lmp lbmp spp rrp
@@ -40,7 +40,7 @@ _WORDS = """
     k m wh whr kwh mwh c p ct cent cents pence euro euros dollar dollars
     eur usd gbp aud cad chf dkk nok sek nzd pln czk jpy
 """
-_HARMLESS = set(_WORDS.split())
+_KNOWN_WORDS = set(_WORDS.split())
 _OTHER_PRICE = re.compile(
     r"export|\bsell|\bsold|feed.?in|einspeis|inject|outgoing|\bgas\b|co2|carbon|congestion|\bloss"
     r"|(name|type|area|unit|currency|zone)$"
@@ -49,16 +49,18 @@ _OTHER_PRICE = re.compile(
 
 def read_prices(
     content: bytes,
-    form: RecordFile,
+    options: RecordFile,
     unit: str | None,
     stamps: str | None,
     house: str | float | None,
 ) -> eesim.Series:
-    record = TimedRows(content, form, Quantity("price", _evidence, _OTHER_KIND, tolerance=0.0))
-    if form.missing == list(MISSING):
+    record = TimedRows(
+        content, options, Quantity("price", _match_header, _OTHER_KIND, tolerance=0.0)
+    )
+    if options.missing == list(MISSING):
         _refuse_gap_marks(record)
-    raw = record.numbers(_plain)
-    unit = _unit(record, unit, described(raw, "").strip(), form.scale is not None)
+    raw = record.numbers(_bare_number)
+    unit = _unit(record, unit, describe_values(raw, "").strip(), options.scale is not None)
     said = [words(title) for title in record.time_titles]
     if record.stamps.closing or any(_ENDS.search(" ".join(w)) and not w & STARTS for w in said):
         if stamps == "start":
@@ -68,13 +70,18 @@ def read_prices(
         raise record.table.error(
             'Its hours run to 24, so each time may close its period. Set stamps = "end" or "start".'
         )
-    told = described(raw, unit if "/" in unit else f"per {unit}") + f", {(raw < 0).sum()} negative"
+    summary = (
+        describe_values(raw, unit if "/" in unit else f"per {unit}")
+        + f", {(raw < 0).sum()} negative"
+    )
     if stamps == "end":
-        told += ", each for the period that ends at its time"
-    return record.series(record.place(house, stamps == "end"), raw / _PER_KWH[unit], told)
+        summary += ", each for the period that ends at its time"
+    return record.series(
+        record.standard_times(house, stamps == "end"), raw / _PER_KWH[unit], summary
+    )
 
 
-def _plain(cell: str) -> str:
+def _bare_number(cell: str) -> str:
     """A spreadsheet's money, without its symbol, brackets and sure thousands separators."""
     cell = re.sub(r"^\((.*\d.*)\)$", r"-\1", re.sub(r"[$€£\s]|\\x80|\\xa3|\\xa0", "", cell))
     if grouped := re.fullmatch(r"[+-]?\d{1,3}([.,])(?:\d{3}\1)*\d{3}(?!\1)[.,]\d+", cell):
@@ -93,7 +100,7 @@ def _refuse_gap_marks(record: TimedRows) -> None:
             )
 
 
-def _unit(record: TimedRows, given: str | None, told: str, scaled: bool) -> str:
+def _unit(record: TimedRows, given: str | None, summary: str, scaled: bool) -> str:
     said = record.title if re.search("(?i)[km]wh", record.title) else record.unit_label()
     stated = "MWh" if "mwh" in said.lower() else None
     if stated and not scaled and (part := _PART_PER_MWH.search(said)):
@@ -113,15 +120,15 @@ def _unit(record: TimedRows, given: str | None, told: str, scaled: bool) -> str:
     if unit := given or stated:
         return unit
     raise record.table.error(
-        f'Its unit is not clear: {told}. Set unit = "kWh", "MWh" or "cents/kWh".', record.column
+        f'Its unit is not clear: {summary}. Set unit = "kWh", "MWh" or "cents/kWh".', record.column
     )
 
 
-def _evidence(title: str) -> Evidence:
+def _match_header(title: str) -> HeaderMatch:
     text = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", title).lower()
     if _OTHER_PRICE.search(text):
-        return Evidence.NONE
+        return HeaderMatch.NONE
     if _PRICE.search(text) or _PER_ENERGY.search(text):
-        known = made_of(_MONEY_PER_ENERGY.sub("", title), _HARMLESS)
-        return Evidence.SURE if known else Evidence.POSSIBLE
-    return Evidence.POSSIBLE if _PERHAPS.search(text) else Evidence.NONE
+        known = has_only_words(_MONEY_PER_ENERGY.sub("", title), _KNOWN_WORDS)
+        return HeaderMatch.SURE if known else HeaderMatch.POSSIBLE
+    return HeaderMatch.POSSIBLE if _RATE_OR_COST.search(text) else HeaderMatch.NONE

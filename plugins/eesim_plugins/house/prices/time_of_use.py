@@ -35,17 +35,17 @@ class TimeOfUse(eesim.Price):
     """Tables of `per_kwh`, `months`, `weekdays` and `hours`. Where they overlap, the last holds."""
 
     def check(self, world: eesim.WorldInfo) -> None:
-        _, ruling = self._timetable()
+        _, active = self._timetable()
         for position, period in enumerate(self.periods, start=1):
-            if position not in ruling:
+            if position not in active:
                 raise eesim.InputError(
                     f"The period at {period.per_kwh:g} never holds, because later ones cover it. "
                     "Put the narrowest last."
                 )
 
     def setup(self, context: eesim.Context) -> None:
-        self._starts_h, ruling = self._timetable()
-        self._prices = np.array([self.per_kwh, *(each.per_kwh for each in self.periods)])[ruling]
+        self._starts_h, active = self._timetable()
+        self._prices = np.array([self.per_kwh, *(each.per_kwh for each in self.periods)])[active]
         self._days = Cached(self._by_day, 4)
 
     def __call__(self, times: np.ndarray) -> np.ndarray:
@@ -68,9 +68,9 @@ class TimeOfUse(eesim.Price):
     def _timetable(self) -> tuple[np.ndarray, np.ndarray]:
         """When each part of a day starts; and by (month, weekday, part), the period, from 1."""
         starts_h = np.unique([0, *(hour % 24 for period in self.periods for hour in period.hours)])
-        ruling = np.zeros((12, 7, len(starts_h)), int)
+        active = np.zeros((12, 7, len(starts_h)), int)
         for position, period in enumerate(self.periods, start=1):
             months = np.array(period.months or range(1, 13)) - 1
             weekdays = np.array(period.weekdays or range(7))
-            ruling[np.ix_(months, weekdays, within(starts_h, period.hours))] = position
-        return starts_h, ruling
+            active[np.ix_(months, weekdays, within(starts_h, period.hours))] = position
+        return starts_h, active

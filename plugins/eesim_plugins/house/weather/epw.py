@@ -13,7 +13,7 @@ from eesim_plugins.files.records.clocks import at_offset
 from eesim_plugins.files.records.filling import to_series
 from eesim_plugins.files.records.layout import number_in
 from eesim_plugins.files.records.options import RecordFile
-from eesim_plugins.files.records.record import described, naming
+from eesim_plugins.files.records.record import describe_values, prefix_errors
 from eesim_plugins.files.solar_time import fits_longitude
 from eesim_plugins.house.weather.temperatures import VALID_C
 
@@ -31,32 +31,32 @@ class _Header:
     per_hour: int
 
 
-def parse_epw(text: str, form: RecordFile) -> eesim.Series:
+def parse_epw(text: str, options: RecordFile) -> eesim.Series:
     """The dry-bulb temperature, in local standard time."""
-    with naming(form.path):
+    with prefix_errors(options.path):
         header, records = _records(text)
         _check_ranges(records)
-        typical = form.typical
+        typical = options.typical
         if typical is None:
             new_year = (records["month"].diff() < 0).astype(int)
-            stitched = (records["year"].diff().fillna(0) != new_year).any()
-            typical = bool(stitched or records["year"].min() < 1000)
+            mixed_years = (records["year"].diff().fillna(0) != new_year).any()
+            typical = bool(mixed_years or records["year"].min() < 1000)
         times = _times(records, typical, header.per_hour)
-        given = None if form.timezone is None else eesim.Zone.named(form.timezone)
+        given = None if options.timezone is None else eesim.Zone.named(options.timezone)
         offset_h = header.offset_h
         if offset_h is None:
             if given is None:
                 raise eesim.InputError(
                     "The ninth value of its LOCATION line is not an offset from UTC, from -12 to "
-                    '14. Mend it, or set timezone beside path, such as "-06:00".'
+                    '14. Correct it, or set timezone beside path, such as "-06:00".'
                 )
             offset_h = given.offsets_h(times[0])[0]
-    placed = at_offset(times, offset_h, given, str(form.path))
+    standard = at_offset(times, offset_h, given, str(options.path))
     values = records["temperature"].where(records["temperature"] < _MISSING_C).to_numpy()
-    told = f"{np.isfinite(values).sum()} of {len(values)} rows have a reading"
-    notes = ["EPW dry bulb", f"{told}: {described(values, 'C')}"]
-    with naming(form.path):
-        series = to_series(placed, values, typical, notes, any_year=True)
+    summary = f"{np.isfinite(values).sum()} of {len(values)} rows have a reading"
+    notes = ["EPW dry bulb", f"{summary}: {describe_values(values, 'C')}"]
+    with prefix_errors(options.path):
+        series = to_series(standard, values, typical, notes, any_year=True)
     return replace(series, longitude=header.longitude)
 
 

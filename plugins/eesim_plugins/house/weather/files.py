@@ -29,16 +29,16 @@ class File(RecordFile, eesim.Weather):
 
 
 @lru_cache(maxsize=8)
-def _parse(content: bytes, options: str, house: str | float | None) -> eesim.Series:
+def _parse(content: bytes, options_json: str, house: str | float | None) -> eesim.Series:
     from eesim_plugins.house.weather.epw import parse_epw
     from eesim_plugins.house.weather.temperatures import read_temperatures
 
-    form = File.model_validate_json(options)
-    if form.path.suffix.lower() != ".epw" and b"DATA PERIODS" not in content[:20_000].upper():
-        return read_temperatures(content, form, form.unit, house)
-    unused = sorted(form.model_dump(exclude_defaults=True).keys() - _FOR_EPW)
-    if form.unit not in (None, "C"):
+    options = File.model_validate_json(options_json)
+    if options.path.suffix.lower() != ".epw" and b"DATA PERIODS" not in content[:20_000].upper():
+        return read_temperatures(content, options, options.unit, house)
+    unused = sorted(options.model_dump(exclude_defaults=True).keys() - _FOR_EPW)
+    if options.unit not in (None, "C"):
         unused.append("unit")
     if unused:
-        raise eesim.InputError(f"{form.path}: The EPW format leaves no room for {unused[0]}.")
-    return parse_epw(decode_text(content, str(form.path)), form)
+        raise eesim.InputError(f"{options.path}: The EPW format leaves no room for {unused[0]}.")
+    return parse_epw(decode_text(content, str(options.path)), options)

@@ -10,11 +10,11 @@ _HOUR = np.timedelta64(3_600_000, "ms")
 _ORIGIN = np.datetime64("2000-01-01", "ms")
 _YEARLY = 2 * np.pi / (365.2425 * 24)
 _DAILY = 2 * np.pi / 24
-_SPEEDS = np.array(
+_FREQUENCIES = np.array(
     [0, _YEARLY, 2 * _YEARLY, *(k * _DAILY + j * _YEARLY for k in (1, 2) for j in (0, -1, 1))]
 )
 """Radians per hour: a constant, two yearly waves, and two daily ones that vary through the year."""
-_TURNING = 1j * _SPEEDS
+_EXPONENTS = 1j * _FREQUENCIES
 _SEASON_DAYS = 20.0
 """The standard deviation of the window over which the anomaly's variance is averaged."""
 
@@ -51,9 +51,9 @@ class Climate(eesim.Forecast):
     ) -> tuple[np.ndarray, np.ndarray]:
         rho = self._persistence
         if hours not in self._changes:
-            turned = np.exp(1j * _SPEEDS * hours) - rho**hours
+            turned = np.exp(1j * _FREQUENCIES * hours) - rho**hours
             self._changes[hours] = turned * self._amplitudes
-        waves = np.exp(((times - _ORIGIN) / _HOUR)[..., None] * _TURNING)
+        waves = np.exp(((times - _ORIGIN) / _HOUR)[..., None] * _EXPONENTS)
         shocks = hours if rho == 1 else (1 - rho ** (2 * hours)) / (1 - rho**2)
         sd = self._hourly_sd[_day_of_year(times)] * shocks**0.5
         return (waves @ self._changes[hours]).real + rho**hours * outdoor_c, sd

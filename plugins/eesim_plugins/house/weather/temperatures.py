@@ -5,9 +5,9 @@ import re
 import numpy as np
 
 import eesim
-from eesim_plugins.files.records.columns import Evidence, made_of, words
+from eesim_plugins.files.records.columns import HeaderMatch, has_only_words, words
 from eesim_plugins.files.records.options import RecordFile
-from eesim_plugins.files.records.record import Quantity, TimedRows, described
+from eesim_plugins.files.records.record import Quantity, TimedRows, describe_values
 
 VALID_C = 70.0
 """No air on Earth is this far from zero."""
@@ -36,7 +36,7 @@ _WORDS = """
     deg degree degrees m meter meters metre metres above ground at in of the
     hourly mean avg average instant observed measured value sensor
 """
-_HARMLESS = _OUTDOORS.union(*_UNITS.values(), _WORDS.split())
+_KNOWN_WORDS = _OUTDOORS.union(*_UNITS.values(), _WORDS.split())
 _OTHER_TEMPERATURE = re.compile(
     r"dew|wet|room|apparent|feel|chill|soil|indoor|inside|(?<!above.)ground|surface|water|sea\b"
     r"|\bcell|module|\bsky|skin|daily|monthly|source|uncert|flag|quality|min(?!ute)|max"
@@ -45,32 +45,32 @@ _OTHER_TEMPERATURE = re.compile(
 
 
 def read_temperatures(
-    content: bytes, form: RecordFile, unit: str | None, house: str | float | None
+    content: bytes, options: RecordFile, unit: str | None, house: str | float | None
 ) -> eesim.Series:
-    quantity = Quantity("temperature", _evidence, _OTHER_KIND, tolerance=2.0, any_year=True)
-    record = TimedRows(content, form, quantity)
+    quantity = Quantity("temperature", _match_header, _OTHER_KIND, tolerance=2.0, any_year=True)
+    record = TimedRows(content, options, quantity)
     table = record.table
     # NOAA's files mark a suspect reading with s, and a missing one with a star.
     marked = ("s", "*") if record.title == "HourlyDryBulbTemperature" else ()
-    raw = record.numbers(lambda cell: "" if cell.endswith(marked) else _plain(cell))
+    raw = record.numbers(lambda cell: "" if cell.endswith(marked) else _bare_number(cell))
     unit = _unit(record, raw, unit)
     celsius = {"C": raw, "F": (raw - 32) / 1.8, "K": raw - 273.15}[unit]
     if (wrong := np.abs(celsius) >= VALID_C).any():
         row = int(wrong.argmax())
-        mend = (
+        advice = (
             f'Check unit; or if it marks a gap, set missing = ["{table.rows[row][record.column]}"].'
         )
         if len(np.unique(raw[wrong])) > 2:
-            mend = "Check column and unit; or if its numbers are tenths, set scale = 0.1."
+            advice = "Check column and unit; or if its numbers are tenths, set scale = 0.1."
         raise table.error(
-            f"{raw[row]:g} {unit} is no outdoor temperature. {mend}", record.column, row
+            f"{raw[row]:g} {unit} is no outdoor temperature. {advice}", record.column, row
         )
     return record.series(
-        record.place(house), celsius, described(celsius, "C") + f", read in {unit}"
+        record.standard_times(house), celsius, describe_values(celsius, "C") + f", read in {unit}"
     )
 
 
-def _plain(cell: str) -> str:
+def _bare_number(cell: str) -> str:
     if tenths := re.fullmatch(r"([+-]\d{4}),\w", cell):  # NOAA's ISD, with a mark of quality
         return "" if tenths[1] == "+9999" else f"{tenths[1]}e-1"
     return _SUFFIX.sub("", cell)
@@ -89,26 +89,30 @@ def _unit(record: TimedRows, raw: np.ndarray, given: str | None) -> str:
     if given or len(stated) == 1:
         return given or stated[0]
     known = raw[np.isfinite(raw)]
-    mend = 'Set unit = "C" or "F".'
+    advice = 'Set unit = "C" or "F".'
     if len(known) and _KELVIN[0] < np.median(known) < _KELVIN[1]:
         if (known % 1).any():  # whole numbers of this size may be tenths of a degree
             return "K"
-        mend = 'Set unit = "K"; or for tenths, unit = "C" and scale = 0.1.'
+        advice = 'Set unit = "K"; or for tenths, unit = "C" and scale = 0.1.'
     raise record.table.error(
-        f"It gives no unit: {described(raw, '').strip()}. {mend}",
+        f"It gives no unit: {describe_values(raw, '').strip()}. {advice}",
         record.column,
     )
 
 
-def _evidence(title: str) -> Evidence:
+def _match_header(title: str) -> HeaderMatch:
     text = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", title).lower().replace("\\xb0", "°")
     said = words(title)
     has_unit = bool(said & set().union(*_UNITS.values()))
     named = _TEMPERATURE.search(text) or (has_unit and said & {"t", *_OUTDOORS})
     if not named or _OTHER_TEMPERATURE.search(text):
-        return Evidence.NONE
+        return HeaderMatch.NONE
     # A unit alone, as in "value (°C)", could be that of any temperature.
     more_than_unit = said & {"t", *_OUTDOORS} or _TEMPERATURE.search(
         re.sub("°|celsius|fahrenheit", "", text)
     )
-    return Evidence.SURE if more_than_unit and made_of(title, _HARMLESS) else Evidence.POSSIBLE
+    return (
+        HeaderMatch.SURE
+        if more_than_unit and has_only_words(title, _KNOWN_WORDS)
+        else HeaderMatch.POSSIBLE
+    )
