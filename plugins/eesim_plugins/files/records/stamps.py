@@ -153,7 +153,7 @@ def _order(
 def _dates(texts: "pd.Series[str]", day_first: bool | None) -> np.ndarray:
     """NaT for a date that does not exist."""
     distinct = texts.dropna().drop_duplicates()
-    dates = {}
+    dates: dict[str, pd.Timestamp] = {}
     for date_format, alike in distinct.groupby(distinct.map(lambda t: _date_format(t, day_first))):
         cells = alike if date_format == "mixed" else alike.str.replace("[-.]", "/", regex=True)
         parsed = pd.to_datetime(cells, format=str(date_format), errors="coerce")
