@@ -1,4 +1,4 @@
-"""Finding the table in a file of readings, among the lines above and below it."""
+"""Finding the table in a file of readings, and what the lines above it say."""
 
 import io
 import re
@@ -10,12 +10,19 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 import eesim
+from eesim_plugins.files.records.columns import words
 from eesim_plugins.files.records.options import RecordFile
 from eesim_plugins.files.records.stamps import STAMP
 from eesim_plugins.files.tables.reading import Rows, frame_table, refuse_open_quotes, split_text
 from eesim_plugins.files.tables.table import NUMBER, Table
 
 _UNIT = re.compile(r"(?i)[\[(]?(°|\\xb0|deg\s?)?[CFK][\])]?|.{0,8}[kM]Wh[\])]?")
+
+_LONGITUDE_IN_TEXT = re.compile(
+    r"(?i)\b(?:longitude|long?|lng)\b\s*(?P<note>\([^)]*\))?[\s:=]*"
+    r"(?P<degrees>[+-]?\d+(?:[.,]\d+)?)\s*(?:°|\\xb0|deg)?\s*(?P<west>W(?:est)?\b)?"
+)
+_LONGITUDE_TITLES = ("longitude", "lon", "lng")
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,16 +54,16 @@ class Sheet:
         return " ".join(line[1] for line in lines if line)
 
 
-def read_sheet(content: bytes, form: RecordFile) -> Sheet:
+def read_sheet(content: bytes, options: RecordFile) -> Sheet:
     """The rows that pass `where`."""
-    origin = str(form.path)
-    sheet = (_parquet if content.startswith(b"PAR1") else _text)(content, origin, form)
+    origin = str(options.path)
+    sheet = (_parquet if content.startswith(b"PAR1") else _text)(content, origin, options)
     table = sheet.table
-    for name, values in form.where.items():
+    for name, values in options.where.items():
         column = table.find(name)
-        wanted = {_plain(each) if isinstance(each, str) else each for each in values}
+        wanted = {_normalized(each) if isinstance(each, str) else each for each in values}
         cells = {row[column] for row in table.rows}
-        fitting = {cell for cell in cells if {_plain(cell), table.number(cell)} & wanted}
+        fitting = {cell for cell in cells if {_normalized(cell), table.number(cell)} & wanted}
         if not fitting:
             hint = eesim.suggest(str(next(iter(values), "")), sorted(cells)[:30])
             raise table.error(f"No row has {' or '.join(map(repr, values))}. {hint}", column)
@@ -66,11 +73,11 @@ def read_sheet(content: bytes, form: RecordFile) -> Sheet:
     return replace(sheet, table=table)
 
 
-def _plain(label: str) -> str:
+def _normalized(label: str) -> str:
     return unicodedata.normalize("NFKC", label).casefold().strip(" .")
 
 
-def _parquet(content: bytes, origin: str, form: RecordFile) -> Sheet:
+def _parquet(content: bytes, origin: str, options: RecordFile) -> Sheet:
     import pyarrow as pa
 
     try:
@@ -81,12 +88,12 @@ def _parquet(content: bytes, origin: str, form: RecordFile) -> Sheet:
         frame = frame.reset_index(allow_duplicates=True)
     zones = {str(kind.tz) for kind in frame.dtypes if isinstance(kind, pd.DatetimeTZDtype)}
     named = zones.pop() if len(zones) == 1 else ""
-    return Sheet(frame_table(frame, origin, form), zone=named if "/" in named else None)
+    return Sheet(frame_table(frame, origin, options), zone=named if "/" in named else None)
 
 
-def _text(content: bytes, origin: str, form: RecordFile) -> Sheet:
-    rows, separator = split_text(content, origin, form)
-    if form.comments:
+def _text(content: bytes, origin: str, options: RecordFile) -> Sheet:
+    rows, separator = split_text(content, origin, options)
+    if options.comments:
         rows = [(line, row) for line, row in rows if not row[0].startswith("#")]
     shapes = [_shape(row) for _, row in rows]
     usual = Counter(filter(None, shapes)).most_common(1)
@@ -98,13 +105,19 @@ def _text(content: bytes, origin: str, form: RecordFile) -> Sheet:
     while not fits[last - 1] and not any(map(STAMP.fullmatch, rows[last - 1][1])):
         last -= 1  # a footer
 
-    above = [i for i in range(first) if not shapes[i] and _could_head(rows[i][1])]
-    top = max(first - 1, 0) if form.header and not above else above[-1] if above else None
-    if top is None or form.header is False:
-        begin = first if form.header is False else next(i for i in range(first + 1) if shapes[i])
-        header, preamble, data = None, rows[:begin], rows[begin:last]
+    above = [i for i in range(first) if not shapes[i] and _could_be_header(rows[i][1])]
+    top = above[-1] if above else None
+    if top is None and options.header:
+        top = max(first - 1, 0)
+    if top is None or options.header is False:
+        begin = first if options.header is False else next(i for i in range(first + 1) if shapes[i])
+        header = None
+        preamble = rows[:begin]
+        data = rows[begin:last]
     else:
-        header, preamble, data = rows[top][1], rows[:top], rows[top + 1 : last]
+        header = rows[top][1]
+        preamble = rows[:top]
+        data = rows[top + 1 : last]
         units = any(map(_UNIT.fullmatch, header)) or not header[0]
         if top - 1 in above and units and len(rows[top - 1][1]) == len(header):  # under the names
             names = preamble.pop()[1]
@@ -113,7 +126,7 @@ def _text(content: bytes, origin: str, form: RecordFile) -> Sheet:
     data = [
         (line, row)
         for line, row in data
-        if row != header and not (form.comments is None and re.match(r"#(?!N/A)", row[0]))
+        if row != header and not (options.comments is None and re.match(r"#(?!N/A)", row[0]))
     ]
     for line, row in data:
         if header and row[0] and row[0] == header[0] and not _shape(row):
@@ -125,14 +138,14 @@ def _text(content: bytes, origin: str, form: RecordFile) -> Sheet:
         header=header and (header + [""] * len(cells[0]))[: len(cells[0])] if cells else header,
         rows=cells,
         places=[f"line {line}" for line, _ in data],
-        missing=form.missing,
-        decimal=form.decimal,
+        missing=options.missing,
+        decimal=options.decimal,
         semicolons=separator == ";",
     )
     return Sheet(table, [row for _, row in preamble])
 
 
-def _could_head(row: list[str]) -> bool:
+def _could_be_header(row: list[str]) -> bool:
     worded = [any(map(str.isalpha, cell)) for cell in row]
     return sum(worded) > 1 or (any(worded) and not row[0])
 
@@ -157,3 +170,38 @@ def _rectangle(rows: Rows, header: list[str] | None, origin: str) -> list[list[s
                 f"{origin}, line {line}: It has {len(row)} cells, and the table {named} columns."
             )
     return [(row + [""] * named)[:named] for _, row in rows]
+
+
+def longitude_of(sheet: Sheet) -> float | None:
+    """In degrees east: from the lines above the table, or a column that never changes."""
+    for row in sheet.preamble:
+        if found := _LONGITUDE_IN_TEXT.search(" ".join(row)):
+            degrees = _degrees(found["degrees"])
+            west = found["west"] or words(found["note"] or "") & {"w", "west"}
+            return -degrees if west and degrees else degrees
+    if station := tmy3_station(sheet):
+        return _degrees(station[5])
+    if stated := sheet.stated(*_LONGITUDE_TITLES):
+        return _degrees(stated)
+    table = sheet.table
+    for column in range(table.width):
+        if words(table.title(column)) - {"x"} in [{title} for title in _LONGITUDE_TITLES]:
+            cells = {row[column] for row in table.rows}
+            return _degrees(cells.pop()) if len(cells) == 1 else None
+    return None
+
+
+def tmy3_station(sheet: Sheet) -> list[str] | None:
+    """Its number, name, state, zone, latitude, longitude and height."""
+    row = list(next(iter(sheet.preamble), ()))
+    return row if len(row) >= 7 and re.fullmatch(r"\d{6}", row[0]) else None
+
+
+def number_in(text: str | None) -> float | None:
+    return float(text.replace(",", ".")) if text and NUMBER.fullmatch(text) else None
+
+
+def _degrees(text: str) -> float | None:
+    """Exactly 0 is what programs write when they do not know."""
+    degrees = number_in(text)
+    return round((degrees + 180) % 360 - 180, 6) if degrees and abs(degrees) <= 360 else None

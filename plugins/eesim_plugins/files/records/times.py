@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import reduce
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from eesim_plugins.files.records.counts import from_given_origin, from_known_origin
+import eesim
 from eesim_plugins.files.records.options import FIRST_YEAR, LAST_YEAR, RecordFile
 from eesim_plugins.files.records.stamps import STAMP, Stamps, from_text
 from eesim_plugins.files.tables.table import Table
@@ -18,27 +19,34 @@ _LEAP_YEAR = 2020
 _COMMON_YEAR = 2018
 _LONGEST_DAY_MINUTES = 25 * 60
 
+_SPREADSHEET_DAYS = (10_000, 80_000)
+_MONTH_DAYS = 31
+_UNIX: dict[Literal["s", "ms"], tuple[float, float]] = {"s": (1e8, 5e9), "ms": (1e11, 5e12)}
+_MILLISECONDS = {"ms": 1, "s": 1000, "min": 60_000, "h": 3_600_000, "d": 86_400_000}
+_DATES_AS_DIGITS = ("%y%m%d%H%M", "%d%m%y%H%M", "%m%d%y%H%M", "%d%m%Y%H", "%m%d%Y%H")
+_OWN_ORIGIN = re.compile(r"(?i)since(?!.*(1970|epoch))|elapsed")
 
-def read_stamps(table: Table, columns: Sequence[int], form: RecordFile) -> Stamps:
+
+def read_stamps(table: Table, columns: Sequence[int], options: RecordFile) -> Stamps:
     """Every row has a cell in each of the columns."""
     ways = ("time_format", "time_origin", "period_minutes")
-    if len(given := [way for way in ways if getattr(form, way) is not None]) > 1:
+    if len(given := [way for way in ways if getattr(options, way) is not None]) > 1:
         raise table.error(f"Set {given[0]} or {given[1]}, and not both.")
-    if form.time_origin is not None or form.time_unit is not None:
+    if options.time_origin is not None or options.time_unit is not None:
         if len(columns) > 1:
             raise table.error("With time_origin, set time_column to the one column of counts.")
-        stamps = from_given_origin(table, columns[0], form)
-    elif form.time_format is not None:
-        stamps = _from_format(table, columns, form.time_format)
-    elif form.period_minutes is not None:
-        stamps = _from_periods(table, columns, form.period_minutes, form)
+        stamps = from_given_origin(table, columns[0], options)
+    elif options.time_format is not None:
+        stamps = _from_format(table, columns, options.time_format)
+    elif options.period_minutes is not None:
+        stamps = _from_periods(table, columns, options.period_minutes, options)
     else:
-        stamps = _from_cells(table, columns, form)
+        stamps = _from_cells(table, columns, options)
     if stamps.yearless:
-        return _in_year(stamps, table, form.year)
-    if form.year is not None:
+        return _in_year(stamps, table, options.year)
+    if options.year is not None:
         raise table.error("Its times have their own years. Remove year, or see typical.")
-    years = stamps.times.astype("datetime64[Y]").astype(int) + 1970
+    years = pd.DatetimeIndex(stamps.times).year.to_numpy()
     if (wrong := (years < FIRST_YEAR) | (years > LAST_YEAR)).any():
         problem = f"The year {years[wrong][0]} is not from {FIRST_YEAR} to {LAST_YEAR}."
         raise table.error(problem, columns[0], int(wrong.argmax()))
@@ -88,10 +96,12 @@ def _from_format(table: Table, columns: Sequence[int], time_format: str) -> Stam
     )
 
 
-def _from_periods(table: Table, columns: Sequence[int], minutes: int, form: RecordFile) -> Stamps:
+def _from_periods(
+    table: Table, columns: Sequence[int], minutes: int, options: RecordFile
+) -> Stamps:
     if len(columns) < 2:
         raise table.error("With period_minutes, set time_column to the date and the period.")
-    days = _from_cells(table, columns[:-1], form)
+    days = _from_cells(table, columns[:-1], options)
     periods = table.numbers(columns[-1], "With period_minutes, it is the number of a period.")
     wrong = (periods < 1) | (periods % 1 != 0) | (periods * minutes > _LONGEST_DAY_MINUTES)
     if wrong.any():
@@ -102,7 +112,7 @@ def _from_periods(table: Table, columns: Sequence[int], minutes: int, form: Reco
     return Stamps(ends, dates=dates, closing=True, from_midnight=True, yearless=days.yearless)
 
 
-def _from_cells(table: Table, columns: Sequence[int], form: RecordFile) -> Stamps:
+def _from_cells(table: Table, columns: Sequence[int], options: RecordFile) -> Stamps:
     """`columns` are one of stamps; a date, a time and perhaps a minute; or a date's parts."""
     cells = [pd.Series(table.texts(column), dtype="string") for column in columns]
     parts = [each.str.removesuffix(".0") for each in cells]
@@ -117,7 +127,7 @@ def _from_cells(table: Table, columns: Sequence[int], form: RecordFile) -> Stamp
     elif len(parts) >= 3 and not any(map(STAMP.fullmatch, parts[0])):
         titles = [table.title(column).lower() for column in columns]
         has_year = parts[2].str.fullmatch(r"\d{4}").all() or {"year", "yr", "yy"} & set(titles)
-        from_month = titles[0] in ("month", "mo", "mon") or form.year is not None
+        from_month = titles[0] in ("month", "mo", "mon") or options.year is not None
         yearless = from_month and not has_year and parts[0].str.len().max() <= 2
         if yearless:
             parts.insert(0, pd.Series(str(_LEAP_YEAR), parts[0].index, dtype="string"))
@@ -129,26 +139,27 @@ def _from_cells(table: Table, columns: Sequence[int], form: RecordFile) -> Stamp
     if own_column := len(parts) == 2:  # a spreadsheet may have given the date a time of midnight
         dates = parts[0].str.replace(r"[T ]0?0:00(:00)?$", "", regex=True)
         parts = [dates + " " + _clock(parts[1])]
-    stamps = from_text(parts[0], table, columns[0], form.day_first, 25 if own_column else 24)
+    stamps = from_text(parts[0], table, columns[0], options.day_first, 25 if own_column else 24)
     return replace(stamps, closing=closing, yearless=yearless)
 
 
 def _in_year(stamps: Stamps, table: Table, year: int | None) -> Stamps:
     """Rows that run in order through New Year go on into the next year."""
     dates = stamps.times.astype("datetime64[D]") if stamps.dates is None else stamps.dates
-    months = dates.astype("datetime64[M]").astype(int) % 12
-    days = dates - dates.astype("datetime64[M]")
+    calendar = pd.DatetimeIndex(dates)
+    months = calendar.month.to_numpy()
+    days = calendar.day.to_numpy()
     steps = np.diff(months, prepend=months[0])
     later = np.zeros(len(months), int)
     if set(steps) <= {0, 1, -11} or set(steps) <= {0, -1, 11}:
         later = np.cumsum(-np.sign(steps) * (np.abs(steps) == 11))
         later -= later.min()
-    leap_day = (months == 1) & (days == np.timedelta64(28, "D"))
+    leap_day = (months == 2) & (days == 29)
     if year is None:
         year = _LEAP_YEAR - int(later[leap_day][0]) if leap_day.any() else _COMMON_YEAR
-    first_days = ((year + later - 1970) * 12 + months).astype("datetime64[M]")
-    moved = first_days + days
-    if (wrong := moved.astype("datetime64[M]") != first_days).any():
+    parts = pd.DataFrame({"year": year + later, "month": months, "day": days})
+    moved = pd.to_datetime(parts, errors="coerce").to_numpy("datetime64[D]")
+    if (wrong := np.isnat(moved)).any():
         raise table.error("That year has no 29 February. Change year.", None, int(wrong.argmax()))
     return replace(stamps, times=moved + (stamps.times - dates), dates=moved)
 
@@ -164,8 +175,73 @@ def _clock(times: "pd.Series[str]") -> "pd.Series[str]":
 
 def _interval_ends(table: Table, hour: int, interval: int) -> "pd.Series[str]":
     """As ERCOT counts them: the hours from 1, and the parts of each hour from 1."""
-    hours, parts = table.numbers(hour), table.numbers(interval)
+    hours = table.numbers(hour)
+    parts = table.numbers(interval)
     if hours.min() < 1 or parts.min() < 1 or parts.max() not in (2, 4, 12):
         raise table.error("Its intervals are not parts of hours that count from 1.", interval)
     minutes = (60 * (hours - 1 + parts / parts.max())).round().astype(int)
     return pd.Series([f"{each // 60}:{each % 60:02}" for each in minutes], dtype="string")
+
+
+def from_known_origin(table: Table, column: int) -> Stamps:
+    """Unix time, which is UTC; or a spreadsheet's days."""
+    counts = table.numbers(column, "It is not a time either.")
+    low = counts.min()
+    high = counts.max()
+    if not _OWN_ORIGIN.search(table.title(column)) and not _could_be_digits(counts):
+        # Seconds into a day have the size of day numbers, but lie much further apart.
+        steps = np.diff(np.unique(counts))
+        daily = not len(steps) or steps.min() <= _MONTH_DAYS
+        if daily and _SPREADSHEET_DAYS[0] < low and high < _SPREADSHEET_DAYS[1]:
+            times = pd.to_datetime(counts, unit="D", origin="1899-12-30").round("min")
+            return Stamps(times.to_numpy("datetime64[ms]"))
+        for unit, (least, most) in _UNIX.items():
+            if least < low and high < most:
+                times = pd.to_datetime(counts, unit=unit).round("ms")
+                offsets = np.zeros(len(counts), "timedelta64[ms]")
+                return Stamps(times.to_numpy("datetime64[ms]"), offsets)
+    raise table.error(
+        f"Its times are numbers, from {low:.12g} to {high:.12g}. If they count from some moment, "
+        'set time_origin = "2018-01-01T00:00" or the like, and time_unit = "s", "min", "h" or "d". '
+        "If they are a date's digits or parts, see time_format and time_column.",
+        column,
+    )
+
+
+def _could_be_digits(counts: np.ndarray) -> bool:
+    """2107130100 is a Unix time in 2036, or 01:00 on 13 July 2021. Few rows fit both by chance."""
+    if len(counts) < 5 or not 1e8 < counts[0] < 1e10 or (counts % 1).any():
+        return False
+    texts = [f"{count:010.0f}" for count in counts[:: max(1, len(counts) // 50)]]
+    readings = (pd.to_datetime(texts, format=each, errors="coerce") for each in _DATES_AS_DIGITS)
+    return any(((each.year > 1900) & (each.year < 2100)).all() for each in readings)
+
+
+def from_given_origin(table: Table, column: int, options: RecordFile) -> Stamps:
+    if options.time_origin is None or options.time_unit is None:
+        raise table.error("Set time_origin and time_unit together.")
+    try:
+        origin = datetime.fromisoformat(options.time_origin)
+    except ValueError:
+        raise eesim.InputError(
+            f"{table.origin}: time_origin is {options.time_origin!r}, and not a date and time such "
+            'as "2018-01-01T00:00".'
+        ) from None
+    counts = table.numbers(column, "With time_origin, the times are numbers.")
+    years = origin.year + counts * (_MILLISECONDS[options.time_unit] / _MILLISECONDS["d"] / 365.25)
+    if (wrong := (years < FIRST_YEAR) | (years > LAST_YEAR + 1)).any():
+        raise table.error(
+            f"The time is not between the years {FIRST_YEAR} and {LAST_YEAR}. "
+            "Check time_origin and time_unit.",
+            column,
+            int(wrong.argmax()),
+        )
+    start = np.datetime64(origin.replace(tzinfo=None), "ms")
+    # Fractions of hours and days are written to a few digits.
+    seconds = (counts * _MILLISECONDS[options.time_unit] / 1000).round()
+    if options.time_unit in ("h", "d"):
+        seconds = 60 * (seconds / 60).round()
+    times = start + seconds.astype("timedelta64[s]")
+    if (offset := origin.utcoffset()) is None:
+        return Stamps(times, origin=start)
+    return Stamps(times, np.full(len(times), offset, "timedelta64[ms]"))

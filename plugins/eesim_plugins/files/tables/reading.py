@@ -5,12 +5,12 @@ import io
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 from typing import Any, Literal
 
 from pydantic import BeforeValidator, Field
 
 import eesim
-from eesim_plugins.files.tables.header import is_header
 from eesim_plugins.files.tables.table import MISSING, NUMBER, Table
 
 _SEPARATORS = ("\t", ";", ",", " ")
@@ -41,28 +41,39 @@ class Format(eesim.Options):
     """What marks a gap, in any case. An empty cell always does."""
 
 
-def split_text(content: bytes, origin: str, form: Format) -> tuple[Rows, str]:
-    """The rows that hold anything, and the separator."""
+def decode_text(content: bytes, origin: str) -> str:
+    r"""A byte that is not UTF-8 stays as its code: Latin-1's degree sign becomes \xb0."""
     text = content.decode("utf-8-sig", errors="backslashreplace")
     if "\0" in text:
-        raise eesim.InputError(f"{origin}: It is not UTF-8 text. Save it as CSV, in UTF-8.")
-    lines = list(io.StringIO(text.replace("\N{MINUS SIGN}", "-"), newline=None))
-    lines[: form.skip_lines] = ["\n"] * min(form.skip_lines, len(lines))
+        raise eesim.InputError(
+            f"{origin}: It is not UTF-8 text. It may be UTF-16, a workbook or an archive. "
+            "Save it as comma-separated text, in UTF-8."
+        )
+    return text
+
+
+def split_text(content: bytes, origin: str, options: Format) -> tuple[Rows, str]:
+    """The rows that hold anything, and the separator."""
+    text = decode_text(content, origin).replace("\N{MINUS SIGN}", "-")
+    lines = list(io.StringIO(text, newline=None))
+    lines[: options.skip_lines] = ["\n"] * min(options.skip_lines, len(lines))
     try:
-        separator = form.separator or _separator(lines)
+        separator = options.separator or _separator(lines)
         return _split(lines, separator), separator
     except csv.Error as error:
         raise eesim.InputError(f"{origin}: It cannot be split into cells: {error}.") from None
 
 
-def parse_table(content: bytes, origin: str, form: Format, titles: Collection[str] = ()) -> Table:
+def parse_table(
+    content: bytes, origin: str, options: Format, titles: Collection[str] = ()
+) -> Table:
     """`titles` are the names by which the caller will ask for columns."""
-    rows, separator = split_text(content, origin, form)
-    rows, titled = _rectangle(rows, separator, form.comments, origin)
+    rows, separator = split_text(content, origin, options)
+    rows, titled = _rectangle(rows, separator, options.comments, origin)
     cells = [row for _, row in rows]
-    has_header = form.header
+    has_header = options.header
     if has_header is None:
-        has_header = is_header(cells[:_SAMPLE], form.missing, titles)
+        has_header = is_header(cells[:_SAMPLE], options.missing, titles)
     if has_header is None:
         raise eesim.InputError(
             f"{origin}: Its first row, which starts {cells[0][:4]}, could be a header or data. "
@@ -78,13 +89,13 @@ def parse_table(content: bytes, origin: str, form: Format, titles: Collection[st
         header=cells[0] if has_header else None,
         rows=cells[has_header:],
         places=[f"line {line}" for line, _ in rows[has_header:]],
-        missing=form.missing,
-        decimal=form.decimal,
+        missing=options.missing,
+        decimal=options.decimal,
         semicolons=separator == ";",
     )
 
 
-def frame_table(data: Any, origin: str, form: Format) -> Table:
+def frame_table(data: Any, origin: str, options: Format) -> Table:
     """A table from anything that pandas can make a frame of. Its index is ignored."""
     import pandas as pd
 
@@ -99,7 +110,7 @@ def frame_table(data: Any, origin: str, form: Format) -> Table:
     header = [str(name) for name in frame.columns] if named else None
     places = [f"row {row}" for row in range(len(frame))]
     return Table(
-        origin, header, cells.to_numpy().tolist(), places, form.missing, form.decimal or "."
+        origin, header, cells.to_numpy().tolist(), places, options.missing, options.decimal or "."
     )
 
 
@@ -165,3 +176,48 @@ def _rectangle(rows: Rows, separator: str, comments: bool | None, origin: str) -
 def _is_title(row: list[str], width: int) -> bool:
     alone = width > 1 and not any(row[1:])
     return (alone or len(row) < width) and not NUMBER.fullmatch(row[0])
+
+
+def is_header(
+    rows: Sequence[Sequence[str]], missing: Collection[str], titles: Collection[str]
+) -> bool | None:
+    """None if it could be either. `titles` are the names by which columns are asked for."""
+    first = rows[0]
+    marks = {"", *(mark.casefold() for mark in missing)}
+    if {title.strip().casefold() for title in titles} & {cell.casefold() for cell in first}:
+        return True
+    if len(rows) == 1:
+        return not any(NUMBER.fullmatch(cell) for cell in first)
+    # Both are of the columns of numbers only.
+    tops = []
+    below = []
+    for top, *rest in zip(*rows, strict=True):
+        present = [cell for cell in rest if cell.casefold() not in marks]
+        numbers = [_value(cell) for cell in present if NUMBER.fullmatch(cell)]
+        if 2 * len(numbers) > len(present) and top.casefold() not in marks:
+            tops.append(top)
+            below.append(numbers)
+    numeric = [bool(NUMBER.fullmatch(top)) for top in tops]
+    if tops and not any(numeric):
+        return True
+    if tops and all(numeric) and not _could_be_titles(tops, below):
+        return False
+    return None
+
+
+def _could_be_titles(tops: Sequence[str], below: Sequence[Sequence[float]]) -> bool:
+    """pandas' 0, 1, 2; or rising numbers, such as wavelengths, far from all those below them."""
+    if len(tops) < 2:
+        return False
+    values = [_value(top) for top in tops]
+    apart = all(
+        len(column) > 1
+        and max(value - max(column), min(column) - value) > 2 * (max(column) - min(column))
+        for value, column in zip(values, below, strict=True)
+    )
+    counting = list(tops) == [str(number) for number in range(len(tops))]
+    return counting or (apart and all(a < b for a, b in pairwise(values)))
+
+
+def _value(cell: str) -> float:
+    return float(cell.replace(",", "."))

@@ -1,6 +1,5 @@
 """Reading EnergyPlus weather files."""
 
-import csv
 import io
 import re
 from collections.abc import Sequence
@@ -12,9 +11,9 @@ import pandas as pd
 import eesim
 from eesim_plugins.files.records.clocks import at_offset
 from eesim_plugins.files.records.filling import to_series
-from eesim_plugins.files.records.location import number_in
+from eesim_plugins.files.records.layout import number_in
 from eesim_plugins.files.records.options import RecordFile
-from eesim_plugins.files.records.record import described, naming
+from eesim_plugins.files.records.record import describe_values, prefix_errors
 from eesim_plugins.files.solar_time import fits_longitude
 from eesim_plugins.house.weather.temperatures import VALID_C
 
@@ -32,44 +31,43 @@ class _Header:
     per_hour: int
 
 
-def parse_epw(text: str, form: RecordFile) -> eesim.Series:
+def parse_epw(text: str, options: RecordFile) -> eesim.Series:
     """The dry-bulb temperature, in local standard time."""
-    with naming(form.path):
+    with prefix_errors(options.path):
         header, records = _records(text)
         _check_ranges(records)
-        typical = form.typical
+        typical = options.typical
         if typical is None:
             new_year = (records["month"].diff() < 0).astype(int)
-            stitched = (records["year"].diff().fillna(0) != new_year).any()
-            typical = bool(stitched or records["year"].min() < 1000)
+            mixed_years = (records["year"].diff().fillna(0) != new_year).any()
+            typical = bool(mixed_years or records["year"].min() < 1000)
         times = _times(records, typical, header.per_hour)
-        given = None if form.timezone is None else eesim.Zone.named(form.timezone)
+        given = None if options.timezone is None else eesim.Zone.named(options.timezone)
         offset_h = header.offset_h
         if offset_h is None:
             if given is None:
                 raise eesim.InputError(
                     "The ninth value of its LOCATION line is not an offset from UTC, from -12 to "
-                    '14. Mend it, or set timezone beside path, such as "-06:00".'
+                    '14. Correct it, or set timezone beside path, such as "-06:00".'
                 )
             offset_h = given.offsets_h(times[0])[0]
-    placed = at_offset(times, offset_h, given, str(form.path))
+    standard = at_offset(times, offset_h, given, str(options.path))
     values = records["temperature"].where(records["temperature"] < _MISSING_C).to_numpy()
-    told = f"{np.isfinite(values).sum()} of {len(values)} rows have a reading"
-    notes = ["EPW dry bulb", f"{told}: {described(values, 'C')}"]
-    with naming(form.path):
-        series = to_series(placed, values, typical, notes, any_year=True)
+    summary = f"{np.isfinite(values).sum()} of {len(values)} rows have a reading"
+    notes = ["EPW dry bulb", f"{summary}: {describe_values(values, 'C')}"]
+    with prefix_errors(options.path):
+        series = to_series(standard, values, typical, notes, any_year=True)
     return replace(series, longitude=header.longitude)
 
 
 def _records(text: str) -> tuple[_Header, pd.DataFrame]:
     """The header, and the fields that we use, indexed by line."""
-    lines = [line.replace('"', "") for line in io.StringIO(text, newline=None)]
-    rows = list(csv.reader(line.replace("\0", "") for line in lines))
-    titles = [row[0].strip().upper() if row else "" for row in rows]
-    if "LOCATION" not in titles or "DATA PERIODS" not in titles or "\0" in text:
+    rows = [line.split(",") for line in io.StringIO(text.replace('"', ""), newline=None)]
+    titles = [row[0].strip().upper() for row in rows]
+    if "LOCATION" not in titles or "DATA PERIODS" not in titles:
         raise eesim.InputError(
-            "It is not an EPW file: that is comma-separated text, in UTF-8 or a one-byte encoding, "
-            "with a header from a LOCATION line to a DATA PERIODS line."
+            "It is not an EPW file: that is comma-separated text, with a header from a "
+            "LOCATION line to a DATA PERIODS line."
         )
     first = titles.index("DATA PERIODS") + 1
     data = {n: row for n, row in enumerate(rows[first:], first + 1) if "".join(row).strip()}
