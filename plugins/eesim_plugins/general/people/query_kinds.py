@@ -99,7 +99,7 @@ class Vote(_Priced):
     def fault_in(self, query: eesim.Query) -> str | None:
         if query.weights.tolist() == _PAIR and "indoor_c" in query.states:
             proper = self.sum_about(_middle(query).take(0))[0]
-            if all(np.allclose(query.states[name], value) for name, value in proper.items()):
+            if np.allclose(query.matrix(proper.names), proper.matrix(proper.names)):
                 return None
         return (
             f"its states must be {self.step_k:g} K warmer and cooler than one state, "
