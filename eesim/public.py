@@ -5,7 +5,7 @@ from eesim.api import load, open_agent, run, start
 from eesim.concepts.agent import Controller, Policy
 from eesim.concepts.allowance import Allowance
 from eesim.concepts.belief import Belief, Preview, WhatIf, WhatIfEach
-from eesim.concepts.component import Component, Context, Options, named
+from eesim.concepts.component import Component, Context, Options, StartsFrom, named
 from eesim.concepts.description import Column, Display, Feature, Timing, WorldInfo
 from eesim.concepts.events import Event, Observer
 from eesim.concepts.experience import Experience, Memory
@@ -13,6 +13,7 @@ from eesim.concepts.feeds import Forecast, Price, RecordedPrice, Schedule, Weath
 from eesim.concepts.kinds import QueryKind
 from eesim.concepts.observation import Observation, WorldModel
 from eesim.concepts.plugin_checks import checked, label
+from eesim.concepts.population import Population
 from eesim.concepts.queries import Answer, Asked, Proposal, Query
 from eesim.concepts.series import Series, calendar
 from eesim.concepts.states import States
@@ -82,6 +83,7 @@ __all__ = [
     "Planner",
     "PluginError",
     "Policy",
+    "Population",
     "Preview",
     "Price",
     "Process",
@@ -97,6 +99,7 @@ __all__ = [
     "Scores",
     "Series",
     "Sketch",
+    "StartsFrom",
     "States",
     "Step",
     "Timeline",

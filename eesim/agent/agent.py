@@ -157,7 +157,8 @@ class Agent:
         asked = self.queries[query_id]
         time_h = self.observation.time_h
         cuts = self._kinds.cuts(asked.query.kind)
-        self.learn(Answer(asked.query, value, asked.asked_h, time_h, cuts))
+        query = self._kinds.as_of(asked.query, self.observation.state)
+        self.learn(Answer(query, value, asked.asked_h, time_h, cuts))
         self.queries.close(query_id, "answered", time_h)
         self._view = None
 
@@ -213,8 +214,16 @@ class Agent:
         if fault := fault_in(query, self._kinds.by_name, self.world):
             return fault
         assert isinstance(query, Query)
-        objection = self.model.objection_to(query, self.observation.state)
+        objection = self.objection_to(query)
         return f"a query that is impossible: {objection}." if objection else None
+
+    def objection_to(self, query: Query) -> str | None:
+        """Why one query cannot be asked now, though it may be sound."""
+        now = self.observation.state
+        if query.kind in self._kinds.by_name and self._kinds.is_about_the_present(query.kind):
+            if self._kinds.as_of(query, now) != query:
+                return f"a '{query.kind}' can only be about the present state"
+        return self.model.objection_to(query, now)
 
     def wording(self, query: Query) -> Wording:
         """The model names the states, and the query's kind makes the sentence."""

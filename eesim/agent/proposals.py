@@ -47,5 +47,5 @@ def fault_in_kind(name: str, kinds: Mapping[str, QueryKind], world: WorldInfo) -
     if name not in kinds:
         return f"a query of the unknown kind '{name}'. {suggest(name, kinds)}"
     if name not in (allowed := world.query_kinds or [name]):
-        return f"a '{name}' query, and this world allows only: {', '.join(allowed)}."
+        return f"a '{name}' query, and this scenario allows only: {', '.join(allowed)}."
     return None

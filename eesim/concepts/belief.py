@@ -99,6 +99,10 @@ class Belief(Component):
         """
         return None
 
+    def answer_chances(self, what_if: WhatIf) -> np.ndarray | None:
+        """The chance of each category. Optional: without it they come from `preview`."""
+        return None
+
     def supposing(self, answer: Answer, noise_sd: float) -> "Belief":
         """A copy that has learned one more answer. Write your own if `update` logs anything."""
         other = copy.deepcopy(self)

@@ -90,6 +90,20 @@ def named(kind: str) -> Any:
     return kind
 
 
+@dataclass(frozen=True)
+class StartsFrom:
+    """Marks an option that starts as a copy of one of the scenario's keys, if that is set.
+
+    Example:
+        >>> from typing import Annotated
+        >>> class Patient(eesim.Options):
+        ...     hours: Annotated[float, eesim.StartsFrom("hours")] = 100.0
+    """
+
+    key: str
+    """A dotted key outside `[agents]`, such as "prior" or "user.allowed_queries"."""
+
+
 def components(value: object, path: str) -> Iterator[tuple[str, Component]]:
     """Every component in a tree of options, with its dotted path; inner ones first."""
     if isinstance(value, Options):

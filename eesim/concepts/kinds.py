@@ -32,6 +32,10 @@ class QueryKind(Component):
         """If a query of this kind is about one state: the terms and weights for each of these."""
         return None
 
+    def is_about_the_present(self) -> bool:
+        """Whether it can be asked only of the present state, and is answered of the state then."""
+        return False
+
     def fault_in(self, query: Query) -> str | None:
         """Why one query cannot be put as this kind, if it cannot."""
         return None
@@ -94,6 +98,19 @@ class QueryKinds:
                 "and a weight for each entry on it."
             )
         return Query(name, terms, weights)
+
+    def is_about_the_present(self, name: str) -> bool:
+        return self._kind(name).is_about_the_present()
+
+    def as_of(self, query: Query, now: States) -> Query:
+        """What an answer that is given in the state `now` is an answer to."""
+        if not self.is_about_the_present(query.kind):
+            return query
+        present = self.about(query.kind, now)
+        if present is None:
+            name = label(self._kind(query.kind))
+            raise PluginError(f"The {name} is about the present, so it needs `sum_about`.")
+        return present
 
     def wording(self, query: Query, name: Namer) -> Wording:
         kind = self._kind(query.kind)

@@ -25,6 +25,13 @@ class Utility(Component):
     def __call__(self, states: States) -> np.ndarray:
         """Money per hour. The result is broadcast to the states' shape."""
 
+    def own_category(self, query: Query, past: Experience, rng: np.random.Generator) -> int | None:
+        """The answer, if the person has a rule of their own for it. Optional.
+
+        With None, it is the category in which the noisy sum falls. Agents are not told the rule.
+        """
+        return None
+
 
 class Cost(Component):
     """What being asked costs the person."""

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Mapping
 from functools import cached_property
+from statistics import NormalDist
 from typing import Any, cast
 
 import numpy as np
@@ -21,6 +22,7 @@ from eesim.concepts.world import Lookahead
 from eesim.errors import PluginError
 
 _UNLIMITED = Allowance()
+_ANSWERS_DRAWN = 1000
 
 
 class View:
@@ -99,6 +101,10 @@ class View:
         """Where a kind's noisy sum is cut into categories. Empty if its answer is a number."""
         return self._kinds.cuts(kind)
 
+    def is_about_the_present(self, kind: str) -> bool:
+        """Whether a kind can be asked only about `state`."""
+        return self._kinds.is_about_the_present(kind)
+
     def careless(self, kind: str) -> float:
         """The assumed chance that an answer of this kind is picked at random."""
         return self._form(kind)[1]
@@ -148,7 +154,7 @@ class View:
             WhatIf(query, noise_sd, states, samples, rng, cuts, self.time_h, careless)
         )
         shape = (np.size(raw.answers),)
-        chances = _chances(belief, raw, shape)
+        chances = _chances(belief, raw.probabilities, shape)
         if raw.blend is None:
             after = checked(belief, raw.rewards, states.shape + shape, "previewed utilities")
             tables = np.concatenate([self.expected(states)[..., None], after], axis=-1)
@@ -173,7 +179,31 @@ class View:
             raw = _stacked(each)
         shape = (*queries.shape, np.shape(raw.answers)[-1])
         after = checked(belief, raw.rewards, states.shape + shape, "previewed utilities")
-        return Preview(raw.answers, _chances(belief, raw, shape), after)
+        return Preview(raw.answers, _chances(belief, raw.probabilities, shape), after)
+
+    def answer_chances(self, query: Query, rng: np.random.Generator) -> np.ndarray:
+        """The chance of each category, under the belief.
+
+        One that can neither give these nor preview an answer is taken as sure of its utilities.
+        """
+        belief = self._belief()
+        cuts, careless = self._form(query.kind)
+        if not cuts:
+            raise PluginError(f"A '{query.kind}' is answered with a number, and not a category.")
+        noise_sd = float(self.noise_sd(query))
+        what_if = WhatIf(
+            query, noise_sd, query.states, _ANSWERS_DRAWN, rng, cuts, self.time_h, careless
+        )
+        categories = np.arange(len(cuts) + 1)
+        chances = belief.answer_chances(what_if)
+        if chances is None and "preview" in belief.offers():
+            preview = self.preview(query, query.states, _ANSWERS_DRAWN, rng)
+            chances = (categories[:, None] == preview.answers) @ preview.probabilities
+        elif chances is None:
+            felt = NormalDist(query.weights @ self.expected(query.states), max(noise_sd, 1e-12))
+            careful = np.diff([0, *map(felt.cdf, cuts), 1])
+            chances = (1 - careless) * careful + careless / len(categories)
+        return _chances(belief, chances, categories.shape)
 
     def supposing(self, query: Query, value: float, noise_sd: float) -> "View":
         """The view after an imagined answer. The agent's own belief is left alone."""
@@ -212,8 +242,8 @@ class View:
         return self.belief
 
 
-def _chances(belief: Belief, preview: Preview, shape: tuple[int, ...]) -> np.ndarray:
-    chances = checked(belief, preview.probabilities, shape, "probabilities", negative=False)
+def _chances(belief: Belief, given: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    chances = checked(belief, given, shape, "probabilities", negative=False)
     for total in map(sum, chances.reshape(-1, shape[-1]).tolist() if shape[-1] else [[]]):
         if abs(total - 1) > 1e-6:
             raise PluginError(f"The {label(belief)} gave probabilities that sum to {total}.")

@@ -10,7 +10,7 @@ from eesim.concepts.plugin_checks import KIND
 from eesim.errors import InputError, plugin_errors_as_input, suggest
 from eesim.registry.registry import BUNDLED, Registry
 from eesim.scenario.annotations import can_be_unset, entry_type, table_class
-from eesim.scenario.distributions import Draw
+from eesim.scenario.draws import Draw
 from eesim.scenario.keys import Key
 from eesim.scenario.settings import Settings
 from eesim.scenario.values import atoms
@@ -27,6 +27,14 @@ class Builder:
         seed = settings.get(("seed",))
         if type(seed) is not int or seed < 0:  # the draws need it before pydantic sees it
             raise self._error(("seed",), f"It must be a whole number from 0, not {seed!r}.")
+        for draw in settings.draws():
+            if draw.leader is not None:
+                leader = settings.get(draw.leader)
+                with settings.source(draw.key).locating(draw.key):
+                    draw.distribution.check_leader(
+                        settings.names(draw.key[:-1]),
+                        leader.distribution if isinstance(leader, Draw) else None,
+                    )
 
     def run_options(self) -> RunOptions:
         keys = [(name,) for name in self._settings.names(()) if name != "agents"]

@@ -15,7 +15,7 @@ from eesim.concepts.component import Component, Options
 from eesim.registry.hooks import FAMILIES
 from eesim.registry.registry import BUNDLED, Registry
 from eesim.scenario.annotations import table_class
-from eesim.scenario.distributions import DISTRIBUTIONS
+from eesim.concepts.distributions import FORMS
 from eesim.scenario.files import bundled_scenarios
 from eesim.simulation.options import AgentOptions, RunOptions
 
@@ -151,13 +151,13 @@ def _value(annotation: Any, drawn: bool, rules: list[Any]) -> Json:
 
 def _distribution() -> Json:
     numbers = {"type": "array", "items": {"type": "number"}, "minItems": 1}
+    linking = {"follows": {"type": "string"}, "correlation": {"type": "number"}}
     return {
         "description": "Drawn once per replication.",
         "type": "object",
-        "properties": {k: numbers | {"description": v.usage} for k, v in DISTRIBUTIONS.items()},
+        "properties": {k: numbers | {"description": v.usage} for k, v in FORMS.items()} | linking,
         "additionalProperties": False,
-        "minProperties": 1,
-        "maxProperties": 1,
+        "oneOf": [{"required": [form]} for form in FORMS],
     }
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Any, Literal
 
-from eesim.concepts.component import Component, Options
+from eesim.concepts.component import Component, Options, StartsFrom
 from eesim.errors import suggest
 from eesim.registry.registry import Entry, Registry
 from eesim.scenario.annotations import can_be_unset, entry_type, table_class
@@ -42,9 +42,9 @@ def merge(layers: Sequence[Layer], registry: Registry) -> tuple[Settings, list[K
     """The settings that some layers come to, and what the overrides among them named."""
     merger = _Merger(registry, layers)
     merger.start(RunOptions, (), layers[0].source)
-    # The user starts from the world's defaults, and an agent's assumptions from the user. So each
-    # of the three is settled through all the layers before the next is begun.
-    for lay in (merger.world, merger.run_options, merger.agents):
+    # The user starts from the world's defaults, and the prior and the agents from what is before
+    # them. So each of the four is settled through all the layers before the next is begun.
+    for lay in (merger.world, merger.run_options, merger.prior, merger.agents):
         for position, layer in enumerate(layers):
             merger.position = position
             lay(layer)
@@ -68,12 +68,17 @@ class _Merger:
             world = self._registry.find("world", self.settings.get(("world", "kind"))).value
             source = replace(layer.source, bundled=self._is_bundled(world, "user_defaults"))
             self._apply(("user",), UserOptions, [world.user_defaults], source)
-        given = {k: v for k, v in layer.given.items() if k not in ("world", "agents", *STUDY_KEYS)}
+        apart = ("world", "prior", "agents", *STUDY_KEYS)
+        given = {name: values for name, values in layer.given.items() if name not in apart}
         if "hours" in given and "steps" in given:
             raise layer.source.error(("steps",), "Give the length as hours or as steps, not both.")
         if "hours" in given or "steps" in given:
             self.settings.remove(("steps",) if "hours" in given else ("hours",))
         self._fields(RunOptions, (), given, layer.source, also=("agents", *STUDY_KEYS))
+
+    def prior(self, layer: Layer) -> None:
+        if "prior" in layer.given:
+            self._fields(RunOptions, (), {"prior": layer.given["prior"]}, layer.source)
 
     def agents(self, layer: Layer) -> None:
         source = layer.source
@@ -102,6 +107,9 @@ class _Merger:
     def start(self, cls: type[Options], key: Key, source: Source) -> None:
         """Expand a new table's defaults."""
         for name, field in cls.model_fields.items():
+            marks = [each for each in field.metadata if isinstance(each, StartsFrom)]
+            if marks and self._copy(tuple(marks[0].key.split(".")), (*key, name)):
+                continue
             if not field.is_required():
                 value = self._as_written(field.get_default(call_default_factory=True))
                 if value is not None:
@@ -147,8 +155,14 @@ class _Merger:
 
     def _inherit(self, key: Key) -> None:
         """Start one of an agent's assumptions as a copy of the user's model."""
-        for user_key, leaf in self.settings.under(("user", key[-1])).items():
-            self.settings.put((*key, *user_key[2:]), replace(leaf, inherited=True))
+        self._copy(("user", key[-1]), key)
+
+    def _copy(self, original: Key, key: Key) -> bool:
+        """Whether there was anything to copy."""
+        leaves = self.settings.under(original)
+        for each, leaf in leaves.items():
+            self.settings.put((*key, *each[len(original) :]), replace(leaf, inherited=True))
+        return bool(leaves)
 
     def _apply(self, key: Key, annotation: Any, given: list[Any], source: Source) -> None:
         cls = table_class(annotation)

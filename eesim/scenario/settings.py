@@ -6,7 +6,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from eesim.scenario.distributions import Draw
+from eesim.scenario.draws import Draw
 from eesim.scenario.keys import Key, Source
 from eesim.scenario.values import DataFile, atoms, convert
 
@@ -18,7 +18,7 @@ class Leaf:
     layer: int
     """The position of the layer that set it."""
     inherited: bool = False
-    """It is an agent's assumption, copied from the user."""
+    """It is a copy of another key's leaf, as an agent's assumptions are of the user's."""
 
 
 class Settings:

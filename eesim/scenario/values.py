@@ -4,13 +4,14 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
 from eesim.errors import suggest
 from eesim.scenario.annotations import core, item_type, table_class
-from eesim.scenario.distributions import DISTRIBUTIONS, Draw
+from eesim.concepts.distributions import FORMS, Distribution, is_distribution
+from eesim.scenario.draws import Draw
 from eesim.scenario.keys import Key, Source
 
 
@@ -43,21 +44,20 @@ def is_table(value: Any) -> bool:
     """With entries, and not a distribution. { normal = 1 } has an entry of that name."""
     if not isinstance(value, Mapping) or not value:
         return False
-    form, parameters = next(iter(value.items()))
-    listed = isinstance(parameters, list | tuple | np.ndarray)
-    return not (len(value) == 1 and form in DISTRIBUTIONS and listed)
+    listed = any(isinstance(value.get(form), list | tuple | np.ndarray) for form in FORMS)
+    return not (listed and is_distribution(value))
 
 
 def _parse_table(table: Mapping[str, Any], key: Key, wanted: Any, source: Source) -> Any:
-    form = next(iter(table), "")
-    if len(table) == 1 and form in DISTRIBUTIONS:
+    if is_distribution(table) and Distribution not in get_args(wanted):
         if key[0] not in ("world", "user"):
             raise source.error(key, "Only numbers in [world] and [user] can be distributions.")
-        parameters = parse_value(table[form], key, list[float] if wanted is float else Any, source)
+        numbers = list[float] if wanted is float else Any
+        plain = {name: parse_value(each, key, numbers, source) for name, each in table.items()}
         with source.locating(key):
-            return Draw.parse(key, form, parameters)
+            return Draw(key, Distribution.parse(plain))
     if wanted in (float, int):
-        hint = suggest(form, DISTRIBUTIONS) if len(table) == 1 else "Give just one."
+        hint = suggest(next(iter(table)), FORMS) if len(table) == 1 else "Give just one."
         raise source.error(key, f"It must be a number or a distribution. {hint}")
     cls = table_class(wanted)
     types = {name: field.annotation for name, field in cls.model_fields.items()} if cls else {}

@@ -42,7 +42,7 @@ def _spell(settings: Settings, copies: Mapping[Path, str]) -> dict[Key, Any]:
     unrun = settings.get(("reference",)) not in settings.names(("agents",))
     return {
         key: convert(
-            leaf.value, lambda draw: {draw.form: list(draw.parameters)}, lambda f: copies[f.path]
+            leaf.value, lambda draw: draw.distribution.as_table(), lambda f: copies[f.path]
         )
         for key, leaf in settings.leaves.items()
         if not leaf.inherited

@@ -117,17 +117,28 @@ class Occupant:
         response = self._user.response
         past = self._past()
         cuts = self._kinds.cuts(record.kind)
+        if self._kinds.is_about_the_present(record.kind):
+            record.query = self._kinds.as_of(record.query, past.now)
+            record.truth = self.truth(record.query)
+        own = self._user.utility.own_category(record.query, past, self._noise) if cuts else None
+        if own is not None and own not in range(len(cuts) + 1):
+            name = label(self._user.utility)
+            raise PluginError(f"The {name} must give a category from 0 to {len(cuts)}, not {own!r}.")
+        record.answer = self._from_the_sum(record, past, cuts) if own is None else float(own)
+        if cuts and self._care.random() < carelessness(response):
+            record.answer = float(self._care.integers(len(cuts) + 1))
+        record.status = "answered"
+        record.answered_h = past.time_h
+
+    def _from_the_sum(self, record: QueryRecord, past: Experience, cuts: tuple[float, ...]) -> float:
+        response = self._user.response
         noise_sd = response(record.query, past)
         record.noise_sd = float(checked(response, noise_sd, (), "a noise_sd", negative=False))
         felt = response.perceive(record.query, record.truth, record.noise_sd, self._noise)
         felt = float(checked(response, felt, (), "an answer"))
         if cuts and not record.noise_sd:  # a sum on a cut is under it, however it was rounded
             felt -= 1e-9 * np.abs(record.query.weights) @ np.abs(self.utility(record.query.states))
-        record.answer = float(np.searchsorted(cuts, felt)) if cuts else felt
-        if cuts and self._care.random() < carelessness(response):
-            record.answer = float(self._care.integers(len(cuts) + 1))
-        record.status = "answered"
-        record.answered_h = past.time_h
+        return float(np.searchsorted(cuts, felt)) if cuts else felt
 
     def _past(self) -> Experience:
         where = self._world.user_whereabouts()

@@ -11,6 +11,7 @@ from eesim.concepts.component import Options, named
 from eesim.concepts.description import Column, Timing, WorldInfo
 from eesim.concepts.events import Observer
 from eesim.concepts.kinds import QueryKind
+from eesim.concepts.population import Population
 from eesim.concepts.thermal import Dynamics, Planner
 from eesim.concepts.user import Cost, Delay, Override, Response, Utility
 from eesim.concepts.world import World
@@ -40,6 +41,8 @@ class UserOptions(Options):
     """When they take control from the agent. Unset, they never do."""
     queries: dict[str, QueryKind] = {}
     """Options for kinds of query, by the kind's name."""
+    allowed_queries: list[str] | None = Field(default=None, min_length=1)
+    """The only kinds of query that they can be asked. Unset: any that the world allows."""
 
 
 class Assumptions(Options):
@@ -106,6 +109,8 @@ class RunOptions(Options):
     """Where the agent acts."""
     user: UserOptions = Field(default={})  # type: ignore[assignment]
     """Whom it acts for."""
+    prior: Population | None = None
+    """Whom the agents expect. Each belief's `population` starts as a copy of it."""
     observers: dict[str, Observer] = {}
     """Plugins that watch each run, by name."""
 
@@ -117,6 +122,8 @@ class RunOptions(Options):
     def describe_world(self) -> WorldInfo:
         """With the columns that the engine fills, if the world can be overridden."""
         info = self.world.describe(self.timing)
+        if allowed := self.user.allowed_queries:
+            info = replace(info, query_kinds=tuple(allowed))
         if "overrides" not in self.world.offers():
             return info
         return replace(

@@ -122,7 +122,7 @@ class Run:
     def allows(self, query: Query) -> bool:
         """Whether the world and the budget let it be asked now. A faulty one is an error."""
         single = isinstance(query, Query) and not query.shape
-        if single and self.agent.model.objection_to(query, self.view.state):
+        if single and self.agent.objection_to(query):
             return False
         self._require_sound(query)
         return self.agent.affords(query)

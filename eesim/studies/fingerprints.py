@@ -81,7 +81,7 @@ class Fingerprints:
         def spelled(value: Any) -> str:
             plain = convert(
                 value,
-                lambda draw: {draw.form: list(draw.parameters)},
+                lambda draw: draw.distribution.as_table(),
                 lambda file: f"a file with the digest {self._digests[file.path][:16]}",
             )
             return json.dumps(plain, default=str, sort_keys=True, ensure_ascii=False)

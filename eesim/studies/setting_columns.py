@@ -6,7 +6,7 @@ from datetime import date, datetime, time
 from typing import Any
 
 from eesim.concepts.description import Column, ColumnType
-from eesim.scenario.distributions import Draw
+from eesim.scenario.draws import Draw
 from eesim.scenario.keys import Key, join
 from eesim.scenario.scenario import Variant
 from eesim.scenario.settings import Settings
@@ -55,7 +55,8 @@ def _type(values: Sequence[Any]) -> ColumnType:
     types: set[type] = set()
     for value in values:
         if isinstance(value, Draw):
-            types |= set(map(type, value.parameters)) if value.form == "choice" else {float}
+            drawn = value.distribution
+            types |= set(map(type, drawn.parameters)) if drawn.form == "choice" else {float}
         elif type(value) is int and abs(value) >= 2**63:
             types.add(str)
         else:

@@ -124,6 +124,14 @@ def _check_together(
     ):
         world = run_options.describe_world()
         check_description(world)
+    key: tuple[str, ...] = ("user", "allowed_queries")
+    for kind in run_options.user.allowed_queries or ():
+        unlimited = run_options.world.describe(run_options.timing)
+        if fault := fault_in_kind(kind, run_options.user.queries, unlimited):
+            raise settings.source(key).error(key, f"It allows {fault}")
+    if run_options.prior is not None:
+        with settings.source(("prior",)).locating(("prior",)):
+            run_options.prior.check()
     key = ("record", "beliefs_every_steps")
     with settings.source(key).locating(key):
         limits.check_belief_records(world, run_options.record.beliefs_every_steps)

@@ -16,8 +16,8 @@ _OFFSET_STEP_K = 0.5
 class _Timed(eesim.Policy):
     needs: ClassVar[tuple[str, ...]] = ("hour", "indoor_c")
 
-    every_h: float = Field(default=24.0, gt=0)
-    """It asks at most once in each such period, as soon as the person could answer."""
+    every_h: float = Field(default=24.0, ge=0)
+    """It asks once in each such period, as soon as the person could answer. With 0, in each step."""
     limit: int | None = Field(default=None, ge=0)
     """Stop after this many queries."""
     quiet_hours: Span | None = (22, 7)
@@ -32,7 +32,7 @@ class _Timed(eesim.Policy):
         """The query to ask now."""
 
     def ask(self, view: eesim.View) -> eesim.Proposal | None:
-        period = math.floor(round(view.time_h / self.every_h, 7))
+        period = math.floor(round(view.time_h / self.every_h, 7)) if self.every_h else view.step
         if period == self._period or not view.past.attentive:
             return None
         if self.limit is not None and len(view.past.asked_h) >= self.limit:

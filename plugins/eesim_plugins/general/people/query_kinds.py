@@ -86,6 +86,11 @@ class Vote(_Priced):
     """What the person takes warmer and cooler to mean."""
     cut: float = Field(default=0.15, gt=0)
     """They want no change while the noisy sum is within this of 0, in money per hour."""
+    present_only: bool = False
+    """They vote only on how they feel when they answer, and never on another state."""
+
+    def is_about_the_present(self) -> bool:
+        return self.present_only
 
     def cuts(self) -> tuple[float, ...]:
         return (-self.cut, self.cut)
@@ -107,9 +112,12 @@ class Vote(_Priced):
         )
 
     def put_in_words(self, query: eesim.Query, name: eesim.Namer) -> eesim.Wording:
+        replies = ("cooler", "the same", "warmer")
+        if self.present_only:
+            return eesim.Wording("Would you like it warmer, cooler or the same?", replies)
         names = name(_middle(query))
         question = f"if it were {names.each[0]}, would you want it warmer, cooler or the same"
-        return eesim.Wording(names.asking(question), ("cooler", "the same", "warmer"))
+        return eesim.Wording(names.asking(question), replies)
 
 
 class TrialKind(eesim.QueryKind):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 from pydantic import Field, PositiveFloat
@@ -38,8 +38,10 @@ class BestQuery(eesim.Policy):
 
     needs: ClassVar[tuple[str, ...]] = ("belief", "preview", "lookahead")
 
-    kinds: list[str] = Field(default=["difference"], min_length=1)
-    """The kinds of query that it chooses among."""
+    kinds: Annotated[list[str], eesim.StartsFrom("user.allowed_queries")] = Field(
+        default=["difference"], min_length=1
+    )
+    """The kinds of query that it chooses among. It starts from `user.allowed_queries`."""
     feature: str = "indoor_c"
     """What the candidates vary."""
     changes: list[tuple[float, float]] = Field(default=[(1.5, -1.5)], min_length=1)
@@ -78,6 +80,10 @@ class BestQuery(eesim.Policy):
     def kinds_asked(self) -> tuple[str, ...]:
         return tuple(self.kinds)
 
+    def check_start(self, view: eesim.View) -> None:
+        if any(self.shifts) and all(map(view.is_about_the_present, self.kinds)):
+            raise eesim.InputError("These people answer only about the present. Remove shifts.")
+
     def setup(self, context: eesim.Context) -> None:
         self._rng = context.rng
         self._rests_until_h = 0.0
@@ -106,6 +112,10 @@ class BestQuery(eesim.Policy):
         return eesim.Proposal(query, evoi, declined=evoi <= cost)
 
     def candidates(self, view: eesim.View, kind: str) -> eesim.Query:
+        if view.is_about_the_present(kind):
+            present = view.about(kind, eesim.States.stack([view.state]))
+            assert present is not None
+            return present
         past = view.past
         names = view.state.names
         recalled = np.unique(past.times_h.searchsorted(past.time_h - np.array(self.ages_h)))

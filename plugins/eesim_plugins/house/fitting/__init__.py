@@ -1,0 +1,1 @@
+"""Fitting people to real votes."""
