@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs, so that `--help` is quick."""
 
+import io
 import json
 import math
 import signal
@@ -54,6 +55,8 @@ def _before_any_command(
     ] = False,
 ) -> None:
     collect_seldom()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # its encoding may lack a name's letters
 
 
 @app.command()

@@ -1,4 +1,5 @@
 import importlib.metadata
+import os
 from pathlib import Path
 
 import pytest
@@ -133,6 +134,18 @@ def test_new_overwrites_nothing_and_refuses_a_name_that_would_not_work(arguments
 def test_help_loads_no_numerical_library(python):
     code = "import sys, eesim.cli.app; print({'numpy', 'pydantic'} & set(sys.modules))"
     assert python("-c", code).stdout == "set()\n"
+
+
+def test_a_letter_that_the_output_cannot_hold_is_printed_as_its_code(write, python):
+    """As when Windows sends the output to a file, in a one-byte encoding."""
+    write("t.csv", "crème,温度\n1,2\n3,5\n")
+    write(
+        "a.toml", 'steps = 1\nworld = { kind = "alternatives", table.path = "t.csv" }\n[agents.kg]'
+    )
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    done = python("-m", "eesim", "check", "a.toml", env=environment, encoding="cp1252")
+    assert done.returncode == 0, done.stderr
+    assert r"crème, \u6e29\u5ea6" in done.stdout
 
 
 def test_the_version_is_that_of_the_installed_package(cli):
