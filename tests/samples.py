@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 
 import eesim
 from eesim_plugins import Experiment
+from eesim_plugins.house.weather.files import File
 
 TESTS = Path(__file__).parent
 PLAIN = TESTS / "plain.toml"
@@ -85,6 +86,12 @@ def epw_text(temperatures, year=2017, per_hour=1, stitched=False, last_minute=0)
         fields = [*stamp, last_minute if minute == 60 else minute, "?9?9", temperature, *[0] * 28]
         lines.append(",".join(map(str, fields)) + "\n")
     return EPW_HEADER.format(per_hour=per_hour) + "".join(lines)
+
+
+def weather_from(path, text, encoding="utf-8", **options):
+    """The series that is read from a file with this text."""
+    path.write_bytes(text.encode(encoding))
+    return File(path=path, **options).series()
 
 
 def among(rows, belief, policy=None, **options):

@@ -1,4 +1,5 @@
 from datetime import datetime
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -6,7 +7,7 @@ import pytest
 
 import eesim
 from eesim_plugins.house.weather.files import File
-from samples import OUTSIDE, epw_text, study
+from samples import OUTSIDE, epw_text, study, weather_from
 
 REAL = OUTSIDE / "data" / "weather"
 TEMPERATURES = np.random.default_rng(0).uniform(-20, 40, 8760).round(1).tolist()
@@ -14,11 +15,7 @@ TEMPERATURES = np.random.default_rng(0).uniform(-20, 40, 8760).round(1).tolist()
 
 @pytest.fixture
 def read(tmp_path):
-    def read(text, encoding="utf-8", **options):
-        (tmp_path / "w.epw").write_bytes(text.encode(encoding))
-        return File(path=tmp_path / "w.epw", **options).series()
-
-    return read
+    return partial(weather_from, tmp_path / "w.epw")
 
 
 def assert_agrees_with_pvlib(path, typical):

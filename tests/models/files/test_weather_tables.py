@@ -1,6 +1,7 @@
 """CSV and Parquet weather, as people have it."""
 
 from datetime import datetime, timedelta
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ import pytest
 
 import eesim
 from eesim_plugins.house.weather.files import File
-from samples import OUTSIDE, study
+from samples import OUTSIDE, study, weather_from
 
 REAL = OUTSIDE / "data" / "weather"
 TIMES = [datetime(2021, 1, 12, 22) + timedelta(hours=hour) for hour in range(16)]
@@ -25,11 +26,7 @@ def table(header="time,temp_c", row="{t:%Y-%m-%d %H:%M},{c}", times=TIMES, value
 
 @pytest.fixture
 def read(tmp_path):
-    def read(text, encoding="utf-8", **options):
-        (tmp_path / "w.csv").write_bytes(text.encode(encoding))
-        return File(path=tmp_path / "w.csv", **options).series()
-
-    return read
+    return partial(weather_from, tmp_path / "w.csv")
 
 
 def hour_24(text):
