@@ -8,6 +8,7 @@ from typing import Any
 from eesim.calls import Call, PathLike, Plugins, ScenarioLike, require_lists
 from eesim.errors import InputError
 from eesim.live import LiveAgent
+from eesim.reading import Scenario
 from eesim.results import Results
 from eesim.simulation.run import Run
 
@@ -153,3 +154,28 @@ def open_agent(
         True
     """
     return LiveAgent(Call(scenario, overrides, plugins, data).runs(agent, variant))
+
+
+def read_scenario(
+    scenario: ScenarioLike,
+    *,
+    agents: Sequence[str] | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    plugins: Plugins = (),
+    data: PathLike | None = None,
+) -> Scenario:
+    """Check a scenario, and open it to read its settings or to drive its agents yourself.
+
+    Args:
+        scenario: As in `run`, and so are the others.
+        agents: Only these agents or presets.
+        overrides: Values by dotted key.
+        plugins: Files, importable modules or classes.
+        data: The folder that holds the scenario's data files.
+
+    Example:
+        >>> scenario = eesim.read_scenario("household", agents=["idle"])
+        >>> scenario.setting("world.cop")
+        {'uniform': [2.5, 3.5]}
+    """
+    return Scenario(Call(scenario, overrides, plugins, data).study(agents, None).scenario)

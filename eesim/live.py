@@ -11,7 +11,16 @@ from eesim.calls import Runs
 from eesim.concepts.component import components
 from eesim.concepts.plugin_checks import label
 from eesim.errors import InputError, suggest
+from eesim.simulation.options import AgentOptions, RunOptions
 from eesim.simulation.setup import set_up
+
+
+def set_up_alone(run_options: RunOptions, options: AgentOptions) -> Agent:
+    """An agent with no simulation round it."""
+    for _, part in components([run_options.world, options], ""):
+        if type(part).privileged:
+            raise InputError(f"The {label(part)} needs the truth, which only a simulation has.")
+    return set_up(run_options, options, run_options.describe_world(), 0, [])[0]
 
 
 class LiveAgent:
@@ -23,11 +32,8 @@ class LiveAgent:
 
     def __init__(self, runs: Runs) -> None:
         run_options, options = runs.parts(0)
-        for _, part in components([run_options.world, options], ""):
-            if type(part).privileged:
-                raise InputError(f"The {label(part)} needs the truth, which only a simulation has.")
         self._runs = runs
-        self._agent: Agent = set_up(run_options, options, run_options.describe_world(), 0, [])[0]
+        self._agent = set_up_alone(run_options, options)
         minutes = run_options.user.delay.expires_after_minutes
         self._expires_after_h = math.inf if minutes is None else minutes / 60
         self._questions: dict[int, Question] = {}

@@ -1,7 +1,9 @@
 """The public names. `eesim` hands them out on first use, so that `eesim --help` loads none."""
 
 from eesim.agent.agent import Agent, Question
-from eesim.api import load, open_agent, run, start
+from eesim.analysis.intervals import Estimate, estimate
+from eesim.analysis.spreadsheets import csv_text
+from eesim.api import load, open_agent, read_scenario, run, start
 from eesim.concepts.agent import Controller, Policy
 from eesim.concepts.allowance import Allowance
 from eesim.concepts.belief import Belief, Preview, WhatIf, WhatIfEach
@@ -40,6 +42,7 @@ from eesim.concepts.zones import Zone
 from eesim.errors import InputError, PluginError, suggest
 from eesim.journal import Journal, JournalRecord
 from eesim.live import LiveAgent
+from eesim.reading import Scenario
 from eesim.registry.hooks import hookimpl
 from eesim.results import Results
 from eesim.simulation.run import Run
@@ -59,6 +62,7 @@ __all__ = [
     "Delay",
     "Display",
     "Dynamics",
+    "Estimate",
     "Event",
     "Experience",
     "Feature",
@@ -95,6 +99,7 @@ __all__ = [
     "Response",
     "Results",
     "Run",
+    "Scenario",
     "Schedule",
     "Scores",
     "Series",
@@ -120,11 +125,14 @@ __all__ = [
     "best_action",
     "calendar",
     "checked",
+    "csv_text",
+    "estimate",
     "hookimpl",
     "label",
     "load",
     "named",
     "open_agent",
+    "read_scenario",
     "run",
     "start",
     "suggest",

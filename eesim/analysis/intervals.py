@@ -10,7 +10,6 @@ the imagined replication is at them too. Otherwise its place follows from the sa
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import bdtr, stdtr, stdtrit  # scipy.stats takes a second to load
 
 Limits = tuple[float, float] | None
 
@@ -56,7 +55,21 @@ class Paired:
 def estimate(
     samples: np.ndarray, limits: Limits = None, slack: np.ndarray | None = None
 ) -> Estimate:
-    """The means of `samples`. Values within `slack` of each other are ties."""
+    """Means with the 95% intervals that eesim prints, which hold on skewed measures.
+
+    Args:
+        samples: Independent ones, along the first axis. An interval needs at least 8.
+        limits: The least and the most that one could be, if those are known.
+        slack: Values that are this close are ties. By default, it allows for rounding.
+
+    Example:
+        >>> import numpy as np
+        >>> found = eesim.estimate(np.arange(31.0))
+        >>> float(found.mean), bool(found.low < 15 < found.high)
+        (15.0, True)
+    """
+    from scipy.special import stdtr, stdtrit  # scipy.stats takes a second to load
+
     count = len(samples)
     missing = np.full(samples.shape[1:], np.nan)
     if count < 2:
@@ -139,6 +152,8 @@ def is_constant(first: np.ndarray, second: np.ndarray | float = 0.0) -> bool:
 
 def sign_test(wins: int, losses: int) -> float:
     """The exact two-sided p-value of wins being as likely as losses. It says nothing of a mean."""
+    from scipy.special import bdtr
+
     return min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5)))
 
 

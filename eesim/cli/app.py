@@ -5,8 +5,7 @@ import json
 import math
 import signal
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import redirect_stdout
 from enum import StrEnum
 from pathlib import Path
 from shlex import quote
@@ -17,7 +16,7 @@ import typer
 import eesim
 from eesim.cli import arguments as arg
 from eesim.cli import scaffolds
-from eesim.errors import InputError
+from eesim.cli.commands import Commands, add_commands_of_plugins, tell
 from eesim.gc_settings import collect_seldom
 
 if TYPE_CHECKING:
@@ -26,6 +25,7 @@ if TYPE_CHECKING:
     from eesim.studies.plan import Study
 
 app = typer.Typer(
+    cls=Commands,
     help="Simulate agents that learn what a person wants by asking, when asking costs something.",
     no_args_is_help=True,
     add_completion=False,
@@ -75,21 +75,20 @@ def run(
     scheduler: arg.Scheduler = None,
 ) -> None:
     """Run a study, or what its folder lacks of it, and print its summary."""
-    with _exit_status():
-        from eesim.cli.summaries import ComparisonOptions, print_summary
-        from eesim.studies.resuming import Redo
-        from eesim.studies.runner import How, run_study
+    from eesim.cli.summaries import ComparisonOptions, print_summary
+    from eesim.studies.resuming import Redo
+    from eesim.studies.runner import How, run_study
 
-        how = How(out, jobs, scheduler, fail_fast, Redo(rerun, prune))
-        signal.signal(signal.SIGTERM, signal.default_int_handler)  # keep what has finished
-        with redirect_stdout(sys.stderr):  # whatever plugins print is not a result
-            study = _study(scenario, sets, agents, variants, plugins, data)
-            folder = run_study(study, how)
-        results = _results(folder)
-        print_summary(results, OutputFormat.TABLE, ComparisonOptions())
-        _tell(f"The results are in {folder}. For figures: eesim report {quote(str(folder))}")
-        if (results.runs["status"] == "failed").any():
-            raise typer.Exit(1)
+    how = How(out, jobs, scheduler, fail_fast, Redo(rerun, prune))
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # keep what has finished
+    with redirect_stdout(sys.stderr):  # whatever plugins print is not a result
+        study = _study(scenario, sets, agents, variants, plugins, data)
+        folder = run_study(study, how)
+    results = _results(folder)
+    print_summary(results, OutputFormat.TABLE, ComparisonOptions())
+    tell(f"The results are in {folder}. For figures: eesim report {quote(str(folder))}")
+    if (results.runs["status"] == "failed").any():
+        raise typer.Exit(1)
 
 
 @app.command()
@@ -108,14 +107,13 @@ def check(
     scheduler: arg.Scheduler = None,
 ) -> None:
     """Validate a scenario, read its files, try a few steps and say what would run."""
-    with _exit_status():
-        from eesim.cli.checking import check_study
-        from eesim.studies.resuming import Redo
-        from eesim.studies.runner import How
+    from eesim.cli.checking import check_study
+    from eesim.studies.resuming import Redo
+    from eesim.studies.runner import How
 
-        how = How(out, jobs, scheduler, fail_fast, Redo(rerun, prune))
-        if not check_study(_study(scenario, sets, agents, variants, plugins, data), how):
-            raise typer.Exit(1)
+    how = How(out, jobs, scheduler, fail_fast, Redo(rerun, prune))
+    if not check_study(_study(scenario, sets, agents, variants, plugins, data), how):
+        raise typer.Exit(1)
 
 
 @app.command()
@@ -131,18 +129,16 @@ def summary(
     ] = OutputFormat.TABLE,
 ) -> None:
     """Say who won, with means, intervals and paired differences for each variant."""
-    with _exit_status():
-        from eesim.cli.summaries import ComparisonOptions, print_summary
+    from eesim.cli.summaries import ComparisonOptions, print_summary
 
-        results = _results(folder, agents, variants)
-        print_summary(results, form, ComparisonOptions(baseline, baseline_variant, measure))
+    results = _results(folder, agents, variants)
+    print_summary(results, form, ComparisonOptions(baseline, baseline_variant, measure))
 
 
 @app.command()
 def report(folder: arg.Folder, agents: arg.Agents = None, variants: arg.Variants = None) -> None:
     """Write DIR/report.html, which opens offline, and its figures in DIR/figures/."""
-    with _exit_status():
-        print(folder / _results(folder, agents, variants).report().name)
+    print(folder / _results(folder, agents, variants).report().name)
 
 
 @app.command()
@@ -157,26 +153,24 @@ def replay(
 
     This runs the plugin files that the folder holds.
     """
-    with _exit_status():
-        with redirect_stdout(sys.stderr):
-            replayed = _results(folder).replay(run_id, beliefs_every_steps=None if save else 0)
-        print(replayed.story(from_h, to_h), *filter(None, [replayed.error]), sep="\n")
-        print(replayed.verdict, flush=True)
-        if save and replayed.matches:
-            _tell(f"Its beliefs, events and figures are in {replayed.save(from_h, to_h)}")
-        elif save:
-            _tell("Nothing is saved: the files would not be of the stored run.")
-        if replayed.error or not replayed.matches:
-            raise typer.Exit(1)
+    with redirect_stdout(sys.stderr):
+        replayed = _results(folder).replay(run_id, beliefs_every_steps=None if save else 0)
+    print(replayed.story(from_h, to_h), *filter(None, [replayed.error]), sep="\n")
+    print(replayed.verdict, flush=True)
+    if save and replayed.matches:
+        tell(f"Its beliefs, events and figures are in {replayed.save(from_h, to_h)}")
+    elif save:
+        tell("Nothing is saved: the files would not be of the stored run.")
+    if replayed.error or not replayed.matches:
+        raise typer.Exit(1)
 
 
 @app.command("list")
 def list_kinds(plugins: arg.Plugins = None) -> None:
     """List the bundled scenarios, and the presets and kinds that plugins provide."""
-    with _exit_status():
-        from eesim.cli.catalogue import print_list
+    from eesim.cli.catalogue import print_list
 
-        print_list(_registry(plugins))
+    print_list(_registry(plugins))
 
 
 @app.command()
@@ -185,40 +179,36 @@ def describe(
     plugins: arg.Plugins = None,
 ) -> None:
     """Show a kind's options, a preset's parts or a bundled scenario's text."""
-    with _exit_status():
-        from eesim.cli.catalogue import print_description
+    from eesim.cli.catalogue import print_description
 
-        print_description(kind, _registry(plugins))
+    print_description(kind, _registry(plugins))
 
 
 @app.command()
 def schema(plugins: arg.Plugins = None) -> None:
     """Print a JSON Schema of scenarios, with which an editor can complete and check them."""
-    with _exit_status():
-        from eesim.scenario.json_schema import scenario_schema
+    from eesim.scenario.json_schema import scenario_schema
 
-        with redirect_stdout(sys.stderr):
-            registry = _registry(plugins)
-        print(json.dumps(scenario_schema(registry), indent=1))
+    with redirect_stdout(sys.stderr):
+        registry = _registry(plugins)
+    print(json.dumps(scenario_schema(registry), indent=1))
 
 
 @new.command("scenario")
 def new_scenario(name: Annotated[Path, typer.Argument(help="It is written to NAME.toml.")]) -> None:
     """Write a short scenario, with comments."""
-    with _exit_status():
-        path = scaffolds.new_scenario(name)
-        print(path)
-        _tell(f"Next: eesim run {quote(str(path))}")
+    path = scaffolds.new_scenario(name)
+    print(path)
+    tell(f"Next: eesim run {quote(str(path))}")
 
 
 @new.command("plugin")
 def new_plugin(name: Annotated[Path, typer.Argument(help="The folder to make.")]) -> None:
     """Write an installable package with a belief, a policy, a cost, a scenario and tests."""
-    with _exit_status():
-        scenario = quote(str(scaffolds.new_plugin(name)))
-        folder = quote(f"{name}/")
-        print(name)
-        _tell(f"Next: pip install -e {folder} pytest && pytest {folder} && eesim run {scenario}")
+    scenario = quote(str(scaffolds.new_plugin(name)))
+    folder = quote(f"{name}/")
+    print(name)
+    tell(f"Next: pip install -e {folder} pytest && pytest {folder} && eesim run {scenario}")
 
 
 def _study(
@@ -234,7 +224,7 @@ def _study(
 
     overrides = [arg.parse_override(text) for text in sets or ()]
     names = arg.parse_names(agents), arg.parse_names(variants)
-    return Study(resolve(Request(scenario, overrides, *names, plugins or (), data), _tell))
+    return Study(resolve(Request(scenario, overrides, *names, plugins or (), data), tell))
 
 
 def _results(
@@ -250,21 +240,8 @@ def _registry(plugins: list[Path] | None) -> "Registry":
 
     registry = Registry(plugins or ())
     for message in registry.broken:
-        _tell(message)
+        tell(message)
     return registry
 
 
-def _tell(message: str) -> None:
-    print(message, file=sys.stderr)
-
-
-@contextmanager
-def _exit_status() -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        _tell(f"Error: {error}")
-        raise typer.Exit(2) from None
-    except KeyboardInterrupt:
-        _tell("Interrupted. Any runs that had finished are kept, and the same command goes on.")
-        raise typer.Exit(130) from None
+add_commands_of_plugins(app)

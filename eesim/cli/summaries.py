@@ -10,6 +10,7 @@ import pandas as pd
 
 from eesim.analysis.comparisons import from_leader, having
 from eesim.analysis.measures import with_unit
+from eesim.analysis.spreadsheets import csv_text
 from eesim.analysis.summary import summary_of
 from eesim.analysis.tables import TextTable, differences_table, makeup_table, means_table
 from eesim.errors import InputError
@@ -80,15 +81,7 @@ def _print_rows(rows: pd.DataFrame, differences: pd.DataFrame | None, form: str)
             json.dumps(rows.astype(object).where(rows.notna(), None).to_dict("records"), indent=2)
         )
     else:
-        texts = rows.columns[~rows.dtypes.map(pd.api.types.is_numeric_dtype)]
-        rows = rows.assign(**{name: rows[name].map(_as_cell_text) for name in texts})
-        rows.rename(columns=_as_cell_text).to_csv(sys.stdout, index=False, lineterminator="\n")
-
-
-def _as_cell_text(value: object) -> object:
-    """A spreadsheet takes a cell that starts with one of these characters for a formula."""
-    risky = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{value}" if risky else value
+        sys.stdout.write(csv_text(rows))
 
 
 def _print_tables(

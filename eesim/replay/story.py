@@ -91,6 +91,8 @@ def _about_query(event: str, query: Row) -> str:
             said = f'"{query["reply"]}"'
             truth = "Before noise and cuts, its sum"
         delay = f" after {minutes:.0f} min" if minutes > 0 else ""
+        if pd.isna(query["noise_sd"]):  # they answered by a rule of their own
+            return f"The user answers {name}{delay}: {said}."
         return f"The user answers {name}{delay}: {said}. {truth} is {query['truth']:.4g}."
     expectations: list[str] = [] if pd.isna(query["evoi"]) else [f"to be worth {query['evoi']:.4g}"]
     if event == "declined":

@@ -12,10 +12,10 @@ from pydantic import BeforeValidator, PlainValidator, WrapValidator
 from pydantic.fields import FieldInfo
 
 from eesim.concepts.component import Component, Options
+from eesim.concepts.distributions import FORMS
 from eesim.registry.hooks import FAMILIES
 from eesim.registry.registry import BUNDLED, Registry
 from eesim.scenario.annotations import table_class
-from eesim.concepts.distributions import FORMS
 from eesim.scenario.files import bundled_scenarios
 from eesim.simulation.options import AgentOptions, RunOptions
 

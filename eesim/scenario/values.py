@@ -8,9 +8,9 @@ from typing import Any, get_args
 
 import numpy as np
 
+from eesim.concepts.distributions import FORMS, Distribution, is_distribution
 from eesim.errors import suggest
 from eesim.scenario.annotations import core, item_type, table_class
-from eesim.concepts.distributions import FORMS, Distribution, is_distribution
 from eesim.scenario.draws import Draw
 from eesim.scenario.keys import Key, Source
 

@@ -123,14 +123,18 @@ class Occupant:
         own = self._user.utility.own_category(record.query, past, self._noise) if cuts else None
         if own is not None and own not in range(len(cuts) + 1):
             name = label(self._user.utility)
-            raise PluginError(f"The {name} must give a category from 0 to {len(cuts)}, not {own!r}.")
+            raise PluginError(
+                f"The {name} must give a category from 0 to {len(cuts)}, not {own!r}."
+            )
         record.answer = self._from_the_sum(record, past, cuts) if own is None else float(own)
         if cuts and self._care.random() < carelessness(response):
             record.answer = float(self._care.integers(len(cuts) + 1))
         record.status = "answered"
         record.answered_h = past.time_h
 
-    def _from_the_sum(self, record: QueryRecord, past: Experience, cuts: tuple[float, ...]) -> float:
+    def _from_the_sum(
+        self, record: QueryRecord, past: Experience, cuts: tuple[float, ...]
+    ) -> float:
         response = self._user.response
         noise_sd = response(record.query, past)
         record.noise_sd = float(checked(response, noise_sd, (), "a noise_sd", negative=False))

@@ -62,7 +62,12 @@ QUERY = (
     Column("evoi", "float", "The policy's estimate of its value, if it made one.", MONEY),
     Column("expected_cost", "float", "The cost that the agent assumed.", MONEY),
     Column("cost", "float", "The cost charged: 0 if declined.", MONEY),
-    Column("noise_sd", "float", "The true noise. Null unless asked and answered.", UTILITY),
+    Column(
+        "noise_sd",
+        "float",
+        "The true noise in the sum. Null unless asked, and answered from the sum.",
+        UTILITY,
+    ),
     Column("truth", "float", "The weighted sum of true utilities.", UTILITY),
     Column(
         "answer",

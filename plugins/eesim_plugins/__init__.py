@@ -4,55 +4,20 @@ The names here are for real experiments, for exporting a POMDP, and for links, u
 buildings and planners of your own.
 """
 
-from eesim_plugins.alternatives.beliefs.classifiers import (
-    BatchLaplace,
-    Classifier,
-    DiagLaplace,
-    FullAdf,
-    FullLaplace,
-)
-from eesim_plugins.alternatives.beliefs.lookup_tables import CorrelatedTable, LookupTable
-from eesim_plugins.alternatives.beliefs.posteriors import Posterior
-from eesim_plugins.alternatives.experiments.experiment import Experiment
-from eesim_plugins.alternatives.policies.baselines import (
-    Disc,
-    Ei,
-    Greedy,
-    MostUncertain,
-    Random,
-    Thompson,
-    Ucb,
-)
-from eesim_plugins.alternatives.policies.knowledge_gradient import GuardedKg, Kg, OnlineKg
-from eesim_plugins.alternatives.policies.measuring import Measuring
-from eesim_plugins.general.beliefs.links import Link
-from eesim_plugins.house.buildings.thermal import ThermalMass
-from eesim_plugins.house.planning.forecasts import Forecasts
-from eesim_plugins.tabular.optimal.pomdp import write_pomdp
+import importlib
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "BatchLaplace",
-    "Classifier",
-    "CorrelatedTable",
-    "DiagLaplace",
-    "Disc",
-    "Ei",
-    "Experiment",
-    "Forecasts",
-    "FullAdf",
-    "FullLaplace",
-    "Greedy",
-    "GuardedKg",
-    "Kg",
-    "Link",
-    "LookupTable",
-    "Measuring",
-    "MostUncertain",
-    "OnlineKg",
-    "Posterior",
-    "Random",
-    "ThermalMass",
-    "Thompson",
-    "Ucb",
-    "write_pomdp",
-]
+if TYPE_CHECKING:
+    from eesim_plugins.public import *  # noqa: F403
+else:
+
+    def __getattr__(name: str) -> object:
+        """They load on first use, so that `eesim --help` loads none."""
+        if name == "__all__" or not name.startswith("_"):
+            public = importlib.import_module("eesim_plugins.public")
+            if name in ("__all__", *public.__all__):
+                return getattr(public, name)
+        raise AttributeError(f"module 'eesim_plugins' has no attribute '{name}'", name=name)
+
+    def __dir__() -> list[str]:
+        return list(__getattr__("__all__"))

@@ -41,11 +41,13 @@ from eesim_plugins.general.policies.best_query import BestQuery
 from eesim_plugins.general.policies.evoi import Evoi
 from eesim_plugins.general.policies.fixed import Always, Cheapest, Never
 from eesim_plugins.house.beliefs.comfort import Comfort
-from eesim_plugins.house.beliefs.population import PopulationMean
+from eesim_plugins.house.beliefs.population import PmvBelief, PopulationMean
 from eesim_plugins.house.buildings.one_mass import Known, OneMass
 from eesim_plugins.house.people.overrides import Uncomfortable
+from eesim_plugins.house.people.pmv import Pmv
 from eesim_plugins.house.people.routine import Routine
 from eesim_plugins.house.people.utilities import Bell, Hyperbola
+from eesim_plugins.house.people.voters import Band
 from eesim_plugins.house.planning.lookahead import Induction
 from eesim_plugins.house.planning.monthly import MonthlyPlanner
 from eesim_plugins.house.prices.files import PriceFile
@@ -109,7 +111,14 @@ def eesim_schedules() -> Kinds:
 
 @eesim.hookimpl
 def eesim_utilities() -> Kinds:
-    return {"bell": Bell, "hyperbola": Hyperbola, "true_mean": TrueMean, "from_prior": FromPrior}
+    return {
+        "bell": Bell,
+        "hyperbola": Hyperbola,
+        "band": Band,
+        "pmv": Pmv,
+        "true_mean": TrueMean,
+        "from_prior": FromPrior,
+    }
 
 
 @eesim.hookimpl
@@ -157,6 +166,7 @@ def eesim_beliefs() -> Kinds:
         "forest": Forest,
         "oracle": Oracle,
         "population_mean": PopulationMean,
+        "pmv": PmvBelief,
         "bayes": Bayes,
         "diag_laplace": DiagLaplace,
         "full_laplace": FullLaplace,
@@ -222,6 +232,7 @@ def _household_presets() -> dict[str, dict[str, Any]]:
     return {
         "thermostat": {"controller": "thermostat"},
         "no_questions": {"belief": "population_mean"},
+        "pmv": {"belief": "pmv"},
         "overrides_only": {"belief": "comfort"},
         "recommended": {"belief": "comfort", "policy": "best_query"},
     } | {

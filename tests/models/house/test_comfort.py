@@ -178,7 +178,7 @@ def test_ten_years_of_contradictions_leave_it_finite_and_no_larger():
         query, cuts = eesim.Query.difference(a, b), (0.0,) * (i % 3 == 0)
         value = i % 2 if cuts else 50 * (-1) ** i
         belief.update(eesim.Answer(query, value, time_h, time_h, cuts), 0.0)
-        sizes.append(len(pickle.dumps(belief._mixture)))
+        sizes.append(len(pickle.dumps(belief._posterior._mixture)))
     assert max(sizes[64:]) <= max(sizes[:64])
     assert np.isfinite(belief.expected(at(DIAL_C))).all()
     assert (belief.spread(at(DIAL_C[::40])) > 0).all()

@@ -103,7 +103,7 @@ class Vote(_Priced):
 
     def fault_in(self, query: eesim.Query) -> str | None:
         if query.weights.tolist() == _PAIR and "indoor_c" in query.states:
-            proper = self.sum_about(_middle(query).take(0))[0]
+            proper = self.sum_about(state_voted_on(query).take(0))[0]
             if np.allclose(query.matrix(proper.names), proper.matrix(proper.names)):
                 return None
         return (
@@ -115,7 +115,7 @@ class Vote(_Priced):
         replies = ("cooler", "the same", "warmer")
         if self.present_only:
             return eesim.Wording("Would you like it warmer, cooler or the same?", replies)
-        names = name(_middle(query))
+        names = name(state_voted_on(query))
         question = f"if it were {names.each[0]}, would you want it warmer, cooler or the same"
         return eesim.Wording(names.asking(question), replies)
 
@@ -134,6 +134,6 @@ class TrialKind(eesim.QueryKind):
         return eesim.Wording(names.asking(f"does {names.each[0]} succeed"), ("no", "yes"))
 
 
-def _middle(vote: eesim.Query) -> eesim.States:
+def state_voted_on(vote: eesim.Query) -> eesim.States:
     """The state that a vote is about, on an axis of its own."""
     return vote.states.take([0]).replace(indoor_c=[vote.states["indoor_c"].mean()])

@@ -1,4 +1,4 @@
-"""The belief itself: its options, and how answers and time move it."""
+"""The `comfort` belief: its options, and the posterior that suits its population."""
 
 import copy
 import importlib
@@ -8,35 +8,33 @@ import numpy as np
 from pydantic import Field
 
 import eesim
-from eesim_plugins.general.beliefs.drawing import draw_gaussian
-from eesim_plugins.house.beliefs.curves import SIZE
-from eesim_plugins.house.beliefs.hypotheses import Doubts, hypotheses
-from eesim_plugins.house.beliefs.mixture import Mixture, Sums
-from eesim_plugins.house.beliefs.population import HOUSEHOLDERS, Population
+from eesim_plugins.house.beliefs.band_hypotheses import LEARNED
+from eesim_plugins.house.beliefs.band_posterior import BandPosterior
+from eesim_plugins.house.beliefs.curve_posterior import CurvePosterior
+from eesim_plugins.house.beliefs.hypotheses import Doubts
+from eesim_plugins.house.beliefs.population import HOUSEHOLDERS, Prior
+from eesim_plugins.house.people.voters import Band
 
-_PEOPLE = 64
-_MISFIT_K = 0.06
-"""The curves cannot fit everyone exactly. This times `slope_per_k` is noise in every answer."""
-_FORGETTING_H = 180 * 24
-"""The time in which the hypotheses' chances go back towards their priors."""
+_USUAL_SLOPE_PER_K = 0.5
 
 
 class Comfort(eesim.Belief):
-    """Starts from a population, and leaves it as far as the answers demand.
+    """Starts from a population, and leaves it as far as the answers demand. Its size has a limit.
 
-    It weighs up to 60 Gaussian hypotheses about a person's comfort curve. What it learns at one
-    hour holds at others, unless the answers say otherwise. Its size has a limit.
+    If the population's utility is `band`, it learns the person's neutral, band, noise and mood.
+    Otherwise it weighs up to 60 Gaussian hypotheses about their comfort curve. What it learns at
+    one hour holds at others, unless the answers say otherwise.
     """
 
     needs: ClassVar[tuple[str, ...]] = ("indoor_c", "outdoor_c", "hour", "weekday")
     learns_categories: ClassVar[bool] = True
 
-    population: Population = HOUSEHOLDERS
-    """Whom it expects: by default, people like `household`'s."""
+    population: Prior = HOUSEHOLDERS
+    """Whom it expects: the scenario's `prior`, or else people like `household`'s."""
     doubts: Doubts = Doubts()
     """The prior chance of each way of being unlike them."""
-    slope_per_k: float = Field(default=0.5, gt=0)
-    """What a degree typically matters, in money per hour. It sets the size of every doubt."""
+    slope_per_k: float = Field(default=_USUAL_SLOPE_PER_K, gt=0)
+    """What a degree typically matters, in money per hour. It sets the size of a curve's doubts."""
 
     @classmethod
     def prepare(cls) -> None:
@@ -44,53 +42,53 @@ class Comfort(eesim.Belief):
 
     def check(self, world: eesim.WorldInfo) -> None:
         self.population.check()
+        if not isinstance(self.population.utility, Band):
+            return
+        if self.slope_per_k != _USUAL_SLOPE_PER_K:
+            raise eesim.InputError(
+                "slope_per_k has no effect on people with a band. "
+                "Set population.utility.discomfort_per_h."
+            )
+        if others := self.population.values(1).keys() - set(LEARNED):
+            raise eesim.InputError(
+                f"Of people with a band, it learns only {', '.join(LEARNED)}. "
+                f"Give {min(others)} a value, and no range."
+            )
 
     def setup(self, context: eesim.Context) -> None:
-        people = list(self.population.people(_PEOPLE, context))
-        prior = hypotheses(people, self.doubts, self.slope_per_k)
-        self._prior = prior
         self._log = context.log
-        zeros = np.zeros((len(prior.chances), prior.basis.shape[1]))
-        self._set_mixture(Mixture(np.log(prior.chances), zeros, prior.covariances), 0.0)
+        self._posterior: BandPosterior | CurvePosterior
+        if isinstance(self.population.utility, Band):
+            self._posterior = BandPosterior(self.population, self.doubts)
+        else:
+            self._posterior = CurvePosterior(
+                self.population, self.doubts, self.slope_per_k, context
+            )
 
     def expected(self, states: eesim.States) -> np.ndarray:
-        return self._prior.curves.utilities(states, self._weights[:, None])[..., 0]
+        return self._posterior.expected(states)
 
     def spread(self, states: eesim.States) -> np.ndarray:
-        times_h = np.broadcast_to(states["time_h"], states.shape)
-        spreads = np.empty(states.shape)
-        for time_h in np.unique(times_h).tolist():
-            mixture = self._at(time_h)
-            then = times_h == time_h
-            means, variances, _ = mixture.predict(self._sums(eesim.Query.value(states.take(then))))
-            apart = means - mixture.chances @ means
-            spreads[then] = np.sqrt(mixture.chances @ (variances + apart**2))
-        return spreads
+        return self._posterior.spread(states)
 
     def draw_utilities(
         self, states: eesim.States, count: int, rng: np.random.Generator
     ) -> np.ndarray:
-        mixture = self._at(float(states["time_h"].min()))
-        sums = self._sums(eesim.Query.value(states))
-        means, _, covariances = mixture.predict(sums)
-        return np.array(
-            [
-                draw_gaussian(means[h], covariances[h] @ sums.rows.T, 1, rng)[0]
-                for h in rng.choice(len(means), count, p=mixture.chances)
-            ]
-        )
+        return self._posterior.draw_utilities(states, count, rng)
 
     def update(self, answer: eesim.Answer, noise_sd: float) -> None:
-        self._learn(answer, noise_sd)
-        self._mixture: Mixture = self._mixture.compact()
-        held = self._mixture.chances @ self._prior.traits
-        for doubt, chance in zip(Doubts.model_fields, held, strict=True):
-            self._log(f"comfort.{doubt}", chance)
+        self._posterior.learn(answer, noise_sd)
+        for name, value in self._posterior.settle().items():
+            self._log(f"comfort.{name}", value)
 
     def supposing(self, answer: eesim.Answer, noise_sd: float) -> "Comfort":
         other = copy.copy(self)
-        other._learn(answer, noise_sd)
+        other._posterior = copy.copy(self._posterior)
+        other._posterior.learn(answer, noise_sd)
         return other
+
+    def answer_chances(self, what_if: eesim.WhatIf) -> np.ndarray | None:
+        return self._posterior.answer_chances(what_if)
 
     def preview(self, what_if: eesim.WhatIf) -> eesim.Preview:
         shared = {k: v for k, v in vars(what_if).items() if k not in ("query", "noise_sd")}
@@ -102,52 +100,4 @@ class Comfort(eesim.Belief):
         return eesim.Preview(one.answers[0], probabilities, one.rewards[..., 0, :], blend)
 
     def preview_each(self, what_if: eesim.WhatIfEach) -> eesim.Preview:
-        prior = self._prior
-        mixture = self._at(what_if.time_h)
-        prediction = mixture.predict(self._sums(what_if.queries))
-        noises = self._noise(what_if.noise_sds)
-        answers, probabilities, chances, means = mixture.after_each(
-            prediction, noises, what_if.samples, what_if.cuts, what_if.careless
-        )
-        weights = prior.means.T @ chances.reshape(-1, answers.size)
-        weights += prior.basis @ means.reshape(answers.size, -1).T
-        tables = prior.curves.utilities(what_if.states, weights)
-        return eesim.Preview(
-            answers, probabilities, tables.reshape(*tables.shape[:-1], *answers.shape)
-        )
-
-    def _learn(self, answer: eesim.Answer, noise_sd: float) -> None:
-        time_h = max(answer.answered_h, self._time_h)
-        mixture = self._at(time_h)
-        noise = self._noise(noise_sd, answer.requested)
-        prediction = mixture.predict(self._sums(answer.query))
-        after = mixture.after(prediction, noise, answer.value, answer.cuts, answer.careless)
-        self._set_mixture(after, time_h)
-
-    def _set_mixture(self, mixture: Mixture, time_h: float) -> None:
-        self._mixture = mixture
-        self._time_h = time_h
-        chances = mixture.chances
-        self._weights = chances @ self._prior.means + self._prior.basis @ (chances @ mixture.means)
-
-    def _at(self, time_h: float) -> Mixture:
-        """The mixture, less sure for the time that has passed since the last answer."""
-        mixture = self._mixture
-        prior = self._prior
-        hours = time_h - self._time_h
-        if hours <= 0 or not self.doubts.drifting:
-            return mixture
-        lost = -np.expm1(-hours / _FORGETTING_H)
-        chances = (1 - lost) * mixture.chances + lost * prior.chances
-        covariances = mixture.covariances.widen(hours * prior.drifting)
-        return Mixture(np.log(chances), mixture.means, covariances)
-
-    def _sums(self, queries: eesim.Query) -> Sums:
-        terms = self._prior.curves.features(queries.states) * queries.weights[..., None]
-        features = terms.sum(axis=-2).reshape(-1, SIZE)
-        return Sums(features @ self._prior.basis, self._prior.means @ features.T)
-
-    def _noise(self, noise_sd: np.ndarray | float, requested: bool = True) -> np.ndarray:
-        """Its variance under each hypothesis. An override says nothing of how people answer."""
-        factors = self._prior.noise_factors[:, None] if requested else 1
-        return np.asarray((noise_sd * factors) ** 2 + (_MISFIT_K * self.slope_per_k) ** 2)
+        return self._posterior.preview_each(what_if)

@@ -1,59 +1,15 @@
-"""What an agent assumes about people before it has met one."""
+"""Beliefs that know people in general, and learn nothing of this one."""
 
-from collections.abc import Iterator
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
-from pydantic import ValidationError
 
 import eesim
+from eesim_plugins.general.people.query_kinds import state_voted_on
+from eesim_plugins.house.people import probit
+from eesim_plugins.house.people.voters import Voter
 
-
-class Population(eesim.Options):
-    """A kind of utility, and how its options vary. It is never read from `[user]`."""
-
-    utility: eesim.Utility = eesim.named("hyperbola")
-    """The kind, and the options that have no range."""
-    ranges: dict[str, tuple[float, float] | None] = {}
-    """The low and high ends of each option that varies, uniformly. `false` removes one."""
-
-    def check(self) -> None:
-        known = type(self.utility).model_fields
-        for name, ends in self._ranges.items():
-            advice = f"or remove its range with population.ranges.{name} = false."
-            if name not in known:
-                raise eesim.InputError(
-                    f"The {eesim.label(self.utility)} has no option '{name}'. Mend the name, "
-                    f"{advice} {eesim.suggest(name, known)}"
-                )
-            if not known[name].is_required() and getattr(self.utility, name) != known[name].default:
-                raise eesim.InputError(f"{name} has a value and a range. Drop the value, {advice}")
-            try:
-                for end in ends:
-                    self._person({name: end})
-            except ValidationError as error:
-                problem = error.errors()[0]["msg"].replace("Input", "It", 1)
-                raise eesim.InputError(f"The range of {name} is too wide. {problem}.") from None
-
-    def people(self, count: int, context: eesim.Context) -> Iterator[eesim.Utility]:
-        """Spread evenly over the ranges, and the same in every run."""
-        ends = np.array(list(self._ranges.values())).reshape(len(self._ranges), 2)
-        for shares in _quasi_random(count if len(ends) else 1, len(ends)):
-            values = ends[:, 0] + shares * (ends[:, 1] - ends[:, 0])
-            person = self._person(dict(zip(self._ranges, values.tolist(), strict=True)))
-            person.setup(context)
-            yield person
-
-    @property
-    def _ranges(self) -> dict[str, tuple[float, float]]:
-        return {name: ends for name, ends in sorted(self.ranges.items()) if ends is not None}
-
-    def _person(self, values: dict[str, float]) -> eesim.Utility:
-        kind = type(self.utility)
-        return kind(**{name: getattr(self.utility, name) for name in kind.model_fields} | values)
-
-
-HOUSEHOLDERS = Population(
+HOUSEHOLDERS = eesim.Population(
     ranges={
         "preferred_c": (18.0, 22.0),
         "bias": (0.0, 0.4),
@@ -61,30 +17,30 @@ HOUSEHOLDERS = Population(
         "rounding_k": (1.0, 2.0),
     }
 )
+Prior = Annotated[eesim.Population, eesim.StartsFrom("prior")]
+
+_PEOPLE = 128
 
 
-def _quasi_random(count: int, dimensions: int) -> np.ndarray:
-    """Points (count, dimensions) in the unit cube, in mirrored pairs: Roberts's R-sequence."""
-    ratio = 2.0
-    for _ in range(40):
-        ratio = (1 + ratio) ** (1 / (dimensions + 1))
-    steps = np.arange(count) - (count - 1) / 2
-    return np.asarray((0.5 + steps[:, None] * ratio ** -np.arange(1.0, dimensions + 1)) % 1)
-
-
-class PopulationMean(eesim.Belief):
-    """The mean utility of a population. It learns nothing."""
-
+class _Unlearning(eesim.Belief):
     learns_categories: ClassVar[bool] = True
 
-    population: Population = HOUSEHOLDERS
-    """Whom it expects: by default, people like `household`'s."""
+    def update(self, answer: eesim.Answer, noise_sd: float) -> None:
+        pass
+
+
+class PopulationMean(_Unlearning):
+    """The mean utility of a population. It learns nothing."""
+
+    population: Prior = HOUSEHOLDERS
+    """Whom it expects: the scenario's `prior`, or else people like `household`'s."""
 
     def check(self, world: eesim.WorldInfo) -> None:
         self.population.check()
 
     def setup(self, context: eesim.Context) -> None:
-        self._people = list(self.population.people(128, context))
+        self._people = list(self.population.people(_PEOPLE, context))
+        self._values = self.population.values(_PEOPLE)
         self._key: object = None
 
     def expected(self, states: eesim.States) -> np.ndarray:
@@ -102,5 +58,26 @@ class PopulationMean(eesim.Belief):
             self._key = key if self._mean.shape == shape else None
         return self._mean
 
-    def update(self, answer: eesim.Answer, noise_sd: float) -> None:
-        pass
+    def answer_chances(self, what_if: eesim.WhatIf) -> np.ndarray | None:
+        # With arrays for its options, one voter stands for all the people.
+        return _vote_chances(self.population.utility.model_copy(update=self._values), what_if)
+
+
+class PmvBelief(_Unlearning):
+    """Takes everyone to feel the predicted mean vote. It learns nothing."""
+
+    utility: eesim.Utility = eesim.named("pmv")
+    """The clothing, the activity and the rest."""
+
+    def expected(self, states: eesim.States) -> np.ndarray:
+        return self.utility(states)
+
+    def answer_chances(self, what_if: eesim.WhatIf) -> np.ndarray | None:
+        return _vote_chances(self.utility, what_if)
+
+
+def _vote_chances(people: eesim.Utility, what_if: eesim.WhatIf) -> np.ndarray | None:
+    if not isinstance(people, Voter) or what_if.query.kind != "vote":
+        return None
+    chances = probit.vote_chances(*people.probit(state_voted_on(what_if.query)))
+    return probit.with_carelessness(chances.reshape(3, -1).mean(axis=1), what_if.careless)

@@ -5,7 +5,6 @@ follow that person's posterior. A round scores the guesses once. It then maximis
 the likelihood, which is exact in the population's mean and spread, and quadratic in the rest.
 """
 
-from dataclasses import dataclass
 from itertools import combinations
 from typing import NamedTuple
 
@@ -14,7 +13,7 @@ from scipy.optimize import approx_fprime, minimize
 from scipy.special import logsumexp, ndtri
 from scipy.stats import qmc, special_ortho_group
 
-from eesim_plugins.house.fitting.likelihood import log_likelihoods
+from eesim_plugins.house.fitting.panel import Panel
 from eesim_plugins.house.fitting.parameters import DOUBTS, TYPICAL, WITHIN_A_PERSON, Parameters
 
 _GUESSES = 128
@@ -28,35 +27,6 @@ _LONGEST_MOVE = np.array([2, 0.4, 0.4, 0.4, 0.4, 0.4, 0.4, 0.1, 0.7, 0.7, 0.7])
 _SETTLED = 0.1
 """It stops when no estimate moves by this many standard errors."""
 _NUDGE = 1e-3
-
-
-@dataclass(frozen=True, eq=False)
-class Panel:
-    """Votes, person by person and each person's in order."""
-
-    starts: np.ndarray
-    """Person p has the rows from `starts[p]` to `starts[p + 1]`."""
-    votes: np.ndarray
-    indoor_c: np.ndarray
-    gaps_h: np.ndarray
-    """Since that person's last vote. Infinite for their first."""
-    outdoor_within_k: np.ndarray
-    """The outdoor temperature, less that person's mean."""
-    outdoor_between_k: np.ndarray
-    """For each person: their mean outdoor temperature, less everyone's."""
-
-    def log_likelihoods(self, guesses: np.ndarray, point: np.ndarray) -> np.ndarray:
-        """A guess's neutral is that at the person's own mean outdoor temperature."""
-        given = Parameters.from_unbounded(point)
-        return log_likelihoods(
-            self.indoor_c - given.outdoor_slope * self.outdoor_within_k,
-            self.votes,
-            np.exp(-self.gaps_h / given.mood_h),
-            self.starts,
-            guesses,
-            given.mood_share,
-            given.careless_chance,
-        )
 
 
 class Maximum(NamedTuple):
@@ -167,7 +137,9 @@ class _LocalModel:
         pulls = self._guesses.apart(self._panel, given) @ precision
         weighted = weights[..., None] * pulls
         by_mean = weighted.sum(axis=1)
-        by_covariance = (np.tensordot(weighted, pulls, ((0, 1), (0, 1))) - len(pulls) * precision) / 2
+        by_covariance = (
+            np.tensordot(weighted, pulls, ((0, 1), (0, 1))) - len(pulls) * precision
+        ) / 2
 
         def linear(near: np.ndarray) -> float:
             other = Parameters.from_unbounded(near)

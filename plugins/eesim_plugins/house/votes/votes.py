@@ -5,7 +5,6 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 REPLIES = ("cooler", "no change", "warmer")
-COOLER, SAME, WARMER = range(3)
 
 HOURS_APART = 3.0
 """Votes with no times are taken to be this far apart."""

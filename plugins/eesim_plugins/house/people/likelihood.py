@@ -1,4 +1,4 @@
-"""The chance of each person's run of votes under the probit, with their moods summed out."""
+"""The probit's chances for many people at once, compiled: for one vote, and for runs of them."""
 
 import math
 
@@ -21,6 +21,26 @@ def _below(z: float) -> float:
     entry = np.uint64(position)
     low = _NORMAL[entry]
     return float(low + (position - entry) * (_NORMAL[entry + np.uint64(1)] - low))
+
+
+@kernel(FLOAT, array(2), array(1), FLOAT)
+def chances_in_each_mood(
+    indoor_c: float, people: np.ndarray, mood_shares: np.ndarray, careless: float
+) -> np.ndarray:
+    """(votes, shares, moods, H), for the neutrals, bands and noises (3, H) of some people."""
+    chances = np.empty((3, len(mood_shares), len(MOODS), people.shape[1]))
+    warmth = (indoor_c - people[0]) / people[2]
+    half_band = people[1] / 2 / people[2]
+    for kind, share in enumerate(mood_shares):
+        sharpness = 1 / math.sqrt(1 - share)
+        for mood in range(len(MOODS)):
+            for person in range(people.shape[1]):
+                felt = warmth[person] + math.sqrt(share) * MOODS[mood]
+                cooler = _below(sharpness * (felt - half_band[person]))
+                warmer = _below(sharpness * (-felt - half_band[person]))
+                for vote, chance in enumerate((cooler, 1 - cooler - warmer, warmer)):
+                    chances[vote, kind, mood, person] = (1 - careless) * chance + careless / 3
+    return chances
 
 
 @inlined

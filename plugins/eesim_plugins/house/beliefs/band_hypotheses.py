@@ -1,0 +1,102 @@
+"""Whom the `comfort` belief thinks possible, among people with a band.
+
+Each of H people has a neutral, a band and a noise. Each may have any of K kinds of mood.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+import eesim
+from eesim_plugins.house.beliefs.hypotheses import Doubts
+from eesim_plugins.house.people import probit
+from eesim_plugins.house.people.voters import Band
+
+LEARNED = ("preferred_c", "band_k", "noise_k")
+
+_USUAL = 1536
+_NOISIER = 512
+_STRANGERS_SDS = np.array([3.0, 0.8, 0.8])
+"""Of their neutral, log band and log noise, besides twice the population's variance."""
+_OTHER_MOODS = ((0.4, 48.0), (0.8, 1.5))
+"""Their shares and hours: one that lasts days, and a strong one that soon passes."""
+_STEP_K = 0.25
+_TABLED_C = np.arange(-5, 55 + _STEP_K, _STEP_K)
+
+
+@dataclass(frozen=True, eq=False)
+class BandHypotheses:
+    people: np.ndarray
+    """(3, H): their neutrals, bands and noises."""
+    moods: np.ndarray
+    """(2, K): each kind's share of the noise's variance, and its hours."""
+    chances: np.ndarray
+    """(K, H)"""
+    strangers: slice
+    noisier: slice
+
+    def __deepcopy__(self, memo: Any) -> "BandHypotheses":
+        return self
+
+    def discomfort(self, indoor_c: np.ndarray) -> np.ndarray:
+        """Each person's, along a new last axis."""
+        return discomfort_at(_discomfort_table(self), indoor_c)
+
+    def mean_discomfort(self, weights: np.ndarray) -> np.ndarray:
+        """For weights (H, ...), a table that `discomfort_at` reads."""
+        return np.asarray(_discomfort_table(self) @ weights)
+
+
+def discomfort_at(table: np.ndarray, indoor_c: np.ndarray) -> np.ndarray:
+    """Between the rows of a table (temperatures, columns): (*indoor_c.shape, columns)."""
+    position = np.clip((indoor_c - _TABLED_C[0]) / _STEP_K, 0, len(_TABLED_C) - 1)
+    below = np.minimum(position.astype(int), len(_TABLED_C) - 2)
+    share = (position - below)[..., None]
+    return np.asarray((1 - share) * table[below] + share * table[below + 1])
+
+
+@lru_cache(maxsize=4)
+def _discomfort_table(hypotheses: BandHypotheses) -> np.ndarray:
+    neutral_c, band_k, noise_k = hypotheses.people
+    return probit.discomfort(_TABLED_C[:, None] - neutral_c, band_k, noise_k)
+
+
+def band_hypotheses(population: eesim.Population, doubts: Doubts) -> BandHypotheses:
+    typical = population.utility
+    assert isinstance(typical, Band)
+    values = population.values(_USUAL)
+    usual = np.array([np.full(_USUAL, values.get(n, getattr(typical, n))) for n in LEARNED])
+    chances = doubts.stranger, doubts.noisier, doubts.daily
+    return _hypotheses(usual.tobytes(), (typical.mood_share, typical.mood_h), *chances)
+
+
+@lru_cache(maxsize=4)
+def _hypotheses(
+    people: bytes, mood: tuple[float, float], stranger: float, noisier: float, daily: float
+) -> BandHypotheses:
+    """The runs of a study share these, and with them the table of their discomfort."""
+    usual = np.frombuffer(people).reshape(3, -1)
+    louder = usual[:, :: _USUAL // _NOISIER].copy()
+    louder[2] *= np.resize([2, 4], _NOISIER)
+    groups = usual, _strangers(usual), louder
+    shares = (1 - stranger) * (1 - noisier), stranger, (1 - stranger) * noisier
+    of_people = [np.full(g.shape[1], s / g.shape[1]) for g, s in zip(groups, shares, strict=True)]
+    of_moods = [1 - daily, daily / 2, daily / 2]
+    return BandHypotheses(
+        people=np.hstack(groups),
+        moods=np.array([mood, *_OTHER_MOODS]).T.copy(),
+        chances=np.outer(of_moods, np.concatenate(of_people)),
+        strangers=slice(_USUAL, 2 * _USUAL),
+        noisier=slice(2 * _USUAL, None),
+    )
+
+
+def _strangers(usual: np.ndarray) -> np.ndarray:
+    scores = np.vstack([usual[:1], np.log(usual[1:])]).T
+    mean = scores.mean(axis=0)
+    half = np.random.default_rng(0).standard_normal((_USUAL // 2, 3))
+    unlike = np.concatenate([half, -half[::-1]])  # mirrored, as the population's people are
+    wider = (mean + np.sqrt(2) * (scores - mean) + _STRANGERS_SDS * unlike).T
+    return np.vstack([wider[:1], np.exp(wider[1:])])
