@@ -110,7 +110,7 @@ def reading_column(
     numbers = [i for i in _columns_matching(table, table.number) if i in titled]
     raise table.error(
         f"No header is sure to mean the {what}. Set column to the one that has it, if any does: "
-        f"{_list_columns(table, list(dict.fromkeys(found + numbers)) or titled)}."
+        f"{list_columns(table, list(dict.fromkeys(found + numbers)) or titled)}."
     )
 
 
@@ -171,15 +171,15 @@ def _only_column(
     if found:
         raise table.error(
             f"Several columns could have the {what}. "
-            f"Set {option} to one of: {_list_columns(table, found)}."
+            f"Set {option} to one of: {list_columns(table, found)}."
         )
     raise table.error(
         f"No column has a {what} that can be read. Set {option} to one or more of: "
-        f"{_list_columns(table, range(table.width))}. "
+        f"{list_columns(table, range(table.width))}. "
         "An unusual form also needs time_format, and a count needs time_origin."
     )
 
 
-def _list_columns(table: Table, columns: Sequence[int]) -> str:
+def list_columns(table: Table, columns: Sequence[int]) -> str:
     names = [f'"{table.title(i)}"' if table.header else str(i + 1) for i in columns]
     return ", ".join(names if len(names) <= 20 else [*names[:20], "..."])

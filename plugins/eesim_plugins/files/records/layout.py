@@ -13,7 +13,13 @@ import eesim
 from eesim_plugins.files.records.columns import words
 from eesim_plugins.files.records.options import RecordFile
 from eesim_plugins.files.records.stamps import STAMP
-from eesim_plugins.files.tables.reading import Rows, frame_table, refuse_open_quotes, split_text
+from eesim_plugins.files.tables.reading import (
+    Format,
+    Rows,
+    frame_table,
+    refuse_open_quotes,
+    split_text,
+)
 from eesim_plugins.files.tables.table import NUMBER, Table
 
 _UNIT = re.compile(r"(?i)[\[(]?(°|\\xb0|deg\s?)?[CFK][\])]?|.{0,8}[kM]Wh[\])]?")
@@ -57,7 +63,7 @@ class Sheet:
 def read_sheet(content: bytes, options: RecordFile) -> Sheet:
     """The rows that pass `where`."""
     origin = str(options.path)
-    sheet = (_parquet if content.startswith(b"PAR1") else _text)(content, origin, options)
+    sheet = (read_parquet if content.startswith(b"PAR1") else _text)(content, origin, options)
     table = sheet.table
     for name, values in options.where.items():
         column = table.find(name)
@@ -77,7 +83,7 @@ def _normalized(label: str) -> str:
     return unicodedata.normalize("NFKC", label).casefold().strip(" .")
 
 
-def _parquet(content: bytes, origin: str, options: RecordFile) -> Sheet:
+def read_parquet(content: bytes, origin: str, options: Format) -> Sheet:
     import pyarrow as pa
 
     try:
@@ -137,7 +143,7 @@ def _text(content: bytes, origin: str, options: RecordFile) -> Sheet:
         origin,
         header=header and (header + [""] * len(cells[0]))[: len(cells[0])] if cells else header,
         rows=cells,
-        places=[f"line {line}" for line, _ in data],
+        places=[line for line, _ in data],
         missing=options.missing,
         decimal=options.decimal,
         semicolons=separator == ";",

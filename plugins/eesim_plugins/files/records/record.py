@@ -185,7 +185,7 @@ class TimedRows:
             advice = "If the time of day is in another column, see time_column."
         raise table.error(
             f"It has several readings for {_minute(self.stamps.times[rows[0]])}, "
-            f"here and at {table.places[rows[-1]]}. {advice}",
+            f"here and at {table.place(rows[-1])}. {advice}",
             None,
             rows[0],
         )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import union_categoricals
 
 from eesim_plugins.files.tables.table import Table
 
@@ -31,6 +32,7 @@ STAMP = re.compile(
 TIME_OF_DAY = re.compile(rf"(?=\d\d?(?::|\s*[ap]\.?m)){_CLOCK}", _FLAGS)
 _ADVICE = 'See time_column, or give its form, such as time_format = "%Y-%m-%d %H.%M".'
 _YEAR_LAST = r"^(\d\d?)([-/.])(\d\d?)[-/.](\d+)$"
+_BLOCK = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,17 +72,19 @@ class Stamps:
 
 
 def from_text(
-    texts: "pd.Series[str]", table: Table, column: int, day_first: bool | None, last_hour: int
+    texts: "pd.Series[str]",
+    table: Table,
+    column: int,
+    day_first: bool | None,
+    last_hour: int,
+    one_place: bool = True,
 ) -> Stamps:
     def refuse(wrong: "pd.Series[bool]", problem: str) -> None:
         if wrong.any():
             row = int(wrong.to_numpy().argmax())
             raise table.error(f"{texts.iloc[row]!r} {problem}", column, row)
 
-    matches = {text: STAMP.fullmatch(text) for text in texts.dropna().unique()}
-    found = {text: match.groupdict() for text, match in matches.items() if match}
-    parts = pd.DataFrame.from_dict(found, "index", columns=list(STAMP.groupindex), dtype=object)
-    parts = parts.reindex(texts.astype(object)).reset_index(drop=True).astype("string")
+    parts = _parts(texts)
     given = texts.notna()
     refuse(given & parts["date"].isna(), f"is not a date and time. {_ADVICE}")
 
@@ -89,40 +93,71 @@ def from_text(
     order = {None: "", True: ", read day first", False: ", read month first"}[day_first]
     refuse(given & np.isnat(dates), f"is not a date that exists{order}.")
 
-    hour, minute, second = (
-        parts[name].str.replace(",", ".").astype(float).fillna(0)
-        for name in ("hour", "minute", "second")
-    )
-    half = parts["half"].str.lower().fillna("").astype(str)
-    wrong = (minute > 59) | (second >= 61) | (hour > half.map({"": last_hour}).fillna(12))
+    hour, minute, second = (_numbers(parts[name]) for name in ("hour", "minute", "second"))
+    whole_day = parts["half"].isna()
+    wrong = (minute > 59) | (second >= 61) | (hour > np.where(whole_day, last_hour, 12))
     refuse(wrong, "has no such time of day.")
-    hour = hour.where(half == "", hour % 12 + 12 * (half == "p"))
+    hour = hour.where(whole_day, hour % 12 + 12 * parts["half"].isin(["p", "P"]))
     seconds = pd.to_timedelta((hour * 60 + minute) * 60 + second, "s")
     times = dates + seconds.to_numpy("timedelta64[ms]")
     days = dates.astype("datetime64[D]")
 
-    names = parts["zone"].str.upper()
-    zones = names.replace({"Z": "+0", "UTC": "+0", "GMT": "+0"})
-    offsets = zones.str.extract(r"([+-])(\d\d?):?(\d\d)?$")
-    if names.isna().all():
+    zones = parts["zone"]
+    if zones.isna().all():
         return Stamps(times, dates=days)
-    if offsets[0].isna().all() or (names == "BST").any():  # beside BST, GMT is a clock's winter
+    east = zones.map(_minutes_east, na_action="ignore").astype(float)
+    # Beside BST, GMT is a clock's winter.
+    if east.isna().all() or "BST" in zones.cat.categories.str.upper():
+        names = zones.astype("string").str.upper()
         if parts["end"].notna().any():  # a name after a period is that of its end
-            names = parts["start_zone"].str.upper().fillna(names.dropna().iloc[0])
+            names = parts["start_zone"].astype("string").str.upper().fillna(names.dropna().iloc[0])
         return Stamps(times, abbreviations=names.fillna("").tolist(), dates=days)
-    refuse(given & offsets[0].isna(), "has no offset from UTC, and other rows have one.")
-    east = offsets[1].astype(float) * 60 + offsets[2].astype(float).fillna(0)
-    refuse(given & (east.rank(method="dense") > 3) | (east > 14 * 60), "has no usable offset.")
-    east = east.where(offsets[0].fillna("+") == "+", -east)
+    refuse(given & east.isna(), "has no offset from UTC, and other rows have one.")
+    # Many offsets may be the ends of periods, as in 09:00-10:00.
+    counted = east.abs() if one_place else east.abs().where(parts["second"].isna())
+    refuse((counted.rank(method="dense") > 3) | (east.abs() > 14 * 60), "has no usable offset.")
     shifts = pd.to_timedelta(east, "min").to_numpy("timedelta64[ms]")
     return Stamps(times, shifts, dates=days)
+
+
+def _parts(texts: "pd.Series[str]") -> pd.DataFrame:
+    """The groups of `STAMP`. As categories, each date and each hour is read only once."""
+    nothing = (None,) * STAMP.groups
+    blocks = []
+    for start in range(0, len(texts), _BLOCK):
+        matches = map(STAMP.fullmatch, texts.iloc[start : start + _BLOCK].fillna("").tolist())
+        groups = [match.groups() if match else nothing for match in matches]
+        block = pd.DataFrame(groups, columns=list(STAMP.groupindex), dtype=object)
+        blocks.append({name: _categories(block[name]) for name in STAMP.groupindex})
+    return pd.DataFrame(
+        {name: union_categoricals([each[name] for each in blocks]) for name in STAMP.groupindex}
+    )
+
+
+def _categories(texts: "pd.Series[str]") -> pd.Categorical:
+    codes, distinct = texts.factorize()
+    return pd.Categorical.from_codes(codes.tolist(), pd.Index(distinct, dtype="string"))
+
+
+def _numbers(part: "pd.Series[str]") -> "pd.Series[float]":
+    numbers = part.map(lambda text: float(text.replace(",", ".")), na_action="ignore")
+    return numbers.astype(float).fillna(0)
+
+
+def _minutes_east(zone: str) -> float:
+    """NaN for a name such as CST."""
+    if offset := re.search(r"([+-])(\d\d?):?(\d\d)?$", zone):
+        minutes = 60 * int(offset[2]) + int(offset[3] or 0)
+        return minutes if offset[1] == "+" else -minutes
+    return 0 if zone.upper() in ("Z", "UTC", "GMT") else np.nan
 
 
 def _order(
     dates: "pd.Series[str]", table: Table, column: int, day_first: bool | None
 ) -> bool | None:
     """Whether the day is first, where dates have the year last. None if none does."""
-    triples = dates.str.extract(_YEAR_LAST).dropna()
+    distinct = dates.drop_duplicates().astype("string")
+    triples = distinct.str.extract(_YEAR_LAST).dropna()
     if triples[3].nunique() > max(2, triples[0].nunique(), triples[2].nunique()) and (
         triples[3].str.len().max() == 2
     ):
@@ -138,7 +173,8 @@ def _order(
     if hint := re.search(r"(dd?)\W?mm?\W?yy|mm?\W?dd?\W?yy", table.title(column), re.IGNORECASE):
         return bool(hint[1])
     if (first > 12).any() or (second > 12).any():
-        return bool((first > 12).sum() > (second > 12).sum())
+        rows = dates.value_counts()[distinct[triples.index]].to_numpy()
+        return bool(rows[first > 12].sum() > rows[second > 12].sum())
     if (first == second).all() or (triples[1] == ".").all():  # dots go with the day first
         return True
     row = int(triples.index[(first != second).to_numpy()][0])
@@ -152,13 +188,15 @@ def _order(
 
 def _dates(texts: "pd.Series[str]", day_first: bool | None) -> np.ndarray:
     """NaT for a date that does not exist."""
-    distinct = texts.dropna().drop_duplicates()
+    distinct = texts.dropna().drop_duplicates().astype("string")
     dates: dict[str, pd.Timestamp] = {}
     for date_format, alike in distinct.groupby(distinct.map(lambda t: _date_format(t, day_first))):
         cells = alike if date_format == "mixed" else alike.str.replace("[-.]", "/", regex=True)
         parsed = pd.to_datetime(cells, format=str(date_format), errors="coerce")
         dates.update(zip(alike, parsed, strict=True))
-    return pd.to_datetime(texts.map(dates)).to_numpy("datetime64[ms]")
+    # A gap has the code -1, and so takes the last.
+    known = pd.DatetimeIndex([*map(dates.get, texts.cat.categories), None])
+    return np.asarray(known.to_numpy("datetime64[ms]")[texts.cat.codes])
 
 
 def _date_format(text: str, day_first: bool | None) -> str:

@@ -27,8 +27,10 @@ _DATES_AS_DIGITS = ("%y%m%d%H%M", "%d%m%y%H%M", "%m%d%y%H%M", "%d%m%Y%H", "%m%d%
 _OWN_ORIGIN = re.compile(r"(?i)since(?!.*(1970|epoch))|elapsed")
 
 
-def read_stamps(table: Table, columns: Sequence[int], options: RecordFile) -> Stamps:
-    """Every row has a cell in each of the columns."""
+def read_stamps(
+    table: Table, columns: Sequence[int], options: RecordFile, one_place: bool = True
+) -> Stamps:
+    """Every row has a cell in each of the columns. The rows of `one_place` have few offsets."""
     ways = ("time_format", "time_origin", "period_minutes")
     if len(given := [way for way in ways if getattr(options, way) is not None]) > 1:
         raise table.error(f"Set {given[0]} or {given[1]}, and not both.")
@@ -41,7 +43,7 @@ def read_stamps(table: Table, columns: Sequence[int], options: RecordFile) -> St
     elif options.period_minutes is not None:
         stamps = _from_periods(table, columns, options.period_minutes, options)
     else:
-        stamps = _from_cells(table, columns, options)
+        stamps = _from_cells(table, columns, options, one_place)
     if stamps.yearless:
         return _in_year(stamps, table, options.year)
     if options.year is not None:
@@ -112,7 +114,9 @@ def _from_periods(
     return Stamps(ends, dates=dates, closing=True, from_midnight=True, yearless=days.yearless)
 
 
-def _from_cells(table: Table, columns: Sequence[int], options: RecordFile) -> Stamps:
+def _from_cells(
+    table: Table, columns: Sequence[int], options: RecordFile, one_place: bool = True
+) -> Stamps:
     """`columns` are one of stamps; a date, a time and perhaps a minute; or a date's parts."""
     cells = [pd.Series(table.texts(column), dtype="string") for column in columns]
     parts = [each.str.removesuffix(".0") for each in cells]
@@ -139,7 +143,8 @@ def _from_cells(table: Table, columns: Sequence[int], options: RecordFile) -> St
     if own_column := len(parts) == 2:  # a spreadsheet may have given the date a time of midnight
         dates = parts[0].str.replace(r"[T ]0?0:00(:00)?$", "", regex=True)
         parts = [dates + " " + _clock(parts[1])]
-    stamps = from_text(parts[0], table, columns[0], options.day_first, 25 if own_column else 24)
+    last_hour = 25 if own_column else 24
+    stamps = from_text(parts[0], table, columns[0], options.day_first, last_hour, one_place)
     return replace(stamps, closing=closing, yearless=yearless)
 
 

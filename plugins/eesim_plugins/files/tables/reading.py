@@ -3,8 +3,9 @@
 import csv
 import io
 import re
-from collections import Counter
-from collections.abc import Collection, Sequence
+from collections import Counter, deque
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, Literal
 
@@ -16,6 +17,7 @@ from eesim_plugins.files.tables.table import MISSING, NUMBER, Table
 _SEPARATORS = ("\t", ";", ",", " ")
 _SPACES = " \t\N{NO-BREAK SPACE}"
 _SAMPLE = 200
+_SHARED_CELLS = 50_000
 
 Rows = list[tuple[int, list[str]]]
 """Line numbers and cells."""
@@ -54,12 +56,15 @@ def decode_text(content: bytes, origin: str) -> str:
 
 def split_text(content: bytes, origin: str, options: Format) -> tuple[Rows, str]:
     """The rows that hold anything, and the separator."""
-    text = decode_text(content, origin).replace("\N{MINUS SIGN}", "-")
-    lines = list(io.StringIO(text, newline=None))
-    lines[: options.skip_lines] = ["\n"] * min(options.skip_lines, len(lines))
+    content = decode_text(content, origin).replace("\N{MINUS SIGN}", "-").encode()
+
+    def lines() -> Iterator[str]:
+        for number, line in enumerate(io.TextIOWrapper(io.BytesIO(content), "utf-8")):
+            yield "\n" if number < options.skip_lines else line
+
     try:
-        separator = options.separator or _separator(lines)
-        return _split(lines, separator), separator
+        separator = options.separator or _separator(lines())
+        return _split(lines(), separator), separator
     except csv.Error as error:
         raise eesim.InputError(f"{origin}: It cannot be split into cells: {error}.") from None
 
@@ -88,7 +93,7 @@ def parse_table(
         origin,
         header=cells[0] if has_header else None,
         rows=cells[has_header:],
-        places=[f"line {line}" for line, _ in rows[has_header:]],
+        places=[line for line, _ in rows[has_header:]],
         missing=options.missing,
         decimal=options.decimal,
         semicolons=separator == ";",
@@ -116,6 +121,8 @@ def frame_table(data: Any, origin: str, options: Format) -> Table:
 
 def refuse_open_quotes(rows: Rows, separator: str, width: int, origin: str) -> None:
     for line, row in rows:
+        if "".join(row).isprintable():
+            continue
         inner = [part for cell in row for part in cell.splitlines()[1:]]
         if any(part.count(separator) >= max(1, width - 1) for part in inner):
             raise eesim.InputError(
@@ -124,16 +131,18 @@ def refuse_open_quotes(rows: Rows, separator: str, width: int, origin: str) -> N
             )
 
 
-def _split(lines: Sequence[str], separator: str) -> Rows:
+def _split(lines: Iterable[str], separator: str) -> Rows:
     if separator == " ":
-        lines = [re.sub(r"[ \t]+", " ", line.strip()) + "\n" for line in lines]
+        lines = (re.sub(r"[ \t]+", " ", line.strip()) + "\n" for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ")
-    rows = [(reader.line_num, [cell.strip(_SPACES) for cell in row]) for row in reader]
+    # Equal cells share one string, which halves the memory of a long table.
+    strip = lru_cache(_SHARED_CELLS)(lambda cell: cell.strip(_SPACES))
+    rows = ((reader.line_num, list(map(strip, row))) for row in reader)
     return [(line, row) for line, row in rows if any(row)]
 
 
-def _separator(lines: Sequence[str]) -> str:
-    sample = [line for line in lines if line.strip()][-_SAMPLE:]
+def _separator(lines: Iterable[str]) -> str:
+    sample = deque(filter(str.strip, lines), _SAMPLE)
     for separator in _SEPARATORS:
         widths = Counter(len(row) for _, row in _split(sample, separator))
         if 2 * (widths.total() - widths[1]) > widths.total():
@@ -145,18 +154,17 @@ def _rectangle(rows: Rows, separator: str, comments: bool | None, origin: str) -
     """Rows of one width, and the last line of any title above them."""
     width = Counter(len(row) for _, row in reversed(rows)).most_common(1)[0][0] if rows else 0
     refuse_open_quotes(rows, separator, width, origin)
-    rows = [
-        (line, row)
-        for line, row in rows
-        if not row[0].startswith("#")
-        or comments is False
-        or (comments is None and len(row) == width)
-    ]
+
+    def is_comment(row: list[str]) -> bool:
+        return row[0].startswith("#") and (len(row) != width if comments is None else comments)
+
+    rows = [each for each in rows if not is_comment(each[1])]
     if not rows:
         raise eesim.InputError(f"{origin}: It is empty.")
-    filled = max(
-        max(i for i, cell in enumerate(row, 1) if cell) for _, row in rows if len(row) <= width
-    )
+    filled = 0
+    for _, row in rows:
+        if len(row) <= width and any(row[filled:]):
+            filled = max(i for i, cell in enumerate(row, 1) if cell)
     titled = 0
     while len(rows) > 1 and _is_title(rows[0][1], filled):
         titled = rows.pop(0)[0]
@@ -170,7 +178,8 @@ def _rectangle(rows: Rows, separator: str, comments: bool | None, origin: str) -
             raise eesim.InputError(
                 f"{origin}, line {line}: It has {len(row)} cells, and most lines have {width}."
             )
-    return [(line, row[:filled]) for line, row in rows], titled
+        del row[filled:]
+    return rows, titled
 
 
 def _is_title(row: list[str], width: int) -> bool:

@@ -25,8 +25,8 @@ class Table:
     origin: str
     header: Sequence[str] | None
     rows: Sequence[Sequence[str]]
-    places: Sequence[str]
-    """Where each row stands, such as "line 7"."""
+    places: Sequence[int | str]
+    """Where each row stands: the number of its line, or words such as "row 7"."""
     missing: Sequence[str] = MISSING
     decimal: str | None = None
     semicolons: bool = False
@@ -41,6 +41,10 @@ class Table:
         return replace(
             self, rows=[self.rows[i] for i in rows], places=[self.places[i] for i in rows]
         )
+
+    def place(self, row: int) -> str:
+        place = self.places[row]
+        return place if isinstance(place, str) else f"line {place}"
 
     def title(self, column: int) -> str:
         return self.header[column] if self.header else f"column_{column + 1}"
@@ -101,7 +105,7 @@ class Table:
     def error(
         self, problem: str, column: int | None = None, row: int | None = None
     ) -> eesim.InputError:
-        where = [self.origin] + ([] if row is None else [self.places[row]])
+        where = [self.origin] + ([] if row is None else [self.place(row)])
         if column is not None:
             named = f" ({self.header[column]})" if self.header and self.header[column] else ""
             where.append(f"column {column + 1}{named}")
