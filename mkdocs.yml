@@ -20,6 +20,7 @@ nav:
   - Guides:
       - scenarios.md
       - files.md
+      - vote-files.md
       - studies.md
       - plugins.md
       - house-parts.md

@@ -203,6 +203,10 @@ class Columns:
     def _only(self, role: _Role, sure: Sequence[int]) -> int:
         if len(sure) == 1:
             return sure[0]
+        for column in range(self._table.width):
+            title = self._table.title(column)
+            if not self._first(column) and title.casefold() == role.usual and not sure:
+                raise self._table.error(f"It is empty. Fill it, or give {role.flag}.", column)
         problem = "Several columns could" if sure else "No column is sure to"
         candidates = sure or list(dict.fromkeys(self._possible(role) + self._filled()))
         raise self._table.error(

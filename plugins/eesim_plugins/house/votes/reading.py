@@ -42,10 +42,7 @@ def read_votes(path: Path, options: VoteFile) -> Votes:
     """Raises `eesim.InputError` where the file is wrong or ambiguous, naming the flag to give."""
     notes: list[str] = []
     with _advice_as_flags():
-        table = _read_table(path, options)
-        columns = Columns(table, options, notes)
-        table = _usable_rows(table, columns, notes)
-        votes = _convert(table, columns, options, notes)
+        votes = _from_table(_read_table(path, options), options, notes)
     votes = _without_repeats(votes, notes)
     if other := int((votes.vote == OTHER).sum()):
         notes.append(f'{_rows(other)} left out for the answer "Something else".')
@@ -113,7 +110,7 @@ def _count_rows(content: bytes) -> int:
 def _usable_rows(table: Table, columns: Columns, notes: list[str]) -> Table:
     """Also gives up the columns of times, if too many votes have none."""
     tests = {
-        "having no vote": _vote_cells(table, columns).given(),
+        "having no vote": Cells(table, columns.vote).given(),
         "having no person": _person_cells(table, columns).given(),
         "being cast outdoors": ~_cast_outdoors(table),
         "having no indoor temperature": Cells(table, columns.indoor).given(),
@@ -151,10 +148,14 @@ def _person_cells(table: Table, columns: Columns) -> Cells:
     return Cells(replace(table, missing=MISSING), columns.person)
 
 
-def _vote_cells(table: Table, columns: Columns) -> Cells:
+def _refuse_gaps_on_the_scale(table: Table, column: int, marks: list[str]) -> None:
     """A sensor's mark for a gap, such as 0 or -1, may be a vote."""
-    marks = [mark for mark in table.missing if not re.fullmatch(r"-?[0-3]([.,]0*)?", mark)]
-    return Cells(replace(table, missing=marks), columns.vote)
+    if small := [float(mark) for mark in marks if re.fullmatch(r"[+-]?[0-3](\.0*)?", mark)]:
+        cells = Cells(replace(table, missing=MISSING), column)
+        cells.refuse(
+            [table.number(text or "") in small for text in cells.texts],
+            "could be a vote, and is given to --missing. Empty the cells that are gaps instead.",
+        )
 
 
 def _cast_outdoors(table: Table) -> np.ndarray:
@@ -171,12 +172,15 @@ def _cast_outdoors(table: Table) -> np.ndarray:
     return outdoors
 
 
-def _convert(table: Table, columns: Columns, options: VoteFile, notes: list[str]) -> Votes:
+def _from_table(table: Table, options: VoteFile, notes: list[str]) -> Votes:
+    columns = Columns(table, options, notes)
+    _refuse_gaps_on_the_scale(table, columns.vote, options.missing or [])
+    table = _usable_rows(table, columns, notes)
     time = None
     time_utc = None
     if columns.times:
         time, time_utc = read_times(table, columns.times, options, notes)
-    vote = read_replies(_vote_cells(table, columns), options, notes)
+    vote = read_replies(Cells(table, columns.vote), options, notes)
     indoor_c, unit = read_indoors(Cells(table, columns.indoor), options.unit, notes)
     outdoor_c = np.full(len(vote), np.nan)
     if columns.outdoor is not None:
@@ -203,9 +207,10 @@ def _without_repeats(votes: Votes, notes: list[str]) -> Votes:
     if votes.time is None or len(np.unique(votes.time - votes.time.astype("datetime64[D]"))) == 1:
         return votes
     instants = votes.time if votes.time_utc is None else votes.time_utc
-    who = pd.factorize(votes.person)[0]
-    rows = {"who": who, "when": instants, "vote": votes.vote, "at": votes.indoor_c}
-    repeated = pd.DataFrame(rows).duplicated().to_numpy()
+    keys = (pd.factorize(votes.person)[0], instants.view(np.int64), votes.vote, votes.indoor_c)
+    order = np.lexsort(keys)
+    repeated = np.zeros(len(votes), dtype=bool)
+    repeated[order[1:]] = np.all([np.diff(key[order]) == 0 for key in keys], axis=0)
     if not repeated.any():
         return votes
     count = _rows(int(repeated.sum()))

@@ -110,6 +110,7 @@ def test_other_headers_are_found_in_any_order(header):
         ({"indoor_c": None, "ta": [20] * 3, "top": [21] * 3}, 'one of: "ta", "top"'),
         ({"indoor_c": None, "supply_temp": [14] * 3}, '--indoor-column with one of: "supply_temp"'),
         ({"indoor_c": None, "indoor": [11] * 3}, '--indoor-column with one of: "indoor"'),
+        ({"vote": [""] * 3}, "(vote): It is empty"),
         ({"vote": None, "q1": [-1, 0, 1]}, "--vote-column"),
         ({"t_out": [1] * 3, "outside temp": [2] * 3}, 'one of: "t_out", "outside temp"'),
     ],
@@ -280,9 +281,10 @@ def test_impossible_readings_are_refused(columns, options, says):
 
 
 def test_a_mark_for_a_gap_takes_no_vote_or_id():
-    columns = {"person": [99, 0, 1, 1], "indoor_c": [20, 21, 0, 99], "vote": [0, 1, -1, -1]}
-    votes = read(columns, missing=["0", "99"], scale="preference", neutral=0)
-    assert (votes.person.tolist(), wishes(votes)) == (["99", "0"], [S, W])
+    columns = {"person": [99, 0, 1, 1], "indoor_c": [20, 21, 0, 99]}
+    assert read(columns, missing=["0", "99"]).person.tolist() == ["99", "0"]
+    numeric = columns | {"vote": [1, 0, -1, -1]}
+    assert "'0' could be a vote" in refusal(numeric, missing=["0", "99"], scale="preference")
 
 
 @pytest.mark.parametrize("cells", [[0.4, 0.55], ["40%", "55 %"]])
