@@ -36,7 +36,7 @@ class Scenario:
         return self._variant(variant).agents
 
     def setting(self, key: str, variant: str | None = None) -> Any:
-        """The value at a dotted key, as a file would have it, with defaults. None if it is unset."""
+        """The value at a dotted key, as a file would have it, with defaults. None if unset."""
         prefix = split(key)
         values = {
             ("", *each[len(prefix) :]): convert(

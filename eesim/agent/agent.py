@@ -220,9 +220,8 @@ class Agent:
     def objection_to(self, query: Query) -> str | None:
         """Why one query cannot be asked now, though it may be sound."""
         now = self.observation.state
-        if query.kind in self._kinds.by_name and self._kinds.is_about_the_present(query.kind):
-            if self._kinds.as_of(query, now) != query:
-                return f"a '{query.kind}' can only be about the present state"
+        if query.kind in self.world.present_only_kinds and self._kinds.as_of(query, now) != query:
+            return f"a '{query.kind}' can only be about the present state"
         return self.model.objection_to(query, now)
 
     def wording(self, query: Query) -> Wording:

@@ -116,6 +116,8 @@ class WorldInfo:
     """Only the queries on the lookahead's menu can be asked."""
     lookahead_shape: tuple[int, ...] = ()
     """About the shape of the states at each step ahead, if the lookahead has a grid for each."""
+    present_only_kinds: tuple[str, ...] = ()
+    """The kinds of query that can be asked only about the present state."""
 
     @cached_property
     def feature_names(self) -> tuple[str, ...]:

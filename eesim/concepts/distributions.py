@@ -70,7 +70,8 @@ class Distribution:
             raise InputError(f"{form} takes {FORMS[form].usage}; not {parameters!r}.")
         if len(table) == 1:
             return cls(form, tuple(parameters))
-        follows, correlation = map(table.get, LINKING_KEYS)
+        follows = table.get("follows")
+        correlation: Any = table.get("correlation")
         if not isinstance(follows, str) or not _is_number(correlation) or abs(correlation) > 1:
             raise InputError(
                 "To link two draws, give follows, which names another option of the same table, "

@@ -101,10 +101,6 @@ class View:
         """Where a kind's noisy sum is cut into categories. Empty if its answer is a number."""
         return self._kinds.cuts(kind)
 
-    def is_about_the_present(self, kind: str) -> bool:
-        """Whether a kind can be asked only about `state`."""
-        return self._kinds.is_about_the_present(kind)
-
     def careless(self, kind: str) -> float:
         """The assumed chance that an answer of this kind is picked at random."""
         return self._form(kind)[1]

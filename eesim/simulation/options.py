@@ -120,8 +120,11 @@ class RunOptions(Options):
         return Timing(self.hours or (self.steps or 0) * step_h, step_h)
 
     def describe_world(self) -> WorldInfo:
-        """With the columns that the engine fills, if the world can be overridden."""
+        """With what the user can be asked, and with the columns that overrides fill."""
         info = self.world.describe(self.timing)
+        kinds = self.user.queries
+        if present := tuple(name for name in kinds if kinds[name].is_about_the_present()):
+            info = replace(info, present_only_kinds=present)
         if allowed := self.user.allowed_queries:
             info = replace(info, query_kinds=tuple(allowed))
         if "overrides" not in self.world.offers():

@@ -17,7 +17,7 @@ class _Timed(eesim.Policy):
     needs: ClassVar[tuple[str, ...]] = ("hour", "indoor_c")
 
     every_h: float = Field(default=24.0, ge=0)
-    """It asks once in each such period, as soon as the person could answer. With 0, in each step."""
+    """It asks once in each such period, as soon as the person could answer. With 0, each step."""
     limit: int | None = Field(default=None, ge=0)
     """Stop after this many queries."""
     quiet_hours: Span | None = (22, 7)

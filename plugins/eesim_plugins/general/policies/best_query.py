@@ -66,6 +66,8 @@ class BestQuery(eesim.Policy):
         if self.feature not in world.feature_names:
             hint = eesim.suggest(self.feature, world.feature_names)
             raise eesim.InputError(f"The world has no feature '{self.feature}' to vary. {hint}")
+        if any(self.shifts) and set(self.kinds) <= set(world.present_only_kinds):
+            raise eesim.InputError("These people answer only about the present. Remove shifts.")
         shape = world.lookahead_shape
         # A sketch holds the weather's moves for every step, but rewards only at its moments.
         require_small_lookahead(shape[:1], world.timing, _SKETCH_H, None)
@@ -79,10 +81,6 @@ class BestQuery(eesim.Policy):
 
     def kinds_asked(self) -> tuple[str, ...]:
         return tuple(self.kinds)
-
-    def check_start(self, view: eesim.View) -> None:
-        if any(self.shifts) and all(map(view.is_about_the_present, self.kinds)):
-            raise eesim.InputError("These people answer only about the present. Remove shifts.")
 
     def setup(self, context: eesim.Context) -> None:
         self._rng = context.rng
@@ -112,7 +110,7 @@ class BestQuery(eesim.Policy):
         return eesim.Proposal(query, evoi, declined=evoi <= cost)
 
     def candidates(self, view: eesim.View, kind: str) -> eesim.Query:
-        if view.is_about_the_present(kind):
+        if kind in view.world.present_only_kinds:
             present = view.about(kind, eesim.States.stack([view.state]))
             assert present is not None
             return present

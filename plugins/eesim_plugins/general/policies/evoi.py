@@ -45,6 +45,10 @@ class Evoi(eesim.Policy):
             held = len(world.actions) * self.samples
             require_at_most(_MOST_REWARDS_HELD, held, "It would hold {} values", _FEWER_ACTIONS)
             return
+        if "difference" not in (allowed := world.query_kinds or ["difference"]):
+            raise eesim.InputError(
+                f"It asks for differences, and this scenario allows only: {', '.join(allowed)}."
+            )
         require_at_most(_LONGEST_HORIZON_H, self.horizon_h, "horizon_h is {}", "Shorten it.")
         require_small_lookahead(shape, world.timing, self.horizon_h, "horizon_h")
         states = world.timing.steps_in(self.horizon_h) * math.prod(shape)

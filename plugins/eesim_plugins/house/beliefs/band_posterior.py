@@ -23,7 +23,8 @@ class BandPosterior:
 
     def __init__(self, population: eesim.Population, doubts: Doubts) -> None:
         assert isinstance(population.utility, Band)
-        self._typical = population.utility
+        self._typical: Band = population.utility
+        self._mean: np.ndarray | None = None
         self._prior = band_hypotheses(population, doubts)
         self._stays_each_month = 1 - doubts.drifting
         self._set_chances(self._prior.chances[:, None] * probit.MOOD_CHANCES[:, None], None)
@@ -35,7 +36,7 @@ class BandPosterior:
 
     def spread(self, states: eesim.States) -> np.ndarray:
         each = self._each_utility(states)
-        return np.sqrt((each - (each @ self._people)[..., None]) ** 2 @ self._people)
+        return np.asarray(np.sqrt((each - (each @ self._people)[..., None]) ** 2 @ self._people))
 
     def draw_utilities(
         self, states: eesim.States, count: int, rng: np.random.Generator
@@ -151,7 +152,7 @@ class BandPosterior:
         self._chances = chances
         self._time_h = time_h
         self._people: np.ndarray = chances.sum(axis=(0, 1))
-        self._mean: np.ndarray | None = None
+        self._mean = None
 
 
 def _reweighted(chances: np.ndarray, logs: np.ndarray) -> np.ndarray:

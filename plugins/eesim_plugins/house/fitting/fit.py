@@ -19,6 +19,7 @@ _LEAST_PAIRS = 30
 """Of successive votes on one day, to show their correlation."""
 _WIDE = 1.4
 """An interval for the band or the noise is wide if it reaches this many times the estimate."""
+_FEW_AT_AN_EDGE = 30
 _MAY_BE_ZERO = ("neutral_sd_k", "band_sigma", "noise_sigma", "mood_share", "careless_chance")
 
 
@@ -63,13 +64,13 @@ def fit_people(votes: Votes) -> Fit:
     if no_slope:
         parameters = parameters._replace(outdoor_slope=0.0)
         estimates["outdoor_slope"] = None
-        notes.append(f"{no_slope}, so it cannot show the slope on outdoor temperature. That is 0.")
+        notes.append(f"{no_slope}, so it cannot show how the neutral follows the weather.")
     gaps_h = _gaps_within_days_h(votes)
     estimates["day_correlation"] = None
     if votes.time is None:
         notes.append(
             "The file has no times, so it cannot show the correlation of one day's votes. The mood "
-            f"is fitted to the votes' order, and mood_h assumes that they are {HOURS_APART:g} h apart."
+            f"is fitted to their order, and mood_h assumes that they are {HOURS_APART:g} h apart."
         )
     elif len(gaps_h) < _LEAST_PAIRS:
         notes.append(
@@ -98,7 +99,8 @@ def _estimates(found: Maximum, people: int) -> dict[str, Fitted]:
     reach = stdtrit(people - 1, 0.975)
 
     def at(steps: float) -> np.ndarray:
-        return np.array(Parameters.from_unbounded(found.point + steps * errors))
+        moved: np.ndarray = found.point + steps * errors
+        return np.fromiter(Parameters.from_unbounded(moved), float)
 
     values = at(0)
     ses = (at(1e-3) - at(-1e-3)) / 2e-3
@@ -150,16 +152,13 @@ def _doubts(estimates: dict[str, Fitted | None], panel: Panel) -> list[str]:
             "temperatures for each, would narrow the intervals."
         )
     coolest_c, warmest_c = np.quantile(panel.indoor_c, [0.01, 0.99])
-    if (
-        abs(neutral.value - (coolest_c + warmest_c) / 2) + band.value / 2
-        > (warmest_c - coolest_c) / 2
-    ):
+    half_k = band.value / 2
+    if neutral.value - half_k < coolest_c or neutral.value + half_k > warmest_c:
         doubts.append(
             f"The typical band reaches beyond the temperatures that people met, {coolest_c:.1f} to "
             f"{warmest_c:.1f} C. There it is an extrapolation."
         )
-    if (
-        unwanted := np.bincount(panel.votes, minlength=3)[[probit.COOLER, probit.WARMER]].min()
-    ) < 30:
-        doubts.append(f"One edge of the band rests on only {unwanted} votes.")
+    fewest = np.bincount(panel.votes)[[probit.COOLER, probit.WARMER]].min()
+    if fewest < _FEW_AT_AN_EDGE:
+        doubts.append(f"One edge of the band rests on only {fewest} votes.")
     return doubts

@@ -97,7 +97,7 @@ class _Guesses:
         given = Parameters.from_unbounded(point)
         root = np.linalg.cholesky(given.covariance())
         standard = self.apart(panel, given) @ np.linalg.inv(root).T
-        return _log_density(standard, root) - self._log_densities
+        return np.asarray(_log_density(standard, root) - self._log_densities)
 
     def _place(self) -> None:
         roots = _WIDER * np.linalg.cholesky(self._covariances)
@@ -148,9 +148,8 @@ class _LocalModel:
             return float(by_mean.sum(axis=0) @ other.mean() + trend + spread)
 
         nudges = _NUDGE * np.eye(len(point))
-        return np.array([linear(point + each) - linear(point - each) for each in nudges]) / (
-            2 * _NUDGE
-        )
+        changes = [linear(point + each) - linear(point - each) for each in nudges]
+        return np.array(changes) / (2 * _NUDGE)
 
 
 def _expansion(panel: Panel, guesses: np.ndarray, point: np.ndarray) -> tuple[np.ndarray, ...]:

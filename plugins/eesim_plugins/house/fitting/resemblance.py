@@ -45,7 +45,9 @@ def traits(panel: Panel, votes: np.ndarray) -> np.ndarray:
 
 def content_shares(panel: Panel, votes: np.ndarray) -> np.ndarray:
     """Each person's share of "no change"."""
-    return np.add.reduceat(votes == probit.SAME, panel.starts[:-1], dtype=int) / panel.counts
+    return np.asarray(
+        np.add.reduceat(votes == probit.SAME, panel.starts[:-1], dtype=int) / panel.counts
+    )
 
 
 def simulated_copies(panel: Panel, given: Parameters, count: int) -> Iterator[np.ndarray]:

@@ -93,8 +93,8 @@ def _people(fit: Fit, setting: Callable[[str], Any]) -> Iterator[str]:
     # A quadratic utility that loses the price at the median band's edge has this sum per degree.
     per_k = 4 * _STEP_K * (price or _ASSUMED_DISCOMFORT_PER_H) / (given.band_k / 2) ** 2
     yield ""
-    yield "# People vote by their own band and noise. cut and noise_sd are only what agents are told:"
-    yield "# they suit the median person, for a belief that takes a vote as a sum of utilities."
+    yield "# People vote by their own band and noise. Agents are told only this cut and this"
+    yield "# noise_sd, which suit the median person if a vote is taken as a sum of utilities."
     yield from ["[user.queries.vote]", "present_only = true", f"step_k = {_STEP_K}"]
     yield f"cut = {_number(per_k * given.band_k / 2)}"
     yield from ["", "[user.response]", 'kind = "constant"']
@@ -136,14 +136,20 @@ def _shared(fit: Fit) -> Iterator[str]:
 
 
 def _agents_that_cannot_run(people: str, base: Base) -> Iterator[str]:
+    """Those that could, if the people answered every kind of query."""
     tables = tomllib.loads(people) | {"extends": base.absolute}
+
+    def passes(name: str, overrides: dict[str, Any]) -> bool:
+        try:
+            eesim.read_scenario(tables, agents=[name], overrides=overrides)
+        except eesim.InputError:
+            return False
+        return True
+
     for name in base.agents:
-        if base.setting(f"agents.{_key(name)}.policy"):
-            try:
-                eesim.read_scenario(tables, agents=[name])
-            except eesim.InputError as error:
-                if "this scenario allows only" in str(error):
-                    yield name
+        asks = base.setting(f"agents.{_key(name)}.policy")
+        if asks and not passes(name, {}) and passes(name, {"user.allowed_queries": False}):
+            yield name
 
 
 def _thermostat(name: str, fit: Fit, base: Base) -> Iterator[str]:

@@ -21,7 +21,7 @@ def require_enough(votes: Votes) -> None:
     if (regulars := int((counts >= _LEAST_EACH).sum())) < _LEAST_PEOPLE:
         raise eesim.InputError(
             f"Too few people: a fit needs {_LEAST_PEOPLE} who each voted at least {_LEAST_EACH} "
-            f"times, to tell how people differ from how noisily each votes. The file has {regulars}."
+            f"times, to tell how people differ from their noise. The file has {regulars}."
         )
     if len(votes) < _LEAST_VOTES:
         raise eesim.InputError(

@@ -1,6 +1,7 @@
 """What `eesim fit people` prints."""
 
 import textwrap
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -75,5 +76,5 @@ def _with_errors(fitted: dict[str, float] | None) -> tuple[str, str, str]:
     )
 
 
-def _table(rows: list[tuple[str, ...]], headings: list[str]) -> str:
+def _table(rows: Sequence[tuple[str, ...]], headings: list[str]) -> str:
     return pd.DataFrame(rows, columns=headings).set_index("").rename_axis(None).to_string()

@@ -33,7 +33,7 @@ def cast(warmth: Any, band: Any, noise: Any, mood_share: float, mood: Any, luck:
 
 
 def with_carelessness(chances: np.ndarray, careless: float) -> np.ndarray:
-    return (1 - careless) * chances + careless / 3
+    return np.asarray((1 - careless) * chances + careless / 3)
 
 
 def discomfort(warmth: Any, band: Any, noise: Any) -> np.ndarray:

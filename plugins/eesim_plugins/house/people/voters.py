@@ -19,7 +19,7 @@ class Voter(eesim.Utility):
     discomfort_per_h: Annotated[float, eesim.StartsFrom("user.utility.discomfort_per_h")] = Field(
         default=0.5, ge=0
     )
-    """Money lost at the band's edge. Elsewhere it is in step with the chance of wanting a change."""
+    """Money lost at the band's edge. Elsewhere it follows the chance of wanting a change."""
     humidity_pct: Annotated[float, eesim.StartsFrom("user.utility.humidity_pct")] = Field(
         default=50.0, ge=0, le=100
     )
@@ -39,7 +39,7 @@ class Voter(eesim.Utility):
         self._mood_ends_h = 0.0
 
     def __call__(self, states: eesim.States) -> np.ndarray:
-        return -self.discomfort_per_h * probit.discomfort(*self.probit(states))
+        return np.asarray(-self.discomfort_per_h * probit.discomfort(*self.probit(states)))
 
     def own_category(
         self, query: eesim.Query, past: eesim.Experience, rng: np.random.Generator

@@ -5,9 +5,10 @@ import re
 import numpy as np
 
 from eesim_plugins.files.tables.table import NUMBER
+from eesim_plugins.house.people.probit import COOLER, SAME, WARMER
 from eesim_plugins.house.votes.cells import GAP_ADVICE, Cells
 from eesim_plugins.house.votes.options import VoteFile
-from eesim_plugins.house.votes.votes import COOLER, REPLIES, SAME, WARMER
+from eesim_plugins.house.votes.votes import REPLIES
 
 OTHER = -1
 """Cozie's answer "Something else"."""

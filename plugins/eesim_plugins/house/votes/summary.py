@@ -59,4 +59,4 @@ def _votes_seen(row: dict[str, Any]) -> str:
 def _interval(found: dict[str, float | None]) -> str:
     if found["low"] is None:
         return f"{found['mean']:z.3f}"
-    return "{mean:z.3f} ({low:z.3f} to {high:z.3f})".format(**found)
+    return f"{found['mean']:z.3f} ({found['low']:z.3f} to {found['high']:z.3f})"
