@@ -121,7 +121,7 @@ class BandPosterior:
         return chances_in_each_mood(indoor_c, self._prior.people, self._prior.moods[0], careless)
 
     def _voted_c(self, vote: eesim.Query) -> float:
-        return self._typical.as_in_usual_weather_c(state_voted_on(vote)).item()
+        return float(self._typical.as_in_usual_weather_c(state_voted_on(vote))[0])
 
     def _sums(self, query: eesim.Query, noise_sd: float) -> tuple[np.ndarray, np.ndarray]:
         """Each person's, and the variance of the noise."""
@@ -130,11 +130,11 @@ class BandPosterior:
 
     def _each_utility(self, states: eesim.States) -> np.ndarray:
         indoor_c = self._typical.as_in_usual_weather_c(states)
-        return -self._typical.discomfort_per_h * self._prior.discomfort(indoor_c)
+        return np.asarray(-self._typical.discomfort_per_h * self._prior.discomfort(indoor_c))
 
     def _utilities(self, table: np.ndarray, states: eesim.States) -> np.ndarray:
         indoor_c = self._typical.as_in_usual_weather_c(states)
-        return -self._typical.discomfort_per_h * discomfort_at(table, indoor_c)
+        return np.asarray(-self._typical.discomfort_per_h * discomfort_at(table, indoor_c))
 
     def _at(self, time_h: float) -> np.ndarray:
         """The chances, once moods have had time to pass and the person to change."""

@@ -5,6 +5,7 @@ import io
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from eesim_plugins.house.fitting.fit import Fit
 from eesim_plugins.house.fitting.resemblance import content_shares, simulated_copies
@@ -56,5 +57,6 @@ def _by_person(axes: Axes, fit: Fit) -> None:
         label = None if copy else f"{_COPIES} groups drawn from the fit"
         axes.plot(ranks, np.sort(content_shares(panel, votes)), color="#cccccc", label=label)
     axes.plot(ranks, np.sort(content_shares(panel, panel.votes)), "k.", label="real people")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set_title("How people differ")
     axes.set(xlabel="people, from the least content", ylabel='share of "no change"')

@@ -99,8 +99,7 @@ def _estimates(found: Maximum, people: int) -> dict[str, Fitted]:
     reach = stdtrit(people - 1, 0.975)
 
     def at(steps: float) -> np.ndarray:
-        moved: np.ndarray = found.point + steps * errors
-        return np.fromiter(Parameters.from_unbounded(moved), float)
+        return np.array(Parameters.from_unbounded(found.point + steps * errors))
 
     values = at(0)
     ses = (at(1e-3) - at(-1e-3)) / 2e-3

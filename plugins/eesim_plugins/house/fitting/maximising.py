@@ -17,7 +17,7 @@ from eesim_plugins.house.fitting.panel import Panel
 from eesim_plugins.house.fitting.parameters import DOUBTS, TYPICAL, WITHIN_A_PERSON, Parameters
 
 _GUESSES = 128
-_GUESSES_IF_FEW_VOTES = 512
+_GUESSES_IF_FEW_VOTES = 256
 _FEW_VOTES = 20_000
 _WIDER = 1.3
 """Guesses spread this much more than the posterior, so that they reach its tails."""
@@ -149,7 +149,7 @@ class _LocalModel:
 
         nudges = _NUDGE * np.eye(len(point))
         changes = [linear(point + each) - linear(point - each) for each in nudges]
-        return np.array(changes) / (2 * _NUDGE)
+        return np.divide(changes, 2 * _NUDGE, dtype=float)
 
 
 def _expansion(panel: Panel, guesses: np.ndarray, point: np.ndarray) -> tuple[np.ndarray, ...]:
