@@ -50,6 +50,8 @@ CASES = {
         ["recommended", "thermostat", "idle"],
     ),
     "household-binary": ("household-binary", {"hours": 24}, None),
+    "household-fitted": ("household-fitted", {"hours": 30, **COLD_START}, None),
+    "household-pmv": ("household-fitted", {"hours": 4, **COLD_START}, ["pmv"]),
     "household-budget": ("household-budget", {"hours": 12}, None),
     "household-variants": (
         "household-variants",

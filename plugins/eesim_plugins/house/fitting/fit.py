@@ -121,7 +121,7 @@ def _gaps_within_days_h(votes: Votes) -> np.ndarray:
     for lag in range(1, 21):
         paired = (dates[lag:] == dates[:-lag]) & (person[lag:] == person[:-lag])
         gaps.append((times[lag:] - times[:-lag])[paired] / np.timedelta64(1, "h"))
-    return np.abs(np.concatenate(gaps))
+    return np.asarray(np.abs(np.concatenate(gaps)))
 
 
 def _day_correlation(found: Maximum, gaps_h: np.ndarray, people: int) -> Fitted:
