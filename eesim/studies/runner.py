@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from eesim.gc_settings import collecting_seldom
 from eesim.errors import InputError
 from eesim.studies.execution import Executor, FinishedTask, Task
 from eesim.studies.files_read import from_column
@@ -142,7 +143,7 @@ def _run_jobs(
     early = set()
     stored = 0
     digests = {read.name: read.digest for read in plan.files_read}
-    with closing(finishing):
+    with closing(finishing), collecting_seldom():
         for finished in finishing:
             if finished is not None:
                 completed = _on_the_same_files(finished, digests).outcome.completed

@@ -21,10 +21,12 @@ def without_gaps(series: eesim.Series) -> eesim.Series:
 def hourly_climate(source: eesim.Series, lived: Sequence[Stretch] = ()) -> eesim.Series:
     """Hourly readings of a source, without those that a run lives through."""
     times = whole_hours(source)
-    times = times[np.isfinite(source.at(times))]
+    rows = source.rows(times)
+    known = np.isfinite(source.values[rows])
+    times = times[known]
+    rows = rows[known]
     if not len(times):
         raise eesim.InputError("The weather must cover at least an hour.")
-    rows = source.rows(times)
     whole = source.end - source.start + np.timedelta64(2, "D")  # any longer only goes round again
     seen = [
         source.rows(np.append(s.start, source.times_within(s.start, min(s.end, s.start + whole))))

@@ -132,10 +132,13 @@ def _draw_start(
     start: InMonths, hours: float, coverage: Coverage, rng: np.random.Generator
 ) -> np.datetime64:
     candidates = coverage.starts()
-    months = coverage.clock.local(candidates).astype("datetime64[M]").astype(int) % 12 + 1
-    fits = np.isin(months, start.months) & coverage.fits(candidates, hours)
+    fits = coverage.fits(candidates, hours)
+    within = ""
+    if start != InMonths():
+        months = coverage.clock.local(candidates).astype("datetime64[M]").astype(int) % 12 + 1
+        fits &= np.isin(months, start.months)
+        within = f" from a start in the months {list(start.months)}"
     if not fits.any():
-        within = "" if start == InMonths() else f" from a start in the months {list(start.months)}"
         raise coverage.no_room(f"{hours:g} h{within}")
     # The first that fits from a shuffle of all, so that a longer run mostly keeps its start.
     order = rng.permutation(len(candidates))

@@ -1,5 +1,6 @@
 """Synthetic weather with the statistics of Austin, Texas, in 2018 (standard time)."""
 
+import math
 from functools import lru_cache
 
 import numpy as np
@@ -15,6 +16,9 @@ COLDEST_HOUR = 6.5
 WARMEST_HOUR = 15.0
 CYCLE_K = 8.9
 """From trough to peak. With the anomaly on top, a day's range comes to the observed 10.6 K."""
+_REACH_H = 1000
+"""Further apart than this, one hour's noise adds less to another's anomaly than rounding does."""
+_FFT_BLOCK = 4096
 
 
 class Austin(eesim.Weather):
@@ -30,8 +34,9 @@ class Austin(eesim.Weather):
 
     def series(self) -> eesim.Series:
         times, usual_c, spread_k, gains = _climate(self.years)
-        white = np.fft.rfft(self._rng.standard_normal(len(times)))
-        values = usual_c + spread_k * np.fft.irfft(gains * white, len(times))
+        white = np.pad(self._rng.standard_normal(len(times)), _REACH_H, "wrap")
+        anomaly = np.fft.irfft(gains * np.fft.rfft(white, _fft_length(len(times))))
+        values = usual_c + spread_k * anomaly[2 * _REACH_H : len(white)]
         return eesim.Series(times, values, repeats=True, utc_offset_h=self._offset_h)
 
 
@@ -73,4 +78,10 @@ def _gains(count: int) -> np.ndarray:
     hour, day = -np.log([AUTOCORRELATION[1], AUTOCORRELATION[24]])
     lags = np.minimum(np.arange(count), count - np.arange(count))
     correlation = np.exp(-np.minimum(hour * lags ** (np.log(day / hour) / np.log(24)), 50))
-    return np.asarray(np.sqrt(np.fft.rfft(correlation).real.clip(0)))
+    weights = np.fft.irfft(np.sqrt(np.fft.rfft(correlation).real.clip(0)))
+    return np.fft.rfft(weights[np.arange(-_REACH_H, _REACH_H + 1)], _fft_length(count))
+
+
+def _fft_length(count: int) -> int:
+    """A round one, as the hours of four years have a large prime factor, which is very slow."""
+    return _FFT_BLOCK * math.ceil((count + 2 * _REACH_H) / _FFT_BLOCK)
