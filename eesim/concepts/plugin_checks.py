@@ -64,9 +64,7 @@ def checked_action(chooser: Component, action: object, world: WorldInfo) -> str:
 
 
 def finite(array: np.ndarray) -> bool:
-    if array.size <= _FEW:
-        return all(map(math.isfinite, array.ravel().tolist()))
-    return bool(np.isfinite(array).all())
+    return False not in np.isfinite(array).tobytes()  # `all` takes several times as long to start
 
 
 def _any_negative(array: np.ndarray) -> bool:

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eesim.concepts.states import States, joint_shape
+from eesim.concepts.states import States, filled, joint_shape
 
 
 @dataclass(frozen=True, init=False, eq=False)
@@ -26,10 +26,9 @@ class Query:
         shape = joint_shape(states.shape, weights.shape)
         if not shape or not shape[-1]:
             raise ValueError("A query needs an axis with one entry for each of its states.")
-        whole = States({name: _filled(shape, value) for name, value in states.items()})
         object.__setattr__(self, "kind", kind)
-        object.__setattr__(self, "states", whole)
-        object.__setattr__(self, "weights", _filled(shape, weights))
+        object.__setattr__(self, "states", states.filled(shape))
+        object.__setattr__(self, "weights", filled(shape, weights))
 
     def __eq__(self, other: object) -> bool:
         return (
@@ -70,13 +69,6 @@ class Query:
     def shape(self) -> tuple[int, ...]:
         """The batch's shape: () for one query."""
         return self.states.shape[:-1]
-
-
-def _filled(shape: tuple[int, ...], value: np.ndarray) -> np.ndarray:
-    """A read-only copy."""
-    whole = value.copy() if value.shape == shape else np.full(shape, value)
-    whole.setflags(write=False)
-    return whole
 
 
 @dataclass(frozen=True)

@@ -98,6 +98,10 @@ class States:
             }
         )
 
+    def filled(self, shape: Shape) -> "States":
+        """A copy in which every feature has this whole shape."""
+        return States({name: filled(shape, value) for name, value in self._features.items()})
+
     def matrix(self, names: Sequence[str]) -> np.ndarray:
         """The named features as floats, with shape (*shape, len(names))."""
         values = list(map(self._given, names))
@@ -139,6 +143,14 @@ def _getter(names: tuple[str, ...]) -> Callable[[Mapping[str, Any]], tuple[float
 @lru_cache(maxsize=1024)
 def joint_shape(*shapes: Shape) -> Shape:
     return np.broadcast_shapes(*shapes)
+
+
+def filled(shape: Shape, value: float | np.ndarray) -> np.ndarray:
+    """A read-only copy, broadcast to a shape."""
+    whole = np.empty(shape, value.dtype if isinstance(value, np.ndarray) else type(value))
+    whole[...] = value
+    whole.setflags(write=False)
+    return whole
 
 
 def _read_only(value: ArrayLike) -> np.ndarray:
