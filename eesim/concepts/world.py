@@ -39,7 +39,7 @@ class Sketch:
     """For tables (*states.shape, batch), what acting well under each would earn: (batch,)."""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Outlook:
     """Numbers that an agent knows besides the state, such as the prices that it foresees."""
 
@@ -121,7 +121,7 @@ def tied_best(values: np.ndarray) -> np.ndarray:
     return np.asarray(values >= top - 1e-12 * abs(top))
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Step:
     """A step that has just ended."""
 
@@ -147,7 +147,7 @@ class Whereabouts:
     """Neither changes before this time."""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Outcome:
     """What a step came to, as money for the whole step."""
 

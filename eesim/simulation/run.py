@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from eesim.concepts.agent import Controller
 from eesim.concepts.events import Event
 from eesim.concepts.observation import Observation
 from eesim.concepts.plugin_checks import checked, checked_action, label
@@ -362,9 +363,11 @@ class Run:
 
     def _policy_value(self) -> float | None:
         every = self._stage.policy_value_every_steps
-        if not every or self._step % every or not self.view.has_lookahead:
-            return None
         controller = self.agent.controller
+        if not every or self._step % every or type(controller).plan is Controller.plan:
+            return None
+        if not self.view.has_lookahead:
+            return None
         plan = controller.plan(self.view)
         if plan is None:
             return None

@@ -28,13 +28,13 @@ class _FatigueAndNight(eesim.Cost):
 
     def _multiplier(self, past: eesim.Experience) -> float:
         factor = 1.0
-        if self.fatigue:
+        if self.fatigue and len(past.asked_h):
             first = past.asked_h.searchsorted(
                 past.time_h - _FATIGUE_TIME_CONSTANTS * self.fatigue_h
             )
             ages_h = past.time_h - past.asked_h[first:]
             factor += self.fatigue * np.exp(-ages_h / self.fatigue_h).sum()
-        if self.night_factor != 1 and within(past.now["hour"], self.night_hours):
+        if self.night_factor != 1 and within(past.now.number("hour"), self.night_hours):
             factor *= self.night_factor
         return factor
 

@@ -3,6 +3,7 @@
 import bisect
 import math
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,6 +47,12 @@ HEATING = PumpCurve(
     (-39, -8.3, 0, 8.3, 15), (0.22, 0.74, 0.88, 1.01, 1.08), (0, 0.63, 0.8, 1, 1.17)
 )
 COOLING = PumpCurve((25, 35, 45), (1.33, 0.99, 0.72), (1.08, 0.99, 0.89))
+
+
+@lru_cache(maxsize=2)
+def _pump_factors(heating: bool, outdoor_c: float) -> tuple[float, float]:
+    """Kept, as a step asks about many actions in the same weather."""
+    return (HEATING if heating else COOLING).at(outdoor_c)
 
 
 class ModelError(eesim.Options):
@@ -101,7 +108,7 @@ class ThermalMass:
         cop = self.cop
         most_kw = self.capacity_kw
         if self.heat_pump:
-            cop_factor, capacity_factor = (HEATING if share > 0 else COOLING).at(outdoor_c)
+            cop_factor, capacity_factor = _pump_factors(bool(share > 0), float(outdoor_c))
             cop = max(cop * cop_factor, min(cop, 1))  # none is worse than a resistor
             most_kw *= capacity_factor
         heat_kw = share * (most_kw + self.backup_kw) if share > 0 else share * most_kw

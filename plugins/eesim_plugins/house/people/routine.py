@@ -17,6 +17,7 @@ _MARGIN_DAYS = 3
 _WEEKS = 400
 """How many imagined weeks the agent's chances are counted over."""
 _SLOTS_PER_H = 4
+_SLOT = _HOUR // _SLOTS_PER_H
 _WEEK = 168 * _SLOTS_PER_H
 
 
@@ -94,8 +95,8 @@ class Routine(eesim.Schedule):
         """Counted over the imagined weeks in which the person is doing now what is seen."""
         home, awake = seen.row(("home", "awake"))
         doing = (_UP if awake else _ASLEEP) if home else _AWAY
-        slot = int(float((now - _A_MONDAY) / _HOUR) * _SLOTS_PER_H)
-        later = ((times - _A_MONDAY) / _HOUR * _SLOTS_PER_H).astype(np.int64) - slot
+        slot = int((now - _A_MONDAY) / _SLOT)
+        later = ((times - _A_MONDAY) / _SLOT).astype(np.int64) - slot
         return self._chances(doing, slot % _WEEK, later.tobytes())
 
     def _luck_on(self, day: int) -> np.ndarray:
@@ -104,16 +105,12 @@ class Routine(eesim.Schedule):
 
     def _count(self, doing: int, slot: int, later: bytes) -> eesim.States:
         """`later` holds how many slots after `slot` each time is."""
-        weeks = self._habit()
-        slots = slot + np.frombuffer(later, np.int64)
-        alike = np.flatnonzero(weeks[slot] == doing)
+        habit = self._habit()
+        alike = (habit[slot, 0] == doing).nonzero()[0]
         alike = alike if len(alike) else np.arange(_WEEKS)
-        parts = np.empty((len(slots), len(alike)), np.int8)
-        for ahead in np.unique(slots // _WEEK).tolist():
-            rows = slots // _WEEK == ahead
-            parts[rows] = weeks[slots[rows] % _WEEK].take(alike + ahead, axis=1, mode="wrap")
-        home = (parts != _AWAY).mean(axis=1)
-        asleep = (parts == _ASLEEP).mean(axis=1)
+        weeks, slots = np.divmod(slot + np.frombuffer(later, np.int64), _WEEK)
+        parts = habit[slots, weeks % _WEEKS].take(alike, axis=1)
+        home, asleep = np.array([parts != _AWAY, parts == _ASLEEP]).sum(axis=2) / len(alike)
         return eesim.States(home=home, awake=1 - asleep / np.maximum(home, 1e-9))
 
     def _changes_around(self, first_week: int, last_week: int) -> np.ndarray:
@@ -121,10 +118,11 @@ class Routine(eesim.Schedule):
         return self._changes(days, np.concatenate([self._luck(day) for day in days.tolist()]))
 
     def _imagine(self) -> np.ndarray:
-        """The part of the day by (slot, week), in many weeks, none of them real."""
+        """The part of the day by (slot, weeks later, week), in many weeks, none of them real."""
         changes = self._changes(np.arange(7 * _WEEKS), self._imagined_luck)
         parts = _part(changes, np.arange(_WEEKS * _WEEK) / _SLOTS_PER_H)
-        return parts.reshape(_WEEKS, _WEEK).T.copy()
+        twice_round = np.tile(parts.reshape(_WEEKS, _WEEK).T, 2)
+        return np.lib.stride_tricks.sliding_window_view(twice_round, _WEEKS, axis=1)
 
     def _changes(self, days: np.ndarray, luck: np.ndarray) -> np.ndarray:
         """When each part of these days ends. Days and hours count from `_A_MONDAY`."""

@@ -62,16 +62,16 @@ class HouseLookahead(eesim.Lookahead):
 
     def outlook(self) -> dict[str, eesim.Outlook]:
         """Those `ahead` are for the start of each later step, as far as the horizon."""
+        from eesim_plugins.house.planning.spreading import mean_and_sd
+
         forecasts = self._forecasts
-        chances = self._outdoor_chances()
-        mean_c = chances @ forecasts.outdoor_c
-        variance = (chances * (forecasts.outdoor_c - mean_c[:, None]) ** 2).sum(axis=1)
+        mean_c, sd_k = mean_and_sd(self._outdoor_chances(), forecasts.outdoor_c)
         after_c, action_costs = self._effects
         outlook = {
             "price_per_kwh": eesim.Outlook(forecasts.price_per_kwh),
             "price_ahead_per_kwh": eesim.Outlook(forecasts.prices(self.stages)),
             "outdoor_ahead_c": eesim.Outlook(mean_c),
-            "outdoor_ahead_sd_k": eesim.Outlook(np.sqrt(variance), low=0),
+            "outdoor_ahead_sd_k": eesim.Outlook(sd_k, low=0),
             "indoor_after_c": eesim.Outlook(after_c),
             "action_costs": eesim.Outlook(action_costs),
         }
