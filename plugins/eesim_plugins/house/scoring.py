@@ -10,7 +10,7 @@ import eesim
 from eesim_plugins.house.surroundings.clock import Clock
 
 IDEAL_K = 0.1
-_STATES_AT_ONCE = 16_000
+_STATES_AT_ONCE = 50_000
 _WHOLE_NUMBERS = ("day", "weekday")
 
 
