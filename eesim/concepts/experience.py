@@ -82,13 +82,12 @@ class Memory:
         self, now: States, time_h: float, *, present: bool = True, attentive: bool = True
     ) -> Experience:
         past = object.__new__(Experience)
-        vars(past).update(
-            now=now.only(self._features),
-            time_h=time_h,
-            present=present,
-            attentive=attentive,
-            _source=(self, self._rows.length, self._asked_h.length),
-        )
+        fields = vars(past)
+        fields["now"] = now.only(self._features)
+        fields["time_h"] = time_h
+        fields["present"] = present
+        fields["attentive"] = attentive
+        fields["_source"] = self, self._rows.length, self._asked_h.length
         return past
 
     def _arrays(self, states: int, queries: int) -> dict[str, object]:

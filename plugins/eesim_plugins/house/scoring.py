@@ -1,8 +1,10 @@
 """Comfort and the trace's columns, worked out for a stretch of steps at a time."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +16,8 @@ _STATES_AT_ONCE = 50_000
 _WHOLE_NUMBERS = ("day", "weekday")
 
 
-class LoggedStep(NamedTuple):
+@dataclass(slots=True)
+class LoggedStep:
     """All but the last three are as at its start."""
 
     state: eesim.States
@@ -58,15 +61,14 @@ class Scorer:
         self, steps: Sequence[LoggedStep], states: eesim.States, utility: eesim.Valuation
     ) -> dict[str, list[Any]]:
         states = states if states.shape else _stacked(steps)
-        logged = dict(zip(LoggedStep._fields, map(list, zip(*steps, strict=True)), strict=True))
-        steady = np.array(logged["steady_ms"], "datetime64[ms]")
+        steady = np.array([step.steady_ms for step in steps], "datetime64[ms]")
         columns = {
             "time": self._clock.local(steady).tolist(),
             "time_utc": self._clock.utc(steady),
             "ideal_c": self._ideals(states, utility),
         }
         for name in ("context", "price_per_kwh", "heat_kw", "energy_kwh"):
-            columns[name] = logged[name]
+            columns[name] = list(map(attrgetter(name), steps))
         for name in ("indoor_c", "outdoor_c"):
             columns[name] = states[name].tolist()
         for name in ("home", "awake") if "home" in states else ():

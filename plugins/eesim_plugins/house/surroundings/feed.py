@@ -1,6 +1,7 @@
 """The weather feed: the outdoor temperature, the price and who is home. Each holds a while."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import chain, groupby, repeat
 from typing import NamedTuple
 
@@ -21,7 +22,8 @@ class Sensors(NamedTuple):
     price_per_kwh: float
 
 
-class Reading(NamedTuple):
+@dataclass(slots=True)
+class Reading:
     outdoor_c: float
     home: float
     awake: float
