@@ -67,7 +67,7 @@ class Bounds:
                     "drawn here."
                 )
         values = np.concatenate([seen[name] for name in self._boxes], axis=None)
-        for at in np.flatnonzero((values < self._low) | (values > self._high)):
+        for at in ((values < self._low) | (values > self._high)).nonzero()[0]:
             raise PluginError(
                 f"The observation '{self._names[at]}' has {values[at]:g}, beyond the bounds of "
                 f"{self._low[at]:g} to {self._high[at]:g} that the world declares."

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import astuple
+from dataclasses import asdict
 
 import numpy as np
 
@@ -32,7 +32,9 @@ class Episode:
         self.outlook: Mapping[str, Outlook] = {}
         """The lookahead's, as last observed."""
         self._max_per_step = max_per_step
-        self._limited = np.isfinite(astuple(run.view.allowance))
+        self._limited = [
+            name for name, left in asdict(run.view.allowance).items() if left < math.inf
+        ]
         self._open: list[tuple[int, int]] = []
         """The item and the id of each query whose answer is awaited."""
         self._asked = 0  # in this step
@@ -65,7 +67,8 @@ class Episode:
         run = self.run
         names = run.info.feature_names
         self._askable: list[Query | None] = [None] * len(self.menu.names)
-        costs, noise_sds = np.zeros((2, len(self._askable)))
+        costs = np.zeros(len(self._askable))
+        noise_sds = np.zeros(len(self._askable))
         for record in run.books.queries[self._read :]:
             if not record.requested:
                 self._wanted = record.query.states.take(0).matrix(names)
@@ -93,8 +96,8 @@ class Episode:
             "person": np.array([view.past.present, view.past.attentive, view.overridden], float),
             "spent": np.array([view.spent]),
         }
-        if self._limited.any():
-            left = np.array([*vars(view.allowance).values()], float)[self._limited]
+        if self._limited:
+            left = np.array([getattr(view.allowance, name) for name in self._limited], float)
             seen["allowance"] = left.clip(0, math.inf)  # rounding can leave a little less than 0
         if view.has_lookahead:
             self.outlook = type(view.lookahead).outlook(view.lookahead)
@@ -110,13 +113,17 @@ class Episode:
 
     def _news(self) -> Observation:
         """For each item: the answers since the last observation, and its queries still open."""
-        total, count, waiting = np.zeros((3, len(self.menu.names)))
+        answers: list[list[float]] = [[] for _ in self.menu.names]
+        waiting = np.zeros(len(answers))
         records = self.run.books.queries
         for item, query_id in self._open:
             record = records[query_id]
             waiting[item] += record.status == "pending"
             if record.answer is not None:
-                total[item] += record.answer
-                count[item] += 1
+                answers[item].append(record.answer)
         self._open = [each for each in self._open if records[each[1]].status == "pending"]
-        return {"answers": total / np.maximum(count, 1), "answered": count, "open": waiting}
+        return {
+            "answers": np.array([sum(each) / max(len(each), 1) for each in answers]),
+            "answered": np.array([float(len(each)) for each in answers]),
+            "open": waiting,
+        }

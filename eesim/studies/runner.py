@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from eesim.gc_settings import collecting_seldom
 from eesim.errors import InputError
+from eesim.gc_settings import collecting_seldom
 from eesim.studies.execution import Executor, FinishedTask, Task
 from eesim.studies.files_read import from_column
 from eesim.studies.plan import Study

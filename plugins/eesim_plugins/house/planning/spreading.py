@@ -82,12 +82,13 @@ def carry_forward(first: np.ndarray, moves: np.ndarray) -> np.ndarray:
 @kernel(array(2), array(1))
 def mean_and_sd(chances: np.ndarray, centres: np.ndarray) -> np.ndarray:
     """(2, T): of each of T distributions over the buckets."""
-    found = np.zeros((2, len(chances)))
+    found = np.empty((2, len(chances)))
     for t in range(len(chances)):
         mean = variance = 0.0
         for c in range(len(centres)):
             mean += chances[t, c] * centres[c]
         for c in range(len(centres)):
             variance += chances[t, c] * (centres[c] - mean) ** 2
-        found[:, t] = mean, math.sqrt(variance)
+        found[0, t] = mean
+        found[1, t] = math.sqrt(variance)
     return found

@@ -52,9 +52,9 @@ class TimeOfUse(eesim.Price):
         days, ticks = np.divmod(times.astype("datetime64[ms]", copy=False).view(np.int64), _DAY_MS)
         if not days.size:
             return np.empty(days.shape)
-        first = int(days.min())
+        first = days.item(days.argmin())
         part = self._starts_h.searchsorted(ticks / _HOUR_MS, "right") - 1
-        return np.asarray(self._days(first, int(days.max()))[days - first, part])
+        return np.asarray(self._days(first, days.item(days.argmax()))[days - first, part])
 
     def foreseen(self, now: np.datetime64, times: np.ndarray) -> np.ndarray:
         return self(times)

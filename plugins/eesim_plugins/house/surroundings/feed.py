@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, groupby, repeat
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -67,17 +67,9 @@ def _months(stretch: Stretch, outside: Surroundings) -> Iterator[Iterator[Readin
             awake,
             until,
             map(sensors.__getitem__, prices),
-            _whereabouts(home, awake, until),
+            map(_whereabouts, home, awake, until),
         )
 
 
-def _whereabouts(
-    home: list[float], awake: list[float], until_h: list[float]
-) -> Iterator[eesim.Whereabouts]:
-    """One for each reading. Those between two of the person's changes share it."""
-    count = 0
-    for (is_home, is_awake), alike in groupby(zip(home, awake, strict=True)):
-        length = len(list(alike))
-        count += length
-        where = eesim.Whereabouts(bool(is_home), bool(is_home and is_awake), until_h[count - 1])
-        yield from repeat(where, length)
+def _whereabouts(home: float, awake: float, until_h: float) -> eesim.Whereabouts:
+    return eesim.Whereabouts(bool(home), bool(home and awake), until_h)

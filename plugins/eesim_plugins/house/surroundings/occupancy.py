@@ -33,7 +33,7 @@ class Occupancy:
         if self.schedule is None:
             return _always(len(times) - 1)
         local = self.clock.local(times)
-        present = eesim.States({name: seen.number(name) for name in _NAMES})
+        present = eesim.States(home=seen.number("home"), awake=seen.number("awake"))
         chances = self.schedule.foreseen_from(present, local[0], local[1:])
         return _read(self.schedule, chances, len(times) - 1)
 
@@ -44,7 +44,7 @@ def _always(count: int) -> np.ndarray:
 
 
 def _read(schedule: eesim.Schedule, states: eesim.States, count: int) -> np.ndarray:
-    if not isinstance(states, eesim.States) or any(name not in states for name in _NAMES):
+    if not (isinstance(states, eesim.States) and "home" in states and "awake" in states):
         raise eesim.PluginError(
             f"The {eesim.label(schedule)} must give States with home and awake."
         )
