@@ -7,12 +7,14 @@ A change that is meant to alter results stores them again, in a commit of its ow
 
 import shutil
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import eesim
+from eesim_plugins.general.beliefs.forest import Forest
 
 STORED = Path(__file__).parent / "stored" / "golden"
 TABLES = ("runs", "steps", "queries", "metrics", "events", "beliefs")
@@ -28,6 +30,16 @@ REAL_OUTCOMES = {
     "agents.lookup_kg.belief": LOOKUP,
     "agents.lookup_kg_online.belief": LOOKUP,
 }
+
+
+class RoundingForest(Forest):
+    """Trees break ties by the last bits of an answer, and those differ between processors."""
+
+    def update(self, answer, noise_sd):
+        super().update(replace(answer, value=round(answer.value, 5)), noise_sd)
+
+
+FORESTS = {f"agents.{name}.belief": RoundingForest for name in ("rf_always", "rf_always_limit")}
 
 
 def contexts(hours):
@@ -63,8 +75,8 @@ CASES = {
     "kg-lookup": ("kg-demo", REAL_OUTCOMES, ["lookup_kg", "lookup_kg_online"]),
     "kg-synthetic": ("kg-synthetic", {"steps": 4}, None),
     "kg-uci": ("kg-uci", {"steps": 3}, ["kg", "recommended"]),
-    "paper-1000": ("paper-1000", {"hours": 10}, None),
-    "paper-1500": ("paper-1500", {"hours": 12, "world.contexts": contexts(4)}, None),
+    "paper-1000": ("paper-1000", {"hours": 10, **FORESTS}, None),
+    "paper-1500": ("paper-1500", {"hours": 12, "world.contexts": contexts(4), **FORESTS}, None),
     "paper-rotating": ("paper-rotating", {"hours": 22}, None),
     "quickstart": ("quickstart", {"hours": 16}, None),
 }

@@ -19,7 +19,7 @@ def command_sections(prefix: str, group: typer.Typer) -> Iterator[str]:
     for command in group.registered_commands:
         rows, heading = "", f"{prefix} {command.name or command.callback.__name__}"
         for name, hint in get_type_hints(command.callback, include_extras=True).items():
-            if name == "return":
+            if name == "return" or hint is typer.Context:
                 continue
             info = hint.__metadata__[0]
             if isinstance(info, typer.models.ArgumentInfo):
