@@ -150,7 +150,7 @@ def open_agent(
         ... )
         >>> if question := agent.ask():
         ...     agent.tell(question.id, question.replies[0] if question.replies else 0.0)
-        >>> agent.act().startswith("heat")
+        >>> agent.act().heat_to_c > 14
         True
     """
     return LiveAgent(Call(scenario, overrides, plugins, data).runs(agent, variant))

@@ -1,6 +1,7 @@
 """An agent that is driven by real readings and real people's answers."""
 
 import math
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -10,6 +11,7 @@ from eesim.agent.agent import Agent, Question
 from eesim.calls import Runs
 from eesim.concepts.component import components
 from eesim.concepts.plugin_checks import label
+from eesim.concepts.setpoints import Action
 from eesim.errors import InputError, suggest
 from eesim.simulation.options import AgentOptions, RunOptions
 from eesim.simulation.setup import set_up
@@ -20,7 +22,10 @@ def set_up_alone(run_options: RunOptions, options: AgentOptions) -> Agent:
     for _, part in components([run_options.world, options], ""):
         if type(part).privileged:
             raise InputError(f"The {label(part)} needs the truth, which only a simulation has.")
-    return set_up(run_options, options, run_options.describe_world(), 0, [])[0]
+    info = run_options.describe_world()
+    if info.setpoints == "allowed":  # a real thermostat takes nothing else
+        info = replace(info, setpoints="always")
+    return set_up(run_options, options, info, 0, [])[0]
 
 
 class LiveAgent:
@@ -37,7 +42,7 @@ class LiveAgent:
         minutes = run_options.user.delay.expires_after_minutes
         self._expires_after_h = math.inf if minutes is None else minutes / 60
         self._questions: dict[int, Question] = {}
-        self._acted: tuple[str, float] | None = None
+        self._acted: tuple[Action, float] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         """The agent's classes can be found only once `_runs` has loaded the plugins."""
@@ -80,9 +85,9 @@ class LiveAgent:
         self._agent.tell(question_id, _value_of(reply, question))
         del self._questions[question_id]
 
-    def act(self) -> str:
-        """What to do now. It is taken to hold for a step's length, or until the next action."""
-        action = self._agent.act()
+    def act(self) -> Action:
+        """The `Setpoints` for now. They are taken to hold for a step, or until the next call."""
+        action = self._agent.carried_out(self._agent.act())
         self._acted = action, self._agent.observation.time_h
         return action
 

@@ -18,6 +18,7 @@ from eesim.concepts.plugin_checks import checked, label
 from eesim.concepts.population import Population
 from eesim.concepts.queries import Answer, Asked, Proposal, Query
 from eesim.concepts.series import Series, calendar
+from eesim.concepts.setpoints import Setpoints
 from eesim.concepts.states import States
 from eesim.concepts.thermal import Building, Dynamics, Planner, Transition
 from eesim.concepts.timeline import Phase, Process, Timeline
@@ -103,6 +104,7 @@ __all__ = [
     "Schedule",
     "Scores",
     "Series",
+    "Setpoints",
     "Sketch",
     "StartsFrom",
     "States",

@@ -16,6 +16,7 @@ from eesim.concepts.kinds import QueryKind, QueryKinds
 from eesim.concepts.observation import Observation, WorldModel
 from eesim.concepts.plugin_checks import checked, checked_action
 from eesim.concepts.queries import Answer, Proposal, Query
+from eesim.concepts.setpoints import Action
 from eesim.concepts.states import States
 from eesim.concepts.user import Cost, Response, carelessness
 from eesim.concepts.view import View
@@ -162,9 +163,15 @@ class Agent:
         self.queries.close(query_id, "answered", time_h)
         self._view = None
 
-    def act(self) -> str:
-        """One of `world.actions`."""
+    def act(self) -> Action:
+        """One of `world.actions`, or `Setpoints` if the controller chose those."""
         return checked_action(self.controller, self.controller.act(self.view), self.world)
+
+    def carried_out(self, action: Action) -> Action:
+        """An action as it reaches the world: as setpoints, if that takes nothing else."""
+        if isinstance(action, str) and self.world.setpoints == "always":
+            return self.model.setpoints(action, self.observation)
+        return action
 
     def propose(self) -> Proposal | None:
         """The first half of `ask`: the policy's choice, declined if it exceeds the budget."""

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from eesim.concepts.component import Component
 from eesim.concepts.queries import Proposal
+from eesim.concepts.setpoints import Action
 from eesim.concepts.view import View
 from eesim.concepts.world import Plan
 
@@ -41,8 +42,8 @@ class Controller(Decider):
     family: ClassVar[str] = "controller"
 
     @abstractmethod
-    def act(self, view: View) -> str:
-        """One of `view.world.actions`."""
+    def act(self, view: View) -> Action:
+        """One of `view.world.actions`. In the house it may be `Setpoints`."""
 
     def plan(self, view: View) -> Plan | None:
         """What it would do throughout the lookahead. Without this, `policy_value` stays null."""

@@ -65,6 +65,8 @@ class Component(Options):
     """What the agent's belief or the world must offer: "preview", a feature's name, and so on."""
     privileged: ClassVar[bool] = False
     """It sees what no real agent could. `runs` marks the agents that have such a part."""
+    supersedes: ClassVar[tuple[str, ...]] = ()
+    """Options of the table round it that it leaves without meaning. Giving one is refused."""
 
     @classmethod
     def prepare(cls) -> None:

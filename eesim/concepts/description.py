@@ -118,6 +118,8 @@ class WorldInfo:
     """About the shape of the states at each step ahead, if the lookahead has a grid for each."""
     present_only_kinds: tuple[str, ...] = ()
     """The kinds of query that can be asked only about the present state."""
+    setpoints: Literal["never", "allowed", "always"] = "never"
+    """Whether an action may be `Setpoints`. With "always", a named action is turned into them."""
 
     @cached_property
     def feature_names(self) -> tuple[str, ...]:

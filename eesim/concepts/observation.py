@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from eesim.concepts.queries import Query
+from eesim.concepts.setpoints import Action, Setpoints
 from eesim.concepts.states import States
 from eesim.concepts.wording import Names
 from eesim.errors import InputError
@@ -51,6 +52,10 @@ class WorldModel:
         """What the agent foresees."""
         return None
 
+    def setpoints(self, action: str, observation: Observation) -> Setpoints:
+        """What a named action comes to, in a world that is always driven by setpoints."""
+        raise InputError("This world takes no setpoints.")
+
     def name_states(self, states: States, now: States) -> Names | None:
         """As `World.name_states`."""
         return None
@@ -59,6 +64,6 @@ class WorldModel:
         """As `World.objection_to`."""
         return None
 
-    def read(self, readings: dict[str, Any], acted: tuple[str, float] | None) -> Observation:
+    def read(self, readings: dict[str, Any], acted: tuple[Action, float] | None) -> Observation:
         """From the keywords given to `LiveAgent.observe`, and the last action with its hour."""
         raise InputError("An agent of this world cannot be used outside a simulation.")

@@ -10,6 +10,7 @@ import numpy as np
 
 from eesim.concepts.component import Component
 from eesim.concepts.description import WorldInfo
+from eesim.concepts.setpoints import Action, Setpoints
 from eesim.errors import PluginError, suggest
 
 KIND = "__eesim_kind__"
@@ -56,7 +57,9 @@ def checked(
     raise PluginError(f"The {label(component)} gave {problem}.")
 
 
-def checked_action(chooser: Component, action: object, world: WorldInfo) -> str:
+def checked_action(chooser: Component, action: object, world: WorldInfo) -> Action:
+    if isinstance(action, Setpoints) and world.setpoints != "never":
+        return action
     if not isinstance(action, str) or action not in world.actions:
         hint = suggest(str(action), world.actions)
         raise PluginError(f"The {label(chooser)} chose the action {action!r}. {hint}")

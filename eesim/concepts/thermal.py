@@ -3,11 +3,15 @@
 A `share` is of all that the machines can give: 1 is full heating, and -1 is full cooling.
 """
 
+import math
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from eesim.concepts.component import Component
+from eesim.concepts.plugin_checks import label
+from eesim.concepts.setpoints import Setpoints
+from eesim.errors import PluginError
 
 if TYPE_CHECKING:
     from eesim.concepts.world import Lookahead
@@ -17,18 +21,54 @@ class Building(Component):
     """The true physics. No agent sees it."""
 
     family: ClassVar[str] = "building"
+    takes_rates: ClassVar[bool] = True
+    """It has `advance`. If not, it has `hold`, and every action reaches it as setpoints."""
+    can_be_known: ClassVar[bool] = True
+    """What `rate` gives is close enough to plan with. If not, agents learn their dynamics."""
+    further_features: ClassVar[tuple[str, ...]] = ()
+    """Any of "humidity_pct" and "radiant_c", in the order of `further_readings`."""
+
+    @property
+    def thermostat_minutes(self) -> float:
+        """How often its thermostat acts. `hold` is called for each such period."""
+        return 5.0
+
+    def rate(self, rated: Any) -> Any:
+        """An `eesim_plugins.ThermalMass` that stands for it, given the one of `[world]`."""
+        return rated
 
     @abstractmethod
-    def start(self, rated: Any, indoor_c: float) -> None:
-        """Begin a run. `rated` has the numbers of `[world]`: an `eesim_plugins.ThermalMass`."""
+    def start(self, site: Any) -> None:
+        """Begin a run, at an `eesim_plugins.Site`."""
 
-    @abstractmethod
     def advance(self, share: float, outdoor_c: float, hours: float) -> tuple[float, float, float]:
         """Move on. Gives the indoor temperature then, and the mean kW of heat and electricity."""
+        raise PluginError(f"The {label(self)} takes rates, so it must have `advance`.")
 
     def indoor_after(self, share: float, outdoor_c: float, hours: float) -> float | None:
         """What `advance` would lead to, without moving on. With None, the last reading holds."""
         return None
+
+    def hold(
+        self, setpoints: Setpoints, outdoor_c: float, hours: float
+    ) -> tuple[float, float, float]:
+        """As `advance`, under a thermostat: by default, at the share that just suffices."""
+        coasting_c = self.indoor_after(0.0, outdoor_c, hours)
+        if coasting_c is None:
+            raise PluginError(
+                f"To take setpoints, the {label(self)} needs `indoor_after` or `hold`."
+            )
+        short_k = min(max(coasting_c, setpoints.heat_to_c), setpoints.cool_to_c) - coasting_c
+        if not short_k:
+            return self.advance(0.0, outdoor_c, hours)
+        full = math.copysign(1.0, short_k)
+        reach_k = cast(float, self.indoor_after(full, outdoor_c, hours)) - coasting_c
+        share = full * short_k / reach_k if abs(reach_k) > abs(short_k) else full
+        return self.advance(share, outdoor_c, hours)
+
+    def further_readings(self) -> tuple[float, ...]:
+        """The values of `further_features`, after the last move."""
+        return ()
 
     def close(self) -> None:
         """Called when the run ends, or once a run that was cut short is discarded."""
@@ -54,7 +94,7 @@ class Dynamics(Component):
     needs: ClassVar[tuple[str, ...]] = ("house",)
 
     def start(self, rated: Any) -> None:
-        """Begin a run. `rated` is as in `Building.start`, but with the world's `model_error`."""
+        """Begin a run. `rated` is what `Building.rate` gave, with the world's `model_error`."""
 
     @abstractmethod
     def power(self, share: float, outdoor_c: float) -> tuple[float, float]:

@@ -13,6 +13,7 @@ from eesim.concepts.component import Component
 from eesim.concepts.description import Timing, WorldInfo
 from eesim.concepts.observation import Observation, WorldModel
 from eesim.concepts.queries import Query
+from eesim.concepts.setpoints import Action
 from eesim.concepts.states import States
 from eesim.concepts.thermal import Dynamics, Planner
 from eesim.concepts.timeline import Process, Timeline
@@ -246,10 +247,10 @@ class World(Component):
         return tuple(offer for offer, method in methods.items() if _writes(self, method))
 
     @abstractmethod
-    def act(self, action: str) -> None:
-        """Put an action in force for the step that starts now."""
+    def act(self, action: Any) -> None:
+        """Put an action in force for the step that starts now: a name, or perhaps `Setpoints`."""
 
-    def action_towards(self, wanted: States) -> str:
+    def action_towards(self, wanted: States) -> Action:
         """The action that best brings about the state that an overriding user wants. Optional."""
         raise NotImplementedError("This world cannot be overridden.")
 

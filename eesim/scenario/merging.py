@@ -48,6 +48,7 @@ def merge(layers: Sequence[Layer], registry: Registry) -> tuple[Settings, list[K
         for position, layer in enumerate(layers):
             merger.position = position
             lay(layer)
+    merger.remove_superseded()
     return merger.settings, merger.overrides
 
 
@@ -58,6 +59,7 @@ class _Merger:
         self.position = 0
         self._registry = registry
         self._layers = layers
+        self._chosen: dict[Key, type[Component]] = {}
 
     def world(self, layer: Layer) -> None:
         if "world" in layer.given:
@@ -96,6 +98,23 @@ class _Merger:
                 how = " To add one of this name, set its preset too." if layer.role == "set" else ""
                 raise source.error(key, f"There is no such agent. {suggest(name, listed)}{how}")
             self._agent(key, given, source)
+
+    def remove_superseded(self) -> None:
+        """Such an option goes if it is a default, or from a file before the kind was chosen."""
+        for key, cls in self._chosen.items():
+            kind = self.settings.leaves.get((*key, "kind"))
+            if kind is None:
+                continue
+            for name in cls.supersedes:
+                option = (*key[:-1], name)
+                for leaf in self.settings.under(option).values():
+                    layer = self._layers[leaf.layer]
+                    inherited = layer.role == "file" and leaf.layer < kind.layer
+                    if leaf.source is layer.source and not inherited:
+                        problem = f"The {cls.family} '{kind.value}' has no use for it."
+                        mend = f"Remove it, and see that {cls.family}'s own options."
+                        raise leaf.source.error(option, f"{problem} {mend}")
+                self.settings.remove(option)
 
     def _may_add(self, name: str, given: Container[str], layer: Layer, listed: list[str]) -> bool:
         """On the command line, a name that is nearly a listed agent's is more likely a mistake."""
@@ -236,6 +255,7 @@ class _Merger:
             self._set((*key, "kind"), kind, source)
         if kind != current:
             self.start(cls, key, source)
+        self._chosen[key] = cls
         self._fields(cls, key, options, source, also=("kind",), owner=f"The {family} '{kind}'")
 
     def _fields(

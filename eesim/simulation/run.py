@@ -14,6 +14,7 @@ from eesim.concepts.observation import Observation
 from eesim.concepts.plugin_checks import checked, checked_action, label
 from eesim.concepts.queries import Answer, Proposal, Query
 from eesim.concepts.randomness import stream
+from eesim.concepts.setpoints import Action, Setpoints
 from eesim.concepts.states import States
 from eesim.concepts.timeline import Phase, Process, Timeline
 from eesim.concepts.user import Hold
@@ -137,9 +138,10 @@ class Run:
         self._drive(self._asking(Proposal(query)))
         return self.books.queries[-1]
 
-    def act(self, action: str) -> StepRecord:
-        """Take one of `info.actions`, and move on to the next step."""
-        if action not in self.info.actions:
+    def act(self, action: Action) -> StepRecord:
+        """Take one of `info.actions`, or in the house `Setpoints`, and move on to the next step."""
+        settable = isinstance(action, Setpoints) and self.info.setpoints != "never"
+        if not settable and action not in self.info.actions:
             hint = suggest(str(action), self.info.actions)
             raise ValueError(f"There is no action {action!r}. {hint}")
         self._calls.append(("act", action))
@@ -231,7 +233,7 @@ class Run:
         self.agent.tell(query_id, record.answer)
         self._announce(record.event("answered", time_h, answer))
 
-    def _acting(self, action: str, policy_value: float | None) -> Process:
+    def _acting(self, chosen: Action, policy_value: float | None) -> Process:
         view = self.view
         world = self._world
         step = self._step
@@ -241,8 +243,9 @@ class Run:
         assessed = world.assess(None if view.belief is None else view.expected, self._utility)
         self._recorder.look_at(view)
         if hold := self._hold(time_h):
-            action = checked_action(world, world.action_towards(hold.wanted), self.info)
-        world.act(action)
+            chosen = checked_action(world, world.action_towards(hold.wanted), self.info)
+        world.act(self.agent.carried_out(chosen))
+        action = chosen if isinstance(chosen, str) else chosen.action
         self._last_action = action
         if self._recorder.listening:
             self._announce(Event(time_h, "acted", action=action))

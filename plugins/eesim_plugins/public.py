@@ -22,6 +22,7 @@ from eesim_plugins.alternatives.policies.baselines import (
 from eesim_plugins.alternatives.policies.knowledge_gradient import GuardedKg, Kg, OnlineKg
 from eesim_plugins.alternatives.policies.measuring import Measuring
 from eesim_plugins.general.beliefs.links import Link
+from eesim_plugins.house.buildings.site import Site
 from eesim_plugins.house.buildings.thermal import ThermalMass
 from eesim_plugins.house.planning.forecasts import Forecasts
 from eesim_plugins.tabular.optimal.pomdp import write_pomdp
@@ -47,6 +48,7 @@ __all__ = [
     "OnlineKg",
     "Posterior",
     "Random",
+    "Site",
     "ThermalMass",
     "Thompson",
     "Ucb",

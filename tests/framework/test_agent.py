@@ -144,7 +144,7 @@ def test_a_real_home_that_repeats_a_simulated_one_gets_the_same_questions_and_ac
             assert asked[step.step].answered_h == step.time_h
             agent = pickled(agent)
             agent.tell(question.id, asked[step.step].reply or asked[step.step].answer)
-        assert agent.act() == step.action
+        assert agent.act().action == step.action
 
 
 def test_an_open_agent_plans_from_where_the_person_really_is():
@@ -152,7 +152,7 @@ def test_an_open_agent_plans_from_where_the_person_really_is():
         # At this hour the simulated person of every replication is nearly always out.
         agent = eesim.open_agent("household", "no_questions")
         agent.observe(time="2027-01-05T11:00", **NOW | {"indoor_c": 17.0, "home": home})
-        return agent.act()
+        return agent.act().action
 
     assert action(home=True).startswith("heat")
     assert action(home=False) == "off"
@@ -233,7 +233,9 @@ def test_a_pickle_of_an_open_agent_needs_no_plugin_file(write, python):
     agent.observe(time="2027-01-04T20:00", **NOW)
     plugin.with_name("agent.pickle").write_bytes(pickle.dumps(agent))
     plugin.unlink()
-    resumed = python("-c", "import pickle; print(pickle.load(open('agent.pickle', 'rb')).act())")
+    resumed = python(
+        "-c", "import pickle; print(pickle.load(open('agent.pickle', 'rb')).act().action)"
+    )
     assert resumed.stdout == "heat_60\n", resumed.stderr
 
 
@@ -257,7 +259,7 @@ def test_an_action_counts_for_one_step_however_often_or_seldom_readings_come():
         return agent._agent.view
 
     observe("2027-01-04T18:00")
-    assert agent.act() == "heat_100"
+    assert agent.act() == eesim.Setpoints(17.75, 21.25)
     assert [observe(f"2027-01-04T18:{minute}").step for minute in (20, 50)] == [0, 0]
     view = observe("2027-01-09T18:00")
     assert view.dynamics.seen == [(1, 20), (1, 30)]

@@ -4,10 +4,14 @@ from typing import Any
 
 import eesim
 from eesim_plugins.house import words
-from eesim_plugins.house.buildings.thermal import ACTIONS
+from eesim_plugins.house.buildings.equipment import ACTIONS
 from eesim_plugins.house.planning.forecasts import Forecaster, Forecasts
 from eesim_plugins.house.real_readings import JITTER, RealReadings
 from eesim_plugins.house.surroundings.feed import Sensors
+from eesim_plugins.house.thermostat import thermostat_action
+
+DIAL_ENDS_C = (5.0, 40.0)
+"""The setpoints that stand for no heating and for no cooling."""
 
 
 class HouseModel(eesim.WorldModel):
@@ -38,10 +42,23 @@ class HouseModel(eesim.WorldModel):
             raise eesim.PluginError(f"The {eesim.label(self._planner)} must give a Lookahead.")
         return lookahead
 
+    def setpoints(self, action: str, observation: eesim.Observation) -> eesim.Setpoints:
+        """To where the dynamics expect a step of that action to lead, and no further."""
+        share = ACTIONS[action]
+        indoor_c, outdoor_c = observation.state.row(("indoor_c", "outdoor_c"))
+        heat_kw, _ = self.dynamics.power(share, outdoor_c)
+        step_h = self._forecaster.timing.step_h
+        given = self.dynamics.indoor_after(indoor_c, outdoor_c, heat_kw, step_h)
+        after_c = float(eesim.checked(self.dynamics, given, (), "a temperature").clip(*DIAL_ENDS_C))
+        low_c, high_c = DIAL_ENDS_C
+        return eesim.Setpoints(
+            after_c if share > 0 else low_c, after_c if share < 0 else high_c, action
+        )
+
     def name_states(self, states: eesim.States, now: eesim.States) -> eesim.Names:
         return words.names(states, now)
 
-    def read(self, readings: dict[str, Any], acted: tuple[str, float] | None) -> eesim.Observation:
+    def read(self, readings: dict[str, Any], acted: tuple[Any, float] | None) -> eesim.Observation:
         """Real readings come at any pace, so it learns from each, and not from each step's."""
         step, state, stretch, price = self._real.read(readings)
         spent = 0.0 if self._read is None else self._read.spent
@@ -61,16 +78,18 @@ class HouseModel(eesim.WorldModel):
         return self._read
 
     def _follow(
-        self, before: eesim.Observation, action: str, acted_h: float, now: eesim.States
+        self, before: eesim.Observation, action: eesim.Setpoints, acted_h: float, now: eesim.States
     ) -> float:
         """An action's expected cost since `before`. What ran after its step is not known."""
         step_h = self._forecaster.timing.step_h
+        range_c = action.heat_to_c, action.cool_to_c
+        name = thermostat_action(self.dynamics, before.state, step_h, range_c) or "off"
         end_h = now.number("time_h")
         if end_h > acted_h + (1 + JITTER) * step_h:
             end_h = max(acted_h + step_h, before.time_h)
         elif end_h > before.time_h:
-            self._learn(before, action, now)
-        _, drawn_kw = self.dynamics.power(ACTIONS[action], before.state.number("outdoor_c"))
+            self._learn(before, name, now)
+        _, drawn_kw = self.dynamics.power(ACTIONS[name], before.state.number("outdoor_c"))
         return float(drawn_kw * (end_h - before.time_h) * before.readings.price_per_kwh)
 
     def _learn(self, before: eesim.Observation, action: str, after: eesim.States) -> None:

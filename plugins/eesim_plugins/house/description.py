@@ -1,5 +1,7 @@
 """The house's features and trace columns, and how they are shown."""
 
+from collections.abc import Iterable
+
 from eesim import Column, Display, Feature, States, Timing
 
 _FEATURES = (
@@ -34,6 +36,22 @@ STEP_COLUMNS = (
     ),
     Column("energy_kwh", "float", "Electricity used.", "kWh", label="energy"),
 )
+SETPOINT_COLUMNS = (
+    Column("heat_to_c", "float", "The heating setpoint. Null under a rate.", "°C"),
+    Column("cool_to_c", "float", "The cooling setpoint. Null under a rate.", "°C"),
+)
+FURTHER_FEATURES = {
+    "humidity_pct": Feature("humidity_pct", unit="%", label="humidity", low=0, high=100),
+    "radiant_c": Feature("radiant_c", unit="°C", label="radiant"),
+}
+FURTHER_COLUMNS = {
+    "humidity_pct": Column(
+        "humidity_pct", "float", "Relative, indoors. Only if the building has it.", "%"
+    ),
+    "radiant_c": Column(
+        "radiant_c", "float", "The mean radiant temperature. Only if the building has it.", "°C"
+    ),
+}
 RUN_COLUMNS = (
     Column("start_time", "time", "The local clock at the run's start."),
     Column("comfort", "float", "The sum of the steps' utilities.", "money", "higher"),
@@ -61,6 +79,7 @@ def state(
     outdoor_c: float,
     indoor_c: float,
     whereabouts: tuple[float, float] | None,
+    further: Iterable[tuple[str, float]] = (),
 ) -> States:
     """`calendar` has the hour, day and weekday, and `whereabouts` has `home` and `awake`."""
     features = {
@@ -73,6 +92,7 @@ def state(
     }
     if whereabouts is not None:
         features["home"], features["awake"] = whereabouts
+    features.update(further)
     return States(features)
 
 

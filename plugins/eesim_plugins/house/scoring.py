@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 import eesim
+from eesim_plugins.house.description import FURTHER_COLUMNS
 from eesim_plugins.house.surroundings.clock import Clock
 
 IDEAL_K = 0.1
@@ -18,7 +19,7 @@ _WHOLE_NUMBERS = ("day", "weekday")
 
 @dataclass(slots=True)
 class LoggedStep:
-    """All but the last three are as at its start."""
+    """All but the last four are as at its start."""
 
     state: eesim.States
     steady_ms: int
@@ -28,6 +29,7 @@ class LoggedStep:
     hours: float
     heat_kw: float
     energy_kwh: float
+    setpoints: eesim.Setpoints | None
 
 
 class Scorer:
@@ -69,8 +71,11 @@ class Scorer:
         }
         for name in ("context", "price_per_kwh", "heat_kw", "energy_kwh"):
             columns[name] = list(map(attrgetter(name), steps))
-        for name in ("indoor_c", "outdoor_c"):
-            columns[name] = states[name].tolist()
+        for name in ("heat_to_c", "cool_to_c"):
+            columns[name] = [step.setpoints and getattr(step.setpoints, name) for step in steps]
+        for name in ("indoor_c", "outdoor_c", *FURTHER_COLUMNS):
+            if name in states:
+                columns[name] = states[name].tolist()
         for name in ("home", "awake") if "home" in states else ():
             columns[name] = states[name].astype(bool).tolist()
         return columns

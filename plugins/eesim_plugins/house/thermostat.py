@@ -7,7 +7,8 @@ from pydantic import Field, model_validator
 
 import eesim
 from eesim_plugins.general.daytime import Span, within
-from eesim_plugins.house.buildings.thermal import ACTIONS, ThermalMass
+from eesim_plugins.house.buildings.equipment import ACTIONS
+from eesim_plugins.house.buildings.thermal import ThermalMass
 
 _HEATING = [(name, share) for name, share in ACTIONS.items() if share > 0]
 _COOLING = [(name, -share) for name, share in ACTIONS.items() if share < 0]
@@ -65,16 +66,18 @@ class Thermostat(eesim.Controller):
             raise ValueError("heat_c must be at most cool_c.")
         return self
 
-    def act(self, view: eesim.View) -> str:
+    def act(self, view: eesim.View) -> str | eesim.Setpoints:
         now = view.state
         slack_k = 0.0
         if not view.past.present:
             weekday, hour = now.row(("weekday", "hour"))
             if weekday < 5 and within(hour, self.setback_hours):
                 slack_k = self.setback_k
+        range_c = self.heat_c - slack_k, self.cool_c + slack_k
+        if view.world.setpoints == "always":
+            return eesim.Setpoints(*range_c)
         if view.dynamics is None:
             raise eesim.PluginError("A thermostat needs a view that has `dynamics`.")
-        range_c = self.heat_c - slack_k, self.cool_c + slack_k
         action = thermostat_action(view.dynamics, now, view.world.timing.step_h, range_c)
         if action is None:
             raise eesim.PluginError(f"The {eesim.label(view.dynamics)} gave NaN or infinity.")

@@ -3,7 +3,8 @@
 import importlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields
-from typing import ClassVar
+from functools import partial
+from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -12,9 +13,11 @@ import eesim
 from eesim_plugins.general.sizes import require_at_most, require_small_lookahead
 from eesim_plugins.house import description
 from eesim_plugins.house.agent_model import HouseModel
+from eesim_plugins.house.buildings.equipment import ACTIONS
 from eesim_plugins.house.buildings.interior import Interior
-from eesim_plugins.house.buildings.one_mass import Known
-from eesim_plugins.house.buildings.thermal import ACTIONS, ModelError, ThermalMass
+from eesim_plugins.house.buildings.one_mass import Known, OneMass
+from eesim_plugins.house.buildings.site import Site
+from eesim_plugins.house.buildings.thermal import ModelError, ThermalMass
 from eesim_plugins.house.planning.buckets import Planning
 from eesim_plugins.house.planning.forecasts import Forecaster
 from eesim_plugins.house.planning.lookahead import Induction
@@ -22,6 +25,7 @@ from eesim_plugins.house.scoring import IDEAL_K, LoggedStep, Scorer
 from eesim_plugins.house.surroundings import climate
 from eesim_plugins.house.surroundings.contexts import CalendarContext, InMonths, Start
 from eesim_plugins.house.surroundings.feed import Feed, Sensors
+from eesim_plugins.house.surroundings.run_weather import run_weather
 from eesim_plugins.house.surroundings.surroundings import Surroundings
 from eesim_plugins.house.thermostat import thermostat_action
 
@@ -52,7 +56,9 @@ class House(eesim.World):
     timezone: str | float | None = None
     """The local clock, such as "America/Chicago" or "-06:00". Unset: the weather's."""
     building: eesim.Building = eesim.named("one_mass")
-    """The true physics. It is given the seven numbers that follow."""
+    """The true physics. Each kind refuses those of the numbers below that it does not use."""
+    control: Literal["rates", "setpoints"] | None = None
+    """How a named action reaches the equipment. Unset: as a rate, if the building takes one."""
     ua_kw_per_k: float = Field(default=0.25, gt=0)
     """Heat lost per degree of difference from outdoors."""
     c_kwh_per_k: float = Field(default=4.0, gt=0)
@@ -65,6 +71,16 @@ class House(eesim.World):
     """The capacity and the COP follow the outdoor temperature, as an air-source heat pump's do."""
     backup_kw: float = Field(default=0.0, ge=0)
     """Resistance heat, used for what the machine cannot deliver."""
+    cooling_capacity_kw: float | None = Field(default=None, ge=0)
+    """The most heat that it can remove. Unset: `capacity_kw`."""
+    cooling_cop: float | None = Field(default=None, gt=0)
+    """Its COP when cooling. Unset: `cop`."""
+    as_installed: bool | None = None
+    """A heat pump has both lockouts, and cools better in mild weather. Unset: not in `one_mass`."""
+    pump_lockout_c: float | None = None
+    """As installed, the heat pump does not heat below this outdoor temperature. Unset: -17.8."""
+    backup_lockout_c: float | None = None
+    """As installed, the backup does not run from this outdoor temperature up. Unset: 4.4."""
     gains_kw: float = Field(default=0.0, ge=0)
     """Heat from people, appliances and the sun, as a constant."""
     model_error: ModelError = ModelError()
@@ -94,9 +110,14 @@ class House(eesim.World):
     def describe(self, timing: eesim.Timing) -> eesim.WorldInfo:
         features = description.features(timing)
         step_columns: tuple[eesim.Column, ...] = description.STEP_COLUMNS
+        step_columns += description.SETPOINT_COLUMNS
         if self.schedule is not None:
             features += description.SCHEDULE_FEATURES
             step_columns += description.SCHEDULE_COLUMNS
+        for name in self.building.further_features:
+            features += (description.FURTHER_FEATURES[name],)
+            step_columns += (description.FURTHER_COLUMNS[name],)
+        by_setpoints = self.control == "setpoints" or not self.building.takes_rates
         return eesim.WorldInfo(
             timing,
             features,
@@ -107,6 +128,7 @@ class House(eesim.World):
             display=description.DISPLAY,
             timezone=self.timezone,
             lookahead_shape=self.planning.least_shape(),
+            setpoints="always" if by_setpoints else "allowed",
         )
 
     def offers(self) -> tuple[str, ...]:
@@ -118,6 +140,11 @@ class House(eesim.World):
             raise eesim.InputError(
                 "Give start or contexts, not both. Each context has its own start."
             )
+        if self.control == "rates" and not self.building.takes_rates:
+            raise eesim.InputError(f"The {eesim.label(self.building)} takes only setpoints.")
+        lockouts = self.pump_lockout_c is not None or self.backup_lockout_c is not None
+        if lockouts and not (self.heat_pump and self._rate().as_installed):
+            raise eesim.InputError("A lockout needs heat_pump, and as_installed must not be false.")
         if self.turn_h is not None and not self.contexts:
             raise eesim.InputError("turn_h needs contexts to go round.")
         if self.timezone is not None:
@@ -148,7 +175,8 @@ class House(eesim.World):
         taught = climate.without_gaps(outside.weather) if self.forecast.privileged else self._known
 
         self._feed = Feed(self._stretches, outside)
-        self._rated = ThermalMass(**{f.name: getattr(self, f.name) for f in fields(ThermalMass)})
+        self._rated = self._rate()
+        self._by_setpoints = context.world.setpoints == "always"
         covered = np.append(self._known.values, [self.indoor_c, self._feed.reading.outdoor_c])
         centres = self.planning.centres(covered.min(), covered.max())
         self._edges = (
@@ -201,7 +229,8 @@ class House(eesim.World):
 
     def processes(self, timeline: eesim.Timeline) -> Iterable[eesim.Process]:
         self._timeline = timeline
-        self.building.start(self._rated, self.indoor_c)
+        weather = partial(run_weather, self._stretches, self._outside)
+        self.building.start(Site(self._rated, self.indoor_c, self._timing, weather))
         self._interior = Interior(self.building, self.indoor_c, self._feed, timeline)
         return self._feed.publish(timeline), self._interior.evolve(self._timing)
 
@@ -218,6 +247,7 @@ class House(eesim.World):
                 reading.outdoor_c,
                 self._interior.indoor_c(time_h),
                 None if self.schedule is None else (reading.home, reading.awake),
+                self._further_readings() if self.building.further_features else (),
             )
         return self._state
 
@@ -231,13 +261,16 @@ class House(eesim.World):
         """The present state, at every indoor temperature of the planning grid."""
         return self.state().replace(indoor_c=self._tried_c[:: round(_PROBE_K / IDEAL_K)])
 
-    def act(self, action: str) -> None:
-        self._interior.share = ACTIONS[action]
+    def act(self, action: str | eesim.Setpoints) -> None:
+        self._setpoints = None if isinstance(action, str) else action
+        self._interior.control = ACTIONS[action] if isinstance(action, str) else action
         self._step_began = self.state(), self._steady_ms, self._feed.reading
 
-    def action_towards(self, wanted: eesim.States) -> str:
-        """As a thermostat would that is made for the rated house."""
+    def action_towards(self, wanted: eesim.States) -> str | eesim.Setpoints:
+        """Setpoints; or in a house of one mass, the rate that its thermostat would choose."""
         range_c = (wanted.number("indoor_c"),) * 2
+        if self._by_setpoints or self._rated.network:
+            return eesim.Setpoints(*range_c)
         return thermostat_action(self._rated, self.state(), self._timing.step_h, range_c) or "off"
 
     def settle(self, step: eesim.Step, utility: eesim.Valuation) -> eesim.Outcome:
@@ -255,6 +288,7 @@ class House(eesim.World):
                 step.hours,
                 heat_kw,
                 energy_kwh,
+                self._setpoints,
             )
         )
         return eesim.Outcome(0.0, bill)
@@ -270,6 +304,20 @@ class House(eesim.World):
             "energy_kwh": self._scorer.energy_kwh,
             "hours_off_grid": self._scorer.hours_off_grid,
         }
+
+    def _rate(self) -> ThermalMass:
+        names = [field.name for field in fields(ThermalMass) if field.name != "network"]
+        given = {name: getattr(self, name) for name in names if getattr(self, name) is not None}
+        lockouts = given.keys() & {"pump_lockout_c", "backup_lockout_c"}
+        given.setdefault("as_installed", bool(lockouts) or not isinstance(self.building, OneMass))
+        rated: ThermalMass = self.building.rate(ThermalMass(**given))
+        return rated
+
+    def _further_readings(self) -> Iterable[tuple[str, float]]:
+        names = self.building.further_features
+        readings = self.building.further_readings()
+        values = eesim.checked(self.building, readings, (len(names),), "further readings")
+        return zip(names, values.tolist(), strict=True)
 
     def _check_sizes(self, timing: eesim.Timing, grid: tuple[int, int]) -> None:
         require_at_most(_MOST_CONTEXTS, len(self.contexts), "There are {} contexts", "List fewer.")

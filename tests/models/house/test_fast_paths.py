@@ -15,7 +15,7 @@ from eesim_plugins.general.beliefs.kernel_sums import KernelCentres
 from eesim_plugins.general.beliefs.links import LINKS
 from eesim_plugins.general.beliefs.steps import laplace_step, moment_step
 from eesim_plugins.house.beliefs.covariances import Covariances
-from eesim_plugins.house.buildings.thermal import HEATING
+from eesim_plugins.house.buildings.equipment import HEATING
 from eesim_plugins.house.people.utilities import Hyperbola
 from eesim_plugins.house.planning.spreading import spread
 from eesim_plugins.house.surroundings.clock import Clock

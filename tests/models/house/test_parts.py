@@ -10,9 +10,9 @@ from samples import start
 class Tank(eesim.Building):
     """It loses nothing, and a kWh warms it by a degree."""
 
-    def start(self, rated, indoor_c):
-        self.capacity_kw = rated.capacity_kw
-        self.indoor_c = indoor_c
+    def start(self, site):
+        self.capacity_kw = site.rated.capacity_kw
+        self.indoor_c = site.indoor_c
         self.closed = 0
 
     def advance(self, share, outdoor_c, hours):

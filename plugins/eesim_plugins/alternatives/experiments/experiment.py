@@ -251,7 +251,7 @@ class Experiment:
         'crisp'
         """
         with self._lock:
-            return self._labels[self._agent().act()]
+            return self._labels[str(self._agent().act())]
 
     def estimates(self) -> "pd.Series[float]":
         """Each alternative's chance of success, or expected value.

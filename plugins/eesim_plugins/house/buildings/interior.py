@@ -1,17 +1,28 @@
 """The house's own process: the indoor temperature and the meter, in continuous time."""
 
 import math
+from typing import NamedTuple
 
 import eesim
 from eesim_plugins.house.surroundings.feed import Feed
+
+_ROUNDING_H = 1e-9
+
+
+class Meters(NamedTuple):
+    """Totals since the run's start."""
+
+    heat_kwh: float
+    """Delivered, less what cooling removed."""
+    energy_kwh: float
 
 
 class Interior:
     def __init__(
         self, building: eesim.Building, indoor_c: float, feed: Feed, timeline: eesim.Timeline
     ) -> None:
-        self.share = 0.0
-        """Of the capacity, under the action in force."""
+        self.control: float | eesim.Setpoints = 0.0
+        """In force: a share of the capacity, or setpoints."""
         self._building = building
         self._feed = feed
         self._timeline = timeline
@@ -19,13 +30,21 @@ class Interior:
         self._since_h = 0.0
         self._held = feed.reading
         self._energy_kwh = self._bill = self._mean_heat_kw = self._metered_h = 0.0
+        self._all_heat_kwh = self._all_energy_kwh = 0.0
+
+    @property
+    def meters(self) -> Meters:
+        return Meters(self._all_heat_kwh, self._all_energy_kwh)
 
     def indoor_c(self, time_h: float) -> float:
         """Now. Looking changes nothing, so an answer's timing cannot move the house."""
         hours = time_h - self._since_h
         if not hours:
             return self._indoor_c
-        after_c = self._building.indoor_after(self.share, self._held.outdoor_c, hours)
+        if isinstance(self.control, eesim.Setpoints):
+            self._follow_setpoints(time_h)
+            return self._indoor_c
+        after_c = self._building.indoor_after(self.control, self._held.outdoor_c, hours)
         if after_c is None:
             return self._indoor_c
         return float(eesim.checked(self._building, after_c, (), "a temperature"))
@@ -36,11 +55,11 @@ class Interior:
         try:
             for step in range(timing.steps):
                 end_h = timing.start_h(step + 1)
-                while self._held.until_h < end_h - 1e-9:
+                while self._held.until_h < end_h - _ROUNDING_H:
                     yield self._timeline.at(self._held.until_h, phase)
-                    self._catch_up()
+                    self._catch_up(whole=False)
                 yield self._timeline.at(end_h, phase)
-                self._catch_up()
+                self._catch_up(whole=True)
         finally:
             self._building.close()
 
@@ -50,21 +69,41 @@ class Interior:
         self._energy_kwh = self._bill = self._mean_heat_kw = self._metered_h = 0.0
         return used
 
-    def _catch_up(self) -> None:
+    def _catch_up(self, whole: bool) -> None:
+        """Unless `whole`, a thermostat's period that has not ended is left for later."""
         now_h = self._timeline.time_h
-        if hours := now_h - self._since_h:
-            result = self._building.advance(self.share, self._held.outdoor_c, hours)
-            if not _is_three_numbers(result):
-                what = "a temperature and two powers"
-                result = eesim.checked(self._building, result, (3,), what).tolist()
-            self._indoor_c, heat_kw, drawn_kw = result
-            self._metered_h += hours
-            self._mean_heat_kw += (heat_kw - self._mean_heat_kw) * (hours / self._metered_h)
-            energy_kwh = drawn_kw * hours
-            self._energy_kwh += energy_kwh
-            self._bill += energy_kwh * self._held.sensors.price_per_kwh
-        self._since_h = now_h
+        by_setpoints = isinstance(self.control, eesim.Setpoints)
+        if by_setpoints:
+            self._follow_setpoints(now_h)
+        if (whole or not by_setpoints) and now_h - self._since_h > _ROUNDING_H:
+            self._move_to(now_h)
         self._held = self._feed.reading
+
+    def _follow_setpoints(self, time_h: float) -> None:
+        """Through the thermostat's whole periods up to then. They count from the run's start."""
+        period_h = self._building.thermostat_minutes / 60
+        first = math.floor((self._since_h + _ROUNDING_H) / period_h) + 1
+        for period in range(first, math.floor((time_h + _ROUNDING_H) / period_h) + 1):
+            self._move_to(period * period_h)
+
+    def _move_to(self, time_h: float) -> None:
+        hours = time_h - self._since_h
+        if isinstance(self.control, eesim.Setpoints):
+            result = self._building.hold(self.control, self._held.outdoor_c, hours)
+        else:
+            result = self._building.advance(self.control, self._held.outdoor_c, hours)
+        if not _is_three_numbers(result):
+            what = "a temperature and two powers"
+            result = eesim.checked(self._building, result, (3,), what).tolist()
+        self._indoor_c, heat_kw, drawn_kw = result
+        self._metered_h += hours
+        self._mean_heat_kw += (heat_kw - self._mean_heat_kw) * (hours / self._metered_h)
+        energy_kwh = drawn_kw * hours
+        self._energy_kwh += energy_kwh
+        self._bill += energy_kwh * self._held.sensors.price_per_kwh
+        self._all_heat_kwh += heat_kw * hours
+        self._all_energy_kwh += energy_kwh
+        self._since_h = time_h
 
 
 def _is_three_numbers(result: object) -> bool:

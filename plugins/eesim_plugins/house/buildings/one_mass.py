@@ -3,15 +3,16 @@
 from typing import Any
 
 import eesim
+from eesim_plugins.house.buildings.site import Site
 from eesim_plugins.house.buildings.thermal import ThermalMass
 
 
 class OneMass(eesim.Building):
     """One thermal mass, with the numbers of `[world]`. It is solved exactly."""
 
-    def start(self, rated: ThermalMass, indoor_c: float) -> None:
-        self._mass = rated
-        self._indoor_c = indoor_c
+    def start(self, site: Site) -> None:
+        self._mass = site.rated
+        self._indoor_c = site.indoor_c
 
     def advance(self, share: float, outdoor_c: float, hours: float) -> tuple[float, float, float]:
         heat_kw, drawn_kw = self._mass.power(share, outdoor_c)

@@ -8,7 +8,7 @@ import numpy as np
 
 import eesim
 from eesim_plugins.general.caching import Cached
-from eesim_plugins.house.buildings.thermal import SHARES
+from eesim_plugins.house.buildings.equipment import SHARES
 from eesim_plugins.house.surroundings.contexts import Stretch
 from eesim_plugins.house.surroundings.surroundings import Surroundings
 

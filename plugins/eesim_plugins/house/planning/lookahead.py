@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 import eesim
-from eesim_plugins.house.buildings.thermal import ACTIONS
+from eesim_plugins.house.buildings.equipment import ACTIONS
 from eesim_plugins.house.planning.buckets import split
 from eesim_plugins.house.planning.forecasts import Forecasts
 from eesim_plugins.house.planning.moves import Moves
@@ -147,7 +147,12 @@ class HouseLookahead(eesim.Lookahead):
         times = self._forecasts.times(self.stages)[stages]
         features = {name: times[name] for name in ("time_h", "hour", "day", "weekday")}
         features |= {"outdoor_c": outdoor_c, "indoor_c": indoor_c}
-        if "home" not in self._forecasts.now:
+        now = self._forecasts.now
+        if "humidity_pct" in now:
+            features["humidity_pct"] = now["humidity_pct"]
+        if "radiant_c" in now:
+            features["radiant_c"] = indoor_c + (now["radiant_c"] - now["indoor_c"])
+        if "home" not in now:
             return eesim.States(features)
         awake = (self._occupancy[1][stages] >= 0.5).astype(float)
         return eesim.States(features, home=1.0, awake=awake)

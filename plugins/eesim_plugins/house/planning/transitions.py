@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 import eesim
-from eesim_plugins.house.buildings.thermal import SHARES
+from eesim_plugins.house.buildings.equipment import SHARES
 from eesim_plugins.house.planning.buckets import split
 from eesim_plugins.house.planning.moves import Moves, contending
 

@@ -14,6 +14,9 @@ from eesim_plugins.house.surroundings.coverage import Coverage
 from eesim_plugins.house.surroundings.occupancy import Occupancy
 from eesim_plugins.house.surroundings.sources import checked_prices, checked_series
 from eesim_plugins.house.surroundings.tariff import ByTheClock, FromRecord, Tariff
+from eesim_plugins.house.weather.sun import Place
+
+_LATITUDE = 30.3
 
 
 class Surroundings:
@@ -36,6 +39,13 @@ class Surroundings:
             check_prices(prices, self.clock)
             self._sources["price"] = self.clock.adopt(prices)
             self.tariff = FromRecord(self._sources["price"], price.known_ahead_h, self.clock)
+
+    @property
+    def place(self) -> Place:
+        """On the steady clock."""
+        offset_h = self.clock.steady_offset_h
+        longitude = self.weather.longitude
+        return Place(_LATITUDE, 15 * offset_h if longitude is None else longitude, offset_h)
 
     def line_up(self, climate: eesim.Weather) -> eesim.Series:
         series = checked_series(climate)
