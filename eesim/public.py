@@ -11,7 +11,7 @@ from eesim.concepts.component import Component, Context, Options, StartsFrom, na
 from eesim.concepts.description import Column, Display, Feature, Timing, WorldInfo
 from eesim.concepts.events import Event, Observer
 from eesim.concepts.experience import Experience, Memory
-from eesim.concepts.feeds import Forecast, Price, RecordedPrice, Schedule, Weather
+from eesim.concepts.feeds import Forecast, Price, RecordedPrice, Schedule, Sky, Weather
 from eesim.concepts.kinds import QueryKind
 from eesim.concepts.observation import Observation, WorldModel
 from eesim.concepts.plugin_checks import checked, label
@@ -106,6 +106,7 @@ __all__ = [
     "Series",
     "Setpoints",
     "Sketch",
+    "Sky",
     "StartsFrom",
     "States",
     "Step",

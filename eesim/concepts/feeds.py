@@ -1,6 +1,7 @@
 """What comes at a world from outside. Times are datetime64 values."""
 
 from abc import abstractmethod
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -11,14 +12,46 @@ from eesim.concepts.series import Series
 from eesim.concepts.states import States
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Sky:
+    """The weather besides its temperature. What is left out, or is NaN, is estimated.
+
+    Each reading of the sun is the mean from its time until the next.
+
+    Example:
+        >>> overcast = eesim.Series(["2018-01-01"], [100], repeats=True)
+        >>> sky = eesim.Sky(latitude=52, cloud_pct=overcast)
+    """
+
+    latitude: float | None = None
+    """Degrees north."""
+    longitude: float | None = None
+    """Degrees east. Unset: that of the temperatures' `Series`."""
+    sun_w_per_m2: Series | None = None
+    """All the sun on the level. It serves where either of the next two is missing."""
+    direct_w_per_m2: Series | None = None
+    """The direct sun, on a surface that faces it."""
+    diffuse_w_per_m2: Series | None = None
+    """The light from the rest of the sky, on the level."""
+    cloud_pct: Series | None = None
+    """The share of the sky that is covered. It serves where the sun is missing."""
+    dew_point_c: Series | None = None
+    humidity_pct: Series | None = None
+    """Relative. It serves where the dew point is missing."""
+
+
 class Weather(Component):
-    """A source of outdoor temperatures."""
+    """A source of outdoor temperatures, and perhaps of sun and humidity."""
 
     family: ClassVar[str] = "weather"
 
     @abstractmethod
     def series(self) -> Series:
         """All the readings, in degrees Celsius."""
+
+    def sky(self) -> Sky:
+        """The sun, the humidity and the place. Called after `series`, if a part needs them."""
+        return Sky()
 
 
 class Forecast(Component):

@@ -33,6 +33,14 @@ class Building(Component):
         """How often its thermostat acts. `hold` is called for each such period."""
         return 5.0
 
+    @property
+    def weather_used(self) -> tuple[str, ...]:
+        """Which of "sun" and "humidity" it takes from `site.weather`, to be checked before any run.
+
+        By default both, if it has `further_features`. With only "humidity", it gets no sun.
+        """
+        return ("sun", "humidity") if self.further_features else ()
+
     def rate(self, rated: Any) -> Any:
         """An `eesim_plugins.ThermalMass` that stands for it, given the one of `[world]`."""
         return rated

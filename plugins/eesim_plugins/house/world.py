@@ -25,7 +25,7 @@ from eesim_plugins.house.scoring import IDEAL_K, LoggedStep, Scorer
 from eesim_plugins.house.surroundings import climate
 from eesim_plugins.house.surroundings.contexts import CalendarContext, InMonths, Start
 from eesim_plugins.house.surroundings.feed import Feed, Sensors
-from eesim_plugins.house.surroundings.run_weather import run_weather
+from eesim_plugins.house.surroundings.run_weather import run_weather, weather_before
 from eesim_plugins.house.surroundings.surroundings import Surroundings
 from eesim_plugins.house.thermostat import thermostat_action
 
@@ -55,6 +55,10 @@ class House(eesim.World):
     """Go round the contexts in turns of this length, each going on from where it was left."""
     timezone: str | float | None = None
     """The local clock, such as "America/Chicago" or "-06:00". Unset: the weather's."""
+    latitude: float | None = Field(default=None, ge=-90, le=90)
+    """Degrees north, for a building that takes sun. Unset: the weather's, which must say."""
+    longitude: float | None = Field(default=None, ge=-180, le=180)
+    """Degrees east, likewise. Unset: the weather's, or else that of the clock's meridian."""
     building: eesim.Building = eesim.named("one_mass")
     """The true physics. Each kind refuses those of the numbers below that it does not use."""
     control: Literal["rates", "setpoints"] | None = None
@@ -90,7 +94,7 @@ class House(eesim.World):
     discount_per_h: float = Field(default=0.99, gt=0, le=1)
     """What money an hour from now is worth."""
     weather: eesim.Weather = eesim.named("austin")
-    """The outdoor temperature."""
+    """The outdoor temperature, and the sun and humidity for a building that takes them."""
     price: eesim.Price = eesim.named("flat")
     """The price of electricity."""
     schedule: eesim.Schedule | None = None
@@ -161,7 +165,9 @@ class House(eesim.World):
 
     def setup(self, context: eesim.Context) -> None:
         self._timing = timing = context.world.timing
-        outside = Surroundings(self.weather, self.price, self.schedule, self.timezone)
+        outside = Surroundings(
+            self.weather, self.price, self.schedule, self.timezone, self.latitude, self.longitude
+        )
         self._outside = outside
         wanted = [(each.start, each.hours) for each in self.contexts]
         self._stretches = outside.stretches(
@@ -202,6 +208,10 @@ class House(eesim.World):
 
     def notes(self) -> Iterator[str]:
         yield from self._outside.notes()
+        if "sun" in self.building.weather_used:
+            yield from self._outside.sky.sun_notes()
+        if "humidity" in self.building.weather_used:
+            yield from self._outside.sky.humidity_notes()
         if self.climate is not None:
             yield f"climate: {self._outside.describe(self._other, 'C', 1)}"
         forecast = self._forecaster.forecast  # this fits it, so that a refusal comes before any run
@@ -229,8 +239,10 @@ class House(eesim.World):
 
     def processes(self, timeline: eesim.Timeline) -> Iterable[eesim.Process]:
         self._timeline = timeline
-        weather = partial(run_weather, self._stretches, self._outside)
-        self.building.start(Site(self._rated, self.indoor_c, self._timing, weather))
+        dark = self.building.weather_used == ("humidity",)
+        weather = partial(run_weather, self._stretches, self._outside, dark)
+        before = partial(weather_before, self._stretches[0], self._outside, dark)
+        self.building.start(Site(self._rated, self.indoor_c, self._timing, weather, before))
         self._interior = Interior(self.building, self.indoor_c, self._feed, timeline)
         return self._feed.publish(timeline), self._interior.evolve(self._timing)
 

@@ -24,11 +24,8 @@ from eesim_plugins.files.tables.table import NUMBER, Table
 
 _UNIT = re.compile(r"(?i)[\[(]?(°|\\xb0|deg\s?)?[CFK][\])]?|.{0,8}[kM]Wh[\])]?")
 
-_LONGITUDE_IN_TEXT = re.compile(
-    r"(?i)\b(?:longitude|long?|lng)\b\s*(?P<note>\([^)]*\))?[\s:=]*"
-    r"(?P<degrees>[+-]?\d+(?:[.,]\d+)?)\s*(?:°|\\xb0|deg)?\s*(?P<west>W(?:est)?\b)?"
-)
-_LONGITUDE_TITLES = ("longitude", "lon", "lng")
+_LONGITUDE_TITLES = ("longitude", "long", "lon", "lng")
+_LATITUDE_TITLES = ("latitude", "lat")
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,21 +176,44 @@ def _rectangle(rows: Rows, header: list[str] | None, origin: str) -> list[list[s
 
 
 def longitude_of(sheet: Sheet) -> float | None:
-    """In degrees east: from the lines above the table, or a column that never changes."""
+    """In degrees east."""
+    degrees = _coordinate(sheet, _LONGITUDE_TITLES, "west", "x", 5)
+    return round((degrees + 180) % 360 - 180, 6) if degrees and abs(degrees) <= 360 else None
+
+
+def latitude_of(sheet: Sheet) -> float | None:
+    """In degrees north."""
+    degrees = _coordinate(sheet, _LATITUDE_TITLES, "south", "y", 4)
+    return degrees if degrees and abs(degrees) <= 90 else None
+
+
+def _coordinate(
+    sheet: Sheet, titles: Sequence[str], negative: str, axis: str, in_tmy3: int
+) -> float | None:
+    """From the lines above the table, or a column that never changes.
+
+    Exactly 0 is what programs write when they do not know.
+    """
+    in_text = re.compile(
+        rf"(?i)\b(?:{'|'.join(titles)})\b\s*(?P<note>\([^)]*\))?[\s:=]*"
+        r"(?P<degrees>[+-]?\d+(?:[.,]\d+)?)\s*(?:°|\\xb0|deg)?\s*"
+        rf"(?P<negative>(?:{negative[0]}|{negative})\b)?"
+    )
     for row in sheet.preamble:
-        if found := _LONGITUDE_IN_TEXT.search(" ".join(row)):
-            degrees = _degrees(found["degrees"])
-            west = found["west"] or words(found["note"] or "") & {"w", "west"}
-            return -degrees if west and degrees else degrees
+        if found := in_text.search(" ".join(row)):
+            degrees = number_in(found["degrees"])
+            turned = found["negative"] or words(found["note"] or "") & {negative[0], negative}
+            return -degrees if turned and degrees else degrees
     if station := tmy3_station(sheet):
-        return _degrees(station[5])
-    if stated := sheet.stated(*_LONGITUDE_TITLES):
-        return _degrees(stated)
+        return number_in(station[in_tmy3])
+    titles = [title for title in titles if title != "long"]  # as a header, it may mean anything
+    if stated := sheet.stated(*titles):
+        return number_in(stated)
     table = sheet.table
     for column in range(table.width):
-        if words(table.title(column)) - {"x"} in [{title} for title in _LONGITUDE_TITLES]:
+        if words(table.title(column)) - {axis} in [{title} for title in titles]:
             cells = {row[column] for row in table.rows}
-            return _degrees(cells.pop()) if len(cells) == 1 else None
+            return number_in(cells.pop()) if len(cells) == 1 else None
     return None
 
 
@@ -205,9 +225,3 @@ def tmy3_station(sheet: Sheet) -> list[str] | None:
 
 def number_in(text: str | None) -> float | None:
     return float(text.replace(",", ".")) if text and NUMBER.fullmatch(text) else None
-
-
-def _degrees(text: str) -> float | None:
-    """Exactly 0 is what programs write when they do not know."""
-    degrees = number_in(text)
-    return round((degrees + 180) % 360 - 180, 6) if degrees and abs(degrees) <= 360 else None

@@ -1,5 +1,6 @@
 """A column of readings from a table, with their times."""
 
+import copy
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -71,14 +72,25 @@ class TimedRows:
         if self.stamps.yearless and not (quantity.any_year or options.year or options.typical):
             raise self.table.error("Its times have no year. Set year, or typical = true.")
 
-    def numbers(self, bare_number: Callable[[str], str]) -> np.ndarray:
+    def beside(self, column: int) -> "TimedRows":
+        """The same rows and times, with the readings of another column."""
+        other = copy.copy(self)
+        other.column = column
+        other.title = self.table.title(column)
+        return other
+
+    def numbers(
+        self,
+        bare_number: Callable[[str], str],
+        advice: str = "If it marks a gap, add it to missing.",
+    ) -> np.ndarray:
         """The readings, with NaN for each gap. `bare_number` strips a cell of its unit."""
         column = self.column
         rows = [
             [*row[:column], bare_number(row[column]), *row[column + 1 :]] for row in self.table.rows
         ]
         table = replace(self.table, rows=rows)
-        values = table.numbers(column, "If it marks a gap, add it to missing.")
+        values = table.numbers(column, advice)
         if self._form.scale is not None:
             return np.asarray(values * self._form.scale)
         if said := _SCALED.search(f"{self.title} {self.sheet.legend(self.title)}"):

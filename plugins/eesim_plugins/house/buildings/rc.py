@@ -1,6 +1,8 @@
-"""A building of air and masses, with sun."""
+"""A building of air and masses, with sun and moisture."""
 
 import bisect
+import math
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import ClassVar, Self
 
@@ -9,12 +11,15 @@ from pydantic import Field, model_validator
 
 import eesim
 from eesim_plugins.general.caching import Cached
+from eesim_plugins.house.buildings.moisture import AIR_KG_PER_M3, AIR_KWH_PER_KG_K, Moisture
 from eesim_plugins.house.buildings.network import Network
 from eesim_plugins.house.buildings.site import Site
 from eesim_plugins.house.buildings.thermal import ThermalMass
+from eesim_plugins.house.surroundings.run_weather import RunWeather
+from eesim_plugins.house.weather.moist_air import humidity_pct, humidity_ratio
 from eesim_plugins.house.weather.sun import FACINGS
 
-_AIR_KWH_PER_M3_K = 1.2 * 1.006 / 3600
+_ROUNDING_H = 1e-7
 _MOST_MASSES = 10
 
 
@@ -64,9 +69,10 @@ _STRUCTURE = Mass(
 
 
 class Rc(eesim.Building):
-    """Air and one or more further masses, with sun, gains and infiltration. Solved exactly."""
+    """Air and one or more further masses, with sun, gains and moisture. Solved exactly."""
 
     supersedes: ClassVar[tuple[str, ...]] = ("ua_kw_per_k", "c_kwh_per_k", "gains_kw")
+    further_features: ClassVar[tuple[str, ...]] = ("humidity_pct", "radiant_c")
 
     air_kwh_per_k: float = Field(default=0.8, gt=0)
     """Heat stored per degree by the air, and by the furniture that follows it within minutes."""
@@ -82,6 +88,10 @@ class Rc(eesim.Building):
     """The sun that comes in."""
     masses: list[Mass] = Field(default=[_STRUCTURE], min_length=1, max_length=_MOST_MASSES)
     """Each is joined to the air and to outdoors."""
+    moisture_kg_per_h: float = Field(default=0.25, ge=0)
+    """Water from people, cooking and washing, as a constant."""
+    moisture_storage: float = Field(default=15.0, ge=1)
+    """With its walls and furniture, the house takes up this many times as much water as its air."""
 
     @model_validator(mode="after")
     def _adds_up(self) -> Self:
@@ -99,7 +109,7 @@ class Rc(eesim.Building):
         def shares(name: str) -> np.ndarray:
             return of_nodes(1 - of_nodes(0, name).sum(), name)
 
-        infiltration = _AIR_KWH_PER_M3_K * self.volume_m3 * self.air_changes_per_h
+        infiltration = AIR_KWH_PER_KG_K * self.moisture().infiltration_kg_per_h
         sun_m2 = np.outer(shares("sun_share"), self.windows_m2.by_facing())
         sun_m2[1:] += [mass.walls_m2.by_facing() for mass in self.masses]
         return Network(
@@ -109,6 +119,15 @@ class Rc(eesim.Building):
             self.gains_kw * shares("gains_share"),
             sun_m2,
         )
+
+    def moisture(self) -> Moisture:
+        air_kg = AIR_KG_PER_M3 * self.volume_m3
+        stored_kg = air_kg * self.moisture_storage
+        return Moisture(stored_kg, air_kg * self.air_changes_per_h, self.moisture_kg_per_h)
+
+    @property
+    def weather_used(self) -> tuple[str, ...]:
+        return ("sun", "humidity") if self.network().sun_m2.any() else ("humidity",)
 
     def rate(self, rated: ThermalMass) -> ThermalMass:
         network = self.network()
@@ -124,25 +143,77 @@ class Rc(eesim.Building):
         network = self.network()
         weather = site.weather
         self._equipment = site.rated
-        self._response = Cached(network.response, 16)
-        self._changes_h = weather.time_h.tolist()
-        sun_kw = network.sun_m2 @ weather.sunlight.on_facings() / 1000
-        self._free_kw = sun_kw.T + network.gains_kw
+        self._moisture = self.moisture()
+        self._response = Cached(network.response, 64)
+        self._coasting = Cached(self._coast, 1)
+        self._ends_h = [*weather.time_h[1:].tolist(), math.inf]
+        self._free_kw = _free_kw(network, weather)
+        self._outdoor_ratios = humidity_ratio(weather.dew_point_c).tolist()
+        self._seen_shares = network.to_air_kw_per_k / network.to_air_kw_per_k.sum()
         self._time_h = 0.0
         self.nodes_c = np.full(len(network.c_kwh_per_k), site.indoor_c)
+        self.humidity_ratio = self._outdoor_ratios[0]
+        if site.weather_before is not None:
+            self._settle(network, site.weather_before)
+        self.humidity_ratio = min(self.humidity_ratio, float(humidity_ratio(site.indoor_c)))
 
     def advance(self, share: float, outdoor_c: float, hours: float) -> tuple[float, float, float]:
         heat_kw, drawn_kw = self._equipment.power(share, outdoor_c)
-        self.nodes_c = self._nodes_after(heat_kw, outdoor_c, hours)
+        coasting_c, per_kw = self._coasting(self._time_h, outdoor_c, hours)
+        self.nodes_c = coasting_c + per_kw * heat_kw
+        for reading, part_h in self._parts(self._time_h, hours):
+            self.humidity_ratio = self._moisture.after(
+                self.humidity_ratio, self._outdoor_ratios[reading], max(-heat_kw, 0.0), part_h
+            )
         self._time_h += hours
         return self.nodes_c.item(0), heat_kw, drawn_kw
 
     def indoor_after(self, share: float, outdoor_c: float, hours: float) -> float:
         heat_kw, _ = self._equipment.power(share, outdoor_c)
-        return float(self._nodes_after(heat_kw, outdoor_c, hours).item(0))
+        coasting_c, per_kw = self._coasting(self._time_h, outdoor_c, hours)
+        return float(coasting_c.item(0) + per_kw.item(0) * heat_kw)
 
-    def _nodes_after(self, heat_kw: float, outdoor_c: float, hours: float) -> np.ndarray:
-        kept, per_kw = self._response(round(hours, 12))
-        free_kw = self._free_kw[bisect.bisect(self._changes_h, self._time_h + hours / 2) - 1]
-        free_k = kept @ (self.nodes_c - outdoor_c) + per_kw @ free_kw
-        return np.asarray(outdoor_c + free_k + per_kw[:, 0] * heat_kw)
+    def further_readings(self) -> tuple[float, float]:
+        """A mass's share of the surfaces in sight is taken to be its share of the air's contact."""
+        relative_pct = float(humidity_pct(self.nodes_c.item(0), self.humidity_ratio))
+        return min(relative_pct, 100.0), float(self._seen_shares @ self.nodes_c)
+
+    def _coast(self, time_h: float, outdoor_c: float, hours: float) -> tuple[np.ndarray, ...]:
+        """Where the nodes would be with the machines off, and what each kW from them would add."""
+        above_k = self.nodes_c - outdoor_c
+        for reading, part_h in self._parts(time_h, hours):
+            kept, per_kw = self._response(round(part_h, 12))
+            above_k = kept @ above_k + per_kw @ self._free_kw[reading]
+        return outdoor_c + above_k, self._response(round(hours, 12))[1][:, 0]
+
+    def _parts(self, time_h: float, hours: float) -> Iterator[tuple[int, float]]:
+        """The readings of sun and humidity that some hours meet, and for how long each does."""
+        reading = bisect.bisect(self._ends_h, time_h + _ROUNDING_H)
+        while (part_h := self._ends_h[reading] - time_h) < hours - _ROUNDING_H:
+            yield reading, part_h
+            time_h += part_h
+            hours -= part_h
+            reading += 1
+        yield reading, hours
+
+    def _settle(self, network: Network, past: RunWeather) -> None:
+        """As if the air had been held as it is, while those days came round again and again."""
+        air_c = self.nodes_c[0]
+        hours = np.diff(past.time_h, append=0.0)
+        inflow_kw = _free_kw(network, past) + np.outer(past.outdoor_c, network.to_outdoors_kw_per_k)
+        losses = network.conductances.diagonal()[1:]
+        towards_c = (inflow_kw[:, 1:] + network.to_air_kw_per_k[1:] * air_c) / losses
+        remembered = np.exp(np.outer(np.append(past.time_h, 0), losses / network.c_kwh_per_k[1:]))
+        self.nodes_c[1:] = np.average(towards_c, axis=0, weights=np.diff(remembered, axis=0))
+        mean_c = np.append(air_c, np.average(towards_c, axis=0, weights=hours))
+        cooling_kw = np.average(inflow_kw[:, 0], weights=hours) - network.conductances[0] @ mean_c
+        most_kw, _ = self._equipment.power(-1.0, np.average(past.outdoor_c, weights=hours))
+        self.humidity_ratio = self._moisture.settled(
+            float(np.average(humidity_ratio(past.dew_point_c), weights=hours)),
+            float(np.clip(cooling_kw, 0, -most_kw)),
+        )
+
+
+def _free_kw(network: Network, weather: RunWeather) -> np.ndarray:
+    """(readings, nodes): the sun and the internal gains."""
+    return np.asarray(weather.sunlight.on_facings().T @ network.sun_m2.T / 1000 + network.gains_kw)

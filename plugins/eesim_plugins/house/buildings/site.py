@@ -18,8 +18,14 @@ class Site:
     indoor_c: float
     timing: eesim.Timing
     _make_weather: Callable[[], RunWeather]
+    _make_weather_before: Callable[[], RunWeather] | None = None
 
     @cached_property
     def weather(self) -> RunWeather:
         """All that the run will meet."""
         return self._make_weather()
+
+    @cached_property
+    def weather_before(self) -> RunWeather | None:
+        """Some days that lead up to the run, to settle in. Their `time_h` is negative."""
+        return self._make_weather_before() if self._make_weather_before else None

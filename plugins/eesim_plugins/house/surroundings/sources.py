@@ -1,11 +1,13 @@
 """Checking the series that a weather or price plugin gives."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 import eesim
 from eesim_plugins.house.surroundings.clock import HOUR, minutes
+from eesim_plugins.house.weather.sky_limits import LIMITS
 
 
 def checked_series(source: eesim.Weather) -> eesim.Series:
@@ -20,6 +22,24 @@ def checked_series(source: eesim.Weather) -> eesim.Series:
             "which is not in degrees."
         )
     return series
+
+
+def checked_sky(source: eesim.Weather) -> eesim.Sky:
+    sky = source.sky()
+    gave = f"The {eesim.label(source)} gave"
+    if not isinstance(sky, eesim.Sky):
+        raise eesim.PluginError(f"{gave} a {type(sky).__name__}, not a Sky.")
+    for name, most in (("latitude", 90), ("longitude", 360)):
+        if not abs(degrees := getattr(sky, name) or 0) <= most:
+            raise eesim.PluginError(f"{gave} the {name} {degrees:g}, which is not in degrees.")
+    checked: dict[str, Any] = {}
+    for name, (low, high) in LIMITS.items():
+        if getattr(sky, name) is not None:
+            checked[name] = _checked(source, getattr(sky, name), name)
+            values = checked[name].values
+            if len(wrong := values[(values < low) | (values > high)]):
+                raise eesim.PluginError(f"{gave} {wrong[0]:g} as {name}, which is out of range.")
+    return replace(sky, **checked)
 
 
 def checked_prices(source: eesim.RecordedPrice) -> eesim.Series:

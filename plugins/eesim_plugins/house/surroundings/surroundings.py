@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,10 @@ from eesim_plugins.house.surroundings.clock import Clock
 from eesim_plugins.house.surroundings.contexts import Stretch, in_turns, place
 from eesim_plugins.house.surroundings.coverage import Coverage
 from eesim_plugins.house.surroundings.occupancy import Occupancy
+from eesim_plugins.house.surroundings.sky import LocalSky
 from eesim_plugins.house.surroundings.sources import checked_prices, checked_series
 from eesim_plugins.house.surroundings.tariff import ByTheClock, FromRecord, Tariff
 from eesim_plugins.house.weather.sun import Place
-
-_LATITUDE = 30.3
 
 
 class Surroundings:
@@ -26,7 +26,11 @@ class Surroundings:
         price: eesim.Price,
         schedule: eesim.Schedule | None,
         timezone: str | float | None,
+        latitude: float | None = None,
+        longitude: float | None = None,
     ) -> None:
+        self._weather_source = weather
+        self._given_place = latitude, longitude
         temperatures = checked_series(weather)
         prices = checked_prices(price) if isinstance(price, eesim.RecordedPrice) else None
         self.clock = Clock.choose(timezone, temperatures, prices)
@@ -40,12 +44,15 @@ class Surroundings:
             self._sources["price"] = self.clock.adopt(prices)
             self.tariff = FromRecord(self._sources["price"], price.known_ahead_h, self.clock)
 
+    @cached_property
+    def sky(self) -> LocalSky:
+        """It is read only if something asks for it."""
+        return LocalSky(self._weather_source, self.weather, self.clock, *self._given_place)
+
     @property
     def place(self) -> Place:
-        """On the steady clock."""
-        offset_h = self.clock.steady_offset_h
-        longitude = self.weather.longitude
-        return Place(_LATITUDE, 15 * offset_h if longitude is None else longitude, offset_h)
+        """On the steady clock. It raises `InputError` if nothing gives the latitude."""
+        return self.sky.place
 
     def line_up(self, climate: eesim.Weather) -> eesim.Series:
         series = checked_series(climate)

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 import eesim
+from eesim_plugins.house.weather.sun import share_through
 
 MONTHLY_MEAN_C = np.array([9.4, 13.0, 19.0, 19.3, 26.5, 29.4, 30.3, 30.6, 25.8, 20.5, 13.5, 11.5])
 ANOMALY_SD_K = np.array([5.8, 5.8, 3.8, 3.8, 3.8, 2.2, 2.2, 2.2, 4.8, 4.8, 4.8, 5.8])
@@ -16,6 +17,16 @@ COLDEST_HOUR = 6.5
 WARMEST_HOUR = 15.0
 CYCLE_K = 8.9
 """From trough to peak. With the anomaly on top, a day's range comes to the observed 10.6 K."""
+MONTHLY_DEW_POINT_C = np.array([0.1, 8.5, 9.7, 10.1, 18.4, 21.1, 19.7, 19.4, 20.9, 16.0, 6.5, 4.0])
+MONTHLY_SUN_SHARE = np.array([62, 66, 70, 64, 67, 74, 82, 77, 78, 69, 63, 68]) / 100
+"""Of a clear sky's sun, in NREL's typical year."""
+LATITUDE = 30.3
+_BEHIND_CLOCK = 7.7
+"""Degrees west of the meridian whose time its clock keeps."""
+_CLOUD_SD_PCT = 45.0
+"""Before the cover is cut off at a clear sky and an overcast one."""
+_DEW_WEIGHTS = (0.9, 0.45, 0.45)
+"""Of the temperature's anomaly, the cloud's, and one of its own, in the dew point's."""
 _REACH_H = 1000
 """Further apart than this, one hour's noise adds less to another's anomaly than rounding does."""
 _FFT_BLOCK = 4096
@@ -29,15 +40,51 @@ class Austin(eesim.Weather):
 
     def setup(self, context: eesim.Context) -> None:
         self._rng = context.rng
+        self._timezone = context.world.timezone
         # A house on another clock still has its warmest hours in the afternoon.
-        self._offset_h = -6.0 if context.world.timezone is None else None
+        self._offset_h = -6.0 if self._timezone is None else None
 
     def series(self) -> eesim.Series:
-        times, usual_c, spread_k, gains = _climate(self.years)
+        _, usual_c, spread_k, _ = _climate(self.years)
+        self._anomaly = self._draw_anomaly()
+        return self._as_series(usual_c + spread_k * self._anomaly)
+
+    def sky(self) -> eesim.Sky:
+        """Cloudy days and warm ones are humid."""
+        times, _, spread_k, _ = _climate(self.years)
+        usual_dew_c, usual_cloud_pct = _sky_climate(self.years)
+        cloudiness = self._draw_anomaly()
+        dampness = np.dot(_DEW_WEIGHTS, [self._anomaly, cloudiness, self._draw_anomaly()])
+        zone = eesim.Zone.named(-6 if self._timezone is None else self._timezone)
+        return eesim.Sky(
+            latitude=LATITUDE,
+            longitude=15 * zone.offsets_h(times[0])[0] - _BEHIND_CLOCK,
+            cloud_pct=self._as_series((usual_cloud_pct + _CLOUD_SD_PCT * cloudiness).clip(0, 100)),
+            dew_point_c=self._as_series(usual_dew_c + spread_k * dampness),
+        )
+
+    def _draw_anomaly(self) -> np.ndarray:
+        """In standard deviations."""
+        times, _, _, gains = _climate(self.years)
         white = np.pad(self._rng.standard_normal(len(times)), _REACH_H, "wrap")
         anomaly = np.fft.irfft(gains * np.fft.rfft(white, _fft_length(len(times))))
-        values = usual_c + spread_k * anomaly[2 * _REACH_H : len(white)]
+        return np.asarray(anomaly[2 * _REACH_H : len(white)])
+
+    def _as_series(self, values: np.ndarray) -> eesim.Series:
+        times = _climate(self.years)[0]
         return eesim.Series(times, values, repeats=True, utc_offset_h=self._offset_h)
+
+
+@lru_cache(maxsize=2)
+def _sky_climate(years: int) -> tuple[np.ndarray, np.ndarray]:
+    """The usual dew point, and the cloud cover round which the sun comes to its usual share."""
+    months = _climate(years)[0].astype("datetime64[M]").astype(int) % 12
+    draws = np.linspace(-4, 4, 161)
+    tried_pct = np.linspace(200, -100, 61)
+    shares = share_through((tried_pct[:, None] + _CLOUD_SD_PCT * draws).clip(0, 100))
+    mean_shares = np.average(shares, axis=1, weights=np.exp(-(draws**2) / 2))
+    cloud_pct = np.interp(_through_months(MONTHLY_SUN_SHARE, months, 8), mean_shares, tried_pct)
+    return _through_months(MONTHLY_DEW_POINT_C, months, passes=8), cloud_pct
 
 
 @lru_cache(maxsize=2)

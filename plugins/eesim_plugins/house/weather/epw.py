@@ -4,29 +4,46 @@ import io
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import eesim
-from eesim_plugins.files.records.clocks import at_offset
+from eesim_plugins.files.records.clocks import StandardTimes, at_offset
 from eesim_plugins.files.records.filling import to_series
 from eesim_plugins.files.records.layout import number_in
 from eesim_plugins.files.records.options import RecordFile
 from eesim_plugins.files.records.record import describe_values, prefix_errors
 from eesim_plugins.files.solar_time import fits_longitude
+from eesim_plugins.house.weather.file_options import WeatherFile
+from eesim_plugins.house.weather.sky_limits import LIMITS, SUNLIGHT
+from eesim_plugins.house.weather.sky_readings import Stamps, sky_series
 from eesim_plugins.house.weather.temperatures import VALID_C
 
 _FIELDS = {"year": 0, "month": 1, "day": 2, "hour": 3, "minute": 4, "temperature": 6}
 _LIMITS = {"year": (0, 9999), "month": (1, 12), "day": (1, 31), "hour": (1, 24), "minute": (0, 60)}
 _MISSING_C = 99.9
+_SKY_FIELDS = {
+    "dew_point_c": (7, _MISSING_C, 1),
+    "humidity_pct": (8, 999, 1),
+    "sun_w_per_m2": (13, 9999, 1),
+    "direct_w_per_m2": (14, 9999, 1),
+    "diffuse_w_per_m2": (15, 9999, 1),
+    "cloud_pct": (22, 99, 10),
+}
+"""Each one's position, the code from which it is missing, and what it is multiplied by."""
 _OUT_OF_ORDER = "does not come after the line before"
 _LATITUDE = re.compile(r"[+-]?(\d\d?(\.\d*)?|\.\d+)")
+
+_Rows = dict[int, list[str]]
+"""The fields of each record, by its line."""
 
 
 @dataclass(frozen=True)
 class _Header:
     offset_h: float | None
+    latitude: float | None
     longitude: float | None
     per_hour: int
 
@@ -34,7 +51,8 @@ class _Header:
 def parse_epw(text: str, options: RecordFile) -> eesim.Series:
     """The dry-bulb temperature, in local standard time."""
     with prefix_errors(options.path):
-        header, records = _records(text)
+        header, rows = _rows(text)
+        records = _records(rows)
         _check_ranges(records)
         typical = options.typical
         if typical is None:
@@ -60,8 +78,33 @@ def parse_epw(text: str, options: RecordFile) -> eesim.Series:
     return replace(series, longitude=header.longitude)
 
 
-def _records(text: str) -> tuple[_Header, pd.DataFrame]:
-    """The header, and the fields that we use, indexed by line."""
+def parse_epw_sky(text: str, options: WeatherFile, temperatures: eesim.Series) -> eesim.Sky:
+    """`temperatures` are what `parse_epw` gave. A record's sunlight came before its time."""
+    typical = temperatures.repeats
+    found: dict[str, Any] = {}
+    with prefix_errors(options.path):
+        header, rows = _rows(text)
+        times = _times(_records(rows), typical, header.per_hour)
+        standard = StandardTimes(times, temperatures.utc_offset_h, temperatures.zone, "")
+        for name in _SKY_FIELDS:
+            stamps: Stamps = (options.sun_stamps or "end") if name in SUNLIGHT else "start"
+            found[name] = sky_series(standard, _sky_field(rows, name), typical, "the file", stamps)
+    return eesim.Sky(latitude=header.latitude, **found)
+
+
+def _sky_field(rows: _Rows, name: str) -> np.ndarray:
+    position, missing, factor = _SKY_FIELDS[name]
+    texts = {line: "".join(row[position : position + 1]).strip() for line, row in rows.items()}
+    cells = pd.Series(texts, name=f"{name}, field {position + 1},").replace("", str(missing))
+    numbers = pd.to_numeric(cells, errors="coerce").to_numpy(float)
+    _refuse(cells, np.isnan(numbers), "is not a number")
+    values = np.where(numbers < missing, factor * numbers, np.nan)
+    low, high = LIMITS[name]
+    _refuse(cells, (values < low) | (values > high), f"is out of range. A missing one is {missing}")
+    return values
+
+
+def _rows(text: str) -> tuple[_Header, _Rows]:
     rows = [line.split(",") for line in io.StringIO(text.replace('"', ""), newline=None)]
     titles = [row[0].strip().upper() for row in rows]
     if "LOCATION" not in titles or "DATA PERIODS" not in titles:
@@ -79,15 +122,20 @@ def _records(text: str) -> tuple[_Header, pd.DataFrame]:
             raise eesim.InputError(
                 f"line {line}: It has {len(row)} fields, where {max(usual, 7)} are expected."
             )
+    return _header(rows[titles.index("LOCATION")], rows[first - 1]), data
+
+
+def _records(data: _Rows) -> pd.DataFrame:
+    """The time and the temperature, indexed by line."""
     cells = pd.DataFrame(
         {name: [row[field].strip() for row in data.values()] for name, field in _FIELDS.items()},
         index=list(data),
     )
     cells["temperature"] = cells["temperature"].replace("", str(_MISSING_C))
-    numbers = cells.apply(pd.to_numeric, errors="coerce").astype(float)
+    numbers: pd.DataFrame = cells.apply(pd.to_numeric, errors="coerce").astype(float)
     for name in _FIELDS:
         _refuse(cells[name], ~np.isfinite(numbers[name].to_numpy()), "is not a number")
-    return _header(rows[titles.index("LOCATION")], rows[first - 1]), numbers
+    return numbers
 
 
 def _header(location: Sequence[str], periods: Sequence[str]) -> _Header:
@@ -97,7 +145,9 @@ def _header(location: Sequence[str], periods: Sequence[str]) -> _Header:
     # A comma in the place's name moves them on, and the station's number or source here.
     while len(place) > 4 and any(place[4:]) and not _LATITUDE.fullmatch(place[0]):
         place.pop(0)
-    longitude, offset_h = (number_in(field) for field in [*place, "", "", ""][1:3])
+    latitude, longitude, offset_h = (number_in(field) for field in [*place, "", "", ""][:3])
+    if not (latitude or longitude) or abs(latitude or 0) > 90:
+        latitude = None
     if offset_h is not None and not -12 <= offset_h <= 14:
         offset_h = None
     # Programs write 0 for a place that they do not know. One that its own zone belies is no surer.
@@ -108,7 +158,7 @@ def _header(location: Sequence[str], periods: Sequence[str]) -> _Header:
     ):
         longitude = None
     per_hour = number_in([*periods, "", ""][2].strip()) or 1
-    return _Header(offset_h, longitude, int(per_hour) if per_hour in range(1, 61) else 1)
+    return _Header(offset_h, latitude, longitude, int(per_hour) if per_hour in range(1, 61) else 1)
 
 
 def _check_ranges(records: pd.DataFrame) -> None:
@@ -156,7 +206,7 @@ def _minutes(
     return np.where((written == 0) & np.append(~same_hour, True), 60, written)
 
 
-def _refuse(column: "pd.Series[float]", wrong: np.ndarray, problem: str) -> None:
+def _refuse(column: "pd.Series[Any]", wrong: np.ndarray, problem: str) -> None:
     if wrong.any():
         value = column.iloc[int(wrong.argmax())]
         shown = repr(value) if isinstance(value, str) else f"{value:g}"

@@ -42,6 +42,17 @@ class Place:
             ]
         )
 
+    def while_up(self, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """In short periods: the sun's mean direction while it is up, and for what share it is."""
+        first = self.towards_sun(starts)
+        last = self.towards_sun(ends)
+        rising = first[2] < last[2]
+        low = np.where(rising, first, last)
+        high = np.where(rising, last, first)
+        lit = (high[2] / (high[2] - low[2]).clip(1e-12)).clip(0, 1)
+        middle = high + (low - high) * lit / 2
+        return middle / np.linalg.norm(middle, axis=0), lit
+
 
 @dataclass(frozen=True, eq=False)
 class Sunlight:
@@ -66,9 +77,10 @@ class Sunlight:
 
     @classmethod
     def usual(cls, towards_sun: np.ndarray) -> "Sunlight":
-        """Under average cloud: three quarters of Haurwitz's clear sky."""
-        sine = towards_sun[2].clip(1e-9)
-        return cls.from_level(towards_sun, 0.75 * 1098 * sine * np.exp(-0.057 / sine))
+        """Under average cloud: the mean of two clear days and an overcast one."""
+        clear = cls.from_level(towards_sun, under_cloud(towards_sun, 0.0))
+        overcast = under_cloud(towards_sun, 100.0)
+        return cls(towards_sun, 2 * clear.direct / 3, (2 * clear.diffuse + overcast) / 3)
 
     @property
     def level(self) -> np.ndarray:
@@ -80,3 +92,14 @@ class Sunlight:
         direct = np.where(self.towards_sun[2] > 0, self.direct, 0)
         beam = direct * (_NORMALS @ self.towards_sun).clip(0)
         return np.asarray(beam + sky * self.diffuse + (1 - sky) * _ALBEDO * self.level)
+
+
+def under_cloud(towards_sun: np.ndarray, cloud_pct: np.ndarray | float) -> np.ndarray:
+    """The light on the level, in W/m2. The clear sky is Haurwitz's (1945)."""
+    sine = towards_sun[2].clip(1e-9)
+    return np.asarray(share_through(cloud_pct) * 1098 * sine * np.exp(-0.057 / sine))
+
+
+def share_through(cloud_pct: np.ndarray | float) -> np.ndarray:
+    """Of a clear sky's light, by Kasten and Czeplak (1980)."""
+    return np.asarray(1 - 0.75 * (cloud_pct / 100) ** 3.4)

@@ -1,19 +1,23 @@
 """The outdoor temperature in a CSV or Parquet table."""
 
 import re
+from collections.abc import Callable
 
 import numpy as np
 
 import eesim
 from eesim_plugins.files.records.columns import HeaderMatch, has_only_words, words
-from eesim_plugins.files.records.options import RecordFile
 from eesim_plugins.files.records.record import Quantity, TimedRows, describe_values
+from eesim_plugins.house.weather.file_options import WeatherFile
 
 VALID_C = 70.0
 """No air on Earth is this far from zero."""
 
 _SUFFIX = re.compile(r"(?<=\d)\s*(?:°|\\xb0)?\s*([CFK])$")
 _KELVIN = (210, 330)
+_NOAA_TITLES = ("HourlyDryBulbTemperature", "HourlyDewPointTemperature")
+_MOST_OVER_AIR_K = 2.0
+_MOST_TOO_WARM = 0.05
 _IN_LEGEND = re.compile(r"(?i)celsius|fahrenheit|kelvin|(?<=[(\[°])[CFK](?=[)\]])")
 
 _UNITS = {
@@ -44,17 +48,19 @@ _OTHER_TEMPERATURE = re.compile(
 )
 
 
-def read_temperatures(
-    content: bytes, options: RecordFile, unit: str | None, house: str | float | None
-) -> eesim.Series:
+def temperature_rows(content: bytes, options: WeatherFile) -> TimedRows:
     quantity = Quantity("temperature", _match_header, _OTHER_KIND, tolerance=2.0, any_year=True)
-    record = TimedRows(content, options, quantity)
+    return TimedRows(content, options, quantity)
+
+
+def read_temperatures(
+    content: bytes, options: WeatherFile, house: str | float | None
+) -> eesim.Series:
+    record = temperature_rows(content, options)
     table = record.table
-    # NOAA's files mark a suspect reading with s, and a missing one with a star.
-    marked = ("s", "*") if record.title == "HourlyDryBulbTemperature" else ()
-    raw = record.numbers(lambda cell: "" if cell.endswith(marked) else _bare_number(cell))
-    unit = _unit(record, raw, unit)
-    celsius = {"C": raw, "F": (raw - 32) / 1.8, "K": raw - 273.15}[unit]
+    raw = record.numbers(_cleaner(record))
+    unit = _unit(record, raw, options.unit)
+    celsius = _in_celsius(raw, unit)
     if (wrong := np.abs(celsius) >= VALID_C).any():
         row = int(wrong.argmax())
         advice = (
@@ -70,18 +76,46 @@ def read_temperatures(
     )
 
 
+def dew_points_c(record: TimedRows, column: int, unit: str | None, advice: str) -> np.ndarray:
+    """From another column of the temperatures' rows. `unit` is the option."""
+    air = record.numbers(_cleaner(record))
+    unit = _unit(record, air, unit)
+    dew = record.beside(column)
+    own_unit, *_ = *_stated_units(dew), unit
+    dew_c = _in_celsius(dew.numbers(_cleaner(dew), advice), own_unit)
+    too_warm = dew_c > _in_celsius(air, unit) + _MOST_OVER_AIR_K
+    if too_warm.sum() > _MOST_TOO_WARM * np.isfinite(dew_c).sum():
+        problem = f"Read in {own_unit}, the dew point is often above the temperature."
+        raise record.table.error(f"{problem} {advice}", column, int(too_warm.argmax()))
+    return dew_c
+
+
+def _in_celsius(raw: np.ndarray, unit: str) -> np.ndarray:
+    return np.asarray({"C": raw, "F": (raw - 32) / 1.8, "K": raw - 273.15}[unit])
+
+
+def _cleaner(record: TimedRows) -> Callable[[str], str]:
+    """NOAA's files mark a suspect reading with s, and a missing one with a star."""
+    marked = ("s", "*") if record.title in _NOAA_TITLES else ()
+    return lambda cell: "" if cell.endswith(marked) else _bare_number(cell)
+
+
 def _bare_number(cell: str) -> str:
     if tenths := re.fullmatch(r"([+-]\d{4}),\w", cell):  # NOAA's ISD, with a mark of quality
         return "" if tenths[1] == "+9999" else f"{tenths[1]}e-1"
     return _SUFFIX.sub("", cell)
 
 
-def _unit(record: TimedRows, raw: np.ndarray, given: str | None) -> str:
+def _stated_units(record: TimedRows) -> list[str]:
     said = words(record.title) | words(record.sheet.stated(f"{record.title.lower()} units") or "")
     said |= {m[1].lower() for row in record.table.rows if (m := _SUFFIX.search(row[record.column]))}
     said |= {word.lower() for word in _IN_LEGEND.findall(record.sheet.legend(record.title))}
     said |= words(record.unit_label())
-    stated = [unit for unit, spellings in _UNITS.items() if said & spellings]
+    return [unit for unit, spellings in _UNITS.items() if said & spellings]
+
+
+def _unit(record: TimedRows, raw: np.ndarray, given: str | None) -> str:
+    stated = _stated_units(record)
     if len(stated) > 1 and any(_SUFFIX.search(row[record.column]) for row in record.table.rows):
         raise record.table.error(f"It mixes {' and '.join(stated)}. Keep one.", record.column)
     if len(stated) == 1 and given not in (None, *stated):
