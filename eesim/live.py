@@ -56,7 +56,8 @@ class LiveAgent:
 
         Args:
             readings: In the house, `time`, `indoor_c` and `outdoor_c`; `home` and `awake` if it
-                has a schedule; and `price_per_kwh` if that is not the scenario's price.
+                has a schedule; and `price_per_kwh` if that is not the scenario's price. If its
+                building has them, perhaps `humidity_pct` and `radiant_c`.
         """
         agent = self._agent
         observation = agent.model.read(readings, self._acted)

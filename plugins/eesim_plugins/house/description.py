@@ -1,6 +1,7 @@
 """The house's features and trace columns, and how they are shown."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from eesim import Column, Display, Feature, States, Timing
 
@@ -57,6 +58,22 @@ RUN_COLUMNS = (
     Column("comfort", "float", "The sum of the steps' utilities.", "money", "higher"),
     Column("energy_kwh", "float", "Electricity used.", "kWh", "lower", "energy"),
     Column(
+        "discomfort_kh",
+        "float",
+        "Degree-hours outside what the person accepts while at home, by each step's start.",
+        "K h",
+        "lower",
+        "discomfort",
+    ),
+    Column(
+        "peak_kw",
+        "float",
+        "The highest mean electric power of a step.",
+        "kW",
+        "lower",
+        "peak power",
+    ),
+    Column(
         "hours_off_grid",
         "float",
         "Time in steps that began beyond the planning grid.",
@@ -94,6 +111,14 @@ def state(
         features["home"], features["awake"] = whereabouts
     features.update(further)
     return States(features)
+
+
+def at_indoor(states: States, indoor_c: Any) -> States:
+    """At other indoor temperatures. The surfaces stay as far from the air as they are."""
+    if "radiant_c" not in states:
+        return states.replace(indoor_c=indoor_c)
+    radiant_c = indoor_c + (states["radiant_c"] - states["indoor_c"])
+    return states.replace(indoor_c=indoor_c, radiant_c=radiant_c)
 
 
 def features(timing: Timing) -> tuple[Feature, ...]:

@@ -15,6 +15,7 @@ from eesim_plugins.house.surroundings.contexts import Stretch, duration
 
 JITTER = 0.05
 """The share of a step by which a reading may be early or late."""
+_USUAL_HUMIDITY_PCT = 50.0
 
 
 def _as_flag(value: object) -> object:
@@ -36,19 +37,25 @@ class _Readings(eesim.Options):
     home: Annotated[bool | None, BeforeValidator(_as_flag)] = None
     awake: Annotated[bool | None, BeforeValidator(_as_flag)] = None
     price_per_kwh: float | None = None
+    humidity_pct: float | None = Field(default=None, ge=0, le=100)
+    radiant_c: float | None = Field(default=None, ge=-50, le=70)
 
 
 class RealReadings:
     """The first reading is hour 0. Steps count from there."""
 
-    def __init__(self, forecaster: Forecaster) -> None:
+    def __init__(self, forecaster: Forecaster, further_features: tuple[str, ...] = ()) -> None:
         self._forecaster = forecaster
+        self._further_features = further_features
         self._first: np.datetime64 | None = None
         self._latest: np.datetime64 | None = None
+        self._humidity_pct = _USUAL_HUMIDITY_PCT
+        self._radiant_over_air_k = 0.0
 
     def read(self, given: dict[str, Any]) -> tuple[int, eesim.States, Stretch, float]:
         """The step, the state, the calendar on which that step starts now, and the price."""
         readings = _validated(given)
+        self._refuse_unused(readings)
         whereabouts = self._whereabouts(readings)
         clock = self._forecaster.clock
         timing = self._forecaster.timing
@@ -74,9 +81,34 @@ class RealReadings:
         step = min(math.floor(time_h / timing.step_h + JITTER), timing.steps - 1)
         calendar = clock.calendar_at(int(now.astype(np.int64)))
         state = description.state(
-            time_h, calendar, readings.outdoor_c, readings.indoor_c, whereabouts
+            time_h,
+            calendar,
+            readings.outdoor_c,
+            readings.indoor_c,
+            whereabouts,
+            self._further(readings),
         )
         return step, state, Stretch(now - duration(step * timing.step_h), 0.0, timing.hours), price
+
+    def _further(self, readings: _Readings) -> list[tuple[str, float]]:
+        """Left out, the humidity is as last given, and the surfaces as far from the air."""
+        if readings.humidity_pct is not None:
+            self._humidity_pct = readings.humidity_pct
+        if readings.radiant_c is not None:
+            self._radiant_over_air_k = readings.radiant_c - readings.indoor_c
+        values = {
+            "humidity_pct": self._humidity_pct,
+            "radiant_c": readings.indoor_c + self._radiant_over_air_k,
+        }
+        return [(name, values[name]) for name in self._further_features]
+
+    def _refuse_unused(self, readings: _Readings) -> None:
+        for name in description.FURTHER_FEATURES:
+            if getattr(readings, name) is not None and name not in self._further_features:
+                raise eesim.InputError(
+                    f"The scenario's building has no {name}. Leave it out, or set "
+                    'world.building = "rc".'
+                )
 
     def _whereabouts(self, readings: _Readings) -> tuple[float, float] | None:
         if self._forecaster.occupancy.schedule is None:

@@ -9,6 +9,7 @@ from pydantic import Field
 
 import eesim
 from eesim_plugins.general.daytime import Span, within
+from eesim_plugins.house.description import at_indoor
 
 _OFFSET_STEP_K = 0.5
 
@@ -80,7 +81,7 @@ class ThompsonPair(_TimedPair):
     def choose(self, view: eesim.View) -> eesim.Query:
         offsets_k = _offsets_k(self.reach_k)
         now_c = view.state["indoor_c"]
-        states = view.state.replace(indoor_c=now_c + offsets_k)
+        states = at_indoor(view.state, now_c + offsets_k)
         first, second = view.draw_utilities(states, 2, self._rng)
         a_k = offsets_k[first.argmax()]
         b_k = offsets_k[np.where(np.abs(offsets_k - a_k) >= self.gap_k, second, -np.inf).argmax()]
@@ -107,4 +108,4 @@ def _offsets_k(reach_k: float) -> np.ndarray:
 
 
 def _comparisons(view: eesim.View, a_c: np.ndarray, b_c: np.ndarray) -> eesim.Query:
-    return eesim.Query.comparison(*(view.state.replace(indoor_c=each) for each in (a_c, b_c)))
+    return eesim.Query.comparison(*(at_indoor(view.state, each) for each in (a_c, b_c)))

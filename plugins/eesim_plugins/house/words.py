@@ -6,16 +6,17 @@ _DAYS = {0: "today", 1: "tomorrow", -1: "yesterday"}
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _CLOCKS_MAY_DIFFER_H = 1.5
 """Summer time puts the local clock an hour out from the run's."""
+_INDOORS = {"indoor_c", "humidity_pct", "radiant_c"}
+_NOTICED_K = 0.05
 
 _State = dict[str, float]
 
 
 def names(states: eesim.States, now: eesim.States) -> eesim.Names:
     """States that differ only indoors are named by that temperature alone."""
-    features = [name for name in now.names if name != "indoor_c"]
-    present = {name: float(now[name]) for name in features}
-    rows = (dict(zip(features, row, strict=True)) for row in states.matrix(features).tolist())
-    situations = [_situation(each, present) for each in rows]
+    present = {name: float(now[name]) for name in now.names}
+    rows = (dict(zip(now.names, row, strict=True)) for row in states.matrix(now.names).tolist())
+    situations = [_situation(each, present) + _feel(each, present) for each in rows]
     indoors = [_degrees(each) for each in states["indoor_c"].tolist()]
     if len(set(situations)) == 1:
         return eesim.Names(tuple(indoors), situations[0])
@@ -23,11 +24,24 @@ def names(states: eesim.States, now: eesim.States) -> eesim.Names:
 
 
 def _situation(then: _State, present: _State) -> str:
-    if then == present:
+    if all(then[name] == present[name] for name in then.keys() - _INDOORS):
         return "right now"
     doing = "" if then.get("awake", 1) else " while asleep"
     doing = doing if then.get("home", 1) else " while away"
     return f"{_moment(then, present)}{doing}, with {_degrees(then['outdoor_c'])} outdoors"
+
+
+def _feel(then: _State, present: _State) -> str:
+    """The humidity and the surfaces, if they are not as now, or moved along with the air."""
+    words = ""
+    if round(then.get("humidity_pct", 0)) != round(present.get("humidity_pct", 0)):
+        words += f", at {then['humidity_pct']:.0f}% humidity"
+    if "radiant_c" in then:
+        moved_k = then["radiant_c"] - present["radiant_c"]
+        air_moved_k = then["indoor_c"] - present["indoor_c"]
+        if min(abs(moved_k), abs(moved_k - air_moved_k)) > _NOTICED_K:
+            words += f", with the walls at {_degrees(then['radiant_c'])}"
+    return words
 
 
 def _moment(then: _State, present: _State) -> str:

@@ -21,12 +21,13 @@ from eesim_plugins.house.buildings.thermal import ModelError, ThermalMass
 from eesim_plugins.house.planning.buckets import Planning
 from eesim_plugins.house.planning.forecasts import Forecaster
 from eesim_plugins.house.planning.lookahead import Induction
+from eesim_plugins.house.real_readings import RealReadings
 from eesim_plugins.house.scoring import IDEAL_K, LoggedStep, Scorer
 from eesim_plugins.house.surroundings import climate
 from eesim_plugins.house.surroundings.contexts import CalendarContext, InMonths, Start
 from eesim_plugins.house.surroundings.feed import Feed, Sensors
 from eesim_plugins.house.surroundings.run_weather import run_weather, weather_before
-from eesim_plugins.house.surroundings.surroundings import Surroundings
+from eesim_plugins.house.surroundings.surroundings import Location, Surroundings
 from eesim_plugins.house.thermostat import thermostat_action
 
 _PROBE_K = 0.5
@@ -93,6 +94,8 @@ class House(eesim.World):
     """At the run's start."""
     discount_per_h: float = Field(default=0.99, gt=0, le=1)
     """What money an hour from now is worth."""
+    accepted_loss_per_h: float = Field(default=0.5, ge=0)
+    """For `discomfort_kh`: a person with no band accepts this much less than their best."""
     weather: eesim.Weather = eesim.named("austin")
     """The outdoor temperature, and the sun and humidity for a building that takes them."""
     price: eesim.Price = eesim.named("flat")
@@ -165,9 +168,9 @@ class House(eesim.World):
 
     def setup(self, context: eesim.Context) -> None:
         self._timing = timing = context.world.timing
-        outside = Surroundings(
-            self.weather, self.price, self.schedule, self.timezone, self.latitude, self.longitude
-        )
+        sunny = "sun" in self.building.weather_used
+        location = Location(self.latitude, self.longitude, sunny)
+        outside = Surroundings(self.weather, self.price, self.schedule, self.timezone, location)
         self._outside = outside
         wanted = [(each.start, each.hours) for each in self.contexts]
         self._stretches = outside.stretches(
@@ -195,7 +198,7 @@ class House(eesim.World):
             centres, indoors, self.forecast, taught, outside, context.world, self.planning.horizon_h
         )
         self._tried_c = np.arange(centres[0], centres[-1] + IDEAL_K / 2, IDEAL_K)
-        self._scorer = Scorer(outside.clock, self._edges, self._tried_c)
+        self._scorer = Scorer(outside.clock, self._edges, self._tried_c, self.accepted_loss_per_h)
         self._seen_h = -1.0
         self._seen = self._feed.reading
 
@@ -204,7 +207,9 @@ class House(eesim.World):
     ) -> HouseModel:
         dynamics = dynamics or Known()
         dynamics.start(self._rated.misjudged(self.model_error))
-        return HouseModel(dynamics, planner or Induction(), self._forecaster)
+        model = HouseModel(dynamics, planner or Induction(), self._forecaster)
+        model._real = RealReadings(self._forecaster, self.building.further_features)
+        return model
 
     def notes(self) -> Iterator[str]:
         yield from self._outside.notes()
@@ -271,7 +276,7 @@ class House(eesim.World):
 
     def probe(self) -> eesim.States:
         """The present state, at every indoor temperature of the planning grid."""
-        return self.state().replace(indoor_c=self._tried_c[:: round(_PROBE_K / IDEAL_K)])
+        return description.at_indoor(self.state(), self._tried_c[:: round(_PROBE_K / IDEAL_K)])
 
     def act(self, action: str | eesim.Setpoints) -> None:
         self._setpoints = None if isinstance(action, str) else action
@@ -314,6 +319,8 @@ class House(eesim.World):
             "start_time": self._outside.clock.local(start).item(),
             "comfort": self._scorer.comfort,
             "energy_kwh": self._scorer.energy_kwh,
+            "discomfort_kh": self._scorer.discomfort_kh(),
+            "peak_kw": self._scorer.peak_kw,
             "hours_off_grid": self._scorer.hours_off_grid,
         }
 

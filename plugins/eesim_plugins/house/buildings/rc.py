@@ -86,6 +86,8 @@ class Rc(eesim.Building):
     """Heat from people and appliances, as a constant."""
     windows_m2: Areas = Areas(north=1.5, east=1.5, south=1.5, west=1.5)
     """The sun that comes in."""
+    glass_falloff: float = Field(default=0.0, ge=0, le=1)
+    """How much less of a glancing sun the windows let in: about 0.17 for double glazing."""
     masses: list[Mass] = Field(default=[_STRUCTURE], min_length=1, max_length=_MOST_MASSES)
     """Each is joined to the air and to outdoors."""
     moisture_kg_per_h: float = Field(default=0.25, ge=0)
@@ -147,7 +149,7 @@ class Rc(eesim.Building):
         self._response = Cached(network.response, 64)
         self._coasting = Cached(self._coast, 1)
         self._ends_h = [*weather.time_h[1:].tolist(), math.inf]
-        self._free_kw = _free_kw(network, weather)
+        self._free_kw = self._sun_and_gains_kw(network, weather)
         self._outdoor_ratios = humidity_ratio(weather.dew_point_c).tolist()
         self._seen_shares = network.to_air_kw_per_k / network.to_air_kw_per_k.sum()
         self._time_h = 0.0
@@ -200,7 +202,8 @@ class Rc(eesim.Building):
         """As if the air had been held as it is, while those days came round again and again."""
         air_c = self.nodes_c[0]
         hours = np.diff(past.time_h, append=0.0)
-        inflow_kw = _free_kw(network, past) + np.outer(past.outdoor_c, network.to_outdoors_kw_per_k)
+        inflow_kw = self._sun_and_gains_kw(network, past)
+        inflow_kw += np.outer(past.outdoor_c, network.to_outdoors_kw_per_k)
         losses = network.conductances.diagonal()[1:]
         towards_c = (inflow_kw[:, 1:] + network.to_air_kw_per_k[1:] * air_c) / losses
         remembered = np.exp(np.outer(np.append(past.time_h, 0), losses / network.c_kwh_per_k[1:]))
@@ -213,7 +216,11 @@ class Rc(eesim.Building):
             float(np.clip(cooling_kw, 0, -most_kw)),
         )
 
-
-def _free_kw(network: Network, weather: RunWeather) -> np.ndarray:
-    """(readings, nodes): the sun and the internal gains."""
-    return np.asarray(weather.sunlight.on_facings().T @ network.sun_m2.T / 1000 + network.gains_kw)
+    def _sun_and_gains_kw(self, network: Network, weather: RunWeather) -> np.ndarray:
+        """(readings, nodes)"""
+        walls_m2 = np.zeros_like(network.sun_m2)
+        walls_m2[1:] = [mass.walls_m2.by_facing() for mass in self.masses]
+        light = weather.sunlight
+        through_windows_w = (network.sun_m2 - walls_m2) @ light.on_facings(self.glass_falloff)
+        sun_w = through_windows_w + walls_m2 @ light.on_facings()
+        return np.asarray(sun_w.T / 1000 + network.gains_kw)

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field
 
 import eesim
+from eesim_plugins.house.description import at_indoor
 
 _DIAL_C = np.arange(10.0, 32.01, 0.25)
 _DIAL_AND_ONE_MORE = np.append(_DIAL_C, np.nan)
@@ -36,7 +37,7 @@ class Uncomfortable(eesim.Override):
         indoor_c = past.now.number("indoor_c")
         tried_c = _DIAL_AND_ONE_MORE.copy()
         tried_c[-1] = indoor_c
-        comfort = utility(past.now.replace(indoor_c=tried_c))
+        comfort = utility(at_indoor(past.now, tried_c))
         if comfort.item(comfort.argmax()) - comfort.item(-1) <= self.tolerance:
             return None
         # Luck goes by the step, so the person is as patient at that moment with every agent.
@@ -48,4 +49,4 @@ class Uncomfortable(eesim.Override):
         setpoint_c = np.rint(rng.normal(ideal_c, self.setpoint_sd_k)).clip(*_DIAL_C[[0, -1]])
         if (setpoint_c - indoor_c) * (ideal_c - indoor_c) <= 0:  # nobody turns it the wrong way
             return None
-        return eesim.Hold(past.now.replace(indoor_c=setpoint_c), self.hold_h, self.override_cost)
+        return eesim.Hold(at_indoor(past.now, setpoint_c), self.hold_h, self.override_cost)

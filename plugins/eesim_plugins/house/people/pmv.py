@@ -19,8 +19,9 @@ _COMPUTED_C = (-20, 60)
 class Pmv(Voter):
     """Feels ISO 7730's predicted mean vote, plus noise. It needs the extra `comfort`.
 
-    The radiant temperature is taken to be the air's. By default, the chance of wanting a change is
-    close to the standard's predicted percentage of dissatisfied.
+    It feels the building's humidity and radiant temperature. In one without them, those are
+    `humidity_pct` and the air's. By default, the chance of wanting a change is close to the
+    standard's predicted percentage of dissatisfied.
     """
 
     clo: float = Field(default=0.6, ge=0, le=2)
@@ -49,7 +50,7 @@ class Pmv(Voter):
         indoor_c = states["indoor_c"].clip(*_COMPUTED_C)
         found = pmv_ppd_iso(
             tdb=indoor_c,
-            tr=indoor_c,
+            tr=states["radiant_c"].clip(*_COMPUTED_C) if "radiant_c" in states else indoor_c,
             vr=self.air_speed_m_per_s,
             rh=states["humidity_pct"] if "humidity_pct" in states else self.humidity_pct,  # noqa: SIM401
             met=self.met,

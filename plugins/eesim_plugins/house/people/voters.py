@@ -23,7 +23,7 @@ class Voter(eesim.Utility):
     humidity_pct: Annotated[float, eesim.StartsFrom("user.utility.humidity_pct")] = Field(
         default=50.0, ge=0, le=100
     )
-    """The house has no humidity, so it is held at this. Only `pmv` depends on it."""
+    """The humidity in a building that has none of its own. Only `pmv` depends on it."""
     mood_share: float = Field(default=0.0, ge=0, le=0.999)
     """The share of the noise's variance that lasts from one vote to the next."""
     mood_h: float = Field(default=6.0, ge=0.01)

@@ -40,7 +40,7 @@ def run_weather(
     ends = np.concatenate([times[1:] for times in starts])
     outdoor_c = outside.weather.at(steady)
     none = np.zeros(len(steady))
-    place = sky.place_at(0.0) if dark else sky.place
+    place = outside.place if dark else sky.place
     sunlight = (
         Sunlight(place.towards_sun(steady), none, none) if dark else sky.sunlight(steady, ends)
     )

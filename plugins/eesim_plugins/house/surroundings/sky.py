@@ -55,12 +55,12 @@ class LocalSky:
                 "The weather does not say where it is from, so the sun cannot be placed. Set "
                 "world.latitude, in degrees north, and world.longitude, in degrees east."
             )
-        place = self.place_at(latitude or 0.0)
+        place = self._place_at(latitude or 0.0)
         if self._has_direction:
             self._check(place)
         return place
 
-    def place_at(self, latitude: float) -> Place:
+    def _place_at(self, latitude: float) -> Place:
         """An unknown longitude is taken from the clock's zone, and an unknown zone from it."""
         longitude = self._known_longitude
         clock = self._clock

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,17 @@ from eesim_plugins.house.surroundings.tariff import ByTheClock, FromRecord, Tari
 from eesim_plugins.house.weather.sun import Place
 
 
+class Location(NamedTuple):
+    """What `[world]` says of where the house is, and whether that matters to its building."""
+
+    latitude: float | None = None
+    longitude: float | None = None
+    takes_sun: bool = False
+
+
+_UNSTATED = Location()
+
+
 class Surroundings:
     def __init__(
         self,
@@ -26,11 +37,10 @@ class Surroundings:
         price: eesim.Price,
         schedule: eesim.Schedule | None,
         timezone: str | float | None,
-        latitude: float | None = None,
-        longitude: float | None = None,
+        location: Location = _UNSTATED,
     ) -> None:
         self._weather_source = weather
-        self._given_place = latitude, longitude
+        self._location = location
         temperatures = checked_series(weather)
         prices = checked_prices(price) if isinstance(price, eesim.RecordedPrice) else None
         self.clock = Clock.choose(timezone, temperatures, prices)
@@ -47,12 +57,16 @@ class Surroundings:
     @cached_property
     def sky(self) -> LocalSky:
         """It is read only if something asks for it."""
-        return LocalSky(self._weather_source, self.weather, self.clock, *self._given_place)
+        latitude, longitude, _ = self._location
+        return LocalSky(self._weather_source, self.weather, self.clock, latitude, longitude)
 
     @property
     def place(self) -> Place:
-        """On the steady clock. It raises `InputError` if nothing gives the latitude."""
-        return self.sky.place
+        """On the steady clock. For a building with no sun it is nominal, and reads no sky."""
+        if self._location.takes_sun:
+            return self.sky.place
+        meridian = 15 * self.clock.offsets_h(self.weather.start)[0]
+        return Place(self._location.latitude or 0.0, meridian, self.clock.steady_offset_h)
 
     def line_up(self, climate: eesim.Weather) -> eesim.Series:
         series = checked_series(climate)

@@ -86,11 +86,16 @@ class Sunlight:
     def level(self) -> np.ndarray:
         return np.asarray(self.direct * self.towards_sun[2].clip(0) + self.diffuse)
 
-    def on_facings(self) -> np.ndarray:
-        """(facings, times), with an even sky and light from the ground."""
+    def on_facings(self, falloff: float = 0.0) -> np.ndarray:
+        """(facings, times), with an even sky and light from the ground.
+
+        Behind glass, direct light is weighed by 1 - falloff (1 / cosine - 1), relative to the mean
+        of that over light from all round, which is 1 / (1 + falloff).
+        """
         sky = (1 + _NORMALS[:, 2:]) / 2
         direct = np.where(self.towards_sun[2] > 0, self.direct, 0)
-        beam = direct * (_NORMALS @ self.towards_sun).clip(0)
+        cosine = _NORMALS @ self.towards_sun
+        beam = direct * (1 + falloff) * (cosine - falloff * (1 - cosine)).clip(0)
         return np.asarray(beam + sky * self.diffuse + (1 - sky) * _ALBEDO * self.level)
 
 
