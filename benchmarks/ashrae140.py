@@ -66,6 +66,7 @@ STEFAN_BOLTZMANN = 5.670e-8
 SETTLING_H = 31 * 24
 INNER_FILM = 0.13  # m2 K/W, as is conventional for convection and radiation together
 OUTER_FILM = 0.04
+RADIATION_W_PER_M2_K = 4 * EMITTANCE * STEFAN_BOLTZMANN * 293.15**3
 
 
 def mass(layers, area_m2, sun_share, sunlit_m2):
@@ -111,8 +112,7 @@ def through_two_panes(cosine):
 
 
 def window():
-    """Of light from all round: the share that gets through, and that which the panes pass in as
-    heat. Then the `glass_falloff` that gives the same loss from head-on light to that."""
+    """Of light from all round, the shares that come in as light and as heat; and the falloff."""
     cosines = np.linspace(0.005, 0.995, 100)
     all_round = np.average(through_two_panes(cosines), axis=1, weights=cosines)
     inward = np.array([1, OUTER_FILM * WINDOW_W_PER_M2_K, 1 - INNER_FILM * WINDOW_W_PER_M2_K])
@@ -134,7 +134,8 @@ def sky_loss_kw(case, path):
     return float(deficit_w_per_m2 * OUTER_FILM * (level + upright / 2) / 1000)
 
 
-def building(case, path):
+def with_three_masses(case, path):
+    """Walls, roof and floor. What they radiate to each other passes through the air."""
     through, from_panes, falloff = window()
     gain = through * sum(SUN_ON.values()) + from_panes
     sun = {name: share * through / gain for name, share in SUN_ON.items()}
@@ -155,10 +156,35 @@ def building(case, path):
     }
 
 
-def year(case, path, action):
+def with_one_mass(case, path):
+    """The other limit: radiation keeps all surfaces alike, and only convection reaches the air."""
+    several = with_three_masses(case, path)
+    parts = several["masses"]
+    areas_m2 = np.array([sum(WALL_M2.values()), FLOOR_M2, FLOOR_M2])
+    halves = np.array([layers[0].resistance / 2 for layers in (WALL[case], ROOF, FLOOR[case])])
+    convection = 1 / INNER_FILM - RADIATION_W_PER_M2_K
+    to_face = areas_m2.sum() * convection / 1000
+    into_layers = (areas_m2 / halves).sum() / 1000
+    reaching = into_layers / (into_layers + to_face)
+    windows = several["air_to_outdoors_kw_per_k"]
+    radiated = windows * RADIATION_W_PER_M2_K * INNER_FILM
+    through, from_panes, _ = window()
+    absorbed = through * sum(SUN_ON.values())
+    shell = {
+        "c_kwh_per_k": sum(part["c_kwh_per_k"] for part in parts),
+        "to_air_kw_per_k": float(to_face * reaching),
+        "to_outdoors_kw_per_k": sum(part["to_outdoors_kw_per_k"] for part in parts) + radiated,
+        "sun_share": float(reaching * absorbed / (absorbed + from_panes)),
+        "gains_share": float(reaching * RADIANT_SHARE),
+        "walls_m2": parts[0]["walls_m2"] | parts[1]["walls_m2"],
+    }
+    return several | {"air_to_outdoors_kw_per_k": windows - radiated, "masses": [shell]}
+
+
+def year(options, path, action):
     """Each hour's mean heat, and its first temperature."""
     world = {
-        "building": building(case, path),
+        "building": options,
         "weather": {"kind": "file", "path": str(path)},
         "start": "2017-12-01T00:00",
         "control": "rates",
@@ -171,24 +197,29 @@ def year(case, path, action):
     return (np.array([step.columns[name] for step in steps]) for name in ("heat_kw", "indoor_c"))
 
 
-def results(case, path):
-    heat_kw, _ = year(case, path, eesim.Setpoints(20, 27))
-    _, free_c = year(case, path, "off")
+def results(options, path):
+    heat_kw, _ = year(options, path, eesim.Setpoints(20, 27))
+    _, free_c = year(options, path, "off")
     loads = heat_kw.clip(0).sum() / 1000, -heat_kw.clip(None, 0).sum() / 1000
     return dict(zip(PUBLISHED, [*loads, free_c.max(), free_c.min(), free_c.mean()], strict=True))
 
 
+def shown(measure, value, low, high):
+    """With how far it lies outside the range, if it does."""
+    nearest = min(max(value, low), high)
+    if "MWh" in measure:
+        return f"{value:.3f}" + ("" if value == nearest else f" ({value / nearest - 1:+.0%})")
+    return f"{value:.1f}" + ("" if value == nearest else f" ({value - nearest:+.1f})")
+
+
 def main(path):
-    print("| case | measure | `rc` | published | outside the range by |\n|---|---|---|---|---|")
+    print("| case | measure | published | three masses | one mass |\n|---|---|---|---|---|")
     for case in (600, 900):
-        for measure, value in results(case, path).items():
-            low, high = PUBLISHED[measure][case]
-            nearest = min(max(value, low), high)
-            energy = "MWh" in measure
-            miss = f"{value / nearest - 1:+.0%}" if energy else f"{value - nearest:+.1f} K"
-            shown = f"{value:.{3 if energy else 1}f}"
-            miss = "" if value == nearest else miss
-            print(f"| {case} | {measure} | {shown} | {low} to {high} | {miss} |")
+        found = [results(derive(case, path), path) for derive in (with_three_masses, with_one_mass)]
+        for measure, ranges in PUBLISHED.items():
+            low, high = ranges[case]
+            cells = " | ".join(shown(measure, each[measure], low, high) for each in found)
+            print(f"| {case} | {measure} | {low} to {high} | {cells} |")
 
 
 if __name__ == "__main__":

@@ -21,6 +21,8 @@ from eesim_plugins.house.weather.sun import FACINGS
 
 _ROUNDING_H = 1e-7
 _MOST_MASSES = 10
+_WIDEST_RATES = 1e10
+_WETTEST_START_C = 60.0
 
 
 class Areas(eesim.Options):
@@ -87,7 +89,7 @@ class Rc(eesim.Building):
     windows_m2: Areas = Areas(north=1.5, east=1.5, south=1.5, west=1.5)
     """The sun that comes in."""
     glass_falloff: float = Field(default=0.0, ge=0, le=1)
-    """How much less of a glancing sun the windows let in: about 0.17 for double glazing."""
+    """How much less of a glancing sun the windows let in: about 0.13 for double glazing."""
     masses: list[Mass] = Field(default=[_STRUCTURE], min_length=1, max_length=_MOST_MASSES)
     """Each is joined to the air and to outdoors."""
     moisture_kg_per_h: float = Field(default=0.25, ge=0)
@@ -100,8 +102,13 @@ class Rc(eesim.Building):
         for name in ("sun_share", "gains_share"):
             if sum(getattr(mass, name) for mass in self.masses) > 1 + 1e-9:
                 raise ValueError(f"The masses' {name} must add up to at most 1.")
-        if not self.network().to_outdoors_kw_per_k.any():
+        network = self.network()
+        if not network.to_outdoors_kw_per_k.any():
             raise ValueError("It must lose some heat to outdoors.")
+        root = np.sqrt(network.c_kwh_per_k)
+        rates = np.linalg.eigvalsh(network.conductances / root / root[:, None])
+        if not max(rates[-1], 1) < _WIDEST_RATES * rates[0]:
+            raise ValueError("Its time constants are too far apart to be solved. Check the units.")
         return self
 
     def network(self) -> Network:
@@ -157,7 +164,8 @@ class Rc(eesim.Building):
         self.humidity_ratio = self._outdoor_ratios[0]
         if site.weather_before is not None:
             self._settle(network, site.weather_before)
-        self.humidity_ratio = min(self.humidity_ratio, float(humidity_ratio(site.indoor_c)))
+        saturated = float(humidity_ratio(min(site.indoor_c, _WETTEST_START_C)))
+        self.humidity_ratio = min(self.humidity_ratio, saturated)
 
     def advance(self, share: float, outdoor_c: float, hours: float) -> tuple[float, float, float]:
         heat_kw, drawn_kw = self._equipment.power(share, outdoor_c)
