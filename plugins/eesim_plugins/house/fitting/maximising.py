@@ -16,8 +16,9 @@ from scipy.stats import qmc, special_ortho_group
 from eesim_plugins.house.fitting.panel import Panel
 from eesim_plugins.house.fitting.parameters import DOUBTS, TYPICAL, WITHIN_A_PERSON, Parameters
 
-_GUESSES = 128
-_GUESSES_IF_FEW_VOTES = 256
+_GUESSES = (32, 128)
+"""It settles with each number in turn, so that most rounds are cheap."""
+_GUESSES_IF_FEW_VOTES = (256,)
 _FEW_VOTES = 20_000
 _WIDER = 1.3
 """Guesses spread this much more than the posterior, so that they reach its tails."""
@@ -25,7 +26,7 @@ _WARM_UP_ROUNDS = 5
 _MOST_ROUNDS = 30
 _LONGEST_MOVE = np.array([2, 0.4, 0.4, 0.4, 0.4, 0.4, 0.4, 0.1, 0.7, 0.7, 0.7])
 _SETTLED = 0.1
-"""It stops when no estimate moves by this many standard errors."""
+_ROUGHLY_SETTLED = 0.5
 _NUDGE = 1e-3
 
 
@@ -41,11 +42,22 @@ def maximise(panel: Panel) -> Maximum | None:
     """None if it does not settle."""
     start = TYPICAL._replace(neutral_c=float(panel.indoor_c.mean()))
     point = start.unbounded()
-    count = _GUESSES_IF_FEW_VOTES if len(panel.votes) <= _FEW_VOTES else _GUESSES
-    guesses = _Guesses(len(panel.starts) - 1, count, start)
+    counts = _GUESSES_IF_FEW_VOTES if len(panel.votes) <= _FEW_VOTES else _GUESSES
+    guesses = _Guesses(len(panel.starts) - 1, counts[0], start)
     for _ in range(_WARM_UP_ROUNDS):
         fits = panel.log_likelihoods(guesses.values, point)
         guesses.follow(_weights(fits + guesses.log_weights(panel, point))[0])
+    for count in counts[1:]:
+        point, _ = _settle(panel, guesses, point, _ROUGHLY_SETTLED)
+        guesses.number(count)
+    point, covariance = _settle(panel, guesses, point, _SETTLED)
+    return None if covariance is None else Maximum(point, covariance, guesses.means)
+
+
+def _settle(
+    panel: Panel, guesses: "_Guesses", point: np.ndarray, settled: float
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """The last point, and its covariance if no estimate then moved by `settled` standard errors."""
     reach = _LONGEST_MOVE
     move = np.zeros_like(point)
     for _ in range(_MOST_ROUNDS):
@@ -61,21 +73,25 @@ def maximise(panel: Panel) -> Maximum | None:
         point = best
         if np.linalg.eigvalsh(curvature)[0] > 0:
             covariance = np.linalg.inv(curvature)
-            if (np.abs(move) < _SETTLED * np.sqrt(covariance.diagonal())).all():
-                return Maximum(point, covariance, guesses.means)
-    return None
+            if (np.abs(move) < settled * np.sqrt(covariance.diagonal())).all():
+                return point, covariance
+    return point, None
 
 
 class _Guesses:
     """Points (P, G, 3) for each person, spread evenly through a Gaussian of their own."""
 
     def __init__(self, people: int, count: int, start: Parameters) -> None:
-        half = ndtri(qmc.Sobol(3, seed=0).random(count // 2))
-        # Each person's points are turned another way, so that the integrals' errors cancel.
-        turns = special_ortho_group.rvs(3, people, random_state=0)
-        self._standard = np.concatenate([half, -half]) @ turns
         self.means = np.tile(start.mean(), (people, 1))
         self._covariances = np.tile(2 * start.covariance(), (people, 1, 1))
+        self.number(count)
+
+    def number(self, count: int) -> None:
+        """Have so many for each person."""
+        half = ndtri(qmc.Sobol(3, seed=0).random(count // 2))
+        # Each person's points are turned another way, so that the integrals' errors cancel.
+        turns = special_ortho_group.rvs(3, len(self.means), random_state=0)
+        self._standard = np.concatenate([half, -half]) @ turns
         self._place()
 
     def follow(self, weights: np.ndarray) -> None:
