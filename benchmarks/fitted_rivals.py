@@ -9,11 +9,16 @@ from pathlib import Path
 
 import eesim
 
+SETTINGS = [
+    *({"heat_c": heat, "cool_c": cool} for heat, cool in product((23, 24, 25), (25, 26, 27))),
+    *(
+        {"heat_c": 24, "cool_c": 26, "setback_k": setback_k, "setback_hours": [7, end]}
+        for setback_k, end in product((4, 10), (15, 16, 17))
+    ),
+]
 THERMOSTATS = {
-    f"heat_{heat_c}_cool_{cool_c}": {
-        "controller": {"kind": "thermostat", "heat_c": heat_c, "cool_c": cool_c}
-    }
-    for heat_c, cool_c in product((23, 24, 25), (25, 26, 27))
+    f"setting_{number}": {"controller": {"kind": "thermostat", **setting}}
+    for number, setting in enumerate(SETTINGS)
 }
 BURSTS = {
     f"burst_{limit}": {

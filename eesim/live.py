@@ -23,8 +23,8 @@ def set_up_alone(run_options: RunOptions, options: AgentOptions) -> Agent:
         if type(part).privileged:
             raise InputError(f"The {label(part)} needs the truth, which only a simulation has.")
     info = run_options.describe_world()
-    if info.setpoints == "allowed":  # a real thermostat takes nothing else
-        info = replace(info, setpoints="always")
+    if info.setpoints != "never":  # a real thermostat takes nothing else
+        info = replace(info, setpoints="only")
     return set_up(run_options, options, info, 0, [])[0]
 
 

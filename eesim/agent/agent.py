@@ -169,7 +169,7 @@ class Agent:
 
     def carried_out(self, action: Action) -> Action:
         """An action as it reaches the world: as setpoints, if that takes nothing else."""
-        if isinstance(action, str) and self.world.setpoints == "always":
+        if isinstance(action, str) and self.world.setpoints == "only":
             return self.model.setpoints(action, self.observation)
         return action
 

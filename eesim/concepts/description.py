@@ -118,12 +118,17 @@ class WorldInfo:
     """About the shape of the states at each step ahead, if the lookahead has a grid for each."""
     present_only_kinds: tuple[str, ...] = ()
     """The kinds of query that can be asked only about the present state."""
-    setpoints: Literal["never", "allowed", "always"] = "never"
-    """Whether an action may be `Setpoints`. With "always", a named action is turned into them."""
+    setpoints: Literal["never", "allowed", "preferred", "only"] = "never"
+    """Whether an action may be `Setpoints`. With "only", a named action is turned into them."""
 
     @cached_property
     def feature_names(self) -> tuple[str, ...]:
         return tuple(feature.name for feature in self.features)
+
+    @property
+    def prefers_setpoints(self) -> bool:
+        """The bundled controllers then act by setpoints."""
+        return self.setpoints in ("preferred", "only")
 
     def scales(self, changed: Mapping[str, float]) -> dict[str, float]:
         """The scale of each feature that counts towards a distance, after some are changed."""

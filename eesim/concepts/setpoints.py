@@ -1,6 +1,7 @@
 """Acting as a thermostat is set."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from numbers import Real
 
@@ -40,6 +41,16 @@ class Setpoints:
             raise ValueError(
                 f"heat_to_c, {self.heat_to_c:g}, must be at most cool_to_c, {self.cool_to_c:g}."
             )
+
+    def share(self, after_c: Callable[[float], float]) -> float:
+        """The least share of the machines that keeps to them, given where each share would lead."""
+        coasting_c = after_c(0.0)
+        short_k = min(max(coasting_c, self.heat_to_c), self.cool_to_c) - coasting_c
+        if not short_k:
+            return 0.0
+        full = math.copysign(1.0, short_k)
+        reach_k = after_c(full) - coasting_c
+        return full * short_k / reach_k if abs(reach_k) > abs(short_k) else full
 
 
 Action = str | Setpoints

@@ -3,14 +3,16 @@
 A `share` is of all that the machines can give: 1 is full heating, and -1 is full cooling.
 """
 
-import math
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
 
 from eesim.concepts.component import Component
 from eesim.concepts.plugin_checks import label
 from eesim.concepts.setpoints import Setpoints
+from eesim.concepts.states import States
 from eesim.errors import PluginError
 
 if TYPE_CHECKING:
@@ -53,18 +55,14 @@ class Building(Component):
         self, setpoints: Setpoints, outdoor_c: float, hours: float
     ) -> tuple[float, float, float]:
         """As `advance`, under a thermostat: by default, at the share that just suffices."""
-        coasting_c = self.indoor_after(0.0, outdoor_c, hours)
-        if coasting_c is None:
-            raise PluginError(
-                f"To take setpoints, the {label(self)} needs `indoor_after` or `hold`."
-            )
-        short_k = min(max(coasting_c, setpoints.heat_to_c), setpoints.cool_to_c) - coasting_c
-        if not short_k:
-            return self.advance(0.0, outdoor_c, hours)
-        full = math.copysign(1.0, short_k)
-        reach_k = cast(float, self.indoor_after(full, outdoor_c, hours)) - coasting_c
-        share = full * short_k / reach_k if abs(reach_k) > abs(short_k) else full
-        return self.advance(share, outdoor_c, hours)
+
+        def after_c(share: float) -> float:
+            found_c = self.indoor_after(share, outdoor_c, hours)
+            if found_c is None:
+                raise PluginError(f"For setpoints, the {label(self)} needs `indoor_after`.")
+            return found_c
+
+        return self.advance(setpoints.share(after_c), outdoor_c, hours)
 
     def further_readings(self) -> tuple[float, ...]:
         """The values of `further_features`, after the last move."""
@@ -85,6 +83,12 @@ class Transition:
     hours: float
     after_c: float
     """Indoors, at its end."""
+    held: bool = False
+    """A thermostat kept to its setpoint, so `share` is worked out from the dynamics themselves."""
+    heat_kw: float | None = None
+    """The mean that a meter showed, if there is one. Negative when cooling."""
+    drawn_kw: float | None = None
+    """The same, of electricity."""
 
 
 class Dynamics(Component):
@@ -107,6 +111,17 @@ class Dynamics(Component):
     def learn(self, transition: Transition) -> bool:
         """Called after each step. True says that the predictions have changed."""
         return False
+
+    def observe(self, now: States, sun_w_per_m2: np.ndarray) -> None:
+        """Called as a step begins, after any `learn`, with the sun that is usual in that step."""
+
+    def follows_steps(self) -> bool:
+        """Whether `learn` and `observe` need to be called."""
+        return (type(self).learn, type(self).observe) != (Dynamics.learn, Dynamics.observe)
+
+    def estimate(self) -> Any:
+        """For a model with hidden masses, an `eesim_plugins.Estimate` of them. Otherwise None."""
+        return None
 
 
 class Planner(Component):

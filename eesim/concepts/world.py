@@ -13,7 +13,7 @@ from eesim.concepts.component import Component
 from eesim.concepts.description import Timing, WorldInfo
 from eesim.concepts.observation import Observation, WorldModel
 from eesim.concepts.queries import Query
-from eesim.concepts.setpoints import Action
+from eesim.concepts.setpoints import Action, Setpoints
 from eesim.concepts.states import States
 from eesim.concepts.thermal import Dynamics, Planner
 from eesim.concepts.timeline import Process, Timeline
@@ -87,6 +87,10 @@ class Lookahead(ABC):
     def outlook(self) -> Mapping[str, Outlook]:
         """What its plans rest on besides the state, by name, for a learner that does not plan."""
         return {}
+
+    def best_setpoints(self, rewards: np.ndarray) -> Setpoints | None:
+        """What is best to do now, if the world takes setpoints and the lookahead can say."""
+        return None
 
     def menu(self) -> Query | None:
         """Every query that could be asked now, as a batch, if there is such a list."""

@@ -64,7 +64,7 @@ class AgentOptions(Options):
     controller: Controller = named("planner")
     """What it does."""
     dynamics: Dynamics | None = None
-    """In the house, its model of the building. Unset: `known`."""
+    """In the house, its model of the building. Unset: `known`, if it can be; else `learned`."""
     planner: Planner | None = None
     """In the house, how it values its actions. Unset: `induction`."""
     query_budget: QueryBudget = QueryBudget()

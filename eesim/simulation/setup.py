@@ -72,9 +72,12 @@ def set_up(
         introduce(path, part, whole if part is run_options.user.utility else public)
     for path, part in components(options, "agent"):
         introduce(path, part, public)
+    model = type(world).agent_model(world, options.dynamics, options.planner)
+    if options.dynamics is None and model.dynamics is not None:
+        introduce("agent.dynamics", model.dynamics, public)
     agent = Agent(
         info,
-        type(world).agent_model(world, options.dynamics, options.planner),
+        model,
         controller=options.controller,
         cost=options.assumes.cost,
         response=options.assumes.response,

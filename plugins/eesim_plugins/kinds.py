@@ -42,15 +42,16 @@ from eesim_plugins.general.policies.evoi import Evoi
 from eesim_plugins.general.policies.fixed import Always, Cheapest, Never
 from eesim_plugins.house.beliefs.comfort import Comfort
 from eesim_plugins.house.beliefs.population import PmvBelief, PopulationMean
-from eesim_plugins.house.buildings.one_mass import Known, OneMass
+from eesim_plugins.house.buildings.one_mass import OneMass
 from eesim_plugins.house.buildings.rc import Rc
+from eesim_plugins.house.dynamics.models import Known, Learned
 from eesim_plugins.house.people.overrides import Uncomfortable
 from eesim_plugins.house.people.pmv import Pmv
 from eesim_plugins.house.people.routine import Routine
 from eesim_plugins.house.people.utilities import Bell, Hyperbola
 from eesim_plugins.house.people.voters import Band
-from eesim_plugins.house.planning.lookahead import Induction
 from eesim_plugins.house.planning.monthly import MonthlyPlanner
+from eesim_plugins.house.planning.planner import Induction
 from eesim_plugins.house.prices.files import PriceFile
 from eesim_plugins.house.prices.flat import Flat
 from eesim_plugins.house.prices.time_of_use import TimeOfUse
@@ -82,7 +83,7 @@ def eesim_buildings() -> Kinds:
 
 @eesim.hookimpl
 def eesim_dynamics() -> Kinds:
-    return {"known": Known}
+    return {"known": Known, "learned": Learned}
 
 
 @eesim.hookimpl

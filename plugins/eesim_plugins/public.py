@@ -24,6 +24,7 @@ from eesim_plugins.alternatives.policies.measuring import Measuring
 from eesim_plugins.general.beliefs.links import Link
 from eesim_plugins.house.buildings.site import Site
 from eesim_plugins.house.buildings.thermal import ThermalMass
+from eesim_plugins.house.dynamics.tracking import Estimate
 from eesim_plugins.house.planning.forecasts import Forecasts
 from eesim_plugins.tabular.optimal.pomdp import write_pomdp
 
@@ -34,6 +35,7 @@ __all__ = [
     "DiagLaplace",
     "Disc",
     "Ei",
+    "Estimate",
     "Experiment",
     "Forecasts",
     "FullAdf",

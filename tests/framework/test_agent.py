@@ -14,7 +14,7 @@ import eesim
 from eesim.calls import Call
 from eesim.simulation.occupant import Occupant
 from eesim_plugins.alternatives.choice import Choice
-from eesim_plugins.house.buildings.one_mass import Known
+from eesim_plugins.house.dynamics.models import Known
 
 COLD = {"hours": 30, "world.indoor_c": 13, "world.start": "2018-01-13T08:00:00"}
 AGENTS = [
@@ -130,6 +130,7 @@ def test_a_privileged_agent_reaches_the_utility_and_no_more():
 def test_a_real_home_that_repeats_a_simulated_one_gets_the_same_questions_and_actions():
     instant = {"user.delay": {"kind": "fixed", "no_answer_chance": 0}, "user.override": False}
     overrides = COLD | instant | {"user.cost": {"kind": "constant", "per_query": 0.05}}
+    overrides["world.control"] = "setpoints"
     books = eesim.start("household", "recommended", overrides=overrides).play()
     asked = {query.step: query for query in books.queries if query.status != "declined"}
     assert len(asked) > 1
@@ -144,7 +145,7 @@ def test_a_real_home_that_repeats_a_simulated_one_gets_the_same_questions_and_ac
             assert asked[step.step].answered_h == step.time_h
             agent = pickled(agent)
             agent.tell(question.id, asked[step.step].reply or asked[step.step].answer)
-        assert agent.act().action == step.action
+        assert agent.act() == eesim.Setpoints(step.columns["heat_to_c"], step.columns["cool_to_c"])
 
 
 def test_an_open_agent_plans_from_where_the_person_really_is():
@@ -152,10 +153,9 @@ def test_an_open_agent_plans_from_where_the_person_really_is():
         # At this hour the simulated person of every replication is nearly always out.
         agent = eesim.open_agent("household", "no_questions")
         agent.observe(time="2027-01-05T11:00", **NOW | {"indoor_c": 17.0, "home": home})
-        return agent.act().action
+        return agent.act()
 
-    assert action(home=True).startswith("heat")
-    assert action(home=False) == "off"
+    assert action(home=False).heat_to_c < 17 < action(home=True).heat_to_c
 
 
 def asking_agent():

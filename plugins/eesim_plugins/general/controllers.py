@@ -12,8 +12,9 @@ class BestAction(eesim.Controller):
 
     needs: ClassVar[tuple[str, ...]] = ("belief", "lookahead")
 
-    def act(self, view: eesim.View) -> str:
-        return view.world.actions[self._best(view)]
+    def act(self, view: eesim.View) -> str | eesim.Setpoints:
+        setpoints = view.world.prefers_setpoints and view.lookahead.best_setpoints(view.rewards)
+        return setpoints or view.world.actions[self._best(view)]
 
     def plan(self, view: eesim.View) -> eesim.Plan:
         return eesim.Plan(self._best(view), view.lookahead.best_plan(view.rewards).later)

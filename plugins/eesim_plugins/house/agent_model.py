@@ -1,17 +1,19 @@
 """What an agent knows of its house: its dynamics, its planner and its forecasts."""
 
+import math
+from dataclasses import replace
 from typing import Any
 
 import eesim
 from eesim_plugins.house import words
 from eesim_plugins.house.buildings.equipment import ACTIONS
 from eesim_plugins.house.planning.forecasts import Forecaster, Forecasts
+from eesim_plugins.house.planning.setpoints import DIAL_ENDS_C
 from eesim_plugins.house.real_readings import JITTER, RealReadings
 from eesim_plugins.house.surroundings.feed import Sensors
-from eesim_plugins.house.thermostat import thermostat_action
 
-DIAL_ENDS_C = (5.0, 40.0)
-"""The setpoints that stand for no heating and for no cooling."""
+_MISSED_K = 0.3
+"""A step that ends this far short of its setpoint was at full power."""
 
 
 class HouseModel(eesim.WorldModel):
@@ -24,18 +26,22 @@ class HouseModel(eesim.WorldModel):
         self._planner = planner
         self._forecaster = forecaster
         self._real = RealReadings(forecaster)
-        self._learns = type(dynamics).learn is not eesim.Dynamics.learn
+        self._learns = dynamics.follows_steps()
         self._before: eesim.Observation | None = None
         self._read: eesim.Observation | None = None
         planner.start(dynamics)
 
     def begin_step(self, observation: eesim.Observation) -> None:
-        if self._learns and self._before is not None and observation.last_action is not None:
-            self._learn(self._before, observation.last_action, observation.state)
+        meters = observation.readings and observation.readings.meters
+        if not self._learns or meters is None:
+            return
+        if self._before is not None:
+            self._learn(self._before, meters.control, observation)
+        self._show_dynamics(observation)
         self._before = observation
 
     def lookahead(self, observation: eesim.Observation) -> eesim.Lookahead:
-        stretch, price = observation.readings
+        stretch, price, _ = observation.readings
         forecasts = Forecasts(self._forecaster, stretch, observation.step, observation.state, price)
         lookahead = self._planner.lookahead(forecasts)
         if not isinstance(lookahead, eesim.Lookahead):
@@ -61,44 +67,85 @@ class HouseModel(eesim.WorldModel):
     def read(self, readings: dict[str, Any], acted: tuple[Any, float] | None) -> eesim.Observation:
         """Real readings come at any pace, so it learns from each, and not from each step's."""
         step, state, stretch, price = self._real.read(readings)
-        spent = 0.0 if self._read is None else self._read.spent
-        if self._read is not None and acted is not None:
-            spent += self._follow(self._read, *acted, state)
         present = "home" not in state or bool(state["home"])
         attentive = present and ("awake" not in state or bool(state["awake"]))
-        self._read = eesim.Observation(
-            step,
-            state.number("time_h"),
-            state,
-            present,
-            attentive,
-            spent=spent,
-            readings=Sensors(stretch, price),
+        sensors = Sensors(stretch, price)
+        now = eesim.Observation(
+            step, state.number("time_h"), state, present, attentive, readings=sensors
         )
-        return self._read
+        before = self._read
+        if before is not None:
+            cost = 0.0 if acted is None else self._follow(before, *acted, now)
+            now = now._replace(spent=before.spent + cost)
+        if self._learns and (before is None or now.time_h > before.time_h):
+            self._show_dynamics(now)
+        self._read = now
+        return now
 
     def _follow(
-        self, before: eesim.Observation, action: eesim.Setpoints, acted_h: float, now: eesim.States
+        self,
+        before: eesim.Observation,
+        setpoints: eesim.Setpoints,
+        acted_h: float,
+        now: eesim.Observation,
     ) -> float:
-        """An action's expected cost since `before`. What ran after its step is not known."""
+        """The expected cost of setpoints since `before`. What ran after their step is not known."""
         step_h = self._forecaster.timing.step_h
-        range_c = action.heat_to_c, action.cool_to_c
-        name = thermostat_action(self.dynamics, before.state, step_h, range_c) or "off"
-        end_h = now.number("time_h")
-        if end_h > acted_h + (1 + JITTER) * step_h:
-            end_h = max(acted_h + step_h, before.time_h)
-        elif end_h > before.time_h:
-            self._learn(before, name, now)
-        _, drawn_kw = self.dynamics.power(ACTIONS[name], before.state.number("outdoor_c"))
-        return float(drawn_kw * (end_h - before.time_h) * before.readings.price_per_kwh)
+        followed = now.time_h <= acted_h + (1 + JITTER) * step_h
+        hours = (now.time_h if followed else acted_h + step_h) - before.time_h
+        if hours <= 0:
+            return 0.0
+        share = self._share_under(setpoints, before.state, hours)
+        _, drawn_kw = self.dynamics.power(share, before.state.number("outdoor_c"))
+        if followed and self._learns:
+            self._learn(before, setpoints, now)
+        return float(drawn_kw * hours * before.readings.price_per_kwh)
 
-    def _learn(self, before: eesim.Observation, action: str, after: eesim.States) -> None:
-        transition = eesim.Transition(
-            before.state.number("indoor_c"),
-            before.state.number("outdoor_c"),
-            ACTIONS[action],
-            after.number("time_h") - before.time_h,
-            after.number("indoor_c"),
-        )
-        if self.dynamics.learn(transition):
+    def _share_under(self, setpoints: eesim.Setpoints, start: eesim.States, hours: float) -> float:
+        """The one at which the dynamics expect a thermostat to run."""
+        indoor_c, outdoor_c = start.row(("indoor_c", "outdoor_c"))
+
+        def after_c(share: float) -> float:
+            heat_kw, _ = self.dynamics.power(share, outdoor_c)
+            return float(self.dynamics.indoor_after(indoor_c, outdoor_c, heat_kw, hours))
+
+        return setpoints.share(after_c)
+
+    def _show_dynamics(self, now: eesim.Observation) -> None:
+        self.dynamics.observe(now.state, self._forecaster.sun(now.readings.stretch, now.step, 1)[0])
+
+    def _learn(
+        self, before: eesim.Observation, control: float | eesim.Setpoints, after: eesim.Observation
+    ) -> None:
+        indoor_c, outdoor_c = before.state.row(("indoor_c", "outdoor_c"))
+        hours = after.time_h - before.time_h
+        seen = eesim.Transition(indoor_c, outdoor_c, 0.0, hours, after.state.number("indoor_c"))
+        if (meters := after.readings.meters) is not None:
+            heat_kw = (meters.heat_kwh - before.readings.meters.heat_kwh) / hours
+            drawn_kw = (meters.energy_kwh - before.readings.meters.energy_kwh) / hours
+            seen = replace(seen, heat_kw=heat_kw, drawn_kw=drawn_kw)
+        if isinstance(control, eesim.Setpoints):
+            share, held = self._share_seen(control, seen, before.state)
+            seen = replace(seen, share=share, held=held)
+        else:
+            seen = replace(seen, share=control)
+        if self.dynamics.learn(seen):
             self._planner.start(self.dynamics)
+
+    def _share_seen(
+        self, setpoints: eesim.Setpoints, seen: eesim.Transition, start: eesim.States
+    ) -> tuple[float, bool]:
+        """The share at which a thermostat ran, and whether that is only inferred."""
+        too_cold = seen.after_c < setpoints.heat_to_c - _MISSED_K
+        if too_cold or seen.after_c > setpoints.cool_to_c + _MISSED_K:
+            return 1.0 if too_cold else -1.0, False
+        if seen.heat_kw is None:
+            low_c, high_c = sorted([seen.indoor_c, seen.after_c])
+            if setpoints.heat_to_c + _MISSED_K < low_c and high_c < setpoints.cool_to_c - _MISSED_K:
+                return 0.0, False
+            return self._share_under(setpoints, start, seen.hours), True
+        full = math.copysign(1.0, seen.heat_kw)
+        full_kw, _ = self.dynamics.power(full, seen.outdoor_c)
+        if abs(seen.heat_kw) >= abs(full_kw):
+            return full if seen.heat_kw else 0.0, False
+        return seen.heat_kw / abs(full_kw), bool(seen.heat_kw)

@@ -74,7 +74,7 @@ class Thermostat(eesim.Controller):
             if weekday < 5 and within(hour, self.setback_hours):
                 slack_k = self.setback_k
         range_c = self.heat_c - slack_k, self.cool_c + slack_k
-        if view.world.setpoints == "always":
+        if view.world.prefers_setpoints:
             return eesim.Setpoints(*range_c)
         if view.dynamics is None:
             raise eesim.PluginError("A thermostat needs a view that has `dynamics`.")

@@ -15,12 +15,14 @@ from eesim_plugins.house import description
 from eesim_plugins.house.agent_model import HouseModel
 from eesim_plugins.house.buildings.equipment import ACTIONS
 from eesim_plugins.house.buildings.interior import Interior
-from eesim_plugins.house.buildings.one_mass import Known, OneMass
+from eesim_plugins.house.buildings.one_mass import OneMass
+from eesim_plugins.house.buildings.rc import Rc
 from eesim_plugins.house.buildings.site import Site
 from eesim_plugins.house.buildings.thermal import ModelError, ThermalMass
+from eesim_plugins.house.dynamics.models import Known, Learned
 from eesim_plugins.house.planning.buckets import Planning
 from eesim_plugins.house.planning.forecasts import Forecaster
-from eesim_plugins.house.planning.lookahead import Induction
+from eesim_plugins.house.planning.planner import Induction
 from eesim_plugins.house.scoring import IDEAL_K, LoggedStep, Scorer
 from eesim_plugins.house.surroundings import climate
 from eesim_plugins.house.surroundings.contexts import CalendarContext, InMonths, Start
@@ -58,7 +60,7 @@ class House(eesim.World):
     building: eesim.Building = eesim.named("one_mass")
     """The true physics. Each kind refuses those of the numbers below that it does not use."""
     control: Literal["rates", "setpoints"] | None = None
-    """How a named action reaches the equipment. Unset: as a rate, if the building takes one."""
+    """How the bundled controllers act. Unset: by setpoints in `rc` and `energyplus`."""
     ua_kw_per_k: float = Field(default=0.25, gt=0)
     """Heat lost per degree of difference from outdoors."""
     c_kwh_per_k: float = Field(default=4.0, gt=0)
@@ -117,7 +119,8 @@ class House(eesim.World):
         for name in self.building.further_features:
             features += (description.FURTHER_FEATURES[name],)
             step_columns += (description.FURTHER_COLUMNS[name],)
-        by_setpoints = self.control == "setpoints" or not self.building.takes_rates
+        usual = "setpoints" if isinstance(self.building, Rc) else "rates"
+        preferred = (self.control or usual) == "setpoints"
         return eesim.WorldInfo(
             timing,
             features,
@@ -128,7 +131,9 @@ class House(eesim.World):
             display=description.DISPLAY,
             timezone=self.timezone,
             lookahead_shape=self.planning.least_shape(),
-            setpoints="always" if by_setpoints else "allowed",
+            setpoints=("preferred" if preferred else "allowed")
+            if self.building.takes_rates
+            else "only",
         )
 
     def offers(self) -> tuple[str, ...]:
@@ -176,7 +181,7 @@ class House(eesim.World):
 
         self._feed = Feed(self._stretches, outside)
         self._rated = self._rate()
-        self._by_setpoints = context.world.setpoints == "always"
+        self._by_setpoints = context.world.prefers_setpoints
         covered = np.append(self._known.values, [self.indoor_c, self._feed.reading.outdoor_c])
         centres = self.planning.centres(covered.min(), covered.max())
         self._edges = (
@@ -191,13 +196,19 @@ class House(eesim.World):
         self._tried_c = np.arange(centres[0], centres[-1] + IDEAL_K / 2, IDEAL_K)
         self._scorer = Scorer(outside.clock, self._edges, self._tried_c)
         self._seen_h = -1.0
+        self._sensors = self._feed.reading.sensors
         self._seen = self._feed.reading
 
     def agent_model(
         self, dynamics: eesim.Dynamics | None, planner: eesim.Planner | None
     ) -> HouseModel:
-        dynamics = dynamics or Known()
+        dynamics = dynamics or (Known() if self.building.can_be_known else Learned())
+        if type(dynamics) is Known and not self.building.can_be_known:
+            raise eesim.InputError(
+                f'No agent can know the {eesim.label(self.building)}. Use dynamics = "learned".'
+            )
         dynamics.start(self._rated.misjudged(self.model_error))
+        self._metered = dynamics.follows_steps()
         return HouseModel(dynamics, planner or Induction(), self._forecaster)
 
     def notes(self) -> Iterator[str]:
@@ -255,7 +266,12 @@ class House(eesim.World):
         return self._feed.reading.whereabouts
 
     def sensor_readings(self) -> Sensors:
-        return self._feed.reading.sensors
+        sensors = self._feed.reading.sensors
+        if not self._metered:
+            return sensors
+        latest = sensors._replace(meters=self._interior.meters)
+        self._sensors = self._sensors if latest == self._sensors else latest
+        return self._sensors
 
     def probe(self) -> eesim.States:
         """The present state, at every indoor temperature of the planning grid."""
@@ -277,7 +293,7 @@ class House(eesim.World):
         """Only the bill affects the next step. Comfort comes with `score_settled_steps`."""
         state, steady_ms, reading = self._step_began
         energy_kwh, bill, heat_kw = self._interior.read_meter()
-        stretch, price = reading.sensors
+        stretch, price, _ = reading.sensors
         self._scorer.log.append(
             LoggedStep(
                 state,

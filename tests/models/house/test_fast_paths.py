@@ -41,7 +41,7 @@ HOUSES = {
 def plain_values(lookahead, rewards):
     """Backward induction over every bucket and every action."""
     model = lookahead._transitions
-    weather, prices, hours, discount, outdoor, *now = lookahead._problem
+    weather, prices, hours, discount, outdoor, *now = lookahead._rest(lookahead._one_table(0.0))
     lower, share, energy = (each.reshape(*rewards.shape[1:], -1) for each in model.moves[1:])
     rows, value = np.arange(len(lower))[:, None, None], hours[-1] * rewards[-1]
     for t in reversed(range(len(weather))):

@@ -100,7 +100,8 @@ def test_the_planner_follows_what_the_dynamics_learn():
     run = start("omni", TANK | {"agents.omni.dynamics": LearnsTheTank})
     assert run.agent.act() == "off"
     run.act("heat_100")
-    assert run.view.dynamics.seen == [eesim.Transition(10, run.view.state["outdoor_c"], 1, 1, 15)]
+    seen = eesim.Transition(10, run.view.state["outdoor_c"], 1, 1, 15, heat_kw=5, drawn_kw=2.5)
+    assert run.view.dynamics.seen == [seen]
     assert run.agent.act() == "heat_60"
 
 

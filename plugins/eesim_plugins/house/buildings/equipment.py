@@ -13,6 +13,8 @@ ACTIONS = {"off": 0.0} | {
 """Each action's share of the capacity. Ties go to the earlier: the cheaper, then heating."""
 
 SHARES = tuple(ACTIONS.values())
+BY_HEAT = sorted(range(len(SHARES)), key=SHARES.__getitem__)
+"""The actions' positions, from full cooling to full heating."""
 
 
 class PumpCurve(NamedTuple):

@@ -1,20 +1,11 @@
 """The house's own process: the indoor temperature and the meter, in continuous time."""
 
 import math
-from typing import NamedTuple
 
 import eesim
-from eesim_plugins.house.surroundings.feed import Feed
+from eesim_plugins.house.surroundings.feed import Feed, Meters
 
 _ROUNDING_H = 1e-9
-
-
-class Meters(NamedTuple):
-    """Totals since the run's start."""
-
-    heat_kwh: float
-    """Delivered, less what cooling removed."""
-    energy_kwh: float
 
 
 class Interior:
@@ -34,7 +25,7 @@ class Interior:
 
     @property
     def meters(self) -> Meters:
-        return Meters(self._all_heat_kwh, self._all_energy_kwh)
+        return Meters(self._all_heat_kwh, self._all_energy_kwh, self.control)
 
     def indoor_c(self, time_h: float) -> float:
         """Now. Looking changes nothing, so an answer's timing cannot move the house."""

@@ -8,7 +8,10 @@ import numpy as np
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """N nodes, of which the first is the air. Each is joined to the air and to outdoors."""
+    """N nodes, of which the first is the air. Each is joined to the air and to outdoors.
+
+    The arrays may have further axes in front, for a batch of networks.
+    """
 
     c_kwh_per_k: np.ndarray
     """(N,)"""
@@ -24,11 +27,12 @@ class Network:
     @cached_property
     def conductances(self) -> np.ndarray:
         """(N, N): the K of C dT/dt = -K (T - outdoor) + heat."""
-        matrix = np.diag(self.to_air_kw_per_k + self.to_outdoors_kw_per_k)
-        matrix[0, 0] += self.to_air_kw_per_k.sum()
-        matrix[0, 1:] = -self.to_air_kw_per_k[1:]
-        matrix[1:, 0] = -self.to_air_kw_per_k[1:]
-        return matrix
+        inner = self.to_air_kw_per_k
+        matrix = (inner + self.to_outdoors_kw_per_k)[..., None] * np.eye(inner.shape[-1])
+        matrix[..., 0, 0] += inner.sum(axis=-1)
+        matrix[..., 0, 1:] = -inner[..., 1:]
+        matrix[..., 1:, 0] = -inner[..., 1:]
+        return np.asarray(matrix)
 
     @property
     def ua_kw_per_k(self) -> float:
@@ -37,14 +41,14 @@ class Network:
 
     def response(self, hours: float) -> tuple[np.ndarray, np.ndarray]:
         """(N, N) each: T - outdoor becomes `kept @ (T - outdoor) + per_kw @ heat`."""
-        rates, shapes = self._modes
-        kept = (shapes * np.exp(-rates * hours)) @ shapes.T * self.c_kwh_per_k
-        per_kw = (shapes * (-np.expm1(-rates * hours) / rates)) @ shapes.T
+        rates, shapes = self.modes
+        kept = (shapes * np.exp(-rates * hours)) @ shapes.mT * self.c_kwh_per_k[..., None, :]
+        per_kw = (shapes * (-np.expm1(-rates * hours) / rates)) @ shapes.mT
         return kept, per_kw
 
     @cached_property
-    def _modes(self) -> tuple[np.ndarray, np.ndarray]:
-        """The rates of decay per hour, and their shapes in columns, with shapes.T C shapes = I."""
-        root = np.sqrt(self.c_kwh_per_k)
-        rates, vectors = np.linalg.eigh(self.conductances / np.outer(root, root))
-        return rates, vectors / root[:, None]
+    def modes(self) -> tuple[np.ndarray, np.ndarray]:
+        """Rising rates of decay per hour (1, N), and their shapes, with shapes.T C shapes = I."""
+        root = np.sqrt(self.c_kwh_per_k)[..., None]
+        rates, vectors = np.linalg.eigh(self.conductances / root / root.mT)
+        return rates[..., None, :], vectors / root

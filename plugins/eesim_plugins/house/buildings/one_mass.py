@@ -1,10 +1,7 @@
-"""The default building, and the agent's default model of it."""
-
-from typing import Any
+"""The default building."""
 
 import eesim
 from eesim_plugins.house.buildings.site import Site
-from eesim_plugins.house.buildings.thermal import ThermalMass
 
 
 class OneMass(eesim.Building):
@@ -22,16 +19,3 @@ class OneMass(eesim.Building):
     def indoor_after(self, share: float, outdoor_c: float, hours: float) -> float:
         heat_kw, _ = self._mass.power(share, outdoor_c)
         return float(self._mass.indoor_after(self._indoor_c, outdoor_c, heat_kw, hours))
-
-
-class Known(eesim.Dynamics):
-    """One thermal mass, with the numbers of `[world]` and its `model_error`. It learns nothing."""
-
-    def start(self, rated: ThermalMass) -> None:
-        self._mass = rated
-
-    def power(self, share: float, outdoor_c: float) -> tuple[float, float]:
-        return self._mass.power(share, outdoor_c)
-
-    def indoor_after(self, indoor_c: Any, outdoor_c: Any, heat_kw: Any, hours: float) -> Any:
-        return self._mass.indoor_after(indoor_c, outdoor_c, heat_kw, hours)

@@ -1,5 +1,6 @@
 """What the agent foresees of the weather, the prices and the person's whereabouts."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,8 +12,10 @@ from eesim_plugins.general.caching import Cached
 from eesim_plugins.house.buildings.equipment import SHARES
 from eesim_plugins.house.surroundings.contexts import Stretch
 from eesim_plugins.house.surroundings.surroundings import Surroundings
+from eesim_plugins.house.weather.sun import FACINGS, Sunlight
 
 _BLOCK = 64
+_MOST_SUN_SAMPLES = 47
 _NUMBERS_KEPT = 30_000_000
 _TIMES = np.dtype(
     [("time_h", float), ("steady", "M8[ms]"), ("hour", float), ("day", int), ("weekday", int)]
@@ -38,12 +41,14 @@ class Forecaster:
         self.tariff = outside.tariff
         self.occupancy = outside.occupancy
         self.clock = outside.clock
+        self._place = outside.place
         self.timing = world.timing
         self.discount = float(world.discount_per_h**world.timing.step_h)
         self.horizon_steps = world.timing.steps_in(horizon_h)
         self._forecast = forecast
         self._climate = climate
         self.times = ByStep(self._times, _TIMES.itemsize // 8)
+        self.sun = ByStep(self._sun, len(FACINGS))
         self.weather = ByStep(self._weather, len(outdoor_c) ** 2)
 
     @cached_property
@@ -70,6 +75,14 @@ class Forecaster:
         for name, values in eesim.calendar(self.clock.local(times["steady"])).items():
             times[name] = values
         return times
+
+    def _sun(self, stretch: Stretch, steps: np.ndarray) -> np.ndarray:
+        count = min(math.ceil(self.timing.step_h), _MOST_SUN_SAMPLES)
+        within = (steps[:, None] + (np.arange(count) + 0.5) / count).ravel()
+        towards_sun = self._place.towards_sun(stretch.clock(within * self.timing.step_h))
+        return np.asarray(
+            Sunlight.usual(towards_sun).on_facings().T.reshape(-1, count, len(FACINGS)).mean(1)
+        )
 
     def _weather(self, stretch: Stretch, steps: np.ndarray) -> np.ndarray:
         times = stretch.clock(steps * self.timing.step_h)
@@ -137,6 +150,10 @@ class Forecasts:
     def occupancy(self, steps: int) -> np.ndarray:
         """(2, steps): the chance that the person is at home, and of being awake if so."""
         return self._source.occupancy.foreseen(self.now, self._steady(steps))
+
+    def sun(self, steps: int) -> np.ndarray:
+        """(steps, facings): the usual W/m2 in each, starting with the step that begins now."""
+        return self._source.sun(self._stretch, self._step, steps)
 
     def _steady(self, steps: int) -> np.ndarray:
         """Now, and at each step."""

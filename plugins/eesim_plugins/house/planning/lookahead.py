@@ -1,40 +1,33 @@
 """Perrault and Boutilier's MDP on temperature buckets, solved by backward induction."""
 
-import importlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 import eesim
-from eesim_plugins.house.buildings.equipment import ACTIONS
+from eesim_plugins.house.buildings.equipment import ACTIONS, BY_HEAT
 from eesim_plugins.house.planning.buckets import split
 from eesim_plugins.house.planning.forecasts import Forecasts
-from eesim_plugins.house.planning.moves import Moves
+from eesim_plugins.house.planning.setpoints import best_setpoints
 from eesim_plugins.house.planning.transitions import Transitions
 
 _MOMENTS = 24
 _QUANTILES = (0.5 + (5**0.5 - 1) / 2 * np.arange(_MOMENTS)) % 1
 _NO_PLAN = np.empty((0, 0, 0), np.int64)
+_Effects = tuple[np.ndarray, np.ndarray]
 
 
-class Induction(eesim.Planner):
-    """Backward induction over the buckets and the horizon of `world.planning`."""
+class Problem(NamedTuple):
+    """Rewards, as the solvers take them."""
 
-    @classmethod
-    def prepare(cls) -> None:
-        importlib.import_module("eesim_plugins.house.planning.induction")
-
-    def start(self, dynamics: eesim.Dynamics) -> None:
-        self._dynamics = dynamics
-        self._transitions: Transitions | None = None
-
-    def lookahead(self, forecasts: Forecasts) -> "HouseLookahead":
-        if self._transitions is None:
-            grid = forecasts.outdoor_c, forecasts.indoor_c
-            self._transitions = Transitions(self._dynamics, *grid, forecasts.timing.step_h)
-        return HouseLookahead(self._transitions, forecasts, forecasts.horizon_steps)
+    tables: np.ndarray
+    blend: np.ndarray | None
+    hours: np.ndarray
+    """For how long each stage's reward counts."""
+    shift_k: np.ndarray | None = None
+    """By stage, from 0 at the first: how much warmer the air is than its bucket."""
 
 
 @dataclass(eq=False)
@@ -56,7 +49,8 @@ class HouseLookahead(eesim.Lookahead):
 
     def over(self, hours: float) -> "HouseLookahead":
         stages = self._forecasts.timing.steps_in(hours)
-        other = HouseLookahead(self._transitions, self._forecasts, stages)
+        other = replace(self, stages=stages)
+        other._effects = self._effects
         other._first_move = self._first_move
         return other
 
@@ -98,13 +92,10 @@ class HouseLookahead(eesim.Lookahead):
         return eesim.Sketch(states, lambda tables: weights @ (tables - costs).max(axis=1))
 
     def action_values(self, rewards: np.ndarray) -> np.ndarray:
-        from eesim_plugins.house.planning.induction import IGNORE_PLAN
         from eesim_plugins.house.planning.vectors import WIDTH
 
         if np.ndim(rewards) <= len(self.states.shape):
-            return self._solve_one(
-                rewards, _NO_PLAN, IGNORE_PLAN, self._transitions.contending_moves
-            )
+            return self._solve_one(self._one_table(rewards))
         parts = np.split(rewards, range(WIDTH, rewards.shape[-1], WIDTH), axis=-1)
         return np.hstack([self.blended_values(part, np.eye(part.shape[-1])) for part in parts])
 
@@ -112,15 +103,18 @@ class HouseLookahead(eesim.Lookahead):
         from eesim_plugins.house.planning.induction import blended_values
 
         whole = _floats(tables, (*self.states.shape, len(blend)))
-        blend = np.ascontiguousarray(blend, float)
-        return blended_values(whole, blend, *self._transitions.contending_moves, *self._problem).T
+        problem = self._posed(whole, np.ascontiguousarray(blend, float))
+        assert problem.blend is not None
+        moves = self._transitions.contending_moves
+        return blended_values(problem.tables, problem.blend, *moves, *self._rest(problem)).T
 
     def best_plan(self, rewards: np.ndarray) -> eesim.Plan:
         from eesim_plugins.house.planning.induction import WRITE_PLAN
 
+        problem = self._one_table(rewards)
         later = np.zeros(self.states.shape, np.int64)
-        values = self._solve_one(rewards, later, WRITE_PLAN, self._transitions.moves)
-        return eesim.Plan(eesim.best_action(values), later)
+        values = self._solve_one(problem, later, WRITE_PLAN)
+        return eesim.Plan(eesim.best_action(values), self._moved(later, problem.shift_k, -1))
 
     def value_of(self, plan: eesim.Plan, rewards: np.ndarray) -> float:
         from eesim_plugins.house.planning.induction import FOLLOW_PLAN
@@ -128,9 +122,16 @@ class HouseLookahead(eesim.Lookahead):
         later = np.full(self.states.shape, plan.later, np.int64)
         if not 0 <= min(later.min(), plan.first) <= max(later.max(), plan.first) < len(ACTIONS):
             raise ValueError(f"A plan's actions must be indices from 0 to {len(ACTIONS) - 1}.")
-        return float(
-            self._solve_one(rewards, later, FOLLOW_PLAN, self._transitions.moves)[plan.first]
-        )
+        problem = self._one_table(rewards)
+        later = self._moved(later, problem.shift_k, 1)
+        return float(self._solve_one(problem, later, FOLLOW_PLAN)[plan.first])
+
+    def best_setpoints(self, rewards: np.ndarray) -> eesim.Setpoints:
+        problem = self._one_table(rewards)
+        tried_c = self._forecasts.indoor_c
+        values = self._solve_one(problem, first=(tried_c, np.zeros(len(tried_c))))
+        after_c, costs = self._effects
+        return best_setpoints(tried_c, values, after_c[BY_HEAT], costs[BY_HEAT])
 
     def sample_next(self, action: int, rng: np.random.Generator) -> eesim.States:
         outdoor, lower, share, _ = self._first_move
@@ -178,17 +179,33 @@ class HouseLookahead(eesim.Lookahead):
     def _occupancy(self) -> np.ndarray:
         return self._forecasts.occupancy(self.stages)
 
-    @cached_property
-    def _problem(self) -> tuple[Any, ...]:
-        """The solvers' arguments after the moves."""
+    def _posed(self, tables: np.ndarray, blend: np.ndarray | None) -> Problem:
+        return Problem(tables, blend, self._forecasts.timing.step_h * self._occupancy[0])
+
+    def _one_table(self, rewards: np.ndarray) -> Problem:
+        return self._posed(_floats(rewards, self.states.shape), None)
+
+    def _moved(self, plan: np.ndarray, shift_k: np.ndarray | None, sign: int) -> np.ndarray:
+        """With 1, from a plan for the air's temperatures to one for the shifted buckets."""
+        if shift_k is None:
+            return plan
+        indoor_c = self._forecasts.indoor_c
+        lower, share = split(indoor_c + sign * shift_k[:, None], indoor_c)
+        return np.take_along_axis(plan, (lower + (share > 0.5))[:, None], axis=2)
+
+    def _rest(self, problem: Problem, first: _Effects | None = None) -> tuple[Any, ...]:
+        """The solvers' arguments after the moves. `first` replaces the actions taken now."""
         forecasts = self._forecasts
-        weather = forecasts.outdoor_moves(self.stages)
-        prices = np.ascontiguousarray(forecasts.prices(self.stages - 1))
-        hours = forecasts.timing.step_h * self._occupancy[0]
-        return weather, prices, hours, forecasts.discount, *self._first_move
+        first_move = self._first_move if first is None else self._move_to(*first)
+        return *self._weather_and_prices, problem.hours, forecasts.discount, *first_move
 
     @cached_property
-    def _effects(self) -> tuple[np.ndarray, np.ndarray]:
+    def _weather_and_prices(self) -> tuple[np.ndarray, np.ndarray]:
+        prices = np.ascontiguousarray(self._forecasts.prices(self.stages - 1))
+        return self._forecasts.outdoor_moves(self.stages), prices
+
+    @cached_property
+    def _effects(self) -> _Effects:
         """From the true state: where each action is expected to leave the house, and its cost."""
         forecasts = self._forecasts
         indoor_c, outdoor_c = forecasts.now.row(("indoor_c", "outdoor_c"))
@@ -199,16 +216,23 @@ class HouseLookahead(eesim.Lookahead):
     @cached_property
     def _first_move(self) -> tuple[np.ndarray, ...]:
         """From the true state: the outdoor buckets' chances, and each action's split and cost."""
-        after_c, costs = self._effects
+        return self._move_to(*self._effects)
+
+    def _move_to(self, after_c: np.ndarray, costs: np.ndarray) -> tuple[np.ndarray, ...]:
         return self._forecasts.outdoor_first, *split(after_c, self._forecasts.indoor_c), costs
 
     def _solve_one(
-        self, rewards: np.ndarray, plan: np.ndarray, mode: int, moves: Moves
+        self,
+        problem: Problem,
+        plan: np.ndarray = _NO_PLAN,
+        mode: int | None = None,
+        first: _Effects | None = None,
     ) -> np.ndarray:
-        from eesim_plugins.house.planning.induction import one_table_values
+        from eesim_plugins.house.planning.induction import IGNORE_PLAN, one_table_values
 
-        table = _floats(rewards, self.states.shape)
-        return one_table_values(table, plan, mode, *moves, *self._problem)
+        moves = self._transitions.contending_moves if mode is None else self._transitions.moves
+        rest = self._rest(problem, first)
+        return one_table_values(problem.tables, plan, mode or IGNORE_PLAN, *moves, *rest)
 
 
 def _floats(tables: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

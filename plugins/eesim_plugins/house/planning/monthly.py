@@ -40,11 +40,15 @@ class MonthlyPlanner(eesim.Controller):
         self._spent_before = 0.0
         self._forecast_spent = self._due_h = 0.0
 
-    def act(self, view: eesim.View) -> str:
+    def act(self, view: eesim.View) -> str | eesim.Setpoints:
         if view.time_h >= self._due_h - 1e-9:
             self._review(view)
-        values = view.lookahead.action_values(self._weight * view.rewards)
-        return view.world.actions[eesim.best_action(values)]
+        rewards = self._weight * view.rewards
+        setpoints = view.world.prefers_setpoints and view.lookahead.best_setpoints(rewards)
+        return (
+            setpoints
+            or view.world.actions[eesim.best_action(view.lookahead.action_values(rewards))]
+        )
 
     def plan(self, view: eesim.View) -> eesim.Plan:
         return view.lookahead.best_plan(self._weight * view.rewards)

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 import eesim
-from eesim_plugins.house.buildings.equipment import SHARES
+from eesim_plugins.house.buildings.equipment import BY_HEAT, SHARES
 from eesim_plugins.house.planning.buckets import split
+from eesim_plugins.house.planning.forecasts import Forecasts
 from eesim_plugins.house.planning.moves import Moves, contending
 
 _ROUNDING_KW = 1e-9
@@ -16,14 +17,11 @@ _ROUNDING_KW = 1e-9
 class Transitions:
     """It checks what the dynamics give, and works each table out when it is first needed."""
 
-    def __init__(
-        self, dynamics: eesim.Dynamics, outdoor_c: np.ndarray, indoor_c: np.ndarray, step_h: float
-    ) -> None:
-        """`outdoor_c` and `indoor_c` are the buckets' centres."""
+    def __init__(self, dynamics: eesim.Dynamics, forecasts: Forecasts) -> None:
         self._dynamics = dynamics
-        self._outdoor_c = outdoor_c
-        self._indoor_c = indoor_c
-        self._step_h = step_h
+        self._outdoor_c = forecasts.outdoor_c
+        self._indoor_c = forecasts.indoor_c
+        self._step_h = forecasts.timing.step_h
 
     def powers(self, outdoor_c: float) -> np.ndarray:
         """(2, actions): the kW of heat, and of electricity."""
@@ -40,8 +38,9 @@ class Transitions:
     @cached_property
     def moves(self) -> Moves:
         """Every action, from every pair of buckets."""
-        heat_kw, drawn_kw = self._grid_powers[:, :, None]
-        after_c = self.after_c(self._indoor_c[:, None], self._outdoor_c[:, None, None], heat_kw)
+        heat_kw, drawn_kw = self.grid_powers[:, :, None]
+        outdoor_c = self._outdoor_c[:, None, None]
+        after_c = self._from_buckets_c(self._indoor_c[:, None], outdoor_c, heat_kw)
         return Moves.of_all(*split(after_c, self._indoor_c), drawn_kw * self._step_h)
 
     @cached_property
@@ -54,18 +53,25 @@ class Transitions:
 
         In any weather one of them can: the nearest to where the house would settle.
         """
-        coasting_c = self.after_c(self._indoor_c, self._outdoor_c[:, None], 0.0)
-        k_per_kw = self.after_c(self._indoor_c, self._outdoor_c[:, None], 1.0) - coasting_c
-        with np.errstate(divide="ignore", invalid="ignore"):  # heat may have no effect
-            needed_kw = np.nan_to_num((self._indoor_c - coasting_c) / k_per_kw, posinf=0, neginf=0)
+        needed_kw = self._holding_kw()
         drawn_kw, short_kw = np.empty((2, *needed_kw.shape))
         for row, needed in enumerate(needed_kw):
-            heat, drawn = self._grid_powers[:, row, np.argsort(SHARES)]
+            heat, drawn = self.grid_powers[:, row, BY_HEAT]
             drawn_kw[row] = np.interp(needed, heat, drawn)
             short_kw[row] = np.abs(needed - needed.clip(heat[0], heat[-1]))
         return drawn_kw, short_kw <= short_kw.min(axis=1, keepdims=True) + _ROUNDING_KW
 
     @cached_property
-    def _grid_powers(self) -> np.ndarray:
+    def grid_powers(self) -> np.ndarray:
         """(2, outdoor, actions)"""
         return np.stack([self.powers(each) for each in self._outdoor_c.tolist()], axis=1)
+
+    def _from_buckets_c(self, indoor_c: Any, outdoor_c: Any, heat_kw: Any) -> np.ndarray:
+        return self.after_c(indoor_c, outdoor_c, heat_kw)
+
+    def _holding_kw(self) -> np.ndarray:
+        coasting_c = self.after_c(self._indoor_c, self._outdoor_c[:, None], 0.0)
+        k_per_kw = self.after_c(self._indoor_c, self._outdoor_c[:, None], 1.0) - coasting_c
+        with np.errstate(divide="ignore", invalid="ignore"):  # heat may have no effect
+            needed_kw = (self._indoor_c - coasting_c) / k_per_kw
+        return np.asarray(np.nan_to_num(needed_kw, posinf=0, neginf=0))

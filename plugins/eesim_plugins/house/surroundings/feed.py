@@ -14,12 +14,23 @@ from eesim_plugins.house.surroundings.surroundings import Surroundings
 _MINUTE, _HOUR, _MONTH = (np.timedelta64(n * 60_000, "ms") for n in (1, 60, 30 * 24 * 60))
 
 
+class Meters(NamedTuple):
+    """Totals since the run's start, and the thermostat's setting."""
+
+    heat_kwh: float
+    """Delivered, less what cooling removed."""
+    energy_kwh: float
+    control: float | eesim.Setpoints
+    """What has been in force: a share of the capacity, or setpoints."""
+
+
 class Sensors(NamedTuple):
     """What an agent observes besides the state."""
 
     stretch: Stretch
     """Where the steps lie on the calendar."""
     price_per_kwh: float
+    meters: Meters | None = None
 
 
 @dataclass(slots=True)

@@ -1,0 +1,59 @@
+"""How much of the gap between a prior and the true dynamics an agent recovers by learning.
+
+python benchmarks/learned_dynamics.py output/learned [REPLICATIONS] [SEED]
+"""
+
+import sys
+from pathlib import Path
+
+import eesim
+
+
+def between(low, high):
+    return {"uniform": [low, high]}
+
+
+HOUSES = {
+    "kind": "rc",
+    "air_kwh_per_k": between(0.4, 1.6),
+    "air_to_outdoors_kw_per_k": between(0.03, 0.15),
+    "air_changes_per_h": between(0.2, 0.8),
+    "gains_kw": between(0.3, 1.2),
+    "windows_m2": {facing: between(0.3, 3) for facing in ("north", "east", "south", "west")},
+    "masses": [
+        {
+            "c_kwh_per_k": between(3, 20),
+            "to_air_kw_per_k": between(0.5, 3),
+            "to_outdoors_kw_per_k": between(0.04, 0.2),
+            "sun_share": between(0.3, 0.8),
+            "walls_m2": {"up": between(0.3, 2)},
+        }
+    ],
+}
+AGENTS = {
+    "known": {"preset": "omni", "dynamics": "known"},
+    "learned": {"preset": "omni", "dynamics": "learned"},
+    "prior": {"preset": "omni", "dynamics": {"kind": "learned", "learns": False}},
+}
+
+
+def scenario(people, replications, seed):
+    world = {"building": HOUSES, "model_error": {"ua": 0, "c": 0, "gains": 0}}
+    study = {"extends": people, "seed": seed, "replications": replications, "reference": "known"}
+    return study | {"world": world, "agents": AGENTS}
+
+
+def main(out, replications=40, seed=1):
+    for people in ("household", "household-fitted"):
+        study = scenario(people, int(replications), int(seed))
+        results = eesim.run(study, agents=list(AGENTS), out=Path(out) / people, jobs=1)
+        rewards = results.runs.pivot(index="replication", columns="agent", values="total_reward")
+        print(f"{people}: known earns {rewards['known'].mean():.1f}")
+        for better, worse in (("known", "prior"), ("learned", "prior"), ("known", "learned")):
+            print(f"  {better} - {worse}: {eesim.estimate(rewards[better] - rewards[worse])}")
+        means = rewards.mean() - rewards["prior"].mean()
+        print(f"  recovered: {means['learned'] / means['known']:.0%}", flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

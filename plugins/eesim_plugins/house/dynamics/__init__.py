@@ -1,0 +1,1 @@
+"""Agents' models of the building."""

@@ -1,0 +1,170 @@
+"""Planning for a building with hidden masses, on the grid of its air alone.
+
+The masses are held to their nominal course, and heat that goes into them is credited at its price.
+Since the building is linear, both fit the induction of one mass as it is. Their course and the sun
+only shift each stage's temperatures, and the credit is a slope on each stage's rewards.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import eesim
+from eesim_plugins.house.buildings.equipment import BY_HEAT
+from eesim_plugins.house.buildings.network import Network
+from eesim_plugins.house.dynamics.tracking import Estimate
+from eesim_plugins.house.planning.buckets import split
+from eesim_plugins.house.planning.forecasts import Forecasts
+from eesim_plugins.house.planning.lookahead import HouseLookahead, Problem
+from eesim_plugins.house.planning.transitions import Transitions
+
+_SPACING_K = 0.5
+_MOST_POINTS = 120
+_NOMINAL_STEP_H = 1.0
+"""For the nominal course, shorter steps are joined into about this."""
+
+
+class MassTransitions(Transitions):
+    """From the buckets, the air moves as if the masses stayed in the grid's middle, with no sun."""
+
+    def __init__(self, dynamics: eesim.Dynamics, network: Network, forecasts: Forecasts) -> None:
+        super().__init__(dynamics, forecasts)
+        self.kept, self.per_kw = network.response(self._step_h)
+        self.usual_c = float(np.median(self._indoor_c))
+        self._network = network
+        day = forecasts.timing.steps_in(24)
+        self._mean_free_kw = network.gains_kw + network.sun_m2 @ forecasts.sun(day).mean(0) / 1000
+
+    def _from_buckets_c(self, indoor_c: Any, outdoor_c: Any, heat_kw: Any) -> np.ndarray:
+        kept = self.kept[0]
+        others_c = kept[1:].sum() * self.usual_c + (1 - kept.sum()) * outdoor_c
+        return np.asarray(kept[0] * indoor_c + others_c + self.per_kw[0, 0] * heat_kw)
+
+    def _holding_kw(self) -> np.ndarray:
+        """Once the masses have settled, on an average day."""
+        settled_k_per_kw = np.linalg.inv(self._network.conductances)[0]
+        above_k = self._indoor_c - self._outdoor_c[:, None]
+        return np.asarray((above_k - settled_k_per_kw @ self._mean_free_kw) / settled_k_per_kw[0])
+
+
+class _Linearised(NamedTuple):
+    """Each has an entry for every stage."""
+
+    shift_k: np.ndarray
+    """The air is this much warmer than the bucket that stands for it."""
+    credit_per_k: np.ndarray
+    air_c: np.ndarray
+    """On the nominal course, where the credit is nothing."""
+
+
+@dataclass(eq=False)
+class MassLookahead(HouseLookahead):
+    """Its values hold to first order in how far a plan takes the masses from their course."""
+
+    _transitions: MassTransitions
+    _estimate: Estimate
+
+    def _posed(self, tables: np.ndarray, blend: np.ndarray | None) -> Problem:
+        """A batch is linearised round its first blend, which in a preview is the present belief."""
+        indoor_c = self._forecasts.indoor_c
+        hours = self._forecasts.timing.step_h * self._occupancy[0]
+        first = tables if blend is None else tables @ blend[:, 0]
+        shift_k, credit_per_k, air_c = self._linearise(first * hours[:, None, None])
+        shifted_c = indoor_c + shift_k[:, None]
+        lower, share = split(shifted_c, indoor_c)
+        stages = np.arange(self.stages)[:, None]
+        columns = tables.reshape(*self.states.shape, -1)
+        below = columns[stages, :, lower]
+        above = columns[stages, :, lower + 1]
+        read = (below + share[..., None, None] * (above - below)).swapaxes(1, 2)
+        read = read * hours[:, None, None, None]
+        credit = (credit_per_k[:, None] * (shifted_c - air_c[:, None]))[:, None]
+        if blend is None:
+            return Problem(read[..., 0] + credit, None, np.ones(self.stages), shift_k)
+        credit = np.broadcast_to(credit, self.states.shape)[..., None]
+        credited = np.vstack([blend, np.ones(blend.shape[1])])
+        return Problem(np.concatenate([read, credit], -1), credited, np.ones(self.stages), shift_k)
+
+    def _linearise(self, rewards: np.ndarray) -> _Linearised:
+        transitions = self._transitions
+        kept = transitions.kept
+        per_kw = transitions.per_kw[:, 0]
+        course_c, prices = self._nominal(np.einsum("to,toi->ti", self._outdoor_chances(), rewards))
+        by_masses_k = (course_c[:-1, 1:] - transitions.usual_c) @ kept[0, 1:]
+        pushes_k = by_masses_k + self._free_kw @ transitions.per_kw[0]
+        shift_k = np.zeros(self.stages)
+        for stage in range(1, self.stages):
+            shift_k[stage] = kept[0, 0] * shift_k[stage - 1] + pushes_k[stage]
+        # The heat of a step follows from the air at its two ends, and so does what the masses get.
+        from_end = per_kw[1:] / per_kw[0]
+        from_start = kept[1:, 0] - kept[0, 0] * from_end
+        credit_per_k = prices[1:, 1:] @ from_end
+        credit_per_k[:-1] += self._forecasts.discount * prices[2:, 1:] @ from_start
+        return _Linearised(shift_k, credit_per_k, course_c[1:, 0])
+
+    def _nominal(self, rewards: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """(stages + 1, nodes) each, from now: their temperatures, and what a degree is worth."""
+        from eesim_plugins.house.planning.nominal import nominal_course
+
+        forecasts = self._forecasts
+        network = self._estimate.network
+        indoor_c = forecasts.indoor_c
+        spacing_k = max(_SPACING_K, np.ptp(indoor_c) / _MOST_POINTS)
+        lower, share = split(np.arange(indoor_c[0], indoor_c[-1] + spacing_k, spacing_k), indoor_c)
+        on_points = rewards[:, lower] * (1 - share) + rewards[:, lower + 1] * share
+
+        step_h = forecasts.timing.step_h
+        together = max(1, round(_NOMINAL_STEP_H / step_h))
+        starts = np.arange(0, self.stages, together)
+
+        def summed(by_step: np.ndarray) -> np.ndarray:
+            counts = np.diff(starts, append=self.stages)[:, None]
+            return np.ascontiguousarray(np.add.reduceat(by_step, starts) * together / counts)
+
+        outdoor_c, heats_kw, costs = self._mean_weather
+        free_kw = self._free_kw + np.outer(outdoor_c, network.to_outdoors_kw_per_k)
+        rates, shapes = network.modes
+        shapes = shapes / shapes[0, 0]
+        to_modes = np.linalg.inv(shapes)
+        kept = np.exp(-rates[0] * together * step_h)
+        per_kw = ((1 - kept) / rates[0])[:, None] * to_modes / network.c_kwh_per_k
+        course, prices = nominal_course(
+            summed(on_points),
+            indoor_c[0],
+            spacing_k,
+            summed(heats_kw) / together,
+            summed(costs),
+            kept,
+            per_kw[:, 0].copy(),
+            summed(free_kw) / together @ per_kw.T,
+            shapes[0].copy(),
+            to_modes @ self._estimate.nodes_c,
+            forecasts.discount**together,
+        )
+        before, rest = np.divmod(np.arange(self.stages + 1), together)
+        after = np.minimum(before + 1, len(starts))
+        both = np.stack([course @ shapes.T, prices @ to_modes])
+        course_c, by_node = both[:, before] + (rest / together)[:, None] * (
+            both[:, after] - both[:, before]
+        )
+        return course_c, by_node
+
+    @cached_property
+    def _free_kw(self) -> np.ndarray:
+        """(stages, nodes), from now."""
+        ahead_h = self._forecasts.timing.step_h * np.arange(self.stages)
+        return self._estimate.free_kw(self._forecasts.sun(self.stages), ahead_h)
+
+    @cached_property
+    def _mean_weather(self) -> tuple[np.ndarray, ...]:
+        """By stage, from now: the outdoor temperature, and the actions' heats and costs."""
+        forecasts = self._forecasts
+        now_c = forecasts.now.number("outdoor_c")
+        chances = self._outdoor_chances()[:-1]
+        powers = self._transitions.powers(now_c)[:, None], chances @ self._transitions.grid_powers
+        heats_kw, drawn_kw = np.hstack(powers)[..., BY_HEAT]
+        prices = np.append(forecasts.price_per_kwh, forecasts.prices(self.stages - 1))
+        costs = prices[:, None] * forecasts.timing.step_h * drawn_kw
+        return np.append(now_c, chances @ forecasts.outdoor_c), heats_kw, costs
