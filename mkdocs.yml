@@ -21,6 +21,7 @@ nav:
       - scenarios.md
       - files.md
       - vote-files.md
+      - fit-people.md
       - studies.md
       - plugins.md
       - house-parts.md
@@ -46,6 +47,7 @@ nav:
       - intervals.md
       - model.md
       - recommended.md
+      - people.md
       - household.md
       - reproduction.md
       - performance.md
