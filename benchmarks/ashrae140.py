@@ -208,7 +208,7 @@ def shown(measure, value, low, high):
     """With how far it lies outside the range, if it does."""
     nearest = min(max(value, low), high)
     if "MWh" in measure:
-        return f"{value:.3f}" + ("" if value == nearest else f" ({value / nearest - 1:+.0%})")
+        return f"{value:.3f}" + ("" if value == nearest else f" ({value / nearest - 1:+.1%})")
     return f"{value:.1f}" + ("" if value == nearest else f" ({value - nearest:+.1f})")
 
 
