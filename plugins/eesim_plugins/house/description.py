@@ -47,10 +47,18 @@ FURTHER_FEATURES = {
 }
 FURTHER_COLUMNS = {
     "humidity_pct": Column(
-        "humidity_pct", "float", "Relative, indoors. Only if the building has it.", "%"
+        "humidity_pct",
+        "float",
+        "Relative, indoors. Only if the building has it.",
+        "%",
+        label="humidity",
     ),
     "radiant_c": Column(
-        "radiant_c", "float", "The mean radiant temperature. Only if the building has it.", "°C"
+        "radiant_c",
+        "float",
+        "The mean radiant temperature. Only if the building has it.",
+        "°C",
+        label="radiant",
     ),
 }
 RUN_COLUMNS = (
