@@ -37,22 +37,34 @@ AGENTS = {
 }
 
 
-def scenario(people, replications, seed):
-    world = {"building": HOUSES, "model_error": {"ua": 0, "c": 0, "gains": 0}}
+CASES = [
+    ("household", "rates"),
+    ("household", "setpoints"),
+    ("household-fitted", "setpoints"),
+]
+
+
+def scenario(people, replications, seed, control="setpoints"):
+    exact = {"ua": 0, "c": 0, "gains": 0}
+    world = {"building": HOUSES, "control": control, "model_error": exact}
     study = {"extends": people, "seed": seed, "replications": replications, "reference": "known"}
-    return study | {"world": world, "agents": AGENTS}
+    return study | {"world": world, "agents": AGENTS, "policy_value_every_steps": 0}
 
 
-def main(out, replications=40, seed=1):
-    for people in ("household", "household-fitted"):
-        study = scenario(people, int(replications), int(seed))
-        results = eesim.run(study, agents=list(AGENTS), out=Path(out) / people, jobs=1)
+def main(out, replications=30, seed=1):
+    for people, control in CASES:
+        study = scenario(people, int(replications), int(seed), control)
+        folder = Path(out) / f"{people}-{control}"
+        results = eesim.run(study, agents=list(AGENTS), out=folder, jobs=1, progress=False)
         rewards = results.runs.pivot(index="replication", columns="agent", values="total_reward")
-        print(f"{people}: known earns {rewards['known'].mean():.1f}")
+        print(f"{people}, by {control}: known earns {rewards['known'].mean():.1f}")
         for better, worse in (("known", "prior"), ("learned", "prior"), ("known", "learned")):
             print(f"  {better} - {worse}: {eesim.estimate(rewards[better] - rewards[worse])}")
         means = rewards.mean() - rewards["prior"].mean()
-        print(f"  recovered: {means['learned'] / means['known']:.0%}", flush=True)
+        print(f"  recovered: {means['learned'] / means['known']:.0%}")
+        errors = results.metrics(name="dynamics.error_k")
+        late = errors[errors["time_h"] > 336].groupby("agent")["value"].std()
+        print(f"  a step's error after two weeks, in K: {late.round(2).to_dict()}", flush=True)
 
 
 if __name__ == "__main__":

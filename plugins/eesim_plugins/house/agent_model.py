@@ -20,12 +20,16 @@ class HouseModel(eesim.WorldModel):
     dynamics: eesim.Dynamics
 
     def __init__(
-        self, dynamics: eesim.Dynamics, planner: eesim.Planner, forecaster: Forecaster
+        self,
+        dynamics: eesim.Dynamics,
+        planner: eesim.Planner,
+        forecaster: Forecaster,
+        further_features: tuple[str, ...],
     ) -> None:
         self.dynamics = dynamics
         self._planner = planner
         self._forecaster = forecaster
-        self._real = RealReadings(forecaster)
+        self._real = RealReadings(forecaster, further_features)
         self._learns = dynamics.follows_steps()
         self._before: eesim.Observation | None = None
         self._read: eesim.Observation | None = None

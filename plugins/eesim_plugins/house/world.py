@@ -23,7 +23,6 @@ from eesim_plugins.house.dynamics.models import Known, Learned
 from eesim_plugins.house.planning.buckets import Planning
 from eesim_plugins.house.planning.forecasts import Forecaster
 from eesim_plugins.house.planning.planner import Induction
-from eesim_plugins.house.real_readings import RealReadings
 from eesim_plugins.house.scoring import IDEAL_K, LoggedStep, Scorer
 from eesim_plugins.house.surroundings import climate
 from eesim_plugins.house.surroundings.contexts import CalendarContext, InMonths, Start
@@ -42,7 +41,7 @@ _LONGEST_SCHEDULED_STEP_H = 1.5
 
 
 class House(eesim.World):
-    """A house that is heated or cooled at five rates."""
+    """A house that is heated or cooled, at five rates or to setpoints."""
 
     user_defaults: ClassVar[Mapping[str, object]] = {
         "utility": "bell",
@@ -126,8 +125,6 @@ class House(eesim.World):
         for name in self.building.further_features:
             features += (description.FURTHER_FEATURES[name],)
             step_columns += (description.FURTHER_COLUMNS[name],)
-        usual = "setpoints" if isinstance(self.building, Rc) else "rates"
-        preferred = (self.control or usual) == "setpoints"
         return eesim.WorldInfo(
             timing,
             features,
@@ -138,9 +135,7 @@ class House(eesim.World):
             display=description.DISPLAY,
             timezone=self.timezone,
             lookahead_shape=self.planning.least_shape(),
-            setpoints=("preferred" if preferred else "allowed")
-            if self.building.takes_rates
-            else "only",
+            setpoints=self._use_of_setpoints(),
         )
 
     def offers(self) -> tuple[str, ...]:
@@ -218,9 +213,8 @@ class House(eesim.World):
             )
         dynamics.start(self._rated.misjudged(self.model_error))
         self._metered = dynamics.follows_steps()
-        model = HouseModel(dynamics, planner or Induction(), self._forecaster)
-        model._real = RealReadings(self._forecaster, self.building.further_features)
-        return model
+        further = self.building.further_features
+        return HouseModel(dynamics, planner or Induction(), self._forecaster, further)
 
     def notes(self) -> Iterator[str]:
         yield from self._outside.notes()
@@ -339,6 +333,12 @@ class House(eesim.World):
             "peak_kw": self._scorer.peak_kw,
             "hours_off_grid": self._scorer.hours_off_grid,
         }
+
+    def _use_of_setpoints(self) -> Literal["allowed", "preferred", "only"]:
+        if not self.building.takes_rates:
+            return "only"
+        usual = "setpoints" if isinstance(self.building, Rc) else "rates"
+        return "preferred" if (self.control or usual) == "setpoints" else "allowed"
 
     def _rate(self) -> ThermalMass:
         names = [field.name for field in fields(ThermalMass) if field.name != "network"]

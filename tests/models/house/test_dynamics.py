@@ -93,6 +93,13 @@ def test_a_preview_of_no_change_has_the_values_of_the_present_belief():
     assert view.lookahead.value_of(plan, view.rewards) == pytest.approx(blended.max(), rel=0.02)
 
 
+def test_the_walls_of_a_sampled_next_state_move_with_its_air():
+    view = start("omni", WINTER).view
+    later = view.lookahead.sample_next(0, np.random.default_rng(0))
+    offsets_k = [each["radiant_c"] - each["indoor_c"] for each in (later, view.state)]
+    assert offsets_k[0] == pytest.approx(offsets_k[1])
+
+
 def excited(dynamics, hours, **overrides):
     """A run under rates that change at random."""
     settings = WINTER | {"hours": hours + 1, "agents.omni.dynamics": dynamics} | overrides

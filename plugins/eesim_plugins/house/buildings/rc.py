@@ -1,6 +1,7 @@
 """A building of air and masses, with sun and moisture."""
 
 import bisect
+import importlib
 import math
 from collections.abc import Iterator
 from dataclasses import replace
@@ -110,6 +111,10 @@ class Rc(eesim.Building):
         if not max(rates[-1], 1) < _WIDEST_RATES * rates[0]:
             raise ValueError("Its time constants are too far apart to be solved. Check the units.")
         return self
+
+    @classmethod
+    def prepare(cls) -> None:
+        importlib.import_module("eesim_plugins.house.planning.nominal")
 
     def network(self) -> Network:
         def of_nodes(air: float, name: str) -> np.ndarray:

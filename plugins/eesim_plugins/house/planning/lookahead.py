@@ -8,6 +8,7 @@ import numpy as np
 
 import eesim
 from eesim_plugins.house.buildings.equipment import ACTIONS, BY_HEAT
+from eesim_plugins.house.description import at_indoor
 from eesim_plugins.house.planning.buckets import split
 from eesim_plugins.house.planning.forecasts import Forecasts
 from eesim_plugins.house.planning.setpoints import best_setpoints
@@ -138,10 +139,8 @@ class HouseLookahead(eesim.Lookahead):
         cumulative = outdoor.cumsum()
         outdoor_bucket = cumulative.searchsorted(rng.random() * cumulative[-1], "right")
         indoor_bucket = lower.item(action) + (rng.random() < share.item(action))
-        return self._next_stage.replace(
-            outdoor_c=self._forecasts.outdoor_c.item(outdoor_bucket),
-            indoor_c=self._forecasts.indoor_c.item(indoor_bucket),
-        )
+        state = at_indoor(self._next_stage, self._forecasts.indoor_c.item(indoor_bucket))
+        return state.replace(outdoor_c=self._forecasts.outdoor_c.item(outdoor_bucket))
 
     def _at_home(self, stages: Any, outdoor_c: np.ndarray, indoor_c: np.ndarray) -> eesim.States:
         """`stages` is an index. The person is taken as awake if that is the likelier."""
