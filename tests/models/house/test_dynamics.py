@@ -84,6 +84,15 @@ def test_it_preheats_a_heavy_house_nearly_as_well_as_a_linear_programme(control,
     assert indoor_c[48:60].min() < IDEAL_C - 4
 
 
+def test_it_keeps_a_heavy_house_warm_though_that_pays_only_beyond_its_horizon():
+    # A degree costs 0.016 an hour to keep, but heat takes 60 hours to leave the house.
+    mild = WINTER["user.utility"] | {"slope_per_k": 0.028}
+    planning = WINTER["world.planning"] | {"horizon_h": 24}
+    always = {"world.schedule": False, "user.utility": mild, "world.planning": planning}
+    settings = {key: value for key, value in (WINTER | always).items() if value is not False}
+    assert start("omni", settings).play().steps[-1].columns["indoor_c"] > IDEAL_C - 1
+
+
 def test_a_preview_of_no_change_has_the_values_of_the_present_belief():
     view = start("omni", WINTER).view
     tables = np.stack([view.rewards, view.rewards], axis=-1)

@@ -102,6 +102,7 @@ class MassLookahead(HouseLookahead):
         from_start = kept[1:, 0] - kept[0, 0] * from_end
         credit_per_k = prices[1:, 1:] @ from_end
         credit_per_k[:-1] += self._forecasts.discount * prices[2:, 1:] @ from_start
+        credit_per_k[-1] += prices[-1, 0]
         return _Linearised(shift_k, credit_per_k, course_c[1:, 0])
 
     def _nominal(self, rewards: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -130,6 +131,7 @@ class MassLookahead(HouseLookahead):
         to_modes = np.linalg.inv(shapes)
         kept = np.exp(-rates[0] * together * step_h)
         per_kw = ((1 - kept) / rates[0])[:, None] * to_modes / network.c_kwh_per_k
+        day = max(1, round(24 / (together * step_h)))
         course, prices = nominal_course(
             summed(on_points),
             indoor_c[0],
@@ -142,6 +144,7 @@ class MassLookahead(HouseLookahead):
             shapes[0].copy(),
             to_modes @ self._estimate.nodes_c,
             forecasts.discount**together,
+            len(starts) % day if len(starts) >= day else 0,
         )
         before, rest = np.divmod(np.arange(self.stages + 1), together)
         after = np.minimum(before + 1, len(starts))

@@ -4,6 +4,9 @@ The building is split into modes that decay independently. A round solves for th
 backward induction, with the faster ones held to their course in the round before, and credited at
 the prices that its adjoint gave. They soon forget, so a few rounds suffice.
 
+A heavy building remembers for longer than the horizon. So each round ends with the values that the
+round before found for the same time of day, `like_the_end` steps from now, and sees a day further.
+
 With T actions ahead, N modes with the slowest first, and A actions in order of heat:
 
     rewards   (T, G)   money for ending each step with the air at G evenly spaced temperatures
@@ -17,7 +20,7 @@ With T actions ahead, N modes with the slowest first, and A actions in order of 
 
 import numpy as np
 
-from eesim_plugins.general.compiling import FLOAT, array, kernel
+from eesim_plugins.general.compiling import FLOAT, INT, array, kernel
 
 _ROUNDS = 3
 _POINTS = 81
@@ -80,6 +83,7 @@ def _fast_dot(first: np.ndarray, second: np.ndarray) -> float:
     array(1),
     array(1),
     FLOAT,
+    INT,
 )
 def nominal_course(
     rewards: np.ndarray,
@@ -93,6 +97,7 @@ def nominal_course(
     in_air: np.ndarray,
     now: np.ndarray,
     discount: float,
+    like_the_end: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     """(T + 1, N) each, from now: the modes, and what a unit more of each would earn afterwards."""
     steps, actions = heats_kw.shape
@@ -120,6 +125,8 @@ def nominal_course(
         )
 
     for turn in range(_ROUNDS):
+        for point in range(_POINTS):
+            values[steps, point] = values[like_the_end, point]
         for t in range(steps - 1, -1, -1):
             credit = _fast_dot(prices[t + 1], per_kw)
             for action in range(actions):
@@ -134,6 +141,9 @@ def nominal_course(
                 course[t + 1, mode] = kept[mode] * course[t, mode] + heated + free[t, mode]
 
         later = np.zeros(modes)
+        prices[steps, 0] = (
+            _rise(values[steps], (course[steps, 0] - lowest) / _SPACING_K) / _SPACING_K
+        )
         for t in range(steps - 1, -1, -1):
             air_c = course[t + 1, 0] + _fast_dot(in_air, course[t + 1])
             rise = _rise(rewards[t], (air_c - lowest_c) / spacing_k)
