@@ -1,6 +1,6 @@
 """The base of every plugin class."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -67,6 +67,11 @@ class Component(Options):
     """It sees what no real agent could. `runs` marks the agents that have such a part."""
     supersedes: ClassVar[tuple[str, ...]] = ()
     """Options of the table round it that it leaves without meaning. Giving one is refused."""
+
+    @classmethod
+    def superseded(cls, given: Collection[str]) -> tuple[str, ...]:
+        """`supersedes`, unless it depends on which of its own options are set."""
+        return cls.supersedes
 
     @classmethod
     def prepare(cls) -> None:

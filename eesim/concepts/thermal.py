@@ -5,6 +5,7 @@ A `share` is of all that the machines can give: 1 is full heating, and -1 is ful
 
 import math
 from abc import abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, cast
 
@@ -37,9 +38,16 @@ class Building(Component):
         """An `eesim_plugins.ThermalMass` that stands for it, given the one of `[world]`."""
         return rated
 
+    def notes(self, site: Any) -> Iterable[str]:
+        """Lines for `eesim check`. Called once before any run, so a slow check belongs here."""
+        return ()
+
     @abstractmethod
-    def start(self, site: Any) -> None:
-        """Begin a run, at an `eesim_plugins.Site`."""
+    def start(self, site: Any) -> float | None:
+        """Begin a run, at an `eesim_plugins.Site`.
+
+        If it may not begin at exactly the site's indoor temperature, it gives its own.
+        """
 
     def advance(self, share: float, outdoor_c: float, hours: float) -> tuple[float, float, float]:
         """Move on. Gives the indoor temperature then, and the mean kW of heat and electricity."""

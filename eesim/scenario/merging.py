@@ -105,7 +105,7 @@ class _Merger:
             kind = self.settings.leaves.get((*key, "kind"))
             if kind is None:
                 continue
-            for name in cls.supersedes:
+            for name in cls.superseded(self.settings.names(key)):
                 option = (*key[:-1], name)
                 for leaf in self.settings.under(option).values():
                     layer = self._layers[leaf.layer]

@@ -42,6 +42,7 @@ from eesim_plugins.general.policies.evoi import Evoi
 from eesim_plugins.general.policies.fixed import Always, Cheapest, Never
 from eesim_plugins.house.beliefs.comfort import Comfort
 from eesim_plugins.house.beliefs.population import PmvBelief, PopulationMean
+from eesim_plugins.house.buildings.energyplus.building import EnergyPlus
 from eesim_plugins.house.buildings.one_mass import Known, OneMass
 from eesim_plugins.house.buildings.rc import Rc
 from eesim_plugins.house.people.overrides import Uncomfortable
@@ -77,7 +78,7 @@ def eesim_worlds() -> Kinds:
 
 @eesim.hookimpl
 def eesim_buildings() -> Kinds:
-    return {"one_mass": OneMass, "rc": Rc}
+    return {"one_mass": OneMass, "rc": Rc, "energyplus": EnergyPlus}
 
 
 @eesim.hookimpl

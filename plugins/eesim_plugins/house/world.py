@@ -202,6 +202,7 @@ class House(eesim.World):
 
     def notes(self) -> Iterator[str]:
         yield from self._outside.notes()
+        yield from self.building.notes(self._site())
         if self.climate is not None:
             yield f"climate: {self._outside.describe(self._other, 'C', 1)}"
         forecast = self._forecaster.forecast  # this fits it, so that a refusal comes before any run
@@ -229,9 +230,9 @@ class House(eesim.World):
 
     def processes(self, timeline: eesim.Timeline) -> Iterable[eesim.Process]:
         self._timeline = timeline
-        weather = partial(run_weather, self._stretches, self._outside)
-        self.building.start(Site(self._rated, self.indoor_c, self._timing, weather))
-        self._interior = Interior(self.building, self.indoor_c, self._feed, timeline)
+        reached_c = self.building.start(self._site())
+        indoor_c = self.indoor_c if reached_c is None else reached_c
+        self._interior = Interior(self.building, indoor_c, self._feed, timeline)
         return self._feed.publish(timeline), self._interior.evolve(self._timing)
 
     def state(self) -> eesim.States:
@@ -304,6 +305,10 @@ class House(eesim.World):
             "energy_kwh": self._scorer.energy_kwh,
             "hours_off_grid": self._scorer.hours_off_grid,
         }
+
+    def _site(self) -> Site:
+        weather = partial(run_weather, self._stretches, self._outside)
+        return Site(self._rated, self.indoor_c, self._timing, weather)
 
     def _rate(self) -> ThermalMass:
         names = [field.name for field in fields(ThermalMass) if field.name != "network"]

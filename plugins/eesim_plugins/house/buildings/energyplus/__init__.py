@@ -1,0 +1,1 @@
+"""A building that the EnergyPlus engine simulates."""
