@@ -42,6 +42,7 @@ class Call:
         agents: Sequence[str] | None,
         variants: Sequence[str] | None,
         register: Callable[[ClassesByHook], Sequence[PluginSource]] = as_plugins,
+        tries_out: bool = True,
     ) -> Study:
         """`register` makes plugins of any classes that the call holds."""
         require_lists(agents=agents, variants=variants, plugins=self.plugins)
@@ -64,7 +65,8 @@ class Call:
             sources += register(passed.hooked)
         data = None if self.data is None else Path(self.data)
         request = Request(scenario, overrides, agents, variants, sources, data)
-        return Study(resolve(request, lambda message: warnings.warn(message, stacklevel=6)))
+        resolved = resolve(request, lambda message: warnings.warn(message, stacklevel=6))
+        return Study(resolved, tries_out)
 
     def runs(self, agent: str, variant: str | None, or_first: bool = False) -> "Runs":
         """One agent's runs, to be set up one at a time."""
@@ -75,7 +77,7 @@ class Call:
             return as_plugins(hooked)
 
         only = None if variant is None else [variant.partition(",")[0]]
-        resolved = self.study([agent], only, register).scenario
+        resolved = self.study([agent], only, register, tries_out=False).scenario
         variants = {each.name: each for each in resolved.variants}
         takes_first = variant is None and (or_first or len(variants) == 1)
         name = next(iter(variants)) if takes_first else variant

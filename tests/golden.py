@@ -63,6 +63,7 @@ CASES = {
     ),
     "household-binary": ("household-binary", {"hours": 24}, None),
     "household-fitted": ("household-fitted", {"hours": 30, **COLD_START}, None),
+    "household-energyplus": ("household-energyplus", {"hours": 12, **COLD_START}, ["thermostat"]),
     "household-pmv": ("household-fitted", {"hours": 4, **COLD_START}, ["pmv"]),
     "household-budget": ("household-budget", {"hours": 12}, None),
     "household-variants": (

@@ -10,6 +10,8 @@ from samples import TESTS
 
 @pytest.mark.parametrize("case", CASES)
 def test_a_short_run_gives_its_stored_trace(case, tmp_path):
+    if case == "household-energyplus":
+        pytest.importorskip("pyenergyplus")
     for name, table in traces(case, tmp_path).items():
         stored = pd.read_parquet(STORED / f"{case}.{name}.parquet")
         table.to_parquet(tmp_path / "again.parquet", store_schema=False)

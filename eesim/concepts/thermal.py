@@ -38,8 +38,8 @@ class Building(Component):
         """An `eesim_plugins.ThermalMass` that stands for it, given the one of `[world]`."""
         return rated
 
-    def notes(self, site: Any) -> Iterable[str]:
-        """Lines for `eesim check`. Called once before any run, so a slow check belongs here."""
+    def try_out(self, site: Any) -> Iterable[str]:
+        """A slow check, made once before a study's runs. It gives lines for `eesim check`."""
         return ()
 
     @abstractmethod

@@ -27,6 +27,11 @@ class Timeline(simpy.Environment):
     weather's hourly reading. In whole ticks they end at the same instant.
     """
 
+    def __init__(self) -> None:
+        super().__init__()
+        self._running: dict[Process, None] = {}
+        self._closed = False
+
     @property
     def time_h(self) -> float:
         return self._now / TICKS_PER_HOUR
@@ -44,25 +49,39 @@ class Timeline(simpy.Environment):
 
     def start(self, process: Process) -> simpy.Process:
         """Let a process run alongside the others."""
-        return self.process(_carrying_errors(process))
+        return self.process(self._carrying_errors(process))
 
     def run_until(self, event: simpy.Event) -> None:
-        """Advance to an event. An error in any process comes out as it was raised."""
+        """Advance to an event. An error in any process comes out as it was raised, and ends all."""
+        if self._closed:
+            raise RuntimeError("The run cannot go on: it was closed, or an error ended it.")
         try:
             self.run(until=event)
         except _Carrier as carrier:
             error = carrier.args[0]
+        except BaseException:
+            self.close()
+            raise
         else:
             return
+        self.close()
         raise error
+
+    def close(self) -> None:
+        """End every process where it is, so that each lets go of what it holds."""
+        self._closed = True
+        for process in list(self._running):
+            process.close()
+
+    def _carrying_errors(self, process: Process) -> Process:
+        self._running[process] = None
+        try:
+            yield from process
+        except Exception as error:
+            raise _Carrier(error) from None
+        finally:
+            del self._running[process]
 
 
 class _Carrier(Exception):
     """SimPy rebuilds an error from its `args`, which fails for many classes. This one survives."""
-
-
-def _carrying_errors(process: Process) -> Process:
-    try:
-        yield from process
-    except Exception as error:
-        raise _Carrier(error) from None

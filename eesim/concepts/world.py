@@ -274,6 +274,10 @@ class World(Component):
         """What `eesim check` should tell about this world, once it is set up."""
         return ()
 
+    def try_out(self) -> Iterable[str]:
+        """More `notes`, from a slow check such as starting an engine. Only a study calls it."""
+        return ()
+
 
 def _writes(world: World, method: str) -> bool:
     return getattr(type(world), method) is not getattr(World, method)

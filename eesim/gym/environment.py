@@ -104,6 +104,7 @@ class Env(gymnasium.Env[Any, Any]):
             raise InputError(f"The only option is 'replication', not {unknown.pop()!r}.")
         drawn = int(self.np_random.integers(*_UNPUBLISHED))
         replication = (options or {}).get("replication", drawn)
+        self.close()
         if self._begin(replication).choices != self.choices:
             raise InputError("The actions or queries differ from one replication to another.")
         return self._observation(), {"replication": replication}
@@ -126,6 +127,10 @@ class Env(gymnasium.Env[Any, Any]):
     def render(self) -> Any:
         """With `render_mode="rgb_array"`, a picture of the actions, rewards and queries so far."""
         return None if self.render_mode is None else picture(self.run)
+
+    def close(self) -> None:
+        """End the episode, and with it any engine that its world runs. `reset` starts another."""
+        self.run.close()
 
     def _begin(self, replication: int) -> Episode:
         self._episode = Episode(self._runs(replication), self._declared, self._max_per_step)

@@ -162,6 +162,10 @@ class Run:
         self._score()
         return self.books
 
+    def close(self) -> None:
+        """Let go of what a run that was cut short holds, such as an engine. Its books stay."""
+        self._timeline.close()
+
     def _drive(self, process: Process) -> None:
         for event in process:
             self._timeline.run_until(event)

@@ -110,6 +110,9 @@ class Executor:
             last = _failure(job, str(error), run.books if run else None)
         except (Exception, SystemExit):
             last = _failure(job, traceback.format_exc(), run.books if run else None)
+        finally:
+            if run is not None:
+                run.close()
         yield last
         # A finished run is a web of cycles round large arrays, and Python, which counts objects
         # and not bytes, would let thousands of them pile up.

@@ -43,9 +43,9 @@ class Job:
 class Study:
     """A scenario that has passed every check that needs no run."""
 
-    def __init__(self, scenario: Scenario) -> None:
+    def __init__(self, scenario: Scenario, tries_out: bool = True) -> None:
         self.scenario = scenario
-        self.variants = validate(scenario)
+        self.variants = validate(scenario, tries_out)
         self.record_keys(())
 
     @property

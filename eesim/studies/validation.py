@@ -33,15 +33,15 @@ _Limited = Callable[[], AbstractContextManager[None]]
 """Gives a step of the check its time limit."""
 
 
-def validate(scenario: Scenario) -> dict[str, VariantInfo]:
-    """Raise `InputError`, or describe each variant."""
+def validate(scenario: Scenario, tries_out: bool = True) -> dict[str, VariantInfo]:
+    """Raise `InputError`, or describe each variant. `tries_out` adds the worlds' slow checks."""
     variants = {}
     plugins = PluginCode.all_in(scenario.registry)
     with plugins.isolated():
         _check_size(scenario, plugins)
         for variant in scenario.variants:
             with in_variant(variant.name):
-                variants[variant.name] = _check(variant, scenario, plugins)
+                variants[variant.name] = _check(variant, scenario, plugins, tries_out)
     return variants
 
 
@@ -66,7 +66,7 @@ def _check_size(scenario: Scenario, plugins: PluginCode) -> None:
         check_runs(runs)
 
 
-def _check(variant: Variant, scenario: Scenario, plugins: PluginCode) -> VariantInfo:
+def _check(variant: Variant, scenario: Scenario, plugins: PluginCode, tries_out: bool) -> VariantInfo:
     settings = variant.settings
     registry = scenario.registry
     builder = Builder(settings, registry, 0)
@@ -83,7 +83,7 @@ def _check(variant: Variant, scenario: Scenario, plugins: PluginCode) -> Variant
     notes: list[str] = []
     # A plugin that hangs here will in the runs too, and they record where.
     with suppress(CheckLimitError), limited():
-        notes += _try_world(run_options, world, variant)
+        notes += _try_world(run_options, world, variant, tries_out)
     for name in agents:
         try:
             with limited():
@@ -191,7 +191,9 @@ def _try_start(builder: Builder, name: str, settings: Settings) -> None:
         return
     try:
         with settings.source(("agents", name)).locating(()):
-            view = Run(run_options, agent, 0).view
+            run = Run(run_options, agent, 0)
+        run.close()
+        view = run.view
         kinds = run_options.user.queries
         for called, query in run_options.world.queries_offered():
             if fault := fault_in_kind(query.kind, kinds, view.world):
@@ -209,7 +211,7 @@ def _try_start(builder: Builder, name: str, settings: Settings) -> None:
         return
 
 
-def _try_world(run_options: RunOptions, world: WorldInfo, variant: Variant) -> tuple[str, ...]:
+def _try_world(run_options: RunOptions, world: WorldInfo, variant: Variant, tries_out: bool) -> tuple[str, ...]:
     """Set the world up once, which reads its files."""
     try:
         for path, component in components(run_options.world, "world"):
@@ -218,7 +220,8 @@ def _try_world(run_options: RunOptions, world: WorldInfo, variant: Variant) -> t
                 component.setup(
                     Context(stream(run_options.seed, 0, path), lambda name, value: None, world)
                 )
-        return tuple(run_options.world.notes())
+        notes = tuple(run_options.world.notes())
+        return (*notes, *run_options.world.try_out()) if tries_out else notes
     except InputError:
         raise
     except (Exception, SystemExit):  # a plugin's fault, which the runs will record in full

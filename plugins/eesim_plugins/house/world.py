@@ -202,7 +202,6 @@ class House(eesim.World):
 
     def notes(self) -> Iterator[str]:
         yield from self._outside.notes()
-        yield from self.building.notes(self._site())
         if self.climate is not None:
             yield f"climate: {self._outside.describe(self._other, 'C', 1)}"
         forecast = self._forecaster.forecast  # this fits it, so that a refusal comes before any run
@@ -227,6 +226,9 @@ class House(eesim.World):
             f"comfort: at full power, the house could not be kept at {least} to {most} C in "
             f"{cold + hot} of the weather's {len(values)} hours ({cold} too cold, {hot} too hot)"
         )
+
+    def try_out(self) -> Iterable[str]:
+        return self.building.try_out(self._site())
 
     def processes(self, timeline: eesim.Timeline) -> Iterable[eesim.Process]:
         self._timeline = timeline

@@ -38,7 +38,7 @@ Fuel = Literal[
 
 
 class Nameplate(eesim.Options):
-    """What agents are told of the house in your IDF, before they learn. The engine never sees it."""
+    """What agents are told of the house in your IDF. The engine never sees it."""
 
     ua_kw_per_k: float = Field(default=own_house.UA_KW_PER_K, gt=0)
     """Heat lost per degree of difference from outdoors."""
@@ -66,6 +66,7 @@ class EnergyPlus(eesim.Building):
     takes_rates: ClassVar[bool] = False
     can_be_known: ClassVar[bool] = False
     further_features: ClassVar[tuple[str, ...]] = ("humidity_pct", "radiant_c")
+    weather_used: ClassVar[tuple[str, ...]] = ("sun", "humidity")
     supersedes: ClassVar[tuple[str, ...]] = ("ua_kw_per_k", "c_kwh_per_k", "gains_kw")
 
     path: Path | None = None
@@ -117,13 +118,16 @@ class EnergyPlus(eesim.Building):
             gains_kw=own_house.GAINS_KW,
         )
 
-    def notes(self, site: Site) -> Iterator[str]:
+    def try_out(self, site: Site) -> Iterator[str]:
         """It tries the engine for one timestep, so that a refusal comes before any run."""
         self._prepare_run(site)
         engine = self._start_engine(replace(self._periods[0], count=1), site.indoor_c)
+        errors = engine.printed()
         engine.close()
         name = "our house" if self.path is None else f"the zone {self._model.zone}"
         yield f"building: EnergyPlus simulates {name} in timesteps of {self._minutes} minutes"
+        if errors:
+            yield f"building: the engine goes on after an error. {errors[0]}"
         for fuel, weight in self.fuels.items():
             yield f"building: a kWh of {fuel} counts as {weight:g} kWh, in the energy and the bill"
         if self.path is not None:

@@ -3,7 +3,6 @@
 import importlib.util
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -18,7 +17,6 @@ import eesim
 
 _SCRIPT = Path(__file__).with_name("engine_process.py")
 _MOST_LINES = 12
-_COMPLAINT = re.compile(r"\*\* +(?:Severe|Fatal) +\*\*.*(?:\n +\*\* +~~~ +\*\*.*)*")
 
 
 class EngineError(eesim.PluginError):
@@ -38,7 +36,7 @@ class Timestep:
 
 
 class Engine:
-    """It warms up at `indoor_c`, holds that for `lead_in` timesteps, and then waits for setpoints."""
+    """It warms up at `indoor_c`, holds that for `lead_in` timesteps, and waits for setpoints."""
 
     def __init__(self, idf: str, epw: str, zone: str, indoor_c: float, lead_in: int) -> None:
         request = {"packages": _packages(), "zone": zone, "indoor_c": indoor_c, "lead_in": lead_in}
@@ -60,6 +58,10 @@ class Engine:
         except BaseException:
             self.close()
             raise
+
+    def printed(self) -> list[str]:
+        """So far: its severe and fatal errors, without its warnings."""
+        return (self._folder / "printed").read_text("utf-8", "replace").splitlines()
 
     def _launch(self, idf: str, epw: str, undo: ExitStack) -> None:
         self._folder = folder = Path(tempfile.mkdtemp(prefix="eesim-energyplus-")).resolve()
@@ -97,12 +99,11 @@ class Engine:
         return Timestep(indoor_c, humidity_pct, radiant_c, heat_kwh, fuels_kwh)
 
     def _last_words(self) -> str:
-        """Its first complaints, which hold the cause; or else the last that it printed."""
-        errors = self._folder / "eplusout.err"
-        text = errors.read_text("utf-8", "replace") if errors.exists() else ""
-        lines = "\n".join(_COMPLAINT.findall(text)).splitlines()[:_MOST_LINES]
-        printed = (self._folder / "printed").read_text("utf-8", "replace").splitlines()
-        return "".join(f"\n  {line.strip()}" for line in lines or printed[-3:])
+        """Its first errors, which hold the cause, and the last that it printed."""
+        lines = self.printed()
+        if len(lines) > _MOST_LINES:
+            lines[_MOST_LINES - 3 : -2] = ["..."]
+        return "".join(f"\n  {line}" for line in lines)
 
 
 def _packages() -> str:

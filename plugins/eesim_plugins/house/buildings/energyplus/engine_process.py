@@ -18,6 +18,7 @@ _VARIABLES = ("Zone Air Temperature", "Zone Air Relative Humidity", "Zone Mean R
 _HVAC_USES = ("Heating", "Cooling", "Fans", "Pumps", "HeatRejection", "Humidifier", "HeatRecovery")
 _RUN_PERIOD = 3
 """The engine's number for that kind of simulation. The others are for sizing."""
+_GRAVE = {3: b"Severe: ", 4: b"Fatal: "}
 _J_PER_KWH = 3.6e6
 
 
@@ -47,13 +48,22 @@ class _Session:
         self._lead_in = request["lead_in"]
         self._setpoints = [request["indoor_c"]] * 2
         self._actuators: list[int] = []
+        self._level = 0
 
     def run(self) -> None:
         state = self._api.state_manager.new_state()
         for name in _VARIABLES:
             self._data.request_variable(state, name, self._zone)
+        self._api.runtime.set_console_output_status(state, False)
+        self._api.functional.callback_error(state, self._complained)
         self._api.runtime.callback_end_zone_timestep_after_zone_reporting(state, self._called)
         self._api.runtime.run_energyplus(state, ["-w", "in.epw", "in.idf"])
+
+    def _complained(self, level: int, message: bytes) -> None:
+        """Printed at once, since a crash would lose the engine's own file of errors."""
+        self._level = level or self._level  # 0 goes on with the last message
+        if self._level in _GRAVE:
+            os.write(2, b"%s%s\n" % (_GRAVE.get(level, b"  "), message))
 
     def _called(self, state: int) -> None:
         try:

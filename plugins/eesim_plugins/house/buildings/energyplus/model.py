@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 from functools import lru_cache
-
-import numpy as np
 
 import eesim
 from eesim_plugins.house.buildings.energyplus.idf import IdfObject, entry, parse
@@ -53,10 +52,9 @@ class Model:
     zone: str
     timesteps_per_hour: int
 
-    def for_period(self, first: np.datetime64, last: np.datetime64, per_hour: int) -> str:
+    def for_period(self, first: date, last: date, per_hour: int) -> str:
         """The whole input of the engine, for those days and all between."""
-        days = [day.item() for day in (first, last)]
-        dates = [part for day in days for part in (day.month, day.day, day.year)]
+        dates = [part for day in (first, last) for part in (day.month, day.day, day.year)]
         return (
             self.text
             + entry("Timestep", per_hour)

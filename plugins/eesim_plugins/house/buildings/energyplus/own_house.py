@@ -21,8 +21,8 @@ _WINDOWS_M2 = {"south": 7.0, "east": 4.0, "north": 5.0, "west": 4.0}
 
 _AIR_M3_PER_S_KW = 0.054
 """400 cubic feet a minute for each ton."""
-_IDLE_COIL_KW = 10.0
-"""The engine takes no coil of 0 kW, so one of this size is kept off."""
+_LEAST_COIL_KW = 0.02
+"""The engine takes no smaller one, so in its place one of this size is kept off."""
 _WET_BULBS_C = (10.0, 19.4, 28.0)
 """Indoors. Cooling is rated at the middle one."""
 _CAPACITY_PER_WET_BULB_K = 0.03
@@ -104,8 +104,8 @@ def _machines(equipment: Equipment) -> Iterator[str]:
     heating_kw = equipment.capacity_kw
     cooling_kw = equipment.cooling_capacity_kw
     cooling_kw = heating_kw if cooling_kw is None else cooling_kw
-    heating_air = _AIR_M3_PER_S_KW * (heating_kw or _IDLE_COIL_KW)
-    cooling_air = _AIR_M3_PER_S_KW * (cooling_kw or _IDLE_COIL_KW)
+    heating_air = _AIR_M3_PER_S_KW * max(heating_kw or equipment.backup_kw, _LEAST_COIL_KW)
+    cooling_air = _AIR_M3_PER_S_KW * max(cooling_kw, _LEAST_COIL_KW)
     locks_out = equipment.heat_pump and equipment.as_installed
     pump_lockout_c = equipment.pump_lockout_c if locks_out else -_NO_LOCKOUT_C
     backup_lockout_c = equipment.backup_lockout_c if locks_out else _NO_LOCKOUT_C
@@ -113,10 +113,10 @@ def _machines(equipment: Equipment) -> Iterator[str]:
     defrost = ("OnDemand", "") if equipment.heat_pump else ("Timed", 0)
     yield f"""
 Fan:OnOff, Fan, On, 0.4, 200, {max(heating_air, cooling_air)}, 0.8, 1, Intake, Blown;
-Coil:Cooling:DX:SingleSpeed, Cooling coil, {_rating(cooling_kw)}, 0.75,
+Coil:Cooling:DX:SingleSpeed, Cooling coil, {_rating(cooling_kw, cooling_air)}, 0.75,
   {equipment.cooling_cop or equipment.cop}, {cooling_air}, , , Blown, Cooled,
   Cooling capacity, Level, Cooling input, Level, {part_load}, {-_NO_LOCKOUT_C};
-Coil:Heating:DX:SingleSpeed, Heating coil, {_rating(heating_kw)},
+Coil:Heating:DX:SingleSpeed, Heating coil, {_rating(heating_kw, heating_air)},
   {equipment.cop}, {heating_air}, , , Cooled, Heated,
   Heating capacity, Level, Heating input, Level, {part_load}, Defrost,
   {pump_lockout_c}, , 4.4, 0, , 0, ReverseCycle, {defrost[0]}, {defrost[1]};
@@ -133,13 +133,14 @@ AirLoopHVAC:UnitarySystem, Heat pump, Load, Home, None, On, Intake, Supply,
 """
 
 
-def _rating(capacity_kw: float) -> str:
+def _rating(capacity_kw: float, air_m3_per_s: float) -> str:
     """A coil's schedule and watts."""
-    return f"On, {1000 * capacity_kw}" if capacity_kw else f"Off, {1000 * _IDLE_COIL_KW}"
+    schedule = "On" if capacity_kw >= _LEAST_COIL_KW else "Off"
+    return f"{schedule}, {1000 * air_m3_per_s / _AIR_M3_PER_S_KW}"
 
 
 def _curves(equipment: Equipment) -> Iterator[str]:
-    """Multipliers on the rated capacity and on the rated input, as the other buildings have them."""
+    """Multipliers on the rated capacity and input, as the other buildings have them."""
     unit = replace(
         equipment,
         capacity_kw=1.0,

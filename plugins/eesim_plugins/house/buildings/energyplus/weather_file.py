@@ -1,6 +1,8 @@
 """A run's weather as the engine reads it: an EPW file with a row for each timestep."""
 
 from dataclasses import dataclass
+from datetime import date
+from typing import cast
 
 import numpy as np
 
@@ -27,17 +29,17 @@ class Period:
     """Of a timestep."""
 
     @property
-    def days(self) -> tuple[np.datetime64, np.datetime64]:
+    def days(self) -> tuple[date, date]:
         """The engine's first and last. One timestep at least comes before the start."""
         timestep = self.minutes * _MINUTE
         first = self.start - timestep
         last = self.start + (self.count - 1) * timestep
-        return first.astype("datetime64[D]"), last.astype("datetime64[D]")
+        return _day(first), _day(last)
 
     @property
     def lead_in(self) -> int:
         """The timesteps from the engine's first midnight to the start."""
-        return int((self.start - self.days[0]) // (self.minutes * _MINUTE))
+        return int((self.start - np.datetime64(self.days[0])) // (self.minutes * _MINUTE))
 
 
 def periods(weather: RunWeather, timesteps: int, minutes: int) -> list[Period]:
@@ -58,7 +60,7 @@ def periods(weather: RunWeather, timesteps: int, minutes: int) -> list[Period]:
 
 def epw(weather: RunWeather, period: Period, hours: float) -> str:
     """`hours` is the run's length."""
-    first, last = period.days
+    first, last = map(np.datetime64, period.days)
     timestep = period.minutes * _MINUTE
     times = np.arange(first, last + 1, timestep, dtype="datetime64[ms]")
     # Before the start, it is the same time on the next day. After the end, the last value holds.
@@ -87,9 +89,13 @@ def epw(weather: RunWeather, period: Period, hours: float) -> str:
     return "\n".join([*_header(weather, period), *rows, ""])
 
 
+def _day(time: np.datetime64) -> date:
+    return cast(date, time.astype("datetime64[D]").item())
+
+
 def _header(weather: RunWeather, period: Period) -> list[str]:
     place = weather.place
-    first, last = (day.item() for day in period.days)
+    first, last = period.days
     weekdays = "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"
     dates = f"{weekdays[first.weekday()]},{first:%m/%d/%Y},{last:%m/%d/%Y}"
     return [
@@ -108,7 +114,7 @@ def _means(values: np.ndarray, time_h: np.ndarray, edges_h: np.ndarray) -> np.nd
     """Between the edges, of readings that each hold until the next."""
     knots_h = np.append(time_h, max(time_h[-1], edges_h[-1]) + 1)
     totals = np.append(0, np.cumsum(values * np.diff(knots_h)))
-    return np.diff(np.interp(edges_h, knots_h, totals)) / np.diff(edges_h)
+    return np.asarray(np.diff(np.interp(edges_h, knots_h, totals)) / np.diff(edges_h))
 
 
 def _vapour(temperature_c: np.ndarray) -> np.ndarray:
