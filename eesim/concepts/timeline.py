@@ -53,8 +53,7 @@ class Timeline(simpy.Environment):
 
     def run_until(self, event: simpy.Event) -> None:
         """Advance to an event. An error in any process comes out as it was raised, and ends all."""
-        if self._closed:
-            raise RuntimeError("The run cannot go on: it was closed, or an error ended it.")
+        self.require_open()
         try:
             self.run(until=event)
         except _Carrier as carrier:
@@ -66,6 +65,10 @@ class Timeline(simpy.Environment):
             return
         self.close()
         raise error
+
+    def require_open(self) -> None:
+        if self._closed:
+            raise RuntimeError("The run cannot go on: it was closed, or an error ended it.")
 
     def close(self) -> None:
         """End every process where it is, so that each lets go of what it holds."""

@@ -167,6 +167,7 @@ class Run:
         self._timeline.close()
 
     def _drive(self, process: Process) -> None:
+        self._timeline.require_open()
         for event in process:
             self._timeline.run_until(event)
 

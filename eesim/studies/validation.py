@@ -66,7 +66,9 @@ def _check_size(scenario: Scenario, plugins: PluginCode) -> None:
         check_runs(runs)
 
 
-def _check(variant: Variant, scenario: Scenario, plugins: PluginCode, tries_out: bool) -> VariantInfo:
+def _check(
+    variant: Variant, scenario: Scenario, plugins: PluginCode, tries_out: bool
+) -> VariantInfo:
     settings = variant.settings
     registry = scenario.registry
     builder = Builder(settings, registry, 0)
@@ -211,7 +213,9 @@ def _try_start(builder: Builder, name: str, settings: Settings) -> None:
         return
 
 
-def _try_world(run_options: RunOptions, world: WorldInfo, variant: Variant, tries_out: bool) -> tuple[str, ...]:
+def _try_world(
+    run_options: RunOptions, world: WorldInfo, variant: Variant, tries_out: bool
+) -> tuple[str, ...]:
     """Set the world up once, which reads its files."""
     try:
         for path, component in components(run_options.world, "world"):

@@ -32,7 +32,7 @@ def test_its_zone_and_timestep_are_found_and_its_lines_keep_their_numbers():
     "change",
     [
         str.upper,
-        lambda text: text.replace(",", ",\t! a comment; with, marks\n"),
+        lambda text: text.replace("Room,", "Room,\t! a comment; with, marks\n"),
         lambda text: text.replace("25.2", "25.2.0").replace("Timestep, 6", "Timestep, 6.0"),
         lambda text: text.replace("Dial, Room", "Dial, Heated") + "ZoneList, heated, Room;",
     ],
