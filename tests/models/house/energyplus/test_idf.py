@@ -103,3 +103,14 @@ def test_an_agent_for_real_use_needs_no_engine():
     reading = {"indoor_c": 14.0, "outdoor_c": 3.0, "home": True, "awake": True}
     agent.observe(time="2027-01-04T18:00-06:00", **reading)
     assert agent.act().heat_to_c == 23.6
+
+
+def test_the_manuals_scenario_tells_agents_its_nameplate(write):
+    page = (EXAMPLES.parent / "energyplus.md").read_text(encoding="utf-8")
+    write("cabin.idf", CABIN)
+    scenario = write("mine.toml", page.split("```toml\n")[1].split("```")[0])
+    exact = {"world.model_error.capacity": 0, "world.model_error.cop": 0}
+    agent = eesim.open_agent(scenario, "thermostat", overrides=exact)
+    reading = {"indoor_c": 14.0, "outdoor_c": 3.0, "home": True, "awake": True}
+    agent.observe(time="2027-01-04T18:00-06:00", **reading)
+    assert agent.view.dynamics.power(1.0, 3.0) == pytest.approx((4, 5))

@@ -276,5 +276,5 @@ def test_workers_give_the_same_trace_and_an_edited_file_makes_it_stale(write):
     pd.testing.assert_frame_equal(here.steps(), there.steps(), check_exact=True)
     assert here.runs.energy_kwh.min() > 0
     write("mine.idf", CABIN.replace("0.8;", "0.9;"))
-    with pytest.raises(eesim.InputError, match="world.building.path was"):
+    with pytest.raises(eesim.InputError, match="path was"):
         eesim.run("household-energyplus", out="here", jobs=1, **options)
