@@ -119,9 +119,11 @@ class EnergyPlus(eesim.Building):
         )
 
     def try_out(self, site: Site) -> Iterator[str]:
-        """It tries the engine for one timestep, so that a refusal comes before any run."""
+        """It starts the engine once, so that a refusal comes before any run."""
         self._prepare_run(site)
-        engine = self._start_engine(replace(self._periods[0], count=1), site.indoor_c)
+        first = self._periods[0]
+        one_day = replace(first, count=min(first.count, 24 * 60 // self._minutes))
+        engine = self._start_engine(one_day, site.indoor_c)
         errors = engine.printed()
         engine.close()
         name = "our house" if self.path is None else f"the zone {self._model.zone}"
