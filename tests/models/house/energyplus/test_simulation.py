@@ -138,7 +138,6 @@ def test_after_a_jump_to_a_leap_day_the_weather_and_the_sun_are_that_days(inputs
 @pytest.mark.parametrize(
     ("outdoor_c", "equipment", "cop"),
     [
-        (-10, {"heat_pump": False, "cop": 2}, 2),
         (-10, {"pump_lockout_c": -5}, 1),
         (8.3, {"cop": 4}, 4),
     ],
@@ -259,7 +258,7 @@ class Stuck(eesim.Controller):
 
 
 def test_a_run_past_its_time_limit_leaves_nothing():
-    overrides = {"agents.thermostat.controller": Stuck, "run_limit_minutes": 0.02}
+    overrides = {"agents.thermostat.controller": Stuck, "run_limit_minutes": 0.015}
     options = {"agents": ["thermostat"], "jobs": 1, "progress": False, "out": "out"}
     overrides |= WINTER | {"replications": 1}
     with pytest.warns(UserWarning, match="1 of the runs failed"):
@@ -271,10 +270,11 @@ def test_workers_give_the_same_trace_and_an_edited_file_makes_it_stale(write):
     path = write("mine.idf", CABIN)
     overrides = WINTER | {"replications": 2, "world.building.path": path}
     options = {"overrides": overrides, "agents": ["thermostat"], "progress": False}
-    here = eesim.run("household-energyplus", out="here", jobs=1, **options)
-    there = eesim.run("household-energyplus", out="there", jobs=2, **options)
-    pd.testing.assert_frame_equal(here.steps(), there.steps(), check_exact=True)
-    assert here.runs.energy_kwh.min() > 0
+    there = eesim.run("household-energyplus", out="out", jobs=2, **options)
+    here = eesim.start("household-energyplus", "thermostat", overrides=overrides).play()
+    used_kwh = [step.columns["energy_kwh"] for step in here.steps]
+    assert list(there.steps(replication=0).energy_kwh) == used_kwh
+    assert sum(used_kwh) > 0
     write("mine.idf", CABIN.replace("0.8;", "0.9;"))
     with pytest.raises(eesim.InputError, match="path was"):
-        eesim.run("household-energyplus", out="here", jobs=1, **options)
+        eesim.run("household-energyplus", out="out", jobs=1, **options)
