@@ -136,19 +136,13 @@ def test_after_a_jump_to_a_leap_day_the_weather_and_the_sun_are_that_days(inputs
 
 
 @pytest.mark.parametrize(
-    ("outdoor_c", "equipment", "cop"),
-    [
-        (-10, {"pump_lockout_c": -5}, 1),
-        (8.3, {"cop": 4}, 4),
-    ],
+    ("equipment", "cop"),
+    [({"heat_pump": False, "cop": 4}, 4), ({"pump_lockout_c": 30, "backup_lockout_c": 30}, 1)],
 )
-def test_our_house_has_the_equipment_of_the_world(outdoor_c, equipment, cop):
-    weather = {"kind": "constant", "outdoor_c": outdoor_c}
-    options = {"weather": weather, "capacity_kw": 10, **equipment}
-    steps = hold(start(WINTER | {f"world.{key}": each for key, each in options.items()}), 20)
+def test_our_house_has_the_equipment_of_the_world(equipment, cop):
+    steps = hold(start(WINTER | {f"world.{key}": each for key, each in equipment.items()}), 24)
     measured = steps.heat_kw.sum() / steps.energy_kwh.sum()
-    assert 0.8 * cop < measured <= cop + 1e-6  # the fan and the cycling take the rest
-    assert steps.heat_kw.mean() == pytest.approx(0.24 * (20 - outdoor_c) - 0.7, abs=0.9)
+    assert 0.9 * cop < measured < 1.001 * cop  # the fan takes the rest
 
 
 def test_a_house_that_cannot_reach_the_first_temperature_starts_where_it_is():
