@@ -99,18 +99,30 @@ def test_a_missing_extra_is_named_before_any_run(cli, tmp_path):
 
 
 def test_an_agent_for_real_use_needs_no_engine():
-    agent = open_agent({"world.building.path": EXAMPLES / "cabin.idf"})
+    agent = open_agent(
+        {"world.building.path": EXAMPLES / "cabin.idf", "agents.thermostat.controller.heat_c": 21}
+    )
     reading = {"indoor_c": 14.0, "outdoor_c": 3.0, "home": True, "awake": True}
     agent.observe(time="2027-01-04T18:00-06:00", **reading)
-    assert agent.act().heat_to_c == 23.6
+    assert agent.act().heat_to_c == 21
 
 
 def test_the_manuals_scenario_tells_agents_its_nameplate(write):
     page = (EXAMPLES.parent / "energyplus.md").read_text(encoding="utf-8")
     write("cabin.idf", CABIN)
     scenario = write("mine.toml", page.split("```toml\n")[1].split("```")[0])
-    exact = {"world.model_error.capacity": 0, "world.model_error.cop": 0}
-    agent = eesim.open_agent(scenario, "thermostat", overrides=exact)
-    reading = {"indoor_c": 14.0, "outdoor_c": 3.0, "home": True, "awake": True}
-    agent.observe(time="2027-01-04T18:00-06:00", **reading)
-    assert agent.view.dynamics.power(1.0, 3.0) == pytest.approx((4, 5))
+    told = []
+
+    class Listening(eesim.Dynamics):
+        def start(self, rated):
+            told.append(rated)
+
+        def power(self, share, outdoor_c):
+            return 0.0, 0.0
+
+        def indoor_after(self, indoor_c, outdoor_c, heat_kw, hours):
+            return indoor_c
+
+    overrides = {"agents.thermostat.dynamics": Listening}
+    eesim.open_agent(scenario, "thermostat", overrides=overrides)
+    assert told[-1].power(1.0, 3.0) == pytest.approx((4, 5))

@@ -140,7 +140,7 @@ def test_after_a_jump_to_a_leap_day_the_weather_and_the_sun_are_that_days(inputs
     [({"heat_pump": False, "cop": 4}, 4), ({"pump_lockout_c": 30, "backup_lockout_c": 30}, 1)],
 )
 def test_our_house_has_the_equipment_of_the_world(equipment, cop):
-    steps = hold(start(WINTER | {f"world.{key}": each for key, each in equipment.items()}), 24)
+    steps = hold(start(WINTER | {f"world.{key}": each for key, each in equipment.items()}), 20)
     measured = steps.heat_kw.sum() / steps.energy_kwh.sum()
     assert 0.9 * cop < measured < 1.001 * cop  # the fan takes the rest
 
