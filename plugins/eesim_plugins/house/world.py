@@ -27,8 +27,8 @@ from eesim_plugins.house.scoring import IDEAL_K, LoggedStep, Scorer
 from eesim_plugins.house.surroundings import climate
 from eesim_plugins.house.surroundings.contexts import CalendarContext, InMonths, Start
 from eesim_plugins.house.surroundings.feed import Feed, Sensors
-from eesim_plugins.house.surroundings.run_weather import run_weather
-from eesim_plugins.house.surroundings.surroundings import Surroundings
+from eesim_plugins.house.surroundings.run_weather import run_weather, weather_before
+from eesim_plugins.house.surroundings.surroundings import Location, Surroundings
 from eesim_plugins.house.thermostat import thermostat_action
 
 _PROBE_K = 0.5
@@ -41,7 +41,7 @@ _LONGEST_SCHEDULED_STEP_H = 1.5
 
 
 class House(eesim.World):
-    """A house that is heated or cooled at five rates."""
+    """A house that is heated or cooled, at five rates or to setpoints."""
 
     user_defaults: ClassVar[Mapping[str, object]] = {
         "utility": "bell",
@@ -57,6 +57,10 @@ class House(eesim.World):
     """Go round the contexts in turns of this length, each going on from where it was left."""
     timezone: str | float | None = None
     """The local clock, such as "America/Chicago" or "-06:00". Unset: the weather's."""
+    latitude: float | None = Field(default=None, ge=-90, le=90)
+    """Degrees north, for a building that takes sun. Unset: the weather's, which must say."""
+    longitude: float | None = Field(default=None, ge=-180, le=180)
+    """Degrees east, likewise. Unset: the weather's, or else that of the clock's meridian."""
     building: eesim.Building = eesim.named("one_mass")
     """The true physics. Each kind refuses those of the numbers below that it does not use."""
     control: Literal["rates", "setpoints"] | None = None
@@ -91,8 +95,10 @@ class House(eesim.World):
     """At the run's start."""
     discount_per_h: float = Field(default=0.99, gt=0, le=1)
     """What money an hour from now is worth."""
+    accepted_loss_per_h: float = Field(default=0.5, ge=0)
+    """For `discomfort_kh`: a person with no band accepts this much less than their best."""
     weather: eesim.Weather = eesim.named("austin")
-    """The outdoor temperature."""
+    """The outdoor temperature, and the sun and humidity for a building that takes them."""
     price: eesim.Price = eesim.named("flat")
     """The price of electricity."""
     schedule: eesim.Schedule | None = None
@@ -119,8 +125,6 @@ class House(eesim.World):
         for name in self.building.further_features:
             features += (description.FURTHER_FEATURES[name],)
             step_columns += (description.FURTHER_COLUMNS[name],)
-        usual = "setpoints" if isinstance(self.building, Rc) else "rates"
-        preferred = (self.control or usual) == "setpoints"
         return eesim.WorldInfo(
             timing,
             features,
@@ -131,9 +135,7 @@ class House(eesim.World):
             display=description.DISPLAY,
             timezone=self.timezone,
             lookahead_shape=self.planning.least_shape(),
-            setpoints=("preferred" if preferred else "allowed")
-            if self.building.takes_rates
-            else "only",
+            setpoints=self._use_of_setpoints(),
         )
 
     def offers(self) -> tuple[str, ...]:
@@ -166,7 +168,9 @@ class House(eesim.World):
 
     def setup(self, context: eesim.Context) -> None:
         self._timing = timing = context.world.timing
-        outside = Surroundings(self.weather, self.price, self.schedule, self.timezone)
+        sunny = "sun" in self.building.weather_used
+        location = Location(self.latitude, self.longitude, sunny)
+        outside = Surroundings(self.weather, self.price, self.schedule, self.timezone, location)
         self._outside = outside
         wanted = [(each.start, each.hours) for each in self.contexts]
         self._stretches = outside.stretches(
@@ -194,7 +198,7 @@ class House(eesim.World):
             centres, indoors, self.forecast, taught, outside, context.world, self.planning.horizon_h
         )
         self._tried_c = np.arange(centres[0], centres[-1] + IDEAL_K / 2, IDEAL_K)
-        self._scorer = Scorer(outside.clock, self._edges, self._tried_c)
+        self._scorer = Scorer(outside.clock, self._edges, self._tried_c, self.accepted_loss_per_h)
         self._seen_h = -1.0
         self._sensors = self._feed.reading.sensors
         self._seen = self._feed.reading
@@ -209,10 +213,15 @@ class House(eesim.World):
             )
         dynamics.start(self._rated.misjudged(self.model_error))
         self._metered = dynamics.follows_steps()
-        return HouseModel(dynamics, planner or Induction(), self._forecaster)
+        further = self.building.further_features
+        return HouseModel(dynamics, planner or Induction(), self._forecaster, further)
 
     def notes(self) -> Iterator[str]:
         yield from self._outside.notes()
+        if "sun" in self.building.weather_used:
+            yield from self._outside.sky.sun_notes()
+        if "humidity" in self.building.weather_used:
+            yield from self._outside.sky.humidity_notes()
         if self.climate is not None:
             yield f"climate: {self._outside.describe(self._other, 'C', 1)}"
         forecast = self._forecaster.forecast  # this fits it, so that a refusal comes before any run
@@ -278,7 +287,7 @@ class House(eesim.World):
 
     def probe(self) -> eesim.States:
         """The present state, at every indoor temperature of the planning grid."""
-        return self.state().replace(indoor_c=self._tried_c[:: round(_PROBE_K / IDEAL_K)])
+        return description.at_indoor(self.state(), self._tried_c[:: round(_PROBE_K / IDEAL_K)])
 
     def act(self, action: str | eesim.Setpoints) -> None:
         self._setpoints = None if isinstance(action, str) else action
@@ -321,12 +330,22 @@ class House(eesim.World):
             "start_time": self._outside.clock.local(start).item(),
             "comfort": self._scorer.comfort,
             "energy_kwh": self._scorer.energy_kwh,
+            "discomfort_kh": self._scorer.discomfort_kh(),
+            "peak_kw": self._scorer.peak_kw,
             "hours_off_grid": self._scorer.hours_off_grid,
         }
 
     def _site(self) -> Site:
-        weather = partial(run_weather, self._stretches, self._outside)
-        return Site(self._rated, self.indoor_c, self._timing, weather)
+        dark = self.building.weather_used == ("humidity",)
+        weather = partial(run_weather, self._stretches, self._outside, dark)
+        before = partial(weather_before, self._stretches[0], self._outside, dark)
+        return Site(self._rated, self.indoor_c, self._timing, weather, before)
+
+    def _use_of_setpoints(self) -> Literal["allowed", "preferred", "only"]:
+        if not self.building.takes_rates:
+            return "only"
+        usual = "setpoints" if isinstance(self.building, Rc) else "rates"
+        return "preferred" if (self.control or usual) == "setpoints" else "allowed"
 
     def _rate(self) -> ThermalMass:
         names = [field.name for field in fields(ThermalMass) if field.name != "network"]

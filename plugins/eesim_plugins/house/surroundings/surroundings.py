@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,11 +13,21 @@ from eesim_plugins.house.surroundings.clock import Clock
 from eesim_plugins.house.surroundings.contexts import Stretch, in_turns, place
 from eesim_plugins.house.surroundings.coverage import Coverage
 from eesim_plugins.house.surroundings.occupancy import Occupancy
+from eesim_plugins.house.surroundings.sky import LocalSky
 from eesim_plugins.house.surroundings.sources import checked_prices, checked_series
 from eesim_plugins.house.surroundings.tariff import ByTheClock, FromRecord, Tariff
 from eesim_plugins.house.weather.sun import Place
 
-_LATITUDE = 30.3
+
+class Location(NamedTuple):
+    """What `[world]` says of where the house is, and whether that matters to its building."""
+
+    latitude: float | None = None
+    longitude: float | None = None
+    takes_sun: bool = False
+
+
+_UNSTATED = Location()
 
 
 class Surroundings:
@@ -26,7 +37,10 @@ class Surroundings:
         price: eesim.Price,
         schedule: eesim.Schedule | None,
         timezone: str | float | None,
+        location: Location = _UNSTATED,
     ) -> None:
+        self._weather_source = weather
+        self._location = location
         temperatures = checked_series(weather)
         prices = checked_prices(price) if isinstance(price, eesim.RecordedPrice) else None
         self.clock = Clock.choose(timezone, temperatures, prices)
@@ -40,12 +54,19 @@ class Surroundings:
             self._sources["price"] = self.clock.adopt(prices)
             self.tariff = FromRecord(self._sources["price"], price.known_ahead_h, self.clock)
 
+    @cached_property
+    def sky(self) -> LocalSky:
+        """It is read only if something asks for it."""
+        latitude, longitude, _ = self._location
+        return LocalSky(self._weather_source, self.weather, self.clock, latitude, longitude)
+
     @property
     def place(self) -> Place:
-        """On the steady clock."""
-        offset_h = self.clock.steady_offset_h
-        longitude = self.weather.longitude
-        return Place(_LATITUDE, 15 * offset_h if longitude is None else longitude, offset_h)
+        """On the steady clock. For a building with no sun it is nominal, and reads no sky."""
+        if self._location.takes_sun:
+            return self.sky.place
+        meridian = 15 * self.clock.offsets_h(self.weather.start)[0]
+        return Place(self._location.latitude or 0.0, meridian, self.clock.steady_offset_h)
 
     def line_up(self, climate: eesim.Weather) -> eesim.Series:
         series = checked_series(climate)

@@ -7,6 +7,7 @@ from typing import cast
 import numpy as np
 
 from eesim_plugins.house.surroundings.run_weather import RunWeather
+from eesim_plugins.house.weather import moist_air
 
 _MINUTE = np.timedelta64(60_000, "ms")
 _HOUR = 60 * _MINUTE
@@ -75,7 +76,9 @@ def epw(weather: RunWeather, period: Period, hours: float) -> str:
         for values in (weather.outdoor_c, weather.dew_point_c, sun.level, sun.direct, sun.diffuse)
     ]
     outdoor_c, dew_point_c, *light = columns
-    humidity_pct = 100 * (_vapour(dew_point_c) / _vapour(outdoor_c)).clip(max=1)
+    humidity_pct = moist_air.humidity_pct(outdoor_c, moist_air.humidity_ratio(dew_point_c)).clip(
+        max=100
+    )
     table = np.column_stack([outdoor_c, dew_point_c, humidity_pct, *light]).tolist()
     rows = [
         f"{time.year},{time.month},{time.day},{time.hour + 1},{time.minute + period.minutes},-,"
@@ -115,8 +118,3 @@ def _means(values: np.ndarray, time_h: np.ndarray, edges_h: np.ndarray) -> np.nd
     knots_h = np.append(time_h, max(time_h[-1], edges_h[-1]) + 1)
     totals = np.append(0, np.cumsum(values * np.diff(knots_h)))
     return np.asarray(np.diff(np.interp(edges_h, knots_h, totals)) / np.diff(edges_h))
-
-
-def _vapour(temperature_c: np.ndarray) -> np.ndarray:
-    """In proportion to the pressure of saturated vapour, by Magnus's formula."""
-    return np.asarray(np.exp(17.625 * temperature_c / (243.04 + temperature_c)))
