@@ -247,13 +247,14 @@ class House(eesim.World):
             f"{cold + hot} of the weather's {len(values)} hours ({cold} too cold, {hot} too hot)"
         )
 
+    def try_out(self) -> Iterable[str]:
+        return self.building.try_out(self._site())
+
     def processes(self, timeline: eesim.Timeline) -> Iterable[eesim.Process]:
         self._timeline = timeline
-        dark = self.building.weather_used == ("humidity",)
-        weather = partial(run_weather, self._stretches, self._outside, dark)
-        before = partial(weather_before, self._stretches[0], self._outside, dark)
-        self.building.start(Site(self._rated, self.indoor_c, self._timing, weather, before))
-        self._interior = Interior(self.building, self.indoor_c, self._feed, timeline)
+        reached_c = self.building.start(self._site())
+        indoor_c = self.indoor_c if reached_c is None else reached_c
+        self._interior = Interior(self.building, indoor_c, self._feed, timeline)
         return self._feed.publish(timeline), self._interior.evolve(self._timing)
 
     def state(self) -> eesim.States:
@@ -333,6 +334,12 @@ class House(eesim.World):
             "peak_kw": self._scorer.peak_kw,
             "hours_off_grid": self._scorer.hours_off_grid,
         }
+
+    def _site(self) -> Site:
+        dark = self.building.weather_used == ("humidity",)
+        weather = partial(run_weather, self._stretches, self._outside, dark)
+        before = partial(weather_before, self._stretches[0], self._outside, dark)
+        return Site(self._rated, self.indoor_c, self._timing, weather, before)
 
     def _use_of_setpoints(self) -> Literal["allowed", "preferred", "only"]:
         if not self.building.takes_rates:
