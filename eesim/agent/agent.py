@@ -87,6 +87,7 @@ class Agent:
         self._memory = Memory(world.feature_names)
         self._seen: Observation | None = None
         self._asks_left = 0
+        self._updates = 0
         self._view: View | None = None
         self._lookahead: _LookaheadOnDemand | None = None
 
@@ -125,6 +126,7 @@ class Agent:
                 spent=seen.spent,
                 allowance=self._budget.left(seen.time_h),
                 dynamics=self.model.dynamics,
+                updates=self._updates,
             )
         return self._view
 
@@ -208,6 +210,7 @@ class Agent:
         if answer.cuts and answer.requested:
             answer = replace(answer, careless=carelessness(self._response))
         self._view = None
+        self._updates += 1
         self.belief.update(answer, float(noise_sd))
 
     def affords(self, query: Query) -> bool:

@@ -46,6 +46,7 @@ class View:
         spent: float = 0.0,
         allowance: Allowance = _UNLIMITED,
         dynamics: Dynamics | None = None,
+        updates: int = 0,
     ) -> None:
         """`cost` and `response` are those that the agent assumes. `lookahead` may be a maker."""
         self.step = step
@@ -61,6 +62,8 @@ class View:
         self.allowance = allowance
         self.dynamics = dynamics
         """In the house, the agent's model of the building."""
+        self.updates = updates
+        """How many answers and overrides the belief has learned from."""
         self.spent = spent
         """What the actions of the earlier steps have cost."""
         self._lookahead = lookahead

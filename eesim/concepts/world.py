@@ -13,7 +13,7 @@ from eesim.concepts.component import Component
 from eesim.concepts.description import Timing, WorldInfo
 from eesim.concepts.observation import Observation, WorldModel
 from eesim.concepts.queries import Query
-from eesim.concepts.setpoints import Action, Setpoints
+from eesim.concepts.setpoints import Action
 from eesim.concepts.states import States
 from eesim.concepts.thermal import Dynamics, Planner
 from eesim.concepts.timeline import Process, Timeline
@@ -88,8 +88,12 @@ class Lookahead(ABC):
         """What its plans rest on besides the state, by name, for a learner that does not plan."""
         return {}
 
-    def best_setpoints(self, rewards: np.ndarray) -> Setpoints | None:
-        """What is best to do now, if the world takes setpoints and the lookahead can say."""
+    def keep_plan(self, rewards: np.ndarray) -> Any:
+        """Optional: a plan under one table of rewards, which this and later lookaheads `follow`."""
+        return None
+
+    def follow(self, kept: Any) -> Action | None:
+        """What a kept plan does now. None if it no longer holds, which a new one always does."""
         return None
 
     def menu(self) -> Query | None:

@@ -8,16 +8,32 @@ import eesim
 
 
 class BestAction(eesim.Controller):
-    """Takes the action that is best over the lookahead, under the belief's expected utility."""
+    """Takes the action that is best over the lookahead, under the belief's expected utility.
+
+    Where the world allows it, it keeps a plan until the belief changes or the plan no longer holds.
+    """
 
     needs: ClassVar[tuple[str, ...]] = ("belief", "lookahead")
 
+    def setup(self, context: eesim.Context) -> None:
+        self._kept: object = None
+        self._kept_at = -1
+
     def act(self, view: eesim.View) -> str | eesim.Setpoints:
-        setpoints = view.world.prefers_setpoints and view.lookahead.best_setpoints(view.rewards)
-        return setpoints or view.world.actions[self._best(view)]
+        lookahead = view.lookahead
+        current = self._kept is not None and self._kept_at == view.updates
+        if current and (action := lookahead.follow(self._kept)):
+            return action
+        self._kept = lookahead.keep_plan(view.rewards)
+        if self._kept is not None and view.ranks(view.state) is not None:
+            self._kept = None  # it would not break ties as the belief wishes
+        self._kept_at = view.updates
+        action = None if self._kept is None else lookahead.follow(self._kept)
+        return action or view.world.actions[self._best(view)]
 
     def plan(self, view: eesim.View) -> eesim.Plan:
-        return eesim.Plan(self._best(view), view.lookahead.best_plan(view.rewards).later)
+        plan = view.lookahead.best_plan(view.rewards)
+        return eesim.Plan(self._best(view), plan.later) if self._kept is None else plan
 
     def _best(self, view: eesim.View) -> int:
         tied = eesim.tied_best(view.action_values)

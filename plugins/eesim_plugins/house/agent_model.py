@@ -116,7 +116,9 @@ class HouseModel(eesim.WorldModel):
         return setpoints.share(after_c)
 
     def _show_dynamics(self, now: eesim.Observation) -> None:
-        self.dynamics.observe(now.state, self._forecaster.sun(now.readings.stretch, now.step, 1)[0])
+        self.dynamics.observe(
+            now.state, self._forecaster.sun_in_step(now.readings.stretch, now.step, 1)[0]
+        )
 
     def _learn(
         self, before: eesim.Observation, control: float | eesim.Setpoints, after: eesim.Observation

@@ -195,7 +195,7 @@ class House(eesim.World):
         indoors = self.planning.indoor_centres(centres)
         self._check_sizes(timing, (len(centres), len(indoors)))
         self._forecaster = Forecaster(
-            centres, indoors, self.forecast, taught, outside, context.world, self.planning.horizon_h
+            centres, indoors, self.forecast, taught, outside, context.world, self.planning
         )
         self._tried_c = np.arange(centres[0], centres[-1] + IDEAL_K / 2, IDEAL_K)
         self._scorer = Scorer(outside.clock, self._edges, self._tried_c, self.accepted_loss_per_h)

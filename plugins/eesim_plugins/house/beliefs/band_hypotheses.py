@@ -42,19 +42,32 @@ class BandHypotheses:
 
     def discomfort(self, indoor_c: np.ndarray) -> np.ndarray:
         """Each person's, along a new last axis."""
-        return discomfort_at(_discomfort_table(self), indoor_c)
+        return _between(_discomfort_table(self), *_rows(indoor_c))
 
-    def mean_discomfort(self, weights: np.ndarray) -> np.ndarray:
-        """For weights (H, ...), a table that `discomfort_at` reads."""
-        return np.asarray(_discomfort_table(self) @ weights)
+    def mean_discomfort(self, indoor_c: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """For weights (H, columns): (*indoor_c.shape, columns). Only the rows in use are summed."""
+        below, share = _rows(indoor_c)
+        rows = np.unique([below, below + (share[..., 0] > 0)])
+        means = np.zeros((len(_TABLED_C), weights.shape[1]))
+        means[rows] = _some_rows(self, rows.tobytes()) @ weights
+        return _between(means, below, share)
 
 
-def discomfort_at(table: np.ndarray, indoor_c: np.ndarray) -> np.ndarray:
-    """Between the rows of a table (temperatures, columns): (*indoor_c.shape, columns)."""
+def _rows(indoor_c: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The table's row below each temperature, and the next row's share."""
     position = np.clip((indoor_c - _TABLED_C[0]) / _STEP_K, 0, len(_TABLED_C) - 1)
-    below = np.minimum(position.astype(int), len(_TABLED_C) - 2)
-    share = (position - below)[..., None]
+    below = np.minimum(position.astype(np.int64), len(_TABLED_C) - 2)
+    return below, (position - below)[..., None]
+
+
+def _between(table: np.ndarray, below: np.ndarray, share: np.ndarray) -> np.ndarray:
     return np.asarray((1 - share) * table[below] + share * table[below + 1])
+
+
+@lru_cache(maxsize=4)
+def _some_rows(hypotheses: BandHypotheses, rows: bytes) -> np.ndarray:
+    """A planner asks for the same ones again and again."""
+    return np.asarray(_discomfort_table(hypotheses)[np.frombuffer(rows, np.int64)])
 
 
 @lru_cache(maxsize=4)

@@ -5,7 +5,7 @@ import numpy as np
 import eesim
 from eesim_plugins.general.beliefs.matching import moment_update, normal_nodes
 from eesim_plugins.general.people.query_kinds import state_voted_on
-from eesim_plugins.house.beliefs.band_hypotheses import LEARNED, band_hypotheses, discomfort_at
+from eesim_plugins.house.beliefs.band_hypotheses import LEARNED, band_hypotheses
 from eesim_plugins.house.beliefs.hypotheses import Doubts
 from eesim_plugins.house.people import probit
 from eesim_plugins.house.people.voters import Band
@@ -24,15 +24,12 @@ class BandPosterior:
     def __init__(self, population: eesim.Population, doubts: Doubts) -> None:
         assert isinstance(population.utility, Band)
         self._typical: Band = population.utility
-        self._mean: np.ndarray | None = None
         self._prior = band_hypotheses(population, doubts)
         self._stays_each_month = 1 - doubts.drifting
         self._set_chances(self._prior.chances[:, None] * probit.MOOD_CHANCES[:, None], None)
 
     def expected(self, states: eesim.States) -> np.ndarray:
-        if self._mean is None:
-            self._mean = self._prior.mean_discomfort(self._people[:, None])
-        return self._utilities(self._mean, states)[..., 0]
+        return self._utilities(self._people[:, None], states)[..., 0]
 
     def spread(self, states: eesim.States) -> np.ndarray:
         each = self._each_utility(states)
@@ -86,8 +83,7 @@ class BandPosterior:
         answers, joint = map(np.array, zip(*found, strict=True))
         probabilities = joint.sum(axis=-1)
         after = joint / np.maximum(probabilities, 1e-300)[..., None]
-        table = self._prior.mean_discomfort(after.reshape(answers.size, -1).T)
-        rewards = self._utilities(table, what_if.states)
+        rewards = self._utilities(after.reshape(answers.size, -1).T, what_if.states)
         return eesim.Preview(
             answers, probabilities, rewards.reshape(*rewards.shape[:-1], *answers.shape)
         )
@@ -132,9 +128,9 @@ class BandPosterior:
         indoor_c = self._typical.as_in_usual_weather_c(states)
         return np.asarray(-self._typical.discomfort_per_h * self._prior.discomfort(indoor_c))
 
-    def _utilities(self, table: np.ndarray, states: eesim.States) -> np.ndarray:
+    def _utilities(self, weights: np.ndarray, states: eesim.States) -> np.ndarray:
         indoor_c = self._typical.as_in_usual_weather_c(states)
-        return np.asarray(-self._typical.discomfort_per_h * discomfort_at(table, indoor_c))
+        return -self._typical.discomfort_per_h * self._prior.mean_discomfort(indoor_c, weights)
 
     def _at(self, time_h: float) -> np.ndarray:
         """The chances, once moods have had time to pass and the person to change."""
@@ -152,7 +148,6 @@ class BandPosterior:
         self._chances = chances
         self._time_h = time_h
         self._people: np.ndarray = chances.sum(axis=(0, 1))
-        self._mean = None
 
 
 def _reweighted(chances: np.ndarray, logs: np.ndarray) -> np.ndarray:

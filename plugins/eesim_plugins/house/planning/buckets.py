@@ -41,6 +41,10 @@ class Planning(eesim.Options):
 
     horizon_h: float = Field(default=24.0, gt=0, le=1_000_000)
     """How far ahead the planner looks."""
+    stage_minutes: float = Field(default=60.0, ge=0, le=1440)
+    """Shorter steps are planned for in stages of about this length. With 0, each is a stage."""
+    replan_h: float = Field(default=6.0, ge=0, le=1_000_000)
+    """The controller `planner` keeps a plan for at most this long. With 0, it plans every step."""
     bucket_k: float | None = Field(default=None, ge=0.001, le=300)
     """The width of a bucket, indoors and out. Unset: 2 K, but 0.5 K indoors from 5 to 40 C."""
     low_c: _Celsius | None = None
@@ -105,3 +109,14 @@ def split(temperatures: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np
     position = np.interp(temperatures, centres, np.arange(len(centres)))
     lower = np.minimum(position.astype(np.uint32), len(centres) - 2)
     return lower, position - lower
+
+
+def read_at(tables: np.ndarray, centres: np.ndarray, shifts_k: np.ndarray) -> np.ndarray:
+    """Tables (stages, outdoor, indoor, ...), read so much above the indoor centres, by stage."""
+    lower, share = split(centres + shifts_k[:, None], centres)
+    stages = np.arange(len(shifts_k))[:, None]
+    below = tables[stages, :, lower]
+    share = share.reshape(share.shape + (1,) * (tables.ndim - 2))
+    return np.ascontiguousarray(
+        (below + share * (tables[stages, :, lower + 1] - below)).swapaxes(1, 2)
+    )

@@ -3,18 +3,21 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 import eesim
 from eesim_plugins.general.caching import Cached
 from eesim_plugins.house.buildings.equipment import SHARES
+from eesim_plugins.house.planning.buckets import Planning
 from eesim_plugins.house.surroundings.contexts import Stretch
 from eesim_plugins.house.surroundings.surroundings import Surroundings
 from eesim_plugins.house.weather.sun import FACINGS, Sunlight
 
 _BLOCK = 64
+_KEPT_PER_HORIZON = 4
+"""A plan is kept for no more than one such part of its horizon."""
 _MOST_SUN_SAMPLES = 47
 _NUMBERS_KEPT = 30_000_000
 _TIMES = np.dtype(
@@ -33,7 +36,7 @@ class Forecaster:
         climate: eesim.Series,
         outside: Surroundings,
         world: eesim.WorldInfo,
-        horizon_h: float,
+        planning: Planning,
     ) -> None:
         """`outdoor_c` and `indoor_c` are the buckets' centres."""
         self.outdoor_c = outdoor_c
@@ -43,13 +46,20 @@ class Forecaster:
         self.clock = outside.clock
         self._place = outside.place
         self.timing = world.timing
-        self.discount = float(world.discount_per_h**world.timing.step_h)
-        self.horizon_steps = world.timing.steps_in(horizon_h)
+        self.by_setpoints = world.prefers_setpoints
+        step_h = world.timing.step_h
+        self.steps_in_stage = max(1, round(planning.stage_minutes / 60 / step_h))
+        self.stages = eesim.Timing(world.timing.hours, self.steps_in_stage * step_h)
+        self.discount = float(world.discount_per_h**self.stages.step_h)
+        self.horizon_steps = self.stages.steps_in(planning.horizon_h)
+        self.replan_h = min(planning.replan_h, planning.horizon_h / _KEPT_PER_HORIZON)
         self._forecast = forecast
         self._climate = climate
-        self.times = ByStep(self._times, _TIMES.itemsize // 8)
-        self.sun = ByStep(self._sun, len(FACINGS))
-        self.weather = ByStep(self._weather, len(outdoor_c) ** 2)
+        stride = self.steps_in_stage
+        self.times = ByStep(self._times, _TIMES.itemsize // 8, stride)
+        self.weather = ByStep(self._weather, len(outdoor_c) ** 2, stride)
+        self.sun = ByStep(partial(self._sun, self.stages.step_h), len(FACINGS), stride)
+        self.sun_in_step = ByStep(partial(self._sun, step_h), len(FACINGS), 1)
 
     @cached_property
     def forecast(self) -> eesim.Forecast:
@@ -58,12 +68,12 @@ class Forecaster:
         return self._forecast
 
     def outdoor_next(self, times: np.ndarray, outdoor_c: np.ndarray) -> np.ndarray:
-        """The chance of each outdoor bucket a step later."""
+        """The chance of each outdoor bucket a stage later."""
         from eesim_plugins.house.planning.spreading import spread
 
         forecast = self.forecast
         shape = np.broadcast(times, outdoor_c).shape
-        mean, sd = forecast(times, outdoor_c, self.timing.step_h)
+        mean, sd = forecast(times, outdoor_c, self.stages.step_h)
         mean = eesim.checked(forecast, mean, shape, "a mean")
         sd = eesim.checked(forecast, sd, shape, "a standard deviation", negative=False)
         return spread(mean.ravel(), sd.ravel(), self.outdoor_c).reshape(*shape, -1)
@@ -76,13 +86,12 @@ class Forecaster:
             times[name] = values
         return times
 
-    def _sun(self, stretch: Stretch, steps: np.ndarray) -> np.ndarray:
-        count = min(math.ceil(self.timing.step_h), _MOST_SUN_SAMPLES)
-        within = (steps[:, None] + (np.arange(count) + 0.5) / count).ravel()
-        towards_sun = self._place.towards_sun(stretch.clock(within * self.timing.step_h))
-        return np.asarray(
-            Sunlight.usual(towards_sun).on_facings().T.reshape(-1, count, len(FACINGS)).mean(1)
-        )
+    def _sun(self, hours: float, stretch: Stretch, steps: np.ndarray) -> np.ndarray:
+        """The mean over so many hours from the start of each step."""
+        count = min(math.ceil(hours), _MOST_SUN_SAMPLES)
+        times_h = self.timing.step_h * steps[:, None] + hours * (np.arange(count) + 0.5) / count
+        light = Sunlight.usual(self._place.towards_sun(stretch.clock(times_h.ravel())))
+        return np.asarray(light.on_facings().T.reshape(-1, count, len(FACINGS)).mean(axis=1))
 
     def _weather(self, stretch: Stretch, steps: np.ndarray) -> np.ndarray:
         times = stretch.clock(steps * self.timing.step_h)
@@ -91,7 +100,10 @@ class Forecaster:
 
 @dataclass(frozen=True, eq=False)
 class Forecasts:
-    """What a planner is given at one decision. Each method is for the next so many steps."""
+    """What a planner is given at one decision. Each method is for the next so many steps.
+
+    Its steps are the plan's stages, which may each span several of the run's.
+    """
 
     _source: Forecaster
     _stretch: Stretch
@@ -102,7 +114,27 @@ class Forecasts:
 
     @property
     def timing(self) -> eesim.Timing:
-        return self._source.timing
+        return self._source.stages
+
+    @property
+    def run_step_h(self) -> float:
+        """How soon the agent acts again."""
+        return self._source.timing.step_h
+
+    @property
+    def replan_h(self) -> float:
+        """For how long a plan may be kept."""
+        return self._source.replan_h
+
+    @property
+    def by_setpoints(self) -> bool:
+        """Whether the house is best driven by them."""
+        return self._source.by_setpoints
+
+    @property
+    def steady_ms(self) -> int:
+        """Now, in milliseconds since 1970, on a clock with no daylight saving."""
+        return self._stretch.clock_ms(self._step * self.run_step_h)
 
     @property
     def shares(self) -> tuple[float, ...]:
@@ -135,13 +167,15 @@ class Forecasts:
         outdoor_c = np.array([self.now.number("outdoor_c")])
         return np.asarray(self._source.outdoor_next(self._steady(0), outdoor_c)[0])
 
-    def outdoor_moves(self, steps: int) -> np.ndarray:
-        """(steps - 1, outdoor, outdoor): the chances of each move from a step to the next."""
-        return self._source.weather(self._stretch, self._step + 1, steps - 1)
+    def outdoor_moves(self, steps: int, first: int = 1) -> np.ndarray:
+        """(steps - first, outdoor, outdoor): the chances of each move from a step to the next."""
+        stride = self._source.steps_in_stage
+        nearest = (self._step + stride // 2) // stride  # so that a stage's steps share these
+        return self._source.weather(self._stretch, stride * (nearest + first), steps - first)
 
     def times(self, steps: int) -> np.ndarray:
         """When each starts, as a record array with `time_h`, `hour`, `day` and `weekday`."""
-        return self._source.times(self._stretch, self._step + 1, steps)
+        return self._source.times(self._stretch, self._step + self._source.steps_in_stage, steps)
 
     def prices(self, steps: int) -> np.ndarray:
         """The expected money per kWh at the start of each."""
@@ -161,22 +195,27 @@ class Forecasts:
 
 
 class ByStep:
-    """A row for each step of a stretch. One lookahead shares all but a row with the next."""
+    """Rows for steps that are `stride` apart. One lookahead shares all but a row with the next."""
 
-    def __init__(self, make: Callable[[Stretch, np.ndarray], np.ndarray], row_size: int) -> None:
+    def __init__(
+        self, make: Callable[[Stretch, np.ndarray], np.ndarray], row_size: int, stride: int
+    ) -> None:
         self._make = make
+        self._stride = stride
         blocks = min(64, max(2, _NUMBERS_KEPT // (_BLOCK * row_size)))
         self._block = Cached(self._make_block, blocks)
         self._joined = Cached(self._join, 4)
 
-    def __call__(self, stretch: Stretch, first: int, count: int) -> np.ndarray:
-        joined = self._joined(stretch, first // _BLOCK, (first + count) // _BLOCK)
+    def __call__(self, stretch: Stretch, step: int, count: int) -> np.ndarray:
+        first, phase = divmod(step, self._stride)
+        joined = self._joined(stretch, phase, first // _BLOCK, (first + count) // _BLOCK)
         return joined[first % _BLOCK : first % _BLOCK + count]
 
-    def _make_block(self, stretch: Stretch, block: int) -> np.ndarray:
-        return self._make(stretch, block * _BLOCK + np.arange(_BLOCK))
+    def _make_block(self, stretch: Stretch, phase: int, block: int) -> np.ndarray:
+        return self._make(stretch, phase + self._stride * (block * _BLOCK + np.arange(_BLOCK)))
 
-    def _join(self, stretch: Stretch, first: int, last: int) -> np.ndarray:
-        joined = np.concatenate([self._block(stretch, block) for block in range(first, last + 1)])
+    def _join(self, stretch: Stretch, phase: int, first: int, last: int) -> np.ndarray:
+        blocks = [self._block(stretch, phase, block) for block in range(first, last + 1)]
+        joined = np.concatenate(blocks)
         joined.setflags(write=False)
         return joined

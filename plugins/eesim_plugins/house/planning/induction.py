@@ -111,11 +111,26 @@ def _first_values(
         result[a] = discount * (below + share[a] * (above - below)) - cost[a]
 
 
-@kernel(array(3, strided=True), array(3, "int64", written=True), INT, *_MODEL, *_NOW)
+@kernel(array(2), INT, array(3, written=True))
+def _keep(value: np.ndarray, stage: int, kept: np.ndarray) -> None:
+    for o in range(len(value) if stage < len(kept) else 0):
+        for i in range(value.shape[1]):
+            kept[stage, o, i] = value[o, i]
+
+
+@kernel(
+    array(3, strided=True),
+    array(3, "int64", written=True),
+    INT,
+    array(3, written=True),
+    *_MODEL,
+    *_NOW,
+)
 def one_table_values(
     rewards: np.ndarray,
     plan: np.ndarray,
     mode: int,
+    kept: np.ndarray,
     starts: np.ndarray,
     lower: np.ndarray,
     share: np.ndarray,
@@ -132,10 +147,11 @@ def one_table_values(
     """(A,) for one reward table (T, O, I).
 
     `mode` says what `plan` (T, O, I) is for. With a plan, the moves must be those of all actions.
+    `kept` (K, O, I) is filled with the values of the first K stages.
     """
     stages, outdoors, indoors = rewards.shape
     ranges = _reachable(indoors, starts, lower, weather, now_outdoor, now_lower)
-    for t in range(stages if mode == WRITE_PLAN else 0):  # a plan is for every state
+    for t in range(stages if mode == WRITE_PLAN or len(kept) else 0):  # for every state
         ranges[t, 0] = 0
         ranges[t, 1] = outdoors
         ranges[t, 2] = 0
@@ -145,6 +161,7 @@ def one_table_values(
     for o in range(outdoors):
         for i in range(indoors):
             value[o, i] = hours[-1] * rewards[-1, o, i]
+    _keep(value, stages - 1, kept)
     for t in range(stages - 2, -1, -1):
         np.dot(weather[t], value, ahead)
         price = prices[t]
@@ -172,6 +189,7 @@ def one_table_values(
                 if mode == WRITE_PLAN:
                     plan[t, o, i] = chosen
                 value[o, i] = reward_hours * rewards[t, o, i] + best
+        _keep(value, t, kept)
     result = np.empty(len(now_cost))
     now = (now_outdoor, now_lower, now_share, now_cost)
     _first_values(value.reshape(-1), 0, 1, discount, *now, result)

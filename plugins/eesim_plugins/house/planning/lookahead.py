@@ -1,6 +1,7 @@
 """Perrault and Boutilier's MDP on temperature buckets, solved by backward induction."""
 
-from dataclasses import dataclass, replace
+import math
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -9,15 +10,17 @@ import numpy as np
 import eesim
 from eesim_plugins.house.buildings.equipment import ACTIONS, BY_HEAT
 from eesim_plugins.house.description import at_indoor
-from eesim_plugins.house.planning.buckets import split
+from eesim_plugins.house.planning.buckets import read_at, split
 from eesim_plugins.house.planning.forecasts import Forecasts
+from eesim_plugins.house.planning.kept import KeptPlan
 from eesim_plugins.house.planning.setpoints import best_setpoints
 from eesim_plugins.house.planning.transitions import Transitions
 
 _MOMENTS = 24
 _QUANTILES = (0.5 + (5**0.5 - 1) / 2 * np.arange(_MOMENTS)) % 1
 _NO_PLAN = np.empty((0, 0, 0), np.int64)
-_Effects = tuple[np.ndarray, np.ndarray]
+_NO_VALUES = np.empty((0, 0, 0))
+_NAMES = tuple(ACTIONS)
 
 
 class Problem(NamedTuple):
@@ -42,6 +45,8 @@ class HouseLookahead(eesim.Lookahead):
     _transitions: Transitions
     _forecasts: Forecasts
     stages: int
+    _origin: "HouseLookahead | None" = field(default=None, init=False)
+    """The one that this was made from by `over`, with which it shares its first move."""
 
     @cached_property
     def states(self) -> eesim.States:
@@ -51,8 +56,7 @@ class HouseLookahead(eesim.Lookahead):
     def over(self, hours: float) -> "HouseLookahead":
         stages = self._forecasts.timing.steps_in(hours)
         other = replace(self, stages=stages)
-        other._effects = self._effects
-        other._first_move = self._first_move
+        other._origin = self
         return other
 
     def outlook(self) -> dict[str, eesim.Outlook]:
@@ -127,12 +131,31 @@ class HouseLookahead(eesim.Lookahead):
         later = self._moved(later, problem.shift_k, 1)
         return float(self._solve_one(problem, later, FOLLOW_PLAN)[plan.first])
 
-    def best_setpoints(self, rewards: np.ndarray) -> eesim.Setpoints:
+    def keep_plan(self, rewards: np.ndarray) -> KeptPlan | None:
+        forecasts = self._forecasts
+        if not forecasts.replan_h and not forecasts.by_setpoints:
+            return None
         problem = self._one_table(rewards)
-        tried_c = self._forecasts.indoor_c
-        values = self._solve_one(problem, first=(tried_c, np.zeros(len(tried_c))))
+        count = min(math.ceil(forecasts.replan_h / forecasts.timing.step_h) + 1, self.stages)
+        values = np.empty((count, *self.states.shape[1:]))
+        self._solve_one(problem, kept=values)
+        if problem.shift_k is not None:
+            values = read_at(values, forecasts.indoor_c, -problem.shift_k[:count])
+        prices = [forecasts.price_per_kwh, *self._weather_and_prices[1][: count - 1].tolist()]
+        moves = forecasts.outdoor_moves(count, first=0)
+        return KeptPlan(values, moves, prices, forecasts, self._transitions)
+
+    def follow(self, kept: KeptPlan) -> str | eesim.Setpoints | None:
+        """A rate is chosen as if it would last a stage. A setpoint takes effect within a step."""
+        forecasts = self._forecasts
+        if not kept.holds(forecasts, self._transitions):
+            return None
         after_c, costs = self._effects
-        return best_setpoints(tried_c, values, after_c[BY_HEAT], costs[BY_HEAT])
+        if forecasts.by_setpoints:
+            values = kept.ahead(forecasts, lag=1 - forecasts.run_step_h / forecasts.timing.step_h)
+            return best_setpoints(forecasts.indoor_c, values, after_c[BY_HEAT], costs[BY_HEAT])
+        values = np.interp(after_c, forecasts.indoor_c, kept.ahead(forecasts, lag=0.0))
+        return _NAMES[eesim.best_action(values - costs)]
 
     def sample_next(self, action: int, rng: np.random.Generator) -> eesim.States:
         outdoor, lower, share, _ = self._first_move
@@ -192,11 +215,9 @@ class HouseLookahead(eesim.Lookahead):
         lower, share = split(indoor_c + sign * shift_k[:, None], indoor_c)
         return np.take_along_axis(plan, (lower + (share > 0.5))[:, None], axis=2)
 
-    def _rest(self, problem: Problem, first: _Effects | None = None) -> tuple[Any, ...]:
-        """The solvers' arguments after the moves. `first` replaces the actions taken now."""
-        forecasts = self._forecasts
-        first_move = self._first_move if first is None else self._move_to(*first)
-        return *self._weather_and_prices, problem.hours, forecasts.discount, *first_move
+    def _rest(self, problem: Problem) -> tuple[Any, ...]:
+        """The solvers' arguments after the moves."""
+        return *self._weather_and_prices, problem.hours, self._forecasts.discount, *self._first_move
 
     @cached_property
     def _weather_and_prices(self) -> tuple[np.ndarray, np.ndarray]:
@@ -204,8 +225,10 @@ class HouseLookahead(eesim.Lookahead):
         return self._forecasts.outdoor_moves(self.stages), prices
 
     @cached_property
-    def _effects(self) -> _Effects:
+    def _effects(self) -> tuple[np.ndarray, np.ndarray]:
         """From the true state: where each action is expected to leave the house, and its cost."""
+        if self._origin is not None:
+            return self._origin._effects
         forecasts = self._forecasts
         indoor_c, outdoor_c = forecasts.now.row(("indoor_c", "outdoor_c"))
         heat_kw, drawn_kw = self._transitions.powers(outdoor_c)
@@ -215,9 +238,9 @@ class HouseLookahead(eesim.Lookahead):
     @cached_property
     def _first_move(self) -> tuple[np.ndarray, ...]:
         """From the true state: the outdoor buckets' chances, and each action's split and cost."""
-        return self._move_to(*self._effects)
-
-    def _move_to(self, after_c: np.ndarray, costs: np.ndarray) -> tuple[np.ndarray, ...]:
+        if self._origin is not None:
+            return self._origin._first_move
+        after_c, costs = self._effects
         return self._forecasts.outdoor_first, *split(after_c, self._forecasts.indoor_c), costs
 
     def _solve_one(
@@ -225,13 +248,13 @@ class HouseLookahead(eesim.Lookahead):
         problem: Problem,
         plan: np.ndarray = _NO_PLAN,
         mode: int | None = None,
-        first: _Effects | None = None,
+        kept: np.ndarray = _NO_VALUES,
     ) -> np.ndarray:
         from eesim_plugins.house.planning.induction import IGNORE_PLAN, one_table_values
 
         moves = self._transitions.contending_moves if mode is None else self._transitions.moves
-        rest = self._rest(problem, first)
-        return one_table_values(problem.tables, plan, mode or IGNORE_PLAN, *moves, *rest)
+        rest = self._rest(problem)
+        return one_table_values(problem.tables, plan, mode or IGNORE_PLAN, kept, *moves, *rest)
 
 
 def _floats(tables: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

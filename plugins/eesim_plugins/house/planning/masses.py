@@ -15,7 +15,7 @@ import eesim
 from eesim_plugins.house.buildings.equipment import BY_HEAT
 from eesim_plugins.house.buildings.network import Network
 from eesim_plugins.house.dynamics.tracking import Estimate
-from eesim_plugins.house.planning.buckets import split
+from eesim_plugins.house.planning.buckets import read_at, split
 from eesim_plugins.house.planning.forecasts import Forecasts
 from eesim_plugins.house.planning.lookahead import HouseLookahead, Problem
 from eesim_plugins.house.planning.transitions import Transitions
@@ -72,15 +72,9 @@ class MassLookahead(HouseLookahead):
         hours = self._forecasts.timing.step_h * self._occupancy[0]
         first = tables if blend is None else tables @ blend[:, 0]
         shift_k, credit_per_k, air_c = self._linearise(first * hours[:, None, None])
-        shifted_c = indoor_c + shift_k[:, None]
-        lower, share = split(shifted_c, indoor_c)
-        stages = np.arange(self.stages)[:, None]
         columns = tables.reshape(*self.states.shape, -1)
-        below = columns[stages, :, lower]
-        above = columns[stages, :, lower + 1]
-        read = (below + share[..., None, None] * (above - below)).swapaxes(1, 2)
-        read = read * hours[:, None, None, None]
-        credit = (credit_per_k[:, None] * (shifted_c - air_c[:, None]))[:, None]
+        read = read_at(columns, indoor_c, shift_k) * hours[:, None, None, None]
+        credit = (credit_per_k[:, None] * (indoor_c + (shift_k - air_c)[:, None]))[:, None]
         if blend is None:
             return Problem(read[..., 0] + credit, None, np.ones(self.stages), shift_k)
         credit = np.broadcast_to(credit, self.states.shape)[..., None]

@@ -44,7 +44,9 @@ class MonthlyPlanner(eesim.Controller):
         if view.time_h >= self._due_h - 1e-9:
             self._review(view)
         rewards = self._weight * view.rewards
-        setpoints = view.world.prefers_setpoints and view.lookahead.best_setpoints(rewards)
+        setpoints = view.world.prefers_setpoints and view.lookahead.follow(
+            view.lookahead.keep_plan(rewards)
+        )
         return (
             setpoints
             or view.world.actions[eesim.best_action(view.lookahead.action_values(rewards))]

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from eesim_plugins.general.compiling import array, inlined, kernel
+from eesim_plugins.general.compiling import FLOAT, array, inlined, kernel
 
 _NEGLIGIBLE = 1e-7
 """A chance under this becomes 0, which the planner skips."""
@@ -91,4 +91,29 @@ def mean_and_sd(chances: np.ndarray, centres: np.ndarray) -> np.ndarray:
             variance += chances[t, c] * (centres[c] - mean) ** 2
         found[0, t] = mean
         found[1, t] = math.sqrt(variance)
+    return found
+
+
+@kernel(array(3), array(3), FLOAT, FLOAT, array(1), FLOAT)
+def values_ahead(
+    values: np.ndarray,
+    moves: np.ndarray,
+    stage: float,
+    outdoor_c: float,
+    centres: np.ndarray,
+    discount: float,
+) -> np.ndarray:
+    """(I,): the mean of `values` (T, O, I) after `moves` (T, O, O), between stages and buckets."""
+    stages, outdoors, indoors = values.shape
+    when = min(max(stage, 0.0), stages - 1.0)
+    where = min(max((outdoor_c - centres[0]) / (centres[1] - centres[0]), 0.0), outdoors - 1.0)
+    found = np.zeros(indoors)
+    for t in range(int(when), min(int(when) + 2, stages)):
+        for start in range(int(where), min(int(where) + 2, outdoors)):
+            weight = discount * (1 - abs(when - t)) * (1 - abs(where - start))
+            for to in range(outdoors):
+                chance = weight * moves[t, start, to]
+                if chance:
+                    for i in range(indoors):
+                        found[i] += chance * values[t, to, i]
     return found
