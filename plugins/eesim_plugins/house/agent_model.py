@@ -8,9 +8,9 @@ import eesim
 from eesim_plugins.house import words
 from eesim_plugins.house.buildings.equipment import ACTIONS
 from eesim_plugins.house.planning.forecasts import Forecaster, Forecasts
-from eesim_plugins.house.planning.setpoints import DIAL_ENDS_C
 from eesim_plugins.house.real_readings import JITTER, RealReadings
 from eesim_plugins.house.surroundings.feed import Sensors
+from eesim_plugins.house.thermostat import on_the_dial
 
 _MISSED_K = 0.3
 """A step that ends this far short of its setpoint was at full power."""
@@ -59,10 +59,9 @@ class HouseModel(eesim.WorldModel):
         heat_kw, _ = self.dynamics.power(share, outdoor_c)
         step_h = self._forecaster.timing.step_h
         given = self.dynamics.indoor_after(indoor_c, outdoor_c, heat_kw, step_h)
-        after_c = float(eesim.checked(self.dynamics, given, (), "a temperature").clip(*DIAL_ENDS_C))
-        low_c, high_c = DIAL_ENDS_C
-        return eesim.Setpoints(
-            after_c if share > 0 else low_c, after_c if share < 0 else high_c, action
+        after_c = float(eesim.checked(self.dynamics, given, (), "a temperature"))
+        return on_the_dial(
+            after_c if share > 0 else -math.inf, after_c if share < 0 else math.inf, action
         )
 
     def name_states(self, states: eesim.States, now: eesim.States) -> eesim.Names:

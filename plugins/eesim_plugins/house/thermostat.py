@@ -12,6 +12,14 @@ from eesim_plugins.house.buildings.thermal import ThermalMass
 
 _HEATING = [(name, share) for name, share in ACTIONS.items() if share > 0]
 _COOLING = [(name, -share) for name, share in ACTIONS.items() if share < 0]
+_DIAL_ENDS_C = (5.0, 40.0)
+
+
+def on_the_dial(heat_to_c: float, cool_to_c: float, action: str = "setpoints") -> eesim.Setpoints:
+    """The dial's two ends stand for no heating and for no cooling."""
+    low_c, high_c = _DIAL_ENDS_C
+    heat_to_c = min(max(heat_to_c, low_c), high_c)
+    return eesim.Setpoints(heat_to_c, min(max(cool_to_c, low_c), high_c), action)
 
 
 def thermostat_action(

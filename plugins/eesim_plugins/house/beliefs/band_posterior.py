@@ -130,7 +130,8 @@ class BandPosterior:
 
     def _utilities(self, weights: np.ndarray, states: eesim.States) -> np.ndarray:
         indoor_c = self._typical.as_in_usual_weather_c(states)
-        return -self._typical.discomfort_per_h * self._prior.mean_discomfort(indoor_c, weights)
+        discomfort = self._prior.mean_discomfort(indoor_c, weights)
+        return np.asarray(-self._typical.discomfort_per_h * discomfort)
 
     def _at(self, time_h: float) -> np.ndarray:
         """The chances, once moods have had time to pass and the person to change."""

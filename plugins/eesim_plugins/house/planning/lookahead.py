@@ -13,8 +13,8 @@ from eesim_plugins.house.description import at_indoor
 from eesim_plugins.house.planning.buckets import read_at, split
 from eesim_plugins.house.planning.forecasts import Forecasts
 from eesim_plugins.house.planning.kept import KeptPlan
-from eesim_plugins.house.planning.setpoints import best_setpoints
 from eesim_plugins.house.planning.transitions import Transitions
+from eesim_plugins.house.thermostat import on_the_dial, thermostat_action
 
 _MOMENTS = 24
 _QUANTILES = (0.5 + (5**0.5 - 1) / 2 * np.arange(_MOMENTS)) % 1
@@ -146,16 +146,21 @@ class HouseLookahead(eesim.Lookahead):
         return KeptPlan(values, moves, prices, forecasts, self._transitions)
 
     def follow(self, kept: KeptPlan) -> str | eesim.Setpoints | None:
-        """A rate is chosen as if it would last a stage. A setpoint takes effect within a step."""
+        from eesim_plugins.house.planning.setpoints import best_range
+
         forecasts = self._forecasts
         if not kept.holds(forecasts, self._transitions):
             return None
         after_c, costs = self._effects
+        part = forecasts.run_step_h / forecasts.timing.step_h
+        values = kept.ahead(forecasts, lag=1 - part)
+        if part == 1 and not forecasts.by_setpoints:
+            return _NAMES[eesim.best_action(np.interp(after_c, forecasts.indoor_c, values) - costs)]
+        range_c = best_range(forecasts.indoor_c, values, after_c[BY_HEAT], costs[BY_HEAT])
         if forecasts.by_setpoints:
-            values = kept.ahead(forecasts, lag=1 - forecasts.run_step_h / forecasts.timing.step_h)
-            return best_setpoints(forecasts.indoor_c, values, after_c[BY_HEAT], costs[BY_HEAT])
-        values = np.interp(after_c, forecasts.indoor_c, kept.ahead(forecasts, lag=0.0))
-        return _NAMES[eesim.best_action(values - costs)]
+            return on_the_dial(*range_c)
+        dynamics = self._transitions.dynamics
+        return thermostat_action(dynamics, forecasts.now, forecasts.run_step_h, range_c)
 
     def sample_next(self, action: int, rng: np.random.Generator) -> eesim.States:
         outdoor, lower, share, _ = self._first_move

@@ -15,6 +15,7 @@ class Induction(eesim.Planner):
     @classmethod
     def prepare(cls) -> None:
         importlib.import_module("eesim_plugins.house.planning.induction")
+        importlib.import_module("eesim_plugins.house.planning.setpoints")
 
     def start(self, dynamics: eesim.Dynamics) -> None:
         self._dynamics = dynamics
