@@ -59,7 +59,8 @@ def main(out, replications=30, seed=1):
         rewards = results.runs.pivot(index="replication", columns="agent", values="total_reward")
         print(f"{people}, by {control}: known earns {rewards['known'].mean():.1f}")
         for better, worse in (("known", "prior"), ("learned", "prior"), ("known", "learned")):
-            print(f"  {better} - {worse}: {eesim.estimate(rewards[better] - rewards[worse])}")
+            gap = eesim.estimate(rewards[better] - rewards[worse])
+            print(f"  {better} - {worse}: {gap.mean:.2f} ({gap.low:.2f} to {gap.high:.2f})")
         means = rewards.mean() - rewards["prior"].mean()
         print(f"  recovered: {means['learned'] / means['known']:.0%}")
         errors = results.metrics(name="dynamics.error_k")

@@ -70,6 +70,7 @@ def estimate(
     """
     from scipy.special import stdtr, stdtrit  # scipy.stats takes a second to load
 
+    samples = np.asarray(samples)
     count = len(samples)
     missing = np.full(samples.shape[1:], np.nan)
     if count < 2:

@@ -1,6 +1,7 @@
 """Intervals against the known means of distributions."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -78,3 +79,8 @@ def test_with_only_zeros_the_upper_end_is_near_clopper_and_pearsons(size):
     found = estimate(np.zeros(size), (0.0, 1.0))
     assert found.low == 0
     assert found.high == pytest.approx(1 - 0.025 ** (1 / size), rel=0.2)
+
+
+def test_an_estimate_takes_a_column_of_a_table_or_a_list():
+    for samples in (pd.Series(range(31), index=range(31, 0, -1)), list(range(31))):
+        assert estimate(samples).mean == 15
