@@ -1,17 +1,14 @@
 """The scenario that a fit writes."""
 
-import json
-import os
-import textwrap
 import tomllib
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import eesim
 from eesim_plugins.house.beliefs.band_hypotheses import LEARNED
+from eesim_plugins.house.extending import Base, as_comments, quoted, toml_key
 from eesim_plugins.house.fitting.fit import Fit
 
 _ASSUMED_DISCOMFORT_PER_H = 0.5
@@ -19,34 +16,14 @@ _STEP_K = 2.0
 _USUAL_HUMIDITY_PCT = 50.0
 
 
-class Base:
-    """The scenario that is extended."""
-
-    def __init__(self, name: str, out: Path) -> None:
-        self._scenario = eesim.read_scenario(name)
-        self._variant = self._scenario.variants[0]
-        self.files = self._scenario.files
-        self.agents = self._scenario.agents(self._variant)
-        self.absolute = str(self.files[-1]) if Path(name).expanduser().is_file() else name
-        self.spelled = name
-        """As the written file must name it."""
-        if self.absolute != name or Path(name).is_absolute():
-            self.spelled = Path(os.path.relpath(self.absolute, out.resolve().parent)).as_posix()
-        if self.setting("world.kind") not in ("house", "eesim:house"):
-            raise eesim.InputError(f"--extends {name}: Its world is not the house.")
-
-    def setting(self, key: str) -> Any:
-        return self._scenario.setting(key, self._variant)
-
-
 def scenario_text(fit: Fit, source: str, base: Base) -> str:
     """It has been checked. Agents that cannot work with these people are left out."""
     people = "\n".join(_people(fit, base.setting))
     unfit = list(_agents_that_cannot_run(people, base))
-    lines = [*_heading(fit, source), "", f"extends = {_quoted(base.spelled)}", people]
+    lines = [*_heading(fit, source), "", f"extends = {quoted(base.spelled)}", people]
     if unfit:
         lines += ["", "[agents]  # these would ask what these people do not answer"]
-        lines += [f"{_key(name)} = false" for name in unfit]
+        lines += [f"{toml_key(name)} = false" for name in unfit]
     for name in base.agents:
         if name not in unfit:
             lines += _thermostat(name, fit, base)
@@ -65,12 +42,10 @@ def population_tables(fit: Fit, setting: Callable[[str], Any]) -> dict[str, Any]
 
 def _heading(fit: Fit, source: str) -> Iterator[str]:
     count = f"{len(fit.votes):,} votes from {len(fit.people):,} people"
-    yield f"# People fitted to {count} in {_quoted(source)}."
+    yield f"# People fitted to {count} in {quoted(source)}."
     yield "#"
     yield "# Each fitted number has its standard error (se) beside it. Prices are not in any vote."
-    for note in (*fit.votes.notes, *fit.notes):
-        printable = "".join(each if each.isprintable() else " " for each in note)
-        yield from textwrap.wrap(printable, 100, initial_indent="# - ", subsequent_indent="#   ")
+    yield from as_comments([*fit.votes.notes, *fit.notes])
 
 
 def _people(fit: Fit, setting: Callable[[str], Any]) -> Iterator[str]:
@@ -106,7 +81,7 @@ def _people(fit: Fit, setting: Callable[[str], Any]) -> Iterator[str]:
     yield from ["", "[prior.ranges]"]
     yield from (line.partition("  #")[0] for line in varying)
     for name in sorted((setting("prior.ranges") or {}).keys() - set(LEARNED)):
-        yield f"{_key(name)} = false"
+        yield f"{toml_key(name)} = false"
 
 
 def _varying(fit: Fit) -> Iterator[str]:
@@ -147,14 +122,14 @@ def _agents_that_cannot_run(people: str, base: Base) -> Iterator[str]:
         return True
 
     for name in base.agents:
-        asks = base.setting(f"agents.{_key(name)}.policy")
+        asks = base.setting(f"agents.{toml_key(name)}.policy")
         if asks and not passes(name, {}) and passes(name, {"user.allowed_queries": False}):
             yield name
 
 
 def _thermostat(name: str, fit: Fit, base: Base) -> Iterator[str]:
     """A thermostat that is set for other people would be no rival."""
-    key = f"agents.{_key(name)}.controller"
+    key = f"agents.{toml_key(name)}.controller"
     controller = base.setting(key)
     if controller["kind"].removeprefix("eesim:") == "thermostat":
         half_k = (controller["cool_c"] - controller["heat_c"]) / 2
@@ -170,11 +145,3 @@ def _errors(fit: Fit, *names: str) -> str:
 
 def _number(value: float) -> str:
     return repr(float(f"{value:.3g}"))
-
-
-def _key(name: str) -> str:
-    return name if name.isascii() and name.isidentifier() else _quoted(name)
-
-
-def _quoted(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)

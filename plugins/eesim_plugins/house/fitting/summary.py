@@ -1,11 +1,9 @@
 """What `eesim fit people` prints."""
 
 import textwrap
-from collections.abc import Sequence
 from typing import Any
 
-import pandas as pd
-
+from eesim_plugins.house.commands.output import as_table
 from eesim_plugins.house.fitting.fit import Fit
 from eesim_plugins.house.fitting.resemblance import TRAITS, Compared, resemblance
 
@@ -51,8 +49,8 @@ def as_text(data: dict[str, Any]) -> str:
     return "\n\n".join(
         [
             f"A population fitted to {data['votes']:,} votes from {data['people']:,} people.",
-            _table(estimates, ["", "estimate", "se", "95% interval", "meaning"]),
-            _table(traits, ["", "real", "simulated from the fit (95% of copies)"]),
+            as_table(estimates, ["", "estimate", "se", "95% interval", "meaning"]),
+            as_table(traits, ["", "real", "simulated from the fit (95% of copies)"]),
             *(textwrap.fill(note, 100) for note in data["notes"]),
         ]
     )
@@ -74,7 +72,3 @@ def _with_errors(fitted: dict[str, float] | None) -> tuple[str, str, str]:
         f"{fitted['se']:.2g}",
         "{low:.3g} to {high:.3g}".format(**fitted),
     )
-
-
-def _table(rows: Sequence[tuple[str, ...]], headings: list[str]) -> str:
-    return pd.DataFrame(rows, columns=headings).set_index("").rename_axis(None).to_string()

@@ -1,39 +1,27 @@
-"""The commands `fit people` and `score`. Each imports what it needs, so that `--help` is quick."""
+"""The commands `fit people` and `score`."""
 
-import json
 import sys
-from collections.abc import Callable, Iterable
 from contextlib import redirect_stdout
-from enum import StrEnum
 from pathlib import Path
 from shlex import quote
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Option
 
 import eesim
+from eesim_plugins.house.commands.output import (
+    FITTED,
+    Form,
+    Format,
+    print_result,
+    require_writable,
+    write,
+)
 from eesim_plugins.house.votes import vote_file_arguments as arg
 
 if TYPE_CHECKING:
     from eesim_plugins.house.votes.votes import Votes
-
-_FITTED = "household-fitted"
-
-
-class _Format(StrEnum):
-    TABLE = "table"
-    JSON = "json"
-
-
-_Form = Annotated[_Format, Option("--format", metavar="table|json", help="How to print it.")]
-
-
-def register(app: typer.Typer) -> None:
-    fit = typer.Typer(help="Fit a scenario to real data.", no_args_is_help=True)
-    fit.command()(people)
-    app.add_typer(fit, name="fit")
-    app.command()(score)
 
 
 def people(
@@ -42,8 +30,8 @@ def people(
     out: Annotated[Path, Option(metavar="FILE.toml", help="The scenario to write.")],
     extends: Annotated[
         str, Option(metavar="SCENARIO", help="The scenario whose people it replaces.")
-    ] = _FITTED,
-    form: _Form = _Format.TABLE,
+    ] = FITTED,
+    form: Form = Format.TABLE,
     person_column: arg.PersonColumn = None,
     vote_column: arg.VoteColumn = None,
     indoor_column: arg.IndoorColumn = None,
@@ -59,14 +47,15 @@ def people(
     missing: arg.Missing = None,
 ) -> None:
     """Fit a population to real votes. Write a scenario of such people, and a figure beside it."""
+    from eesim_plugins.house.extending import Base
     from eesim_plugins.house.fitting import summary
     from eesim_plugins.house.fitting.figure import shares_png
     from eesim_plugins.house.fitting.fit import fit_people
-    from eesim_plugins.house.fitting.scenario_text import Base, scenario_text
+    from eesim_plugins.house.fitting.scenario_text import scenario_text
 
     with redirect_stdout(sys.stderr):
         base = Base(extends, out)
-        _require_writable(out, [votes, *base.files])
+        require_writable(out, [votes, *base.files])
         real = _read(votes, context)
         try:
             fit = fit_people(real)
@@ -74,9 +63,9 @@ def people(
             raise eesim.InputError(f"{votes}: {error}") from None
         text = scenario_text(fit, votes.name, base)
     figure = out.with_name(f"{out.stem}.shares.png")
-    _write(out, text.encode())
-    _write(figure, shares_png(fit))
-    _print(summary.as_data(fit), form, summary.as_text)
+    write(out, text.encode())
+    write(figure, shares_png(fit))
+    print_result(summary.as_data(fit), form, summary.as_text)
     print(f"The figure is {figure}. Next: eesim run {quote(str(out))}", file=sys.stderr)
 
 
@@ -88,7 +77,7 @@ def score(
     ] = None,
     scenario: Annotated[
         str, Option("--scenario", metavar="SCENARIO", help="Where the agents are from.")
-    ] = _FITTED,
+    ] = FITTED,
     agents: Annotated[
         list[str] | None,
         Option(metavar="A,B", help="Its agents, or presets.", show_default="recommended"),
@@ -109,7 +98,7 @@ def score(
     least_votes: Annotated[
         int, Option(metavar="N", min=1, help="Score only the people who cast this many.")
     ] = 1,
-    form: _Form = _Format.TABLE,
+    form: Form = Format.TABLE,
     person_column: arg.PersonColumn = None,
     vote_column: arg.VoteColumn = None,
     indoor_column: arg.IndoorColumn = None,
@@ -132,7 +121,7 @@ def score(
     entrants = score_votes.Entrants(scenario, names, variant, plugins or ())
     with redirect_stdout(sys.stderr):
         if out is not None:
-            _require_writable(out, [votes, *entrants.read().files, *entrants.plugins])
+            require_writable(out, [votes, *entrants.read().files, *entrants.plugins])
         real = _read(votes, context)
         rows = score_votes.chosen(real, least_votes, first)
         scored = real.take(rows)
@@ -145,36 +134,12 @@ def score(
             print(f"Error: {error}")
             raise typer.Exit(1) from None
     if out is not None:
-        _write(out, eesim.csv_text(score_votes.as_rows(scored, predicted)).encode())
-    _print(score_votes.as_data(scored, predicted), form, as_text)
+        write(out, eesim.csv_text(score_votes.as_rows(scored, predicted)).encode())
+    print_result(score_votes.as_data(scored, predicted), form, as_text)
 
 
 def _read(path: Path, context: typer.Context) -> "Votes":
     from eesim_plugins.house.votes.options import VoteFile
     from eesim_plugins.house.votes.reading import read_votes
 
-    flags = {name: context.params[name] for name in VoteFile.model_fields}
-    given = {name: value for name, value in flags.items() if value not in (None, (), [])}
-    return read_votes(path, VoteFile.from_flags(**given))
-
-
-def _print(data: dict[str, Any], form: _Format, as_text: Callable[[dict[str, Any]], str]) -> None:
-    print(json.dumps(data, indent=1, allow_nan=False) if form == _Format.JSON else as_text(data))
-
-
-def _require_writable(out: Path, inputs: Iterable[Path]) -> None:
-    if out.is_dir():
-        raise eesim.InputError(f"--out {out}: That is a folder. Name a file.")
-    if out.exists() and any(each.exists() and out.samefile(each) for each in inputs):
-        raise eesim.InputError(f"--out {out}: That would replace one of the inputs.")
-
-
-def _write(path: Path, content: bytes) -> None:
-    """A failure leaves any earlier file as it was."""
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_bytes(content)
-        partial.replace(path)
-    except OSError as error:
-        raise eesim.InputError(f"Cannot write {path}: {error.strerror}.") from None
+    return read_votes(path, VoteFile.from_command(context.params))

@@ -1,0 +1,1 @@
+"""Fitting a building to its log."""
