@@ -103,9 +103,7 @@ def _size(fit: HouseFit, machine: Machine) -> Setting:
 def _kind_source(fit: HouseFit, known: Known) -> str:
     if known.heat_pump is not None:
         return "given"
-    if fit.machines.metered:
-        return "assumed: the output and the COP do not follow the weather"
-    return "assumed from what ran"
+    return "assumed" if fit.machines.metered else "assumed, from what ran"
 
 
 def _lockouts(fit: HouseFit) -> Iterator[tuple[str, Setting]]:

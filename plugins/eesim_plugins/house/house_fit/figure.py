@@ -3,8 +3,9 @@
 import io
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.dates import ConciseDateFormatter
+from matplotlib.dates import DateFormatter, DayLocator
 from matplotlib.figure import Figure
 
 from eesim_plugins.house.house_fit.fit import HouseFit
@@ -45,7 +46,13 @@ def _indoors(axes: Axes, fit: HouseFit, shown: np.ndarray, day: int) -> None:
         ahead = np.arange(np.cumprod(known).sum() + 1)
         forecast_c = fit.check.forecasts.indoor_c(np.full(len(ahead), origin), ahead)
         axes.plot(
-            times[origin + ahead], forecast_c, "-o", color=_FITTED, markevery=[0], label=label
+            times[origin + ahead],
+            forecast_c,
+            "-o",
+            color=_FITTED,
+            linewidth=1,
+            markevery=[0],
+            label=label,
         )
         label = None
         origins = origins[origins >= origin + ahead[-1]]
@@ -57,14 +64,17 @@ def _indoors(axes: Axes, fit: HouseFit, shown: np.ndarray, day: int) -> None:
 def _inputs(axes: Axes, fit: HouseFit, shown: np.ndarray) -> None:
     times = _times(fit)[shown]
     heat_kw = fit.check.estimate.house.stage_kw @ fit.history.output[:, shown]
+    heat_kw = pd.Series(heat_kw).groupby(shown // round(1 / fit.steps.step_h)).transform("mean")
     axes.fill_between(times, heat_kw, step="post", color=_HEAT, alpha=0.5, linewidth=0)
-    assumed = ", assumed scale" if fit.machines.assumed else ""
-    axes.set_ylabel(f"heat (kW{assumed})", color=_HEAT)
+    assumed = ", assumed" if fit.machines.assumed else ""
+    axes.set_ylabel(f"hourly heat (kW{assumed})", color=_HEAT)
     outdoors = axes.twinx()
     outdoors.plot(times, fit.history.outdoor_c[shown], color=_GREY)
     outdoors.set_ylabel("outdoors (°C)", color=_GREY)
     if fit.dated:
-        axes.xaxis.set_major_formatter(ConciseDateFormatter(axes.xaxis.get_major_locator()))
+        days = DateFormatter("%d %b")  # type: ignore[no-untyped-call]
+        axes.xaxis.set_major_formatter(days)
+        axes.xaxis.set_major_locator(DayLocator())  # type: ignore[no-untyped-call]
     else:
         axes.set_xlabel("hours from the log's start")
 

@@ -22,10 +22,15 @@ from eesim_plugins.house.logs.log import Log, Timing
 CHECKED_H = (1, 6, 24)
 
 _FITTED_SHARE = 0.75
-_STARTS = ({}, {"air_h": -1.5, "mass_h 0": -0.7}, {"air_h": 1.5, "mass_h 0": 1.0})
+_STARTS: tuple[dict[str, float], ...] = (
+    {},
+    {"air_h": -1.5, "mass_h 0": -0.7},
+    {"air_h": 1.5, "mass_h 0": 1.0},
+)
 """A usual building, a light one and a heavy one."""
 _PENALTY = 5.0
 """The evidence that a second mass must bring, and so must a timing other than "after"."""
+_DOUBTFUL = 0.5
 _TIMINGS = {
     "after": "for the interval after its time",
     "before": "for the interval before its time",
@@ -119,7 +124,7 @@ def fit_house(log: Log, known: Known, weather: GivenWeather | None = None) -> Ho
     check = Check(history, first, chosen)
     if log.timing is None:
         notes.append(f"A row's heat is taken to be {_TIMINGS[timing]}. See --heat-timing.")
-    notes += _warnings(check)
+    notes += _warnings(check, fitted)
     return HouseFit(known, weather, steps, machines, timing, fitted, check, log.dated, tuple(notes))
 
 
@@ -127,7 +132,7 @@ def _search(model: Model, histories: dict[Timing, History]) -> tuple[Timing, Est
     """The likeliest timing and number of masses."""
     errors = {timing: Errors(history) for timing, history in histories.items()}
     usual = next(iter(errors))
-    tried = (estimate(model, errors[usual], start) for start in _STARTS)
+    tried = (estimate(model, errors[usual], start, rounds=1) for start in _STARTS)
     start = min(tried, key=lambda each: each.cost).named
     found = []
     for timing, each in errors.items():
@@ -139,13 +144,15 @@ def _search(model: Model, histories: dict[Timing, History]) -> tuple[Timing, Est
     return timing, best
 
 
-def _warnings(check: Check) -> Iterator[str]:
+def _warnings(check: Check, fitted: Estimate) -> Iterator[str]:
+    if sufficiency.unexplained(fitted) > _DOUBTFUL:
+        yield (
+            "The indoor temperature varies little beside the fit's errors. Such a log understates "
+            "the equipment's effect, and overstates the heat that is stored."
+        )
     for hours in CHECKED_H:
         miss = check.miss(hours)
         if miss.fitted_k is None or miss.no_change_k is None:
             yield f"The last quarter has no unbroken {hours} h, so that error is not known."
         elif miss.fitted_k >= miss.no_change_k:
-            yield (
-                f'{hours} h ahead, the fit is no better than "no change". A thermostat that holds '
-                "one temperature is hard to beat; otherwise, the building is not like this model."
-            )
+            yield (f'{hours} h ahead, the fit is no better than "no change".')

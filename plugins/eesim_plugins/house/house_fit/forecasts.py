@@ -54,8 +54,9 @@ class Forecasts:
 
     def indoor_c(self, origins: np.ndarray, steps_ahead: int | np.ndarray) -> np.ndarray:
         """So many steps after each origin, with no reading taken from after it."""
-        kept = np.exp(-np.outer(self._rates, steps_ahead) * self._step_h)
-        left_k = (kept * self._misses_k.take(origins, axis=1)).sum(axis=0)
+        ahead = np.atleast_1d(steps_ahead)
+        kept = np.exp(-np.outer(self._rates, np.arange(ahead.max() + 1) * self._step_h))
+        left_k = (kept.take(ahead, axis=1) * self._misses_k.take(origins, axis=1)).sum(axis=0)
         return np.asarray(self._free_c[origins + steps_ahead] + left_k)
 
     def _misses(self, house: House, history: History, one_step: np.ndarray) -> np.ndarray:

@@ -38,7 +38,8 @@ class Machines:
                 "Use a log from a season in which it heats or cools."
             )
         if log.metered:
-            peak_kw = float(np.nanmax(np.abs(log.use[ran[0]])))
+            sizes_kw = np.abs(log.use[ran[0]])
+            peak_kw = float(np.quantile(sizes_kw[sizes_kw > 0], 0.99))
             return cls(True, bool(known.heat_pump), {ran[0]: ran[0]}, {"heat": peak_kw}, None)
         in_log = {stage.machine for stage in ran}
         stages = {stage: stage for stage in ran}
@@ -61,7 +62,7 @@ class Machines:
     def output(self, use: Mapping[Stage, np.ndarray], outdoor_c: np.ndarray) -> np.ndarray:
         """(stages, steps): heat, as a share of each stage's rated output."""
         if self.metered:
-            return np.array(list(use.values())) / self.known_kw["heat"]
+            return np.array([kw / self.known_kw["heat"] for kw in use.values()])
         factors: dict[Machine, np.ndarray | float] = {"heat": 1.0, "cool": -1.0, "backup": 1.0}
         if self.heat_pump:
             factors["heat"] = np.interp(outdoor_c, HEATING.outdoor_c, HEATING.capacity)

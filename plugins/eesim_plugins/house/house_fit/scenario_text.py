@@ -46,7 +46,7 @@ def scenario_text(fit: HouseFit, source: str, base: Base, out: Path) -> str:
     if weather:
         lines += _weather(weather, base, out)
     text = "\n".join(lines) + "\n"
-    tables = tomllib.loads(text) | {"extends": base.absolute}
+    tables: dict[str, Any] = tomllib.loads(text) | {"extends": base.absolute}
     if weather:
         tables["world"]["weather"]["path"] = str(weather.path.resolve())
     try:

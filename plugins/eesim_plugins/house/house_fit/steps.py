@@ -109,4 +109,4 @@ class Steps:
 def bridged(values: np.ndarray) -> np.ndarray:
     """With a straight line through each gap."""
     known = np.flatnonzero(np.isfinite(values))
-    return np.interp(np.arange(len(values)), known, values[known]) if len(known) else values
+    return np.asarray(np.interp(np.arange(len(values)), known, values[known]))

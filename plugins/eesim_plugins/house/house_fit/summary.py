@@ -33,7 +33,11 @@ def as_data(fit: HouseFit) -> dict[str, Any]:
     estimates = {}
     for name, (quantity, _) in QUANTITIES.items():
         value = quantity(fit.estimate.house)
-        estimates[name] = {"value": value, "se": value * fit.estimate.log_se(quantity)}
+        estimates[name] = {
+            "value": value,
+            "se": value * fit.estimate.log_se(quantity),
+            "without_last_quarter": quantity(fit.check.estimate.house),
+        }
     return {
         "days": fit.history.days,
         "step_minutes": fit.steps.minutes,
@@ -55,7 +59,13 @@ def as_text(data: dict[str, Any]) -> str:
         if no_change_k is not None
     ]
     estimates = [
-        (name, f"{each['value']:.3g}", f"{each['se']:.2g}", QUANTITIES[name][1])
+        (
+            name,
+            f"{each['value']:.3g}",
+            f"{each['se']:.2g}",
+            f"{each['without_last_quarter']:.3g}",
+            QUANTITIES[name][1],
+        )
         for name, each in data["estimates"].items()
     ]
     equipment = [
@@ -67,9 +77,9 @@ def as_text(data: dict[str, Any]) -> str:
             f"A building of air and {masses}, fitted to {data['days']:.1f} days.",
             "Open-loop RMSE in the last quarter, for a fit that did not see it:\n"
             + as_table(errors, ["", "fitted (K)", "no change (K)"]),
-            as_table(estimates, ["", "estimate", "se", "meaning"]),
+            as_table(estimates, ["", "estimate", "se", "first 3/4", "meaning"]),
             as_table(equipment, ["", "value", "source"]),
-            *(textwrap.fill(note, 100) for note in data["notes"]),
+            "\n".join(_bullet(note) for note in data["notes"]),
         ]
     )
 
@@ -90,6 +100,10 @@ def _limits(fit: HouseFit) -> Iterator[str]:
     scenario_c = fit.weather.series.values
     if max(low_c - np.nanmin(scenario_c), np.nanmax(scenario_c) - high_c) > _UNSEEN_K:
         yield f"{seen}, and the scenario's goes far beyond that. See world.start."
+
+
+def _bullet(note: str) -> str:
+    return textwrap.fill(note, 100, initial_indent="- ", subsequent_indent="  ")
 
 
 def _shown(value: float) -> str:

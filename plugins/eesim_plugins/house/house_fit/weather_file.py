@@ -30,7 +30,9 @@ class GivenWeather:
     def __init__(self, path: Path, known: Known) -> None:
         self.path = path
         self.options = dict(_option(text) for text in known.weather_option)
-        source = _source(path, self.options).for_house(known.timezone)
+        source = _source(path, self.options)
+        world = eesim.WorldInfo(eesim.Timing(1, 1), (), (), timezone=known.timezone)
+        source.setup(eesim.Context(np.random.default_rng(0), lambda name, value: None, world))
         with _advice_as_flags(path):
             stated = source.series()
             self._clock = Clock.choose(known.timezone, stated, None)

@@ -162,11 +162,11 @@ def _timed_rows(table: Table, stamped: list[int], columns: Columns) -> Table:
 
 
 def _sources(table: Table, columns: Columns) -> str:
-    found = {
+    found: dict[str, list[int | None]] = {
         "indoors": [columns.indoor],
         "outdoors": [columns.outdoor],
         "the sun": [columns.sun],
-        "the equipment": list(columns.stages.values()),
+        "the equipment": [*columns.stages.values()],
     }
     parts = [
         f"{list_columns(table, [each for each in chosen if each is not None])} for {what}"
