@@ -102,6 +102,8 @@ class House(eesim.World):
     """The outdoor temperature, and the sun and humidity for a building that takes them."""
     price: eesim.Price = eesim.named("flat")
     """The price of electricity."""
+    bill_share: float = Field(default=1.0, gt=0, le=1)
+    """What the user pays of a building that they share. Every price is multiplied by it."""
     schedule: eesim.Schedule | None = None
     """When the user is at home and awake. Unset: always."""
     forecast: eesim.Forecast = eesim.named("climate")
@@ -175,7 +177,9 @@ class House(eesim.World):
         self._timing = timing = context.world.timing
         sunny = "sun" in self.building.weather_used
         location = Location(self.latitude, self.longitude, sunny)
-        outside = Surroundings(self.weather, self.price, self.schedule, self.timezone, location)
+        outside = Surroundings(
+            self.weather, self.price, self.schedule, self.timezone, location, self.bill_share
+        )
         self._outside = outside
         wanted = [(each.start, each.hours) for each in self.contexts]
         self._stretches = outside.stretches(

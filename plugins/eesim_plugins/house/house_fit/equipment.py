@@ -19,6 +19,9 @@ _DESIGN_C = (-5.0, 38.0)
 _DESIGN_SUN_KW_PER_M2 = np.array([0.1, 0.25, 0.2, 0.25, 0.6])
 """By facing: means over a clear summer day's daylight."""
 _RESERVE = 1.25
+_USUAL_KW_PER_K = 0.25
+_LARGEST_KW_PER_K = 1.0
+"""Of one household's house."""
 _MOST_SE = 0.35
 """Of the logarithm of a fitted size. That of its prior is 0.7."""
 
@@ -53,12 +56,23 @@ def equipment_of(fit: HouseFit) -> dict[str, Setting]:
     return settings | dict(_lockouts(fit))
 
 
+def households(fit: HouseFit) -> int:
+    """How many share the bill. One person's comfort is not worth heating a school for."""
+    ua_kw_per_k = fit.estimate.house.network.ua_kw_per_k
+    return round(ua_kw_per_k / _USUAL_KW_PER_K) if ua_kw_per_k > _LARGEST_KW_PER_K else 1
+
+
 def scale_notes(fit: HouseFit) -> Iterator[str]:
     if machine := fit.machines.assumed:
         flag = FLAGS[machine]
         yield (
             f"The log has run times and no power, so {flag} is assumed to be {ASSUMED_KW:g}. Every "
             f"kW, kWh, area and bill is in proportion to it. Give --{flag.replace('_', '-')}."
+        )
+    if (count := households(fit)) > 1:
+        yield (
+            f"It loses as much heat as {count} usual houses, so the user is assumed to pay "
+            f"1/{count} of its bill. See world.bill_share."
         )
 
 

@@ -18,7 +18,7 @@ from eesim_plugins.house.extending import (
     toml_key,
     toml_value,
 )
-from eesim_plugins.house.house_fit.equipment import Setting, equipment_of
+from eesim_plugins.house.house_fit.equipment import Setting, equipment_of, households
 from eesim_plugins.house.house_fit.fit import CHECKED_H, HouseFit
 from eesim_plugins.house.house_fit.forecasts import House
 from eesim_plugins.house.house_fit.options import Known
@@ -42,6 +42,7 @@ def scenario_text(fit: HouseFit, source: str, base: Base, out: Path) -> str:
     lines = [*_heading(fit, source), *as_comments(notes_on(fit))]
     lines += ["", f"extends = {quoted(base.spelled)}", *_length(weather, base)]
     lines += ["", "[world]", *_equipment(equipment, known, base), *_place(known, weather, base)]
+    lines.append(f"bill_share = {_number(1 / households(fit))}  # assumed: what the user pays")
     lines += _building(fit)
     if weather:
         lines += _weather(weather, base, out)

@@ -92,7 +92,7 @@ class Steps:
 
         def integrals(at_h: np.ndarray, held: np.ndarray) -> np.ndarray:
             totals = np.append(0, np.cumsum(held * np.diff(at_h)))
-            return np.diff(np.interp(wanted_h, at_h, totals))
+            return np.asarray(np.diff(np.interp(wanted_h, at_h, totals)))
 
         covered_h = integrals(read_h, np.diff(read_h) <= longest_h)
         means = integrals(edges_h, between) / self.step_h

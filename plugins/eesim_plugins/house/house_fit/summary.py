@@ -20,7 +20,6 @@ QUANTITIES: dict[str, tuple[Callable[[House], float], str]] = {
     "rise_1_h_k_per_kw": (partial(effect_k_per_kw, hours=1), "what a kW does in an hour"),
     "rise_6_h_k_per_kw": (partial(effect_k_per_kw, hours=6), "and in six"),
 }
-_HOUSE_KW_PER_K = (0.08, 0.8)
 _UNSEEN_K = 10.0
 
 
@@ -85,12 +84,6 @@ def as_text(data: dict[str, Any]) -> str:
 
 
 def _limits(fit: HouseFit) -> Iterator[str]:
-    ua_kw_per_k = fit.estimate.house.network.ua_kw_per_k
-    if not _HOUSE_KW_PER_K[0] <= ua_kw_per_k <= _HOUSE_KW_PER_K[1]:
-        yield (
-            f"It loses {ua_kw_per_k:.2g} kW/K, and a house about 0.25. The scenario still sets its "
-            "whole bill against one person's comfort. See user.utility.discomfort_per_h."
-        )
     low_c = np.nanmin(fit.history.outdoor_c)
     high_c = np.nanmax(fit.history.outdoor_c)
     seen = f"The log's weather ran from {low_c:.0f} to {high_c:.0f} C"

@@ -38,6 +38,7 @@ class Surroundings:
         schedule: eesim.Schedule | None,
         timezone: str | float | None,
         location: Location = _UNSTATED,
+        bill_share: float = 1.0,
     ) -> None:
         self._weather_source = weather
         self._location = location
@@ -48,10 +49,11 @@ class Surroundings:
         check_weather("weather", temperatures, self.weather, self.clock)
         self.occupancy = Occupancy(schedule, self.clock)
         self._sources = {"weather": self.weather}
-        self.tariff: Tariff = ByTheClock(price, self.clock)
+        self.tariff: Tariff = ByTheClock(price, self.clock, bill_share)
         if prices is not None and isinstance(price, eesim.RecordedPrice):
             check_prices(prices, self.clock)
-            self._sources["price"] = self.clock.adopt(prices)
+            paid = replace(prices, values=bill_share * prices.values)
+            self._sources["price"] = self.clock.adopt(paid)
             self.tariff = FromRecord(self._sources["price"], price.known_ahead_h, self.clock)
 
     @cached_property

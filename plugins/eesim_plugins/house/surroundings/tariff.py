@@ -15,9 +15,11 @@ _DAYS_AVERAGED = 7
 class ByTheClock:
     price: eesim.Price
     clock: Clock
+    share: float = 1.0
 
     def at(self, times: np.ndarray) -> np.ndarray:
-        return eesim.checked(self.price, self.price(self.clock.local(times)), times.shape, "prices")
+        prices = self.price(self.clock.local(times))
+        return np.asarray(self.share * eesim.checked(self.price, prices, times.shape, "prices"))
 
     def known_at(self, time: np.datetime64) -> float:
         return float(self.at(np.array([time]))[0])
@@ -26,7 +28,8 @@ class ByTheClock:
         """As of the first time, at each of the others."""
         local = self.clock.local(times)
         prices = self.price.foreseen(local[0], local[1:])
-        return eesim.checked(self.price, prices, (len(local) - 1,), "foreseen prices")
+        prices = eesim.checked(self.price, prices, (len(local) - 1,), "foreseen prices")
+        return np.asarray(self.share * prices)
 
 
 @dataclass(frozen=True, eq=False)

@@ -83,7 +83,7 @@ def test_the_written_building_does_what_the_fitted_one_forecasts(plain, write):
     written(plain)
     weather = {"kind": "file", "path": "weather.csv"}
     overrides = {"world.weather": weather, "world.timezone": False, "hours": 96, "step_minutes": 30}
-    overrides |= {"world.start": "2023-01-13T00:00", "replications": 1}
+    overrides |= {"world.start": "2023-01-13T00:00", "replications": 1, "world.control": "rates"}
     steps = eesim.run(
         "house.toml", agents=["thermostat"], overrides=overrides, jobs=1, out="o"
     ).steps()
@@ -139,6 +139,28 @@ def test_the_command_fits_an_untidy_log_with_weather_from_a_file(cli):
     assert tables["world"]["weather"] == {"kind": "file", "path": "../weather.csv"}
     assert (tables["hours"], tables["world"]["capacity_kw"]) == (334, 9)
     assert eesim.start("fits/house.toml", "thermostat").play().action_cost > 0
+
+
+def test_the_user_of_a_large_building_pays_one_households_share(plain):
+    log = simulated_log(minutes=60)
+    large = written(fitted(log.assign(heat_kw=10 * log.heat_kw)), out="large.toml")
+    assert large.setting("world.bill_share") == 0.1
+    assert written(plain, "large.toml").setting("world.bill_share") == 1
+
+
+@pytest.mark.parametrize("price", ["flat", {"kind": "file", "path": "prices.csv"}])
+def test_a_share_of_the_bill_is_a_share_of_each_price(price):
+    times = pd.date_range("2018-01-01", periods=48, freq="h")
+    saved(pd.DataFrame({"time": times, "price_per_kwh": 0.2}), "prices.csv")
+    overrides = {"hours": 3, "world.price": price, "world.start": "2018-01-01T06:00"}
+    whole, part = (
+        eesim.start("household", "thermostat", overrides=overrides | {"world.bill_share": share})
+        .play()
+        .action_cost
+        for share in (1, 0.25)
+    )
+    assert part == pytest.approx(whole / 4)
+    assert part > 0
 
 
 def never(*_):
