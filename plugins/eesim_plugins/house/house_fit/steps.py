@@ -11,7 +11,7 @@ from eesim_plugins.house.logs.log import Log, Stage, Timing
 HOUR = np.timedelta64(3_600_000, "ms")
 
 _STEP_MINUTES = (5, 10, 15, 20, 30, 60)
-_MOST_STEPS = 40_000
+_MOST_STEPS = 110_000
 """A longer log gets longer steps, up to an hour."""
 _HELD_H = 0.5
 """The equipment is taken to go on as it was for this long, or through one missing row."""

@@ -60,16 +60,9 @@ def _read(path: Path, options: LogFile) -> Log:
     table = _timed_rows(sheet.table, stamped, columns)
     notes = [_sources(table, columns)]
     times = read_times(replace(sheet, table=table), stamped, form, options, notes)
-
-    def cells(column: int | None) -> Cells | None:
-        return None if column is None else Cells(table, column)
-
-    indoors = Cells(table, columns.indoor)
-    if indoors.given().sum() < 2:
-        raise indoors.error("It has fewer than two readings.")
-    indoor_c, outdoor_c = read_temperatures(indoors, cells(columns.outdoor), options.unit, notes)
+    indoor_c, outdoor_c = read_temperatures(table, columns, options.unit, notes)
     _check_times(table, times, indoor_c)
-    sun = read_sun(cells(columns.sun))
+    sun = None if columns.sun is None else read_sun(Cells(table, columns.sun))
     known = times.times[~np.isnat(times.times)]
     filled_times = np.where(np.isnat(times.times), known[0], times.times)
     metered, use = read_use(table, columns.stages, options.heat_unit, filled_times, notes)
@@ -155,7 +148,8 @@ def _refuse_several_runs(table: Table) -> None:
 def _timed_rows(table: Table, stamped: list[int], columns: Columns) -> Table:
     timed = np.all([Cells(table, column).given() for column in stamped], axis=0)
     if (untimed := ~timed & Cells(table, columns.indoor).given()).any():
-        raise table.error("It has a reading and no time.", None, int(untimed.argmax()))
+        problem = "It has a reading and no time. If it is a row of units, put them in the header."
+        raise table.error(problem, None, int(untimed.argmax()))
     if timed.sum() < 2:
         raise table.error("It has fewer than two rows of readings.")
     return table.only(np.flatnonzero(timed).tolist())

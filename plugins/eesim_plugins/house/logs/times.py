@@ -69,7 +69,7 @@ def read_times(
     stated = stamps.offsets is not None or re.search("(?i)utc|gmt", titles)
     if not dated or not (stated or options.timezone):
         if dated and (sign := sign_of_daylight_saving(stamps, table)):
-            notes.append(f"{sign}, which is taken as a gap. With --timezone it would not be.")
+            notes.append(f"{sign}, as for daylight saving. Give --timezone to undo that.")
         return Times(stamps.times, None, dated)
     # A zone beside times in UTC is the building's, and not theirs.
     given = None if stated else options.timezone

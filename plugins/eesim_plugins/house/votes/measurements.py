@@ -25,7 +25,7 @@ def read_indoors(cells: Cells, given: str | None, notes: list[str]) -> tuple[np.
         raise cells.error(f"Its unit is {stated}, but --unit says {given}. Correct one of them.")
     unit = stated or given
     if unit is None:
-        median = np.median(values[cells.codes])
+        median = np.nanmedian(values[cells.codes])
         if _SURELY_CELSIUS < median <= INDOORS_C[1]:
             raise cells.error(
                 f"It gives no unit, and its median is {median:g}. Give --unit C or F."

@@ -146,6 +146,14 @@ def test_quick_rows_are_averaged_and_a_long_gap_is_not_filled():
     assert means == pytest.approx([2, 7, *[np.nan] * 10, 62], nan_ok=True)
 
 
+def test_a_rare_impossible_reading_is_a_gap_and_an_empty_cell_does_not_hide_the_unit():
+    rows = pd.DataFrame({"time_s": 300 * np.arange(200), "indoor": 20.0, "heat_kw": 0.5})
+    rows.loc[[3, 7], "indoor"] = -127, np.nan
+    log = read(rows.to_csv(index=False))
+    assert np.flatnonzero(log.indoor_c != 20).tolist() == [3, 7]
+    assert np.isnan(log.indoor_c[3])
+
+
 def counts(title, values):
     return "\n".join(
         [f"time_s,indoor_c,{title}", *(f"{300 * i},20,{v}" for i, v in enumerate(values))]
