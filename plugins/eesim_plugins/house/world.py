@@ -23,7 +23,6 @@ from eesim_plugins.house.dynamics.models import Known, Learned
 from eesim_plugins.house.planning.buckets import Planning
 from eesim_plugins.house.planning.forecasts import Forecaster
 from eesim_plugins.house.planning.planner import Induction
-from eesim_plugins.house.real_readings import RealReadings
 from eesim_plugins.house.scoring import IDEAL_K, LoggedStep, Scorer
 from eesim_plugins.house.surroundings import climate
 from eesim_plugins.house.surroundings.contexts import CalendarContext, InMonths, Start
@@ -42,7 +41,7 @@ _LONGEST_SCHEDULED_STEP_H = 1.5
 
 
 class House(eesim.World):
-    """A house that is heated or cooled at five rates."""
+    """A house that is heated or cooled, at five rates or to setpoints."""
 
     user_defaults: ClassVar[Mapping[str, object]] = {
         "utility": "bell",
@@ -128,8 +127,6 @@ class House(eesim.World):
         for name in self.building.further_features:
             features += (description.FURTHER_FEATURES[name],)
             step_columns += (description.FURTHER_COLUMNS[name],)
-        usual = "setpoints" if isinstance(self.building, Rc) else "rates"
-        preferred = (self.control or usual) == "setpoints"
         return eesim.WorldInfo(
             timing,
             features,
@@ -140,9 +137,7 @@ class House(eesim.World):
             display=description.DISPLAY,
             timezone=self.timezone,
             lookahead_shape=self.planning.least_shape(),
-            setpoints=("preferred" if preferred else "allowed")
-            if self.building.takes_rates
-            else "only",
+            setpoints=self._use_of_setpoints(),
         )
 
     def offers(self) -> tuple[str, ...]:
@@ -222,9 +217,8 @@ class House(eesim.World):
             )
         dynamics.start(self._rated.misjudged(self.model_error))
         self._metered = dynamics.follows_steps()
-        model = HouseModel(dynamics, planner or Induction(), self._forecaster)
-        model._real = RealReadings(self._forecaster, self.building.further_features)
-        return model
+        further = self.building.further_features
+        return HouseModel(dynamics, planner or Induction(), self._forecaster, further)
 
     def notes(self) -> Iterator[str]:
         yield from self._outside.notes()
@@ -257,13 +251,14 @@ class House(eesim.World):
             f"{cold + hot} of the weather's {len(values)} hours ({cold} too cold, {hot} too hot)"
         )
 
+    def try_out(self) -> Iterable[str]:
+        return self.building.try_out(self._site())
+
     def processes(self, timeline: eesim.Timeline) -> Iterable[eesim.Process]:
         self._timeline = timeline
-        dark = self.building.weather_used == ("humidity",)
-        weather = partial(run_weather, self._stretches, self._outside, dark)
-        before = partial(weather_before, self._stretches[0], self._outside, dark)
-        self.building.start(Site(self._rated, self.indoor_c, self._timing, weather, before))
-        self._interior = Interior(self.building, self.indoor_c, self._feed, timeline)
+        reached_c = self.building.start(self._site())
+        indoor_c = self.indoor_c if reached_c is None else reached_c
+        self._interior = Interior(self.building, indoor_c, self._feed, timeline)
         return self._feed.publish(timeline), self._interior.evolve(self._timing)
 
     def state(self) -> eesim.States:
@@ -343,6 +338,18 @@ class House(eesim.World):
             "peak_kw": self._scorer.peak_kw,
             "hours_off_grid": self._scorer.hours_off_grid,
         }
+
+    def _site(self) -> Site:
+        dark = self.building.weather_used == ("humidity",)
+        weather = partial(run_weather, self._stretches, self._outside, dark)
+        before = partial(weather_before, self._stretches[0], self._outside, dark)
+        return Site(self._rated, self.indoor_c, self._timing, weather, before)
+
+    def _use_of_setpoints(self) -> Literal["allowed", "preferred", "only"]:
+        if not self.building.takes_rates:
+            return "only"
+        usual = "setpoints" if isinstance(self.building, Rc) else "rates"
+        return "preferred" if (self.control or usual) == "setpoints" else "allowed"
 
     def _rate(self) -> ThermalMass:
         names = [field.name for field in fields(ThermalMass) if field.name != "network"]
