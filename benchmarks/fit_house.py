@@ -1,7 +1,7 @@
 """Whether `eesim fit house` recovers known buildings, and what a year's log costs.
 
 python benchmarks/fit_house.py recovery   # about 3 minutes
-python benchmarks/fit_house.py year       # about a minute
+python benchmarks/fit_house.py year       # about 20 s
 """
 
 import sys
@@ -91,7 +91,9 @@ def recovery(folder):
             found = summary.as_data(fit)["estimates"]
             rows += [{"name": key, "truth": value, **found[key]} for key, value in truth.items()]
         print(f"{name}: {TRIALS - len(rows) // len(truth)} of {TRIALS} refused")
-        table = pd.DataFrame(rows, columns=["name", "truth", "value", "se"])
+        if not rows:
+            continue
+        table = pd.DataFrame(rows)
         error = table.value / table.truth - 1
         table = table.assign(error=error, size=error.abs())
         table["covered"] = (table.value - table.truth).abs() < 2 * table.se
