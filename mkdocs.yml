@@ -22,6 +22,10 @@ nav:
       - files.md
       - vote-files.md
       - fit-people.md
+      - buildings.md
+      - fit-house.md
+      - learned-dynamics.md
+      - energyplus.md
       - studies.md
       - plugins.md
       - house-parts.md

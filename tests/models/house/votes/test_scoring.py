@@ -144,8 +144,8 @@ def test_a_plugins_belief_is_scored_by_its_preview_or_else_as_sure(score):
     parrot, sure = rows[:8], rows[8:]
     repeated = np.array(REPLIES)[parrot[CHANCES].to_numpy().argmax(axis=1)]
     assert list(repeated) == ["no change", *votes.vote[:-1]]
-    careful = norm.sf(0.958, -0.03 * 8 * (votes.indoor_c - 22), 0.675)
-    assert list(sure.p_warmer) == pytest.approx(list((1 - 0.0126) * careful + 0.0126 / 3))
+    careful = norm.sf(0.958, -0.03 * 8 * (votes.indoor_c - 22), 0.681)
+    assert list(sure.p_warmer) == pytest.approx(list((1 - 0.0118) * careful + 0.0118 / 3))
 
 
 def test_a_fold_is_predicted_without_its_own_votes(score):
