@@ -46,7 +46,14 @@ class HouseModel(eesim.WorldModel):
 
     def lookahead(self, observation: eesim.Observation) -> eesim.Lookahead:
         stretch, price, _ = observation.readings
-        forecasts = Forecasts(self._forecaster, stretch, observation.step, observation.state, price)
+        forecasts = Forecasts(
+            self._forecaster,
+            self._forecaster.stages,
+            stretch,
+            observation.step,
+            observation.state,
+            price,
+        )
         lookahead = self._planner.lookahead(forecasts)
         if not isinstance(lookahead, eesim.Lookahead):
             raise eesim.PluginError(f"The {eesim.label(self._planner)} must give a Lookahead.")
@@ -116,7 +123,7 @@ class HouseModel(eesim.WorldModel):
 
     def _show_dynamics(self, now: eesim.Observation) -> None:
         self.dynamics.observe(
-            now.state, self._forecaster.sun_in_step(now.readings.stretch, now.step, 1)[0]
+            now.state, self._forecaster.steps.sun(now.readings.stretch, now.step, 1)[0]
         )
 
     def _learn(

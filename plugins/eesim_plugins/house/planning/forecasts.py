@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
@@ -44,22 +44,17 @@ class Forecaster:
         self.tariff = outside.tariff
         self.occupancy = outside.occupancy
         self.clock = outside.clock
-        self._place = outside.place
+        self.place = outside.place
         self.timing = world.timing
         self.by_setpoints = world.prefers_setpoints
-        step_h = world.timing.step_h
-        self.steps_in_stage = max(1, round(planning.stage_minutes / 60 / step_h))
-        self.stages = eesim.Timing(world.timing.hours, self.steps_in_stage * step_h)
-        self.discount = float(world.discount_per_h**self.stages.step_h)
-        self.horizon_steps = self.stages.steps_in(planning.horizon_h)
+        self.discount_per_h = world.discount_per_h
+        self.horizon_h = planning.horizon_h
         self.replan_h = min(planning.replan_h, planning.horizon_h / _KEPT_PER_HORIZON)
         self._forecast = forecast
         self._climate = climate
-        stride = self.steps_in_stage
-        self.times = ByStep(self._times, _TIMES.itemsize // 8, stride)
-        self.weather = ByStep(self._weather, len(outdoor_c) ** 2, stride)
-        self.sun = ByStep(partial(self._sun, self.stages.step_h), len(FACINGS), stride)
-        self.sun_in_step = ByStep(partial(self._sun, step_h), len(FACINGS), 1)
+        self.steps = Stages(self, 1)
+        stride = round(planning.stage_minutes / 60 / world.timing.step_h)
+        self.stages = Stages(self, stride) if stride > 1 else self.steps
 
     @cached_property
     def forecast(self) -> eesim.Forecast:
@@ -67,35 +62,49 @@ class Forecaster:
         del self._climate  # it would be most of an agent's pickle
         return self._forecast
 
+
+class Stages:
+    """What is foreseen for stages that each last `stride` of the run's steps."""
+
+    def __init__(self, source: Forecaster, stride: int) -> None:
+        self.stride = stride
+        self.timing = eesim.Timing(source.timing.hours, stride * source.timing.step_h)
+        self.discount = float(source.discount_per_h**self.timing.step_h)
+        self.horizon_steps = self.timing.steps_in(source.horizon_h)
+        self.times = ByStep(self._times, _TIMES.itemsize // 8, stride)
+        self.weather = ByStep(self._weather, len(source.outdoor_c) ** 2, stride)
+        self.sun = ByStep(self._sun, len(FACINGS), stride)
+        self._source = source
+
     def outdoor_next(self, times: np.ndarray, outdoor_c: np.ndarray) -> np.ndarray:
         """The chance of each outdoor bucket a stage later."""
         from eesim_plugins.house.planning.spreading import spread
 
-        forecast = self.forecast
+        forecast = self._source.forecast
         shape = np.broadcast(times, outdoor_c).shape
-        mean, sd = forecast(times, outdoor_c, self.stages.step_h)
+        mean, sd = forecast(times, outdoor_c, self.timing.step_h)
         mean = eesim.checked(forecast, mean, shape, "a mean")
         sd = eesim.checked(forecast, sd, shape, "a standard deviation", negative=False)
-        return spread(mean.ravel(), sd.ravel(), self.outdoor_c).reshape(*shape, -1)
+        return spread(mean.ravel(), sd.ravel(), self._source.outdoor_c).reshape(*shape, -1)
 
     def _times(self, stretch: Stretch, steps: np.ndarray) -> np.ndarray:
         times = np.empty(len(steps), _TIMES)
-        times["time_h"] = steps * self.timing.step_h
+        times["time_h"] = steps * self._source.timing.step_h
         times["steady"] = stretch.clock(times["time_h"])
-        for name, values in eesim.calendar(self.clock.local(times["steady"])).items():
+        for name, values in eesim.calendar(self._source.clock.local(times["steady"])).items():
             times[name] = values
         return times
 
-    def _sun(self, hours: float, stretch: Stretch, steps: np.ndarray) -> np.ndarray:
-        """The mean over so many hours from the start of each step."""
-        count = min(math.ceil(hours), _MOST_SUN_SAMPLES)
-        times_h = self.timing.step_h * steps[:, None] + hours * (np.arange(count) + 0.5) / count
-        light = Sunlight.usual(self._place.towards_sun(stretch.clock(times_h.ravel())))
+    def _sun(self, stretch: Stretch, steps: np.ndarray) -> np.ndarray:
+        count = min(math.ceil(self.timing.step_h), _MOST_SUN_SAMPLES)
+        within = steps[:, None] + self.stride * (np.arange(count) + 0.5) / count
+        times = stretch.clock(within.ravel() * self._source.timing.step_h)
+        light = Sunlight.usual(self._source.place.towards_sun(times))
         return np.asarray(light.on_facings().T.reshape(-1, count, len(FACINGS)).mean(axis=1))
 
     def _weather(self, stretch: Stretch, steps: np.ndarray) -> np.ndarray:
-        times = stretch.clock(steps * self.timing.step_h)
-        return self.outdoor_next(times[:, None], self.outdoor_c)
+        times = stretch.clock(steps * self._source.timing.step_h)
+        return self.outdoor_next(times[:, None], self._source.outdoor_c)
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,6 +115,7 @@ class Forecasts:
     """
 
     _source: Forecaster
+    _stages: Stages
     _stretch: Stretch
     _step: int
     now: eesim.States
@@ -114,12 +124,19 @@ class Forecasts:
 
     @property
     def timing(self) -> eesim.Timing:
-        return self._source.stages
+        return self._stages.timing
 
     @property
-    def run_step_h(self) -> float:
-        """How soon the agent acts again."""
-        return self._source.timing.step_h
+    def stride(self) -> int:
+        """How many of the run's steps each of these has."""
+        return self._stages.stride
+
+    def by_step(self) -> "Forecasts":
+        """The same, for the run's own steps."""
+        source = self._source
+        return Forecasts(
+            source, source.steps, self._stretch, self._step, self.now, self.price_per_kwh
+        )
 
     @property
     def replan_h(self) -> float:
@@ -134,7 +151,7 @@ class Forecasts:
     @property
     def steady_ms(self) -> int:
         """Now, in milliseconds since 1970, on a clock with no daylight saving."""
-        return self._stretch.clock_ms(self._step * self.run_step_h)
+        return self._stretch.clock_ms(self._step * self._source.timing.step_h)
 
     @property
     def shares(self) -> tuple[float, ...]:
@@ -144,12 +161,12 @@ class Forecasts:
     @property
     def discount(self) -> float:
         """For one step."""
-        return self._source.discount
+        return self._stages.discount
 
     @property
     def horizon_steps(self) -> int:
         """As `world.planning` sets it."""
-        return self._source.horizon_steps
+        return self._stages.horizon_steps
 
     @property
     def outdoor_c(self) -> np.ndarray:
@@ -165,17 +182,17 @@ class Forecasts:
     def outdoor_first(self) -> np.ndarray:
         """The chance of each outdoor bucket at the next step."""
         outdoor_c = np.array([self.now.number("outdoor_c")])
-        return np.asarray(self._source.outdoor_next(self._steady(0), outdoor_c)[0])
+        return np.asarray(self._stages.outdoor_next(self._steady(0), outdoor_c)[0])
 
     def outdoor_moves(self, steps: int, first: int = 1) -> np.ndarray:
         """(steps - first, outdoor, outdoor): the chances of each move from a step to the next."""
-        stride = self._source.steps_in_stage
+        stride = self.stride
         nearest = (self._step + stride // 2) // stride  # so that a stage's steps share these
-        return self._source.weather(self._stretch, stride * (nearest + first), steps - first)
+        return self._stages.weather(self._stretch, stride * (nearest + first), steps - first)
 
     def times(self, steps: int) -> np.ndarray:
         """When each starts, as a record array with `time_h`, `hour`, `day` and `weekday`."""
-        return self._source.times(self._stretch, self._step + self._source.steps_in_stage, steps)
+        return self._stages.times(self._stretch, self._step + self.stride, steps)
 
     def prices(self, steps: int) -> np.ndarray:
         """The expected money per kWh at the start of each."""
@@ -187,11 +204,11 @@ class Forecasts:
 
     def sun(self, steps: int) -> np.ndarray:
         """(steps, facings): the usual W/m2 in each, starting with the step that begins now."""
-        return self._source.sun(self._stretch, self._step, steps)
+        return self._stages.sun(self._stretch, self._step, steps)
 
     def _steady(self, steps: int) -> np.ndarray:
         """Now, and at each step."""
-        return self._source.times(self._stretch, self._step, steps + 1)["steady"]
+        return self._stages.times(self._stretch, self._step, steps + 1)["steady"]
 
 
 class ByStep:

@@ -7,7 +7,8 @@ import numpy as np
 from eesim_plugins.house.planning.forecasts import Forecasts
 from eesim_plugins.house.planning.transitions import Transitions
 
-_ROUNDING = 1e-9
+_ROUNDING_H = 1e-9
+_DOING = ("home", "awake")
 _SAME_CALENDAR_MS = 1000
 
 
@@ -16,40 +17,38 @@ class KeptPlan:
     """It has a value for every state, so no surprise in the weather or the house outdates it."""
 
     values: np.ndarray
-    """(stages, outdoor, indoor), at the end of each of the first stages."""
+    """(steps, outdoor, indoor), at the end of each of the first steps."""
     moves: np.ndarray
-    """(stages, outdoor, outdoor): the weather's, through each."""
+    """(steps, outdoor, outdoor): the weather's, through each."""
     prices: list[float]
     """As foreseen, at the start of each."""
     made_from: Forecasts
     transitions: Transitions
+    """They are made anew whenever the dynamics change."""
 
-    def holds(self, forecasts: Forecasts, transitions: Transitions) -> bool:
-        """Until it is old, or the dynamics, calendar, price or whereabouts are not as foreseen."""
-        made = self.made_from
-        if forecasts is made:
-            return True
-        age_h = self._age_h(forecasts)
-        if transitions is not self.transitions or not 0 <= age_h < made.replan_h - _ROUNDING:
-            return False
-        stage = int(age_h / made.timing.step_h + _ROUNDING)
-        if stage >= len(self.prices) or forecasts.price_per_kwh != self.prices[stage]:
-            return False
-        if abs(forecasts.steady_ms - made.steady_ms - 3_600_000 * age_h) > _SAME_CALENDAR_MS:
-            return False
-        names = ("home", "awake")
-        return "home" not in made.now or forecasts.now.row(names) == made.now.row(names)
-
-    def ahead(self, forecasts: Forecasts, lag: float) -> np.ndarray:
-        """By indoor bucket: the value of being there a stage from now, less `lag` of a stage."""
-        if forecasts is self.made_from:
-            return np.asarray(forecasts.discount * (forecasts.outdoor_first @ self.values[0]))
+    def ahead(self, forecasts: Forecasts) -> np.ndarray | None:
+        """The value of ending this step in each indoor bucket. None if the plan no longer holds."""
         from eesim_plugins.house.planning.spreading import values_ahead
 
-        stage = self._age_h(forecasts) / forecasts.timing.step_h - lag
+        made = self.made_from
+        if forecasts.now is made.now:
+            return np.asarray(forecasts.discount * (made.outdoor_first @ self.values[0]))
+        age_h = forecasts.now.number("time_h") - made.now.number("time_h")
+        step = round(age_h / made.timing.step_h)
+        if not 0 <= step < len(self.values) or age_h > made.replan_h - _ROUNDING_H:
+            return None
+        if not self._is_as_foreseen(forecasts, step, age_h):
+            return None
         outdoor_c = forecasts.now.number("outdoor_c")
-        grid_c = forecasts.outdoor_c
-        return values_ahead(self.values, self.moves, stage, outdoor_c, grid_c, forecasts.discount)
+        values = values_ahead(self.values[step], self.moves[step], outdoor_c, made.outdoor_c)
+        return np.asarray(forecasts.discount * values)
 
-    def _age_h(self, forecasts: Forecasts) -> float:
-        return forecasts.now.number("time_h") - self.made_from.now.number("time_h")
+    def _is_as_foreseen(self, forecasts: Forecasts, step: int, age_h: float) -> bool:
+        """The price, the calendar, and what the person is doing."""
+        made = self.made_from
+        jump_ms = forecasts.steady_ms - made.steady_ms - 3_600_000 * age_h
+        return (
+            forecasts.price_per_kwh == self.prices[step]
+            and abs(jump_ms) < _SAME_CALENDAR_MS
+            and ("home" not in made.now or forecasts.now.row(_DOING) == made.now.row(_DOING))
+        )

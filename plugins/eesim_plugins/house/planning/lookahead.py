@@ -1,9 +1,8 @@
 """Perrault and Boutilier's MDP on temperature buckets, solved by backward induction."""
 
-import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -14,13 +13,14 @@ from eesim_plugins.house.planning.buckets import read_at, split
 from eesim_plugins.house.planning.forecasts import Forecasts
 from eesim_plugins.house.planning.kept import KeptPlan
 from eesim_plugins.house.planning.transitions import Transitions
-from eesim_plugins.house.thermostat import on_the_dial, thermostat_action
+from eesim_plugins.house.thermostat import on_the_dial
 
 _MOMENTS = 24
 _QUANTILES = (0.5 + (5**0.5 - 1) / 2 * np.arange(_MOMENTS)) % 1
 _NO_PLAN = np.empty((0, 0, 0), np.int64)
 _NO_VALUES = np.empty((0, 0, 0))
 _NAMES = tuple(ACTIONS)
+_MOST_STEPS_KEPT = 360
 
 
 class Problem(NamedTuple):
@@ -32,6 +32,8 @@ class Problem(NamedTuple):
     """For how long each stage's reward counts."""
     shift_k: np.ndarray | None = None
     """By stage, from 0 at the first: how much warmer the air is than its bucket."""
+    course: np.ndarray | None = None
+    """(2, stages + 1, nodes), from now: the nominal temperatures, and what a degree is worth."""
 
 
 @dataclass(eq=False)
@@ -132,35 +134,41 @@ class HouseLookahead(eesim.Lookahead):
         return float(self._solve_one(problem, later, FOLLOW_PLAN)[plan.first])
 
     def keep_plan(self, rewards: np.ndarray) -> KeptPlan | None:
+        """The hours for which it may be kept are solved step by step, and the rest by stage."""
         forecasts = self._forecasts
-        if not forecasts.replan_h and not forecasts.by_setpoints:
+        stride = forecasts.stride
+        if stride == 1 and not forecasts.replan_h and not forecasts.by_setpoints:
             return None
+        count = forecasts.timing.steps_in(forecasts.replan_h)
+        count = min(count, self.stages, max(1, _MOST_STEPS_KEPT // stride))
         problem = self._one_table(rewards)
-        count = min(math.ceil(forecasts.replan_h / forecasts.timing.step_h) + 1, self.stages)
-        values = np.empty((count, *self.states.shape[1:]))
-        self._solve_one(problem, kept=values)
-        if problem.shift_k is not None:
-            values = read_at(values, forecasts.indoor_c, -problem.shift_k[:count])
-        prices = [forecasts.price_per_kwh, *self._weather_and_prices[1][: count - 1].tolist()]
-        moves = forecasts.outdoor_moves(count, first=0)
-        return KeptPlan(values, moves, prices, forecasts, self._transitions)
+        values = self._first_values(problem, count)
+        near = self
+        if stride > 1:
+            near = self._by_step(count * stride)
+            nearest = np.rint(np.arange(1, near.stages + 1) / stride).astype(int).clip(1) - 1
+            tables = _floats(rewards, self.states.shape)[nearest]
+            tables[-1] = values[-1]
+            hours = np.append(near._hours[:-1], 1.0)
+            values = near._first_values(self._leading_in(problem, near, tables, hours), near.stages)
+        prices = [forecasts.price_per_kwh, *near._weather_and_prices[1].tolist()]
+        moves = near._forecasts.outdoor_moves(len(values), first=0)
+        return KeptPlan(values, moves, prices, near._forecasts, self._transitions)
 
     def follow(self, kept: KeptPlan) -> str | eesim.Setpoints | None:
         from eesim_plugins.house.planning.setpoints import best_range
 
-        forecasts = self._forecasts
-        if not kept.holds(forecasts, self._transitions):
+        near = self if self._forecasts.stride == 1 else self._by_step(1)
+        forecasts = near._forecasts
+        values = kept.ahead(forecasts) if kept.transitions is self._transitions else None
+        if values is None:
             return None
-        after_c, costs = self._effects
-        part = forecasts.run_step_h / forecasts.timing.step_h
-        values = kept.ahead(forecasts, lag=1 - part)
-        if part == 1 and not forecasts.by_setpoints:
+        after_c, costs = near._effects
+        if not forecasts.by_setpoints:
             return _NAMES[eesim.best_action(np.interp(after_c, forecasts.indoor_c, values) - costs)]
-        range_c = best_range(forecasts.indoor_c, values, after_c[BY_HEAT], costs[BY_HEAT])
-        if forecasts.by_setpoints:
-            return on_the_dial(*range_c)
-        dynamics = self._transitions.dynamics
-        return thermostat_action(dynamics, forecasts.now, forecasts.run_step_h, range_c)
+        return on_the_dial(
+            *best_range(forecasts.indoor_c, values, after_c[BY_HEAT], costs[BY_HEAT])
+        )
 
     def sample_next(self, action: int, rng: np.random.Generator) -> eesim.States:
         outdoor, lower, share, _ = self._first_move
@@ -206,8 +214,32 @@ class HouseLookahead(eesim.Lookahead):
     def _occupancy(self) -> np.ndarray:
         return self._forecasts.occupancy(self.stages)
 
+    @property
+    def _hours(self) -> np.ndarray:
+        """For how long each stage's reward is expected to be enjoyed."""
+        return np.asarray(self._forecasts.timing.step_h * self._occupancy[0])
+
     def _posed(self, tables: np.ndarray, blend: np.ndarray | None) -> Problem:
-        return Problem(tables, blend, self._forecasts.timing.step_h * self._occupancy[0])
+        return Problem(tables, blend, self._hours)
+
+    def _by_step(self, steps: int) -> Self:
+        forecasts = self._forecasts.by_step()
+        transitions = self._transitions.by_step(forecasts)
+        return replace(self, _transitions=transitions, _forecasts=forecasts, stages=steps)
+
+    def _leading_in(
+        self, problem: Problem, near: Self, tables: np.ndarray, hours: np.ndarray
+    ) -> Problem:
+        """For the first steps of a problem, whose last table has the values of its stage there."""
+        return Problem(tables, None, hours)
+
+    def _first_values(self, problem: Problem, count: int) -> np.ndarray:
+        """(count, outdoor, indoor): of being in each state at the first stages."""
+        values = np.empty((count, *problem.tables.shape[1:]))
+        self._solve_one(problem, kept=values)
+        if problem.shift_k is None:
+            return values
+        return read_at(values, self._forecasts.indoor_c, -problem.shift_k[:count])
 
     def _one_table(self, rewards: np.ndarray) -> Problem:
         return self._posed(_floats(rewards, self.states.shape), None)

@@ -7,7 +7,8 @@ only shift each stage's temperatures, and the credit is a slope on each stage's 
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from itertools import accumulate
+from typing import Any, Self
 
 import numpy as np
 
@@ -29,9 +30,12 @@ _NOMINAL_STEP_H = 1.0
 class MassTransitions(Transitions):
     """From the buckets, the air moves as if the masses stayed in the grid's middle, with no sun."""
 
-    def __init__(self, dynamics: eesim.Dynamics, network: Network, forecasts: Forecasts) -> None:
+    def __init__(self, dynamics: eesim.Dynamics, forecasts: Forecasts) -> None:
         super().__init__(dynamics, forecasts)
+        network: Network = dynamics.estimate().network
         self.kept, self.per_kw = network.response(self._step_h)
+        self.to_masses = self.per_kw[1:, 0] / self.per_kw[0, 0]
+        """What they gain from the heat that leaves the air a degree warmer at a stage's end."""
         self.usual_c = float(np.median(self._indoor_c))
         self._network = network
         day = forecasts.timing.steps_in(24)
@@ -49,16 +53,6 @@ class MassTransitions(Transitions):
         return np.asarray((above_k - settled_k_per_kw @ self._mean_free_kw) / settled_k_per_kw[0])
 
 
-class _Linearised(NamedTuple):
-    """Each has an entry for every stage."""
-
-    shift_k: np.ndarray
-    """The air is this much warmer than the bucket that stands for it."""
-    credit_per_k: np.ndarray
-    air_c: np.ndarray
-    """On the nominal course, where the credit is nothing."""
-
-
 @dataclass(eq=False)
 class MassLookahead(HouseLookahead):
     """Its values hold to first order in how far a plan takes the masses from their course."""
@@ -68,39 +62,56 @@ class MassLookahead(HouseLookahead):
 
     def _posed(self, tables: np.ndarray, blend: np.ndarray | None) -> Problem:
         """A batch is linearised round its first blend, which in a preview is the present belief."""
-        indoor_c = self._forecasts.indoor_c
-        hours = self._forecasts.timing.step_h * self._occupancy[0]
         first = tables if blend is None else tables @ blend[:, 0]
-        shift_k, credit_per_k, air_c = self._linearise(first * hours[:, None, None])
-        columns = tables.reshape(*self.states.shape, -1)
+        expected = np.einsum("to,toi->ti", self._outdoor_chances(), first) * self._hours[:, None]
+        return self._linearised(tables, blend, self._hours, self._nominal(expected))
+
+    def _leading_in(
+        self, problem: Problem, near: Self, tables: np.ndarray, hours: np.ndarray
+    ) -> Problem:
+        assert problem.course is not None
+        course = _subdivided(problem.course, self._forecasts.stride, near.stages)
+        # The last table already credits the heat that a whole stage would have stored.
+        course[1, -1, 0] = -course[1, -1, 1:] @ self._transitions.to_masses
+        return near._linearised(tables, None, hours, course)
+
+    def _linearised(
+        self, tables: np.ndarray, blend: np.ndarray | None, hours: np.ndarray, course: np.ndarray
+    ) -> Problem:
+        indoor_c = self._forecasts.indoor_c
+        shift_k = self._shifts_k(course[0])
+        columns = tables.reshape(*tables.shape[:3], -1)
         read = read_at(columns, indoor_c, shift_k) * hours[:, None, None, None]
-        credit = (credit_per_k[:, None] * (indoor_c + (shift_k - air_c)[:, None]))[:, None]
+        off_course_k = indoor_c + (shift_k - course[0, 1:, 0])[:, None]
+        credit = (self._credits_per_k(course[1])[:, None] * off_course_k)[:, None, :, None]
         if blend is None:
-            return Problem(read[..., 0] + credit, None, np.ones(self.stages), shift_k)
-        credit = np.broadcast_to(credit, self.states.shape)[..., None]
-        credited = np.vstack([blend, np.ones(blend.shape[1])])
-        return Problem(np.concatenate([read, credit], -1), credited, np.ones(self.stages), shift_k)
+            read = (read + credit)[..., 0]
+        else:
+            read = np.concatenate([read, np.broadcast_to(credit, (*read.shape[:3], 1))], axis=-1)
+            blend = np.vstack([blend, np.ones(blend.shape[1])])
+        return Problem(read, blend, np.ones(self.stages), shift_k, course)
 
-    def _linearise(self, rewards: np.ndarray) -> _Linearised:
+    def _shifts_k(self, nodes_c: np.ndarray) -> np.ndarray:
         transitions = self._transitions
-        kept = transitions.kept
-        per_kw = transitions.per_kw[:, 0]
-        course_c, prices = self._nominal(np.einsum("to,toi->ti", self._outdoor_chances(), rewards))
-        by_masses_k = (course_c[:-1, 1:] - transitions.usual_c) @ kept[0, 1:]
-        pushes_k = by_masses_k + self._free_kw @ transitions.per_kw[0]
-        shift_k = np.zeros(self.stages)
-        for stage in range(1, self.stages):
-            shift_k[stage] = kept[0, 0] * shift_k[stage - 1] + pushes_k[stage]
-        # The heat of a step follows from the air at its two ends, and so does what the masses get.
-        from_end = per_kw[1:] / per_kw[0]
-        from_start = kept[1:, 0] - kept[0, 0] * from_end
-        credit_per_k = prices[1:, 1:] @ from_end
-        credit_per_k[:-1] += self._forecasts.discount * prices[2:, 1:] @ from_start
-        credit_per_k[-1] += prices[-1, 0]
-        return _Linearised(shift_k, credit_per_k, course_c[1:, 0])
+        kept = transitions.kept[0]
+        by_masses_k = (nodes_c[1:-1, 1:] - transitions.usual_c) @ kept[1:]
+        pushes_k = by_masses_k + self._free_kw[1:] @ transitions.per_kw[0]
+        lasting = kept.item(0)
+        shifts_k = accumulate(
+            pushes_k.tolist(), lambda k, push_k: lasting * k + push_k, initial=0.0
+        )
+        return np.array(list(shifts_k))
 
-    def _nominal(self, rewards: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """(stages + 1, nodes) each, from now: their temperatures, and what a degree is worth."""
+    def _credits_per_k(self, prices: np.ndarray) -> np.ndarray:
+        """The heat of a stage follows from the air at its two ends, as does the masses' gain."""
+        kept = self._transitions.kept
+        from_end = self._transitions.to_masses
+        from_start = kept[1:, 0] - kept[0, 0] * from_end
+        afterwards = self._forecasts.discount * prices[2:, 1:] @ from_start
+        return np.asarray(prices[1:, 1:] @ from_end + np.append(afterwards, prices[-1, 0]))
+
+    def _nominal(self, rewards: np.ndarray) -> np.ndarray:
+        """`Problem.course`, for the money (stages, indoor) of ending each stage at each bucket."""
         from eesim_plugins.house.planning.nominal import nominal_course
 
         forecasts = self._forecasts
@@ -140,13 +151,7 @@ class MassLookahead(HouseLookahead):
             forecasts.discount**together,
             len(starts) % day if len(starts) >= day else 0,
         )
-        before, rest = np.divmod(np.arange(self.stages + 1), together)
-        after = np.minimum(before + 1, len(starts))
-        both = np.stack([course @ shapes.T, prices @ to_modes])
-        course_c, by_node = both[:, before] + (rest / together)[:, None] * (
-            both[:, after] - both[:, before]
-        )
-        return course_c, by_node
+        return _subdivided(np.stack([course @ shapes.T, prices @ to_modes]), together, self.stages)
 
     @cached_property
     def _free_kw(self) -> np.ndarray:
@@ -165,3 +170,11 @@ class MassLookahead(HouseLookahead):
         prices = np.append(forecasts.price_per_kwh, forecasts.prices(self.stages - 1))
         costs = prices[:, None] * forecasts.timing.step_h * drawn_kw
         return np.append(now_c, chances @ forecasts.outdoor_c), heats_kw, costs
+
+
+def _subdivided(course: np.ndarray, parts: int, count: int) -> np.ndarray:
+    """Its first `count` steps, when each of its stages is cut into so many parts."""
+    before, rest = np.divmod(np.arange(count + 1), parts)
+    after = np.minimum(before + 1, course.shape[1] - 1)
+    change = course[:, after] - course[:, before]
+    return np.asarray(course[:, before] + (rest / parts)[:, None] * change)

@@ -28,5 +28,5 @@ class Induction(eesim.Planner):
             self._transitions = self._transitions or Transitions(self._dynamics, forecasts)
             return HouseLookahead(self._transitions, forecasts, stages)
         if not isinstance(self._transitions, MassTransitions):
-            self._transitions = MassTransitions(self._dynamics, estimate.network, forecasts)
+            self._transitions = MassTransitions(self._dynamics, forecasts)
         return MassLookahead(self._transitions, forecasts, stages, estimate)

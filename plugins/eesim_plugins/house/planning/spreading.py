@@ -94,26 +94,17 @@ def mean_and_sd(chances: np.ndarray, centres: np.ndarray) -> np.ndarray:
     return found
 
 
-@kernel(array(3), array(3), FLOAT, FLOAT, array(1), FLOAT)
+@kernel(array(2), array(2), FLOAT, array(1))
 def values_ahead(
-    values: np.ndarray,
-    moves: np.ndarray,
-    stage: float,
-    outdoor_c: float,
-    centres: np.ndarray,
-    discount: float,
+    values: np.ndarray, moves: np.ndarray, outdoor_c: float, centres: np.ndarray
 ) -> np.ndarray:
-    """(I,): the mean of `values` (T, O, I) after `moves` (T, O, O), between stages and buckets."""
-    stages, outdoors, indoors = values.shape
-    when = min(max(stage, 0.0), stages - 1.0)
+    """(I,): the mean of `values` (O, I) after `moves` (O, O), from between two buckets."""
+    outdoors, indoors = values.shape
     where = min(max((outdoor_c - centres[0]) / (centres[1] - centres[0]), 0.0), outdoors - 1.0)
     found = np.zeros(indoors)
-    for t in range(int(when), min(int(when) + 2, stages)):
-        for start in range(int(where), min(int(where) + 2, outdoors)):
-            weight = discount * (1 - abs(when - t)) * (1 - abs(where - start))
-            for to in range(outdoors):
-                chance = weight * moves[t, start, to]
-                if chance:
-                    for i in range(indoors):
-                        found[i] += chance * values[t, to, i]
+    for start in range(int(where), min(int(where) + 2, outdoors)):
+        for to in range(outdoors):
+            chance = (1 - abs(where - start)) * moves[start, to]
+            for i in range(indoors if chance else 0):
+                found[i] += chance * values[to, i]
     return found

@@ -1,7 +1,7 @@
 """What the agent's dynamics predict, from one state and from every pair of buckets."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -18,22 +18,28 @@ class Transitions:
     """It checks what the dynamics give, and works each table out when it is first needed."""
 
     def __init__(self, dynamics: eesim.Dynamics, forecasts: Forecasts) -> None:
-        self.dynamics = dynamics
+        self._dynamics = dynamics
         self._outdoor_c = forecasts.outdoor_c
         self._indoor_c = forecasts.indoor_c
         self._step_h = forecasts.timing.step_h
+        self._by_step: Self | None = None
+
+    def by_step(self, forecasts: Forecasts) -> Self:
+        """The same for the run's own steps, given their forecasts."""
+        self._by_step = self._by_step or type(self)(self._dynamics, forecasts)
+        return self._by_step
 
     def powers(self, outdoor_c: float) -> np.ndarray:
         """(2, actions): the kW of heat, and of electricity."""
-        power = self.dynamics.power
+        power = self._dynamics.power
         powers = [power(share, outdoor_c) for share in SHARES]
-        return eesim.checked(self.dynamics, powers, (len(SHARES), 2), "powers").T
+        return eesim.checked(self._dynamics, powers, (len(SHARES), 2), "powers").T
 
     def after_c(self, indoor_c: Any, outdoor_c: Any, heat_kw: Any) -> np.ndarray:
         """The indoor temperature a step later."""
-        after_c = self.dynamics.indoor_after(indoor_c, outdoor_c, heat_kw, self._step_h)
+        after_c = self._dynamics.indoor_after(indoor_c, outdoor_c, heat_kw, self._step_h)
         shape = np.broadcast(indoor_c, outdoor_c, heat_kw).shape
-        return eesim.checked(self.dynamics, after_c, shape, "temperatures")
+        return eesim.checked(self._dynamics, after_c, shape, "temperatures")
 
     @cached_property
     def moves(self) -> Moves:
