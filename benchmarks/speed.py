@@ -25,8 +25,12 @@ import eesim
 from eesim_plugins import Experiment, FullAdf, Kg
 
 ROUNDS = 5
-STEPS = {"gp_evoi": ("paper-1000", 60), "gp_always": ("paper-1000", 60)}
-STEPS |= {"recommended": ("household", 40)}
+STEPS = {
+    ("gp_evoi", "paper-1000"): 70,
+    ("gp_always", "paper-1000"): 70,
+    ("recommended", "household"): 150,
+    ("recommended", "household-fitted"): 150,
+}
 
 
 @dataclass
@@ -72,21 +76,34 @@ def study(scenario: str, agent: str, overrides: dict, folder: str, **options) ->
     return eesim.run(scenario, out=folder, agents=[agent], overrides=overrides, **options)
 
 
-def steps(yardsticks: list[str]) -> Iterator[Row]:
-    def step(agent: str) -> float:
-        with tempfile.TemporaryDirectory() as folder:
-            results = study(STEPS[agent][0], agent, {"replications": 1}, folder)
-            return results.runs["wall_seconds"].item() / len(results.steps())
+def hour(agent: str, scenario: str, step_minutes: int = 60) -> float:
+    """The seconds that a simulated hour takes, over two runs of the scenario's own length."""
+    with tempfile.TemporaryDirectory() as folder:
+        overrides = {"replications": 2, "step_minutes": step_minutes}
+        results = study(scenario, agent, overrides, folder)
+        return results.runs["wall_seconds"].sum() / (len(results.steps()) * step_minutes / 60)
 
+
+def steps(yardsticks: list[str]) -> Iterator[Row]:
     def script(path: str) -> float:
         return float(subprocess.check_output([sys.executable, path])) / 1000
 
     references = {"": lambda: statistics.median(timeit.repeat(PlainDecision(), number=1, repeat=9))}
     references |= {f", against {path}": partial(script, path) for path in yardsticks}
-    times = alternate(*(partial(step, agent) for agent in STEPS), *references.values())
+    times = alternate(*(partial(hour, *each) for each in STEPS), *references.values())
     for name, plain in zip(references, times[len(STEPS) :], strict=True):
-        for (agent, (scenario, target)), ours in zip(STEPS.items(), times, strict=False):
+        for ((agent, scenario), target), ours in zip(STEPS.items(), times, strict=False):
             yield Row(f"`{agent}` step, `{scenario}`{name}", ours, plain, least=target, unit="ms")
+
+
+def short_steps() -> Iterator[Row]:
+    for scenario in ("household", "household-fitted"):
+        hourly, *shorter = alternate(
+            *(partial(hour, "recommended", scenario, m) for m in (60, 15, 5))
+        )
+        for minutes, ours, target in zip((15, 5), shorter, (2.5, 6), strict=True):
+            work = f"an hour of `recommended` in {minutes}-minute steps, `{scenario}`"
+            yield Row(work, ours, hourly, most=target, unit="ms")
 
 
 def thermostat() -> Iterator[Row]:
@@ -176,7 +193,10 @@ def usage() -> Iterator[Row]:
 
 
 def main() -> None:
-    parts = {f.__name__: f for f in (steps, thermostat, comparison, kg, workers, years, usage)}
+    parts = {
+        f.__name__: f
+        for f in (steps, short_steps, thermostat, comparison, kg, workers, years, usage)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"only some of: {', '.join(parts)}")
     parser.add_argument(
