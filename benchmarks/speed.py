@@ -18,6 +18,7 @@ import simpy
 from comparison_sides import Interview
 from measured import measure
 from plain_decision import PlainDecision
+from plain_energyplus import PlainEngine
 from plain_kg import plain_kg
 from threadpoolctl import threadpool_limits
 
@@ -118,6 +119,24 @@ def gym_step() -> float:
     return seconds(lambda: [env.step(choice) for choice in choices]) / len(choices)
 
 
+def building() -> Iterator[Row]:
+    def hour() -> float:
+        overrides = {"replications": 10, "step_minutes": 15, "world.building": "rc"}
+        with tempfile.TemporaryDirectory() as folder:
+            started = time.process_time()
+            results = study("household", "thermostat", overrides, folder)
+            return (time.process_time() - started) / (len(results.steps()) / 4)
+
+    if importlib.util.find_spec("pyenergyplus") is None:
+        print("The building is left out. For it, install the extra energyplus.", file=sys.stderr)
+        return
+    work = "an hour of `thermostat` in `rc`, in steps of 15 minutes"
+    ours, day, whole, long = alternate(hour, *map(PlainEngine, (24, 1000, 4024)))
+    yield Row(work, ours, [each / 1000 for each in whole], least=2, unit="µs")
+    further = [(each - min(day)) / 4000 for each in long]
+    yield Row("the same, leaving out the engine's start", ours, further, unit="µs")
+
+
 def comparison() -> Iterator[Row]:
     if importlib.util.find_spec("botorch") is None:
         print("The comparison is left out. For it: pip install botorch", file=sys.stderr)
@@ -176,7 +195,8 @@ def usage() -> Iterator[Row]:
 
 
 def main() -> None:
-    parts = {f.__name__: f for f in (steps, thermostat, comparison, kg, workers, years, usage)}
+    rows = steps, thermostat, building, comparison, kg, workers, years, usage
+    parts = {f.__name__: f for f in rows}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"only some of: {', '.join(parts)}")
     parser.add_argument(

@@ -29,6 +29,9 @@ class Setpoints:
     action: str = field(default="setpoints", compare=False)
 
     def __post_init__(self) -> None:
+        plain = type(self.heat_to_c) is type(self.cool_to_c) is float
+        if plain and _COLDEST_C <= self.heat_to_c <= self.cool_to_c <= _HOTTEST_C:
+            return
         for name in ("heat_to_c", "cool_to_c"):
             value = getattr(self, name)
             number = isinstance(value, Real) or getattr(value, "shape", None) == ()

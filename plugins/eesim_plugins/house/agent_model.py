@@ -7,6 +7,8 @@ from typing import Any
 import eesim
 from eesim_plugins.house import words
 from eesim_plugins.house.buildings.equipment import ACTIONS
+from eesim_plugins.house.dynamics.backlog import Backlog
+from eesim_plugins.house.dynamics.models import Known
 from eesim_plugins.house.planning.forecasts import Forecaster, Forecasts
 from eesim_plugins.house.planning.setpoints import DIAL_ENDS_C
 from eesim_plugins.house.real_readings import JITTER, RealReadings
@@ -33,11 +35,18 @@ class HouseModel(eesim.WorldModel):
         self._learns = dynamics.follows_steps()
         self._before: eesim.Observation | None = None
         self._read: eesim.Observation | None = None
+        self._backlog: Backlog | None = None
+        if self._learns and type(dynamics) is Known:  # it logs nothing, so it may never be needed
+            self._backlog = Backlog()
+            dynamics.before_use = self._catch_up
         planner.start(dynamics)
 
     def begin_step(self, observation: eesim.Observation) -> None:
         meters = observation.readings and observation.readings.meters
         if not self._learns or meters is None:
+            return
+        if self._backlog is not None:
+            self._backlog.append(observation)
             return
         if self._before is not None:
             self._learn(self._before, meters.control, observation)
@@ -70,6 +79,7 @@ class HouseModel(eesim.WorldModel):
 
     def read(self, readings: dict[str, Any], acted: tuple[Any, float] | None) -> eesim.Observation:
         """Real readings come at any pace, so it learns from each, and not from each step's."""
+        self._catch_up()
         step, state, stretch, price = self._real.read(readings)
         present = "home" not in state or bool(state["home"])
         attentive = present and ("awake" not in state or bool(state["awake"]))
@@ -85,6 +95,13 @@ class HouseModel(eesim.WorldModel):
             self._show_dynamics(now)
         self._read = now
         return now
+
+    def _catch_up(self) -> None:
+        """From now on, the dynamics follow each step as it comes."""
+        backlog = self._backlog or ()
+        self._backlog = None
+        for observation in backlog:
+            self.begin_step(observation)
 
     def _follow(
         self,

@@ -281,7 +281,7 @@ class House(eesim.World):
         sensors = self._feed.reading.sensors
         if not self._metered:
             return sensors
-        latest = sensors._replace(meters=self._interior.meters)
+        latest = Sensors(sensors.stretch, sensors.price_per_kwh, self._interior.meters)
         self._sensors = self._sensors if latest == self._sensors else latest
         return self._sensors
 
@@ -357,9 +357,7 @@ class House(eesim.World):
 
     def _further_readings(self) -> Iterable[tuple[str, float]]:
         names = self.building.further_features
-        readings = self.building.further_readings()
-        values = eesim.checked(self.building, readings, (len(names),), "further readings")
-        return zip(names, values.tolist(), strict=True)
+        return zip(names, self._interior.further_readings(), strict=True)
 
     def _check_sizes(self, timing: eesim.Timing, grid: tuple[int, int]) -> None:
         require_at_most(_MOST_CONTEXTS, len(self.contexts), "There are {} contexts", "List fewer.")

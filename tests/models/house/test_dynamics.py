@@ -8,6 +8,7 @@ from scipy.linalg import expm
 from scipy.optimize import linprog
 
 import eesim
+from eesim_plugins.house.dynamics import backlog
 from samples import start
 
 AIR, MASS, BETWEEN, AIR_OUT, MASS_OUT = 0.6, 9.0, 1.2, 0.07, 0.1
@@ -117,6 +118,25 @@ def excited(dynamics, hours, **overrides):
     for action in rng.choice(["off", "heat_40", "heat_100"], hours // 4).repeat(4):
         run.act(str(action))
     return run
+
+
+@pytest.mark.parametrize("bytes_in_memory", [200, 10**6])
+def test_known_dynamics_that_are_first_consulted_late_have_missed_nothing(
+    bytes_in_memory, monkeypatch
+):
+    monkeypatch.setattr(backlog, "_BYTES_IN_MEMORY", bytes_in_memory)
+    contexts = [{"start": {"months": [month]}, "hours": 6} for month in (1, 7)]
+    overrides = {"world.building": "rc", "world.start": "random", "world.contexts": contexts}
+    late, watched = (start("idle", overrides) for _ in range(2))
+    held = late.view.dynamics
+    for action in ["heat_40", eesim.Setpoints(22, 23), "off"] * 3:
+        watched.view.dynamics.estimate()
+        watched.act(action)
+        late.act(action)
+        copied = pickle.loads(pickle.dumps(late.agent))
+    expected = watched.view.dynamics.indoor_after(20.0, 5.0, 1.0, 1.0)
+    assert copied.view.dynamics.indoor_after(20.0, 5.0, 1.0, 1.0) == expected
+    assert held.indoor_after(20.0, 5.0, 1.0, 1.0) == expected
 
 
 def test_known_dynamics_find_the_hidden_mass():

@@ -6,6 +6,8 @@ from scipy.integrate import simpson, solve_ivp
 
 import eesim
 from eesim_plugins.house.buildings.moisture import Moisture
+from eesim_plugins.house.buildings.rc import Rc
+from eesim_plugins.house.buildings.stepping import ratio_after
 from samples import start
 
 MASSES = [
@@ -117,6 +119,33 @@ def test_what_it_stores_is_what_came_in_less_what_it_lost(action):
     assert whole.nodes_c == pytest.approx(building.nodes_c, abs=1e-9)
 
 
+@pytest.mark.parametrize("step_minutes", [7, 15, 90])
+def test_periods_taken_together_equal_those_taken_one_by_one(step_minutes):
+    """A subclass gets `Building.hold`, which tries each share with `indoor_after`."""
+
+    class Counting(Rc):
+        moves: int = 0
+
+        def advance(self, share, outdoor_c, hours):
+            self.moves += 1
+            return super().advance(share, outdoor_c, hours)
+
+    def trace(kind):
+        world = {"world.weather": Changeable, "world.building": HOUSE | {"kind": kind}}
+        machines = {"world.heat_pump": True, "world.capacity_kw": 3, "world.backup_kw": 4}
+        run, building = run_of(world | machines | {"hours": 6, "step_minutes": step_minutes})
+        while not run.done:
+            run.act(eesim.Setpoints(*[(26, 27), (12, 14), (5, 40)][int(run.view.time_h) % 3]))
+        names = "indoor_c", "humidity_pct", "radiant_c", "heat_kw", "energy_kwh"
+        return building, np.array([[s.columns[name] for name in names] for s in run.books.steps])
+
+    counting, one_by_one = trace(Counting)
+    assert counting.moves >= 72
+    assert one_by_one[:, 3].min() < 0
+    assert one_by_one[:, 3].max() > 3  # so the backup ran
+    assert trace("rc")[1] == pytest.approx(one_by_one, abs=1e-10)
+
+
 def action_share(building, setpoints):
     """What brings the air to the heating setpoint in five minutes, if anything does."""
     off_c, full_c = (building.indoor_after(share, 3.0, 1 / 12) for share in (0, 1))
@@ -185,7 +214,7 @@ def test_moisture_matches_an_ode_solver_as_the_coil_wets_and_dries(
         return (0.2 + leaking * (outdoors - w) - dried) / 4000
 
     expected = solve_ivp(change, (0, 20), [ratio], rtol=1e-10, atol=1e-13).y[0, -1]
-    found = Moisture(4000, leaking, 0.2).after(ratio, outdoors, cooling_kw, 20)
+    found = ratio_after(np.array(Moisture(4000, leaking, 0.2)), ratio, outdoors, cooling_kw, 20)
     assert found == pytest.approx(expected, abs=2e-7)
 
 

@@ -69,13 +69,13 @@ class Equipment:
         """
         if not share:
             return 0.0, 0.0
-        main_kw, cop, backup_kw = self._limits(bool(share > 0), float(outdoor_c))
+        main_kw, cop, backup_kw = self.limits(bool(share > 0), float(outdoor_c))
         heat_kw = share * (main_kw + backup_kw)
         if heat_kw > main_kw:
             return heat_kw, main_kw / cop + (heat_kw - main_kw)
         return heat_kw, abs(heat_kw) / cop
 
-    def _limits(self, heating: bool, outdoor_c: float) -> tuple[float, float, float]:
+    def limits(self, heating: bool, outdoor_c: float) -> tuple[float, float, float]:
         """In this weather: the main machine's kW and COP, and the backup's kW."""
         main_kw = self.capacity_kw
         cop = self.cop

@@ -1,8 +1,11 @@
 """The house's own process: the indoor temperature and the meter, in continuous time."""
 
 import math
+from collections.abc import Sequence
+from typing import Any
 
 import eesim
+from eesim_plugins.house.buildings.rc import Rc
 from eesim_plugins.house.surroundings.feed import Feed, Meters
 
 _ROUNDING_H = 1e-9
@@ -33,12 +36,16 @@ class Interior:
         if not hours:
             return self._indoor_c
         if isinstance(self.control, eesim.Setpoints):
-            self._follow_setpoints(time_h)
+            self._follow_setpoints(self.control, time_h)
             return self._indoor_c
         after_c = self._building.indoor_after(self.control, self._held.outdoor_c, hours)
         if after_c is None:
             return self._indoor_c
         return float(eesim.checked(self._building, after_c, (), "a temperature"))
+
+    def further_readings(self) -> Sequence[float]:
+        count = len(self._building.further_features)
+        return self._checked(self._building.further_readings(), count, "further readings")
 
     def evolve(self, timing: eesim.Timing) -> eesim.Process:
         """Wake whenever the reading or the action may change."""
@@ -63,18 +70,27 @@ class Interior:
     def _catch_up(self, whole: bool) -> None:
         """Unless `whole`, a thermostat's period that has not ended is left for later."""
         now_h = self._timeline.time_h
-        by_setpoints = isinstance(self.control, eesim.Setpoints)
-        if by_setpoints:
-            self._follow_setpoints(now_h)
-        if (whole or not by_setpoints) and now_h - self._since_h > _ROUNDING_H:
+        if isinstance(self.control, eesim.Setpoints):
+            self._follow_setpoints(self.control, now_h)
+        else:
+            whole = True
+        if whole and now_h - self._since_h > _ROUNDING_H:
             self._move_to(now_h)
         self._held = self._feed.reading
 
-    def _follow_setpoints(self, time_h: float) -> None:
+    def _follow_setpoints(self, setpoints: eesim.Setpoints, time_h: float) -> None:
         """Through the thermostat's whole periods up to then. They count from the run's start."""
-        period_h = self._building.thermostat_minutes / 60
-        first = math.floor((self._since_h + _ROUNDING_H) / period_h) + 1
-        for period in range(first, math.floor((time_h + _ROUNDING_H) / period_h) + 1):
+        building = self._building
+        period_h = building.thermostat_minutes / 60
+        done = math.floor((self._since_h + _ROUNDING_H) / period_h)
+        last = math.floor((time_h + _ROUNDING_H) / period_h)
+        if last > done and type(building) is Rc:  # a subclass may add to each period's physics
+            end_h = last * period_h
+            hours = end_h - self._since_h
+            result = building.hold_periods(setpoints, self._held.outdoor_c, hours, last - done)
+            self._take(result, end_h)
+            return
+        for period in range(done + 1, last + 1):
             self._move_to(period * period_h)
 
     def _move_to(self, time_h: float) -> None:
@@ -83,10 +99,12 @@ class Interior:
             result = self._building.hold(self.control, self._held.outdoor_c, hours)
         else:
             result = self._building.advance(self.control, self._held.outdoor_c, hours)
-        if not _is_three_numbers(result):
-            what = "a temperature and two powers"
-            result = eesim.checked(self._building, result, (3,), what).tolist()
-        self._indoor_c, heat_kw, drawn_kw = result
+        self._take(result, time_h)
+
+    def _take(self, result: object, time_h: float) -> None:
+        """Note what the building gave for the time up to then."""
+        hours = time_h - self._since_h
+        self._indoor_c, heat_kw, drawn_kw = self._checked(result, 3, "a temperature and two powers")
         self._metered_h += hours
         self._mean_heat_kw += (heat_kw - self._mean_heat_kw) * (hours / self._metered_h)
         energy_kwh = drawn_kw * hours
@@ -96,10 +114,12 @@ class Interior:
         self._all_energy_kwh += energy_kwh
         self._since_h = time_h
 
-
-def _is_three_numbers(result: object) -> bool:
-    if type(result) is not tuple or len(result) != 3:
-        return False
-    indoor_c, heat_kw, drawn_kw = result
-    floats = type(indoor_c) is type(heat_kw) is type(drawn_kw) is float
-    return floats and math.isfinite(indoor_c + heat_kw + drawn_kw)
+    def _checked(self, result: Any, count: int, what: str) -> Sequence[float]:
+        """A tuple of plain numbers, as is usual, need not pass through NumPy."""
+        if type(result) is tuple and len(result) == count:
+            for number in result:
+                if type(number) is not float or not math.isfinite(number):
+                    break
+            else:
+                return result
+        return list(map(float, eesim.checked(self._building, result, (count,), what)))

@@ -1,9 +1,8 @@
 """A building of air and masses, with sun and moisture."""
 
-import bisect
 import importlib
 import math
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from typing import ClassVar, Self
 
@@ -11,7 +10,6 @@ import numpy as np
 from pydantic import Field, model_validator
 
 import eesim
-from eesim_plugins.general.caching import Cached
 from eesim_plugins.house.buildings.moisture import AIR_KG_PER_M3, AIR_KWH_PER_KG_K, Moisture
 from eesim_plugins.house.buildings.network import Network
 from eesim_plugins.house.buildings.site import Site
@@ -20,7 +18,6 @@ from eesim_plugins.house.surroundings.run_weather import RunWeather
 from eesim_plugins.house.weather.moist_air import humidity_pct, humidity_ratio
 from eesim_plugins.house.weather.sun import FACINGS
 
-_ROUNDING_H = 1e-7
 _MOST_MASSES = 10
 _WIDEST_RATES = 1e10
 _WETTEST_START_C = 60.0
@@ -115,6 +112,7 @@ class Rc(eesim.Building):
     @classmethod
     def prepare(cls) -> None:
         importlib.import_module("eesim_plugins.house.planning.nominal")
+        importlib.import_module("eesim_plugins.house.buildings.stepping")
 
     def network(self) -> Network:
         def of_nodes(air: float, name: str) -> np.ndarray:
@@ -153,78 +151,89 @@ class Rc(eesim.Building):
             network=network,
         )
 
+    @property
+    def nodes_c(self) -> np.ndarray:
+        """The air's temperature, and each mass's."""
+        return self._state[:-1].copy()
+
     def start(self, site: Site) -> None:
+        from eesim_plugins.house.buildings.stepping import move
+
         network = self.network()
         weather = site.weather
+        rates, shapes = network.modes
+        ratios = humidity_ratio(weather.dew_point_c)
+        free = shapes.T @ self._sun_and_gains_kw(network, weather).T
+        readings = np.array([*free, ratios, np.append(weather.time_h[1:], math.inf)])
+        modes = np.array([*(shapes.T * network.c_kwh_per_k), *shapes, *rates])
         self._equipment = site.rated
-        self._moisture = self.moisture()
-        self._response = Cached(network.response, 64)
-        self._coasting = Cached(self._coast, 1)
-        self._ends_h = [*weather.time_h[1:].tolist(), math.inf]
-        self._free_kw = self._sun_and_gains_kw(network, weather)
-        self._outdoor_ratios = humidity_ratio(weather.dew_point_c).tolist()
-        self._seen_shares = network.to_air_kw_per_k / network.to_air_kw_per_k.sum()
+        self._moisture = np.array(self.moisture())
+        self._move: Callable[..., tuple[float, float, float]] = move
+        self._tables = modes, readings, self._moisture
+        self._seen_shares = np.append(network.to_air_kw_per_k / network.to_air_kw_per_k.sum(), 0)
         self._time_h = 0.0
-        self.nodes_c = np.full(len(network.c_kwh_per_k), site.indoor_c)
-        self.humidity_ratio = self._outdoor_ratios[0]
+        self._state = np.append(np.full(len(shapes), site.indoor_c), ratios[0])
+        """The nodes' temperatures, and then the humidity ratio."""
         if site.weather_before is not None:
             self._settle(network, site.weather_before)
         saturated = float(humidity_ratio(min(site.indoor_c, _WETTEST_START_C)))
-        self.humidity_ratio = min(self.humidity_ratio, saturated)
+        self._state[-1] = min(self._state[-1], saturated)
 
     def advance(self, share: float, outdoor_c: float, hours: float) -> tuple[float, float, float]:
         heat_kw, drawn_kw = self._equipment.power(share, outdoor_c)
-        coasting_c, per_kw = self._coasting(self._time_h, outdoor_c, hours)
-        self.nodes_c = coasting_c + per_kw * heat_kw
-        for reading, part_h in self._parts(self._time_h, hours):
-            self.humidity_ratio = self._moisture.after(
-                self.humidity_ratio, self._outdoor_ratios[reading], max(-heat_kw, 0.0), part_h
-            )
+        indoor_c = self._heat(self._state, heat_kw, outdoor_c, hours)
         self._time_h += hours
-        return self.nodes_c.item(0), heat_kw, drawn_kw
+        return indoor_c, heat_kw, drawn_kw
 
     def indoor_after(self, share: float, outdoor_c: float, hours: float) -> float:
         heat_kw, _ = self._equipment.power(share, outdoor_c)
-        coasting_c, per_kw = self._coasting(self._time_h, outdoor_c, hours)
-        return float(coasting_c.item(0) + per_kw.item(0) * heat_kw)
+        return self._heat(self._state.copy(), heat_kw, outdoor_c, hours)
+
+    def hold_periods(
+        self, setpoints: eesim.Setpoints, outdoor_c: float, hours: float, periods: int
+    ) -> tuple[float, float, float]:
+        """`hold` for several periods in turn, of which the first may be cut short."""
+        main_kw, cop, backup_kw = self._equipment.limits(True, outdoor_c)
+        cooling_kw, cooling_cop, _ = self._equipment.limits(False, outdoor_c)
+        range_c = setpoints.heat_to_c, setpoints.cool_to_c
+        limits_kw = -cooling_kw, main_kw + backup_kw, main_kw
+        times = self._time_h, hours, self.thermostat_minutes / 60, periods
+        main, backup, cooling = self._move(
+            self._state, *self._tables, outdoor_c, *range_c, *limits_kw, *times
+        )
+        self._time_h += hours
+        drawn_kw = main / cop + backup + cooling / cooling_cop
+        return self._state.item(0), main + backup - cooling, drawn_kw
 
     def further_readings(self) -> tuple[float, float]:
         """A mass's share of the surfaces in sight is taken to be its share of the air's contact."""
-        relative_pct = float(humidity_pct(self.nodes_c.item(0), self.humidity_ratio))
-        return min(relative_pct, 100.0), float(self._seen_shares @ self.nodes_c)
+        relative_pct = float(humidity_pct(self._state.item(0), self._state.item(-1)))
+        return min(relative_pct, 100.0), float(self._seen_shares.dot(self._state))
 
-    def _coast(self, time_h: float, outdoor_c: float, hours: float) -> tuple[np.ndarray, ...]:
-        """Where the nodes would be with the machines off, and what each kW from them would add."""
-        above_k = self.nodes_c - outdoor_c
-        for reading, part_h in self._parts(time_h, hours):
-            kept, per_kw = self._response(round(part_h, 12))
-            above_k = kept @ above_k + per_kw @ self._free_kw[reading]
-        return outdoor_c + above_k, self._response(round(hours, 12))[1][:, 0]
-
-    def _parts(self, time_h: float, hours: float) -> Iterator[tuple[int, float]]:
-        """The readings of sun and humidity that some hours meet, and for how long each does."""
-        reading = bisect.bisect(self._ends_h, time_h + _ROUNDING_H)
-        while (part_h := self._ends_h[reading] - time_h) < hours - _ROUNDING_H:
-            yield reading, part_h
-            time_h += part_h
-            hours -= part_h
-            reading += 1
-        yield reading, hours
+    def _heat(self, state: np.ndarray, heat_kw: float, outdoor_c: float, hours: float) -> float:
+        """Move a state on with a steady heat. Gives the air's temperature."""
+        unset_c = -math.inf, math.inf
+        times = self._time_h, hours, hours, 1
+        self._move(state, *self._tables, outdoor_c, *unset_c, heat_kw, heat_kw, 0.0, *times)
+        return float(state[0])
 
     def _settle(self, network: Network, past: RunWeather) -> None:
         """As if the air had been held as it is, while those days came round again and again."""
-        air_c = self.nodes_c[0]
+        from eesim_plugins.house.buildings.stepping import settled_ratio
+
+        air_c = self._state[0]
         hours = np.diff(past.time_h, append=0.0)
         inflow_kw = self._sun_and_gains_kw(network, past)
         inflow_kw += np.outer(past.outdoor_c, network.to_outdoors_kw_per_k)
         losses = network.conductances.diagonal()[1:]
         towards_c = (inflow_kw[:, 1:] + network.to_air_kw_per_k[1:] * air_c) / losses
         remembered = np.exp(np.outer(np.append(past.time_h, 0), losses / network.c_kwh_per_k[1:]))
-        self.nodes_c[1:] = np.average(towards_c, axis=0, weights=np.diff(remembered, axis=0))
+        self._state[1:-1] = np.average(towards_c, axis=0, weights=np.diff(remembered, axis=0))
         mean_c = np.append(air_c, np.average(towards_c, axis=0, weights=hours))
         cooling_kw = np.average(inflow_kw[:, 0], weights=hours) - network.conductances[0] @ mean_c
         most_kw, _ = self._equipment.power(-1.0, np.average(past.outdoor_c, weights=hours))
-        self.humidity_ratio = self._moisture.settled(
+        self._state[-1] = settled_ratio(
+            self._moisture,
             float(np.average(humidity_ratio(past.dew_point_c), weights=hours)),
             float(np.clip(cooling_kw, 0, -most_kw)),
         )

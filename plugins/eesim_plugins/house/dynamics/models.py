@@ -1,6 +1,7 @@
 """The bundled kinds of dynamics: known, and learned."""
 
 import importlib
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -31,6 +32,8 @@ class Known(eesim.Dynamics):
         self._rated = rated
         self._tracker: Tracker | None = None
         self._followed = False
+        self.before_use: Callable[[], None] | None = None
+        """Shows it the steps that it has missed, when an estimate is first wanted."""
         if rated.network is not None:
             nothing = np.empty(0)
             self._track(Prior(nothing, np.empty((0, 0)), partial(_same, rated.network), nothing))
@@ -51,6 +54,10 @@ class Known(eesim.Dynamics):
         return kept[0] * indoor_c + (1 - kept.sum()) * outdoor_c + per_kw[0] * heat_kw + unseen_c
 
     def estimate(self) -> Estimate | None:
+        if self.before_use is not None:
+            catch_up = self.before_use
+            self.before_use = None
+            catch_up()
         return None if self._tracker is None else self._tracker.estimate(self._network)
 
     def observe(self, now: eesim.States, sun_w_per_m2: np.ndarray) -> None:
