@@ -68,7 +68,8 @@ class QueryKinds:
     def cuts(self, name: str) -> tuple[float, ...]:
         """It refuses a kind whose answers the belief would misread."""
         kind = self._kind(name)
-        if np.ndim(given := kind.cuts()) != 1:
+        given = kind.cuts()
+        if (type(given) is not tuple or given) and np.ndim(given) != 1:
             raise PluginError(f"The {label(kind)} must give its cuts as a tuple, not {given!r}.")
         if not (cuts := tuple(given)):
             return ()

@@ -18,6 +18,7 @@ KIND = "__eesim_kind__"
 _FLOAT = np.dtype(float)
 _FEW = 64
 """Python looks at this many numbers in the time that NumPy takes to start."""
+_MANY = 1000
 
 
 def label(component: Component) -> str:
@@ -32,14 +33,11 @@ def checked(
 ) -> np.ndarray:
     """A component's result as floats, broadcast to `shape`; or a `PluginError` that names it."""
     array = np.asarray(result)
-    if (
-        not shape
-        and isinstance(result, float)
-        and math.isfinite(result)
-        and (negative or result >= 0)
-    ):
-        return array
-    if array.dtype is not _FLOAT and array.dtype.kind in "fiub":
+    if not shape and not array.shape:
+        number = array.item()
+        if array.dtype == _FLOAT and math.isfinite(number) and (negative or number >= 0):
+            return array
+    if array.dtype != _FLOAT and array.dtype.kind in "fiub":
         array = array.astype(float)
     if array.dtype.kind != "f":
         problem = f"{result!r:.60} as {what}, not numbers"
@@ -67,7 +65,9 @@ def checked_action(chooser: Component, action: object, world: WorldInfo) -> Acti
 
 
 def finite(array: np.ndarray) -> bool:
-    return False not in np.isfinite(array).tobytes()  # `all` takes several times as long to start
+    good = np.isfinite(array)
+    # `all` takes several times as long to start, and `tobytes` is slow across a transposed table.
+    return False not in good.tobytes() if good.size <= _MANY else bool(good.all())
 
 
 def _any_negative(array: np.ndarray) -> bool:

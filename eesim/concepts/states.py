@@ -20,15 +20,20 @@ class States:
     in memory and not their product.
     """
 
-    __slots__ = ("_features", "_plain", "shape")
+    __slots__ = ("_features", "_own", "_plain", "shape")
 
     def __init__(self, features: Mapping[str, ArrayLike] | None = None, /, **more: ArrayLike):
         # A plain number becomes an array only when it is read, as most never are.
         self._features: dict[str, Any] = {**features, **more} if features else more
         self._plain = True
+        self._own = False
         shape: Shape = ()
         for name, value in self._features.items():
-            if type(value) is not float and type(value) is not int:
+            if type(value) is float or type(value) is int:
+                continue
+            if type(value) is np.float64:
+                self._features[name] = float(value)
+            else:
                 self._plain = False
                 self._features[name] = array = _read_only(value)
                 shape = shape if array.shape == shape else joint_shape(shape, array.shape)
@@ -99,14 +104,18 @@ class States:
         )
 
     def filled(self, shape: Shape) -> "States":
-        """A copy in which every feature has this whole shape."""
-        return States({name: filled(shape, value) for name, value in self._features.items()})
+        """The same with every feature in this whole shape, in arrays that nobody can change."""
+        if self._own and shape == self.shape:
+            return self
+        return _owning({name: filled(shape, each) for name, each in self._features.items()}, shape)
 
     def matrix(self, names: Sequence[str]) -> np.ndarray:
         """The named features as floats, with shape (*shape, len(names))."""
         values = list(map(self._given, names))
         if not self.shape:
             return np.array(values, float)
+        if self._own and len(self.shape) == 1 and values:
+            return np.array(values, float).T.copy()
         matrix = np.empty((*self.shape, len(names)))
         for column, value in enumerate(values):
             matrix[..., column] = value
@@ -125,7 +134,9 @@ class States:
             stacked[name] = np.empty((*shape, len(parts)), np.result_type(*values))
             for position, value in enumerate(values):
                 stacked[name][..., position] = value
-        return States(stacked)
+        for array in stacked.values():
+            array.setflags(write=False)
+        return _owning(stacked, (*shape, len(parts)))
 
     def _given(self, name: str) -> Any:
         try:
@@ -133,6 +144,17 @@ class States:
         except KeyError:
             hint = suggest(str(name), self.names)
             raise KeyError(f"States have no feature '{name}'. {hint}") from None
+
+
+def _owning(features: dict[str, np.ndarray], shape: Shape) -> States:
+    """From new read-only arrays of that whole shape, which need no check and no further copy."""
+    states = States()
+    if features:
+        states._features = features
+        states._plain = False
+        states._own = True
+        states.shape = shape
+    return states
 
 
 @lru_cache(maxsize=64)

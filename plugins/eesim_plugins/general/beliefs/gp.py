@@ -1,6 +1,7 @@
 """A Gaussian process that learns from weighted sums of utilities."""
 
 import importlib
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
@@ -27,8 +28,8 @@ class _Innovation:
     """Of the answer, with its noise."""
     row: np.ndarray
     """The Cholesky factor's next row, without its diagonal."""
-    effect: np.ndarray
-    """Weights on the old and new points that give the covariance of any utility with the answer."""
+    weights: np.ndarray
+    """(2, old and new points). They give any utility's mean, and its covariance with the answer."""
 
 
 class GaussianProcess(eesim.Belief):
@@ -51,6 +52,7 @@ class GaussianProcess(eesim.Belief):
     def prepare(cls) -> None:
         importlib.import_module("scipy.spatial.distance")
         importlib.import_module("eesim_plugins.general.beliefs.grid_sums")
+        importlib.import_module("eesim_plugins.general.beliefs.conditioning")
 
     def check(self, world: eesim.WorldInfo) -> None:
         if world.query_kinds == ("trial",):
@@ -63,7 +65,7 @@ class GaussianProcess(eesim.Belief):
         self._centres = KernelCentres(
             {name: scale * self.lengthscale for name, scale in scales.items()}
         )
-        self._answer_of = np.empty(0, np.intp)  # these three have an entry for each point
+        self._answer_of = np.empty(0, np.int64)  # these three have an entry for each point
         self._query_weights = np.empty(0)
         self._weights = np.empty(0)
         self._cholesky = np.empty(0)  # its rows, end to end
@@ -91,7 +93,7 @@ class GaussianProcess(eesim.Belief):
         )
 
     def update(self, answer: eesim.Answer, noise_sd: float) -> None:
-        if not np.any(answer.query.weights):
+        if not any(answer.query.weights.tolist()):
             return
         new = self._innovation(answer.query, noise_sd)
         gain, beta, _ = moment_update(
@@ -103,16 +105,17 @@ class GaussianProcess(eesim.Belief):
                 return
             # A category tells as much as a number whose variance is 1 / beta.
             variance /= max(abs(float(beta)) * variance, _LEAST_NOISE)
-        self._pivot_signs = np.append(self._pivot_signs, np.copysign(1.0, beta))
-        self._weights = self._padded(new) + gain * new.effect
+        self._pivot_signs = np.concatenate([self._pivot_signs, [math.copysign(1.0, beta)]])
+        self._weights = new.weights[0] + gain * new.weights[1]
         self._centres.extend(new.points)
-        self._answer_of = np.append(self._answer_of, [self._answers] * len(new.points))
-        self._query_weights = np.append(self._query_weights, answer.query.weights)
+        self._answer_of = np.concatenate([self._answer_of, [self._answers] * len(new.points)])
+        self._query_weights = np.concatenate([self._query_weights, answer.query.weights])
         used = self._answers * (self._answers + 1) // 2
         self._answers += 1
         if used + self._answers > len(self._cholesky):
             self._cholesky = np.resize(self._cholesky, 2 * (used + self._answers))
-        self._cholesky[used : used + self._answers] = np.append(new.row, variance**0.5)
+        self._cholesky[used : used + len(new.row)] = new.row
+        self._cholesky[used + len(new.row)] = variance**0.5
 
     def preview(self, what_if: eesim.WhatIf) -> eesim.Preview:
         new = self._innovation(what_if.query, what_if.noise_sd)
@@ -127,15 +130,13 @@ class GaussianProcess(eesim.Belief):
             answers = new.mean + sd * scores
             gains = scores / (sd or 1.0)
             chances = np.full(count, 1 / count)
-        both = self._centres.sum(
-            what_if.states, np.array([self._padded(new), new.effect]), new.points
-        )
+        both = self._centres.sum(what_if.states, new.weights, new.points)
         # Each answer's table is the mean plus a multiple of the same effect.
         return eesim.Preview(
             answers=answers,
             probabilities=chances,
             rewards=both.transpose(*range(1, both.ndim), 0),
-            blend=np.array([np.ones(1 + len(gains)), np.append(0, gains)]),
+            blend=np.array([[1.0] * (1 + len(gains)), [0.0, *gains.tolist()]]),
         )
 
     def _whitened_covariances(self, points: np.ndarray) -> Iterator[np.ndarray]:
@@ -143,27 +144,25 @@ class GaussianProcess(eesim.Belief):
         for each in kernel(points, self._centres.points) * self._query_weights:
             yield self._solve(self.variance * np.bincount(self._answer_of, each), transposed=False)
 
-    def _padded(self, new: _Innovation) -> np.ndarray:
-        return np.concatenate([self._weights, np.zeros(len(new.points))])
-
     def _innovation(self, query: eesim.Query, noise_sd: float) -> _Innovation:
+        from eesim_plugins.general.beliefs.conditioning import mean_and_effect, prior_moments
+
         points = self._centres.locate(query)
         weights = query.weights
-        both = weights @ kernel(points, np.concatenate([self._centres.points, points]))
-        with_old = both[: -len(points)]
-        with_new = both[-len(points) :]
-        covariances = self.variance * np.bincount(self._answer_of, with_old * self._query_weights)
+        earlier = self._weights, self._query_weights, self._answer_of
+        covariances, prior, mean = prior_moments(
+            points, weights, self._centres.points, *earlier, self._answers, self.variance
+        )
         solved = self._solve(covariances, transposed=False)
         row = self._pivot_signs * solved
-        prior = self.variance * (with_new @ weights)
-        noise = max(noise_sd**2, _LEAST_NOISE * self.variance * (weights @ weights))
-        explained = self._solve(row, transposed=True)[self._answer_of] * self._query_weights
+        least = _LEAST_NOISE * self.variance * math.hypot(*weights.tolist()) ** 2
+        explained = self._solve(row, transposed=True)
         return _Innovation(
             points=points,
-            mean=float(with_old @ self._weights),
-            variance=float(max(prior - row @ solved, 0) + noise),
+            mean=mean,
+            variance=float(max(prior - row.dot(solved), 0) + max(noise_sd**2, least)),
             row=row,
-            effect=self.variance * np.concatenate([-explained, weights]),
+            weights=mean_and_effect(weights, *earlier, explained, self.variance),
         )
 
     def _solve(self, vector: np.ndarray, transposed: bool) -> np.ndarray:

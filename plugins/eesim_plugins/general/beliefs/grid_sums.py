@@ -63,22 +63,31 @@ def _factors(
     return factors, which
 
 
-@kernel(array(2), array(2), _INDICES, array(2), INT, INT, INT)
+@kernel(array(2), array(2), _INDICES, array(1), array(1), INT, INT, INT)
 def grid_sums(
     weights: np.ndarray,
     points: np.ndarray,
     axis_of: np.ndarray,
-    grid: np.ndarray,
+    values: np.ndarray,
+    lengths: np.ndarray,
     times: int,
     rows: int,
     columns: int,
 ) -> np.ndarray:
-    """(rows, S, times, columns), for weights (S, P) and points (P, F).
+    """(rows, S, times, columns), for weights (S, P) and points (P, F) in lengthscales.
 
-    `grid[f]` starts with feature f's values along its axis, which is `axis_of[f]`.
+    `values` has each feature's values along its axis, end to end. A constant has the axis -1.
     """
+    grid = np.empty((len(axis_of), max(times, rows, columns)))
+    start = 0
+    for f in range(len(axis_of)):
+        count = (times, rows, columns)[axis_of[f]] if axis_of[f] >= 0 else 1
+        for k in range(grid.shape[1]):
+            grid[f, k] = values[start + min(k, count - 1)] / lengths[f]
+        start += count
+
     # One feature at a time, because a few hours and days make many times.
-    timed = [_factors(points, np.array([f]), grid, times) for f in np.flatnonzero(axis_of == 0)]
+    timed = [_factors(points, np.array([f]), grid, times) for f in np.flatnonzero(axis_of <= 0)]
     by_time = np.ones((len(points), times))
     for factors, which in timed:
         for p in range(len(points)):
@@ -86,7 +95,7 @@ def grid_sums(
             for t in range(times):
                 by_time[p, t] *= factors[level, t]
 
-    firsts, cell_of = _distinct(points, np.flatnonzero(axis_of != 0))
+    firsts, cell_of = _distinct(points, np.flatnonzero(axis_of > 0))
     by_cell = np.zeros((len(firsts), len(weights), times))
     for p in range(len(points)):
         for s in range(len(weights)):

@@ -50,24 +50,22 @@ class KernelCentres:
 
         from eesim_plugins.general.beliefs.grid_sums import grid_sums
 
-        sums = grid_sums(weights, points, *grid, *(*states.shape, 1)[:3]).transpose(1, 2, 0, 3)
+        sums = grid_sums(weights, points, *grid, self._lengths, *(*states.shape, 1)[:3])
+        sums = sums.transpose(1, 2, 0, 3)
         return sums if len(states.shape) == 3 else sums[..., 0]
 
     def _grid(self, states: eesim.States) -> tuple[np.ndarray, np.ndarray] | None:
-        """Each feature's axis and its values there, if it varies along one of two or three axes."""
+        """The features' axes and values for `grid_sums`, if each varies along at most one axis."""
         shape = states.shape
         if len(shape) not in (2, 3) or not math.prod(shape):
             return None
         axis_of = []
-        values = np.zeros((len(self._names), max(shape)))
-        for row, name in zip(values, self._names, strict=True):
-            value = states[name]
+        values = [states[name] for name in self._names]
+        for value in values:
             if value.size == 1:
-                axis_of.append(0)
-                row[:] = value.item()
+                axis_of.append(-1)
             elif value.size in value.shape:
                 axis_of.append(len(shape) - value.ndim + value.shape.index(value.size))
-                row[: value.size] = value.ravel()
             else:
                 return None
-        return np.array(axis_of, np.int64), values / self._lengths[:, None]
+        return np.array(axis_of, np.int64), np.concatenate(values, axis=None, dtype=float)

@@ -103,8 +103,12 @@ class Vote(_Priced):
 
     def fault_in(self, query: eesim.Query) -> str | None:
         if query.weights.tolist() == _PAIR and "indoor_c" in query.states:
-            proper = self.sum_about(state_voted_on(query).take(0))[0]
-            if np.allclose(query.matrix(proper.names), proper.matrix(proper.names)):
+            names = query.states.names
+            given = query.matrix(names).tolist()
+            centre = dict(zip(names, given[0], strict=True))
+            centre["indoor_c"] = sum(query.states["indoor_c"].tolist()) / 2
+            proper = self.sum_about(eesim.States(centre))[0].matrix(names).tolist()
+            if given == proper or np.allclose(given, proper):
                 return None
         return (
             f"its states must be {self.step_k:g} K warmer and cooler than one state, "
