@@ -93,7 +93,8 @@ class QueryKinds:
         if (found := kind.sum_about(states)) is None:
             return None
         terms, weights = found
-        if terms.shape != (*states.shape, *np.shape(weights)[-1:]) or not np.ndim(weights):
+        weights = np.asarray(weights)
+        if terms.shape != (*states.shape, *weights.shape[-1:]) or not weights.ndim:
             raise PluginError(
                 f"The {label(kind)} must give states with one more axis, as States.stack does, "
                 "and a weight for each entry on it."

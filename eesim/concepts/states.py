@@ -43,8 +43,11 @@ class States:
         return States, (self._features,)  # so that the arrays come back read-only
 
     def __getitem__(self, name: str) -> np.ndarray:
-        value = self._given(name)
-        return value if type(value) is np.ndarray else _read_only(value)
+        value: np.ndarray = self._given(name)
+        if type(value) is not np.ndarray:
+            value = np.array(value)
+            value.setflags(write=False)
+        return value
 
     def __contains__(self, name: object) -> bool:
         return name in self._features

@@ -113,7 +113,8 @@ class Env(gymnasium.Env[Any, Any]):
         run = self.run
         if run.done:
             raise RuntimeError("The episode is over. Call reset.")
-        if not self.action_space.contains(action):
+        plain = type(action) is int and 0 <= action < len(self.choices)
+        if not plain and not self.action_space.contains(action):
             raise ValueError(f"A choice is from 0 to {len(self.choices) - 1}, not {action!r}.")
         reward, refused = self._episode.choose(int(action))
         if self._at_end:

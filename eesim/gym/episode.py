@@ -107,8 +107,8 @@ class Episode:
                 raise PluginError(
                     f"The {label(world)} must give its outlook '{name}' another name."
                 )
-            shape = np.shape(each.values) or (1,)
-            seen[name] = checked(world, each.values, shape, f"the outlook '{name}'")
+            values = np.array(each.values, copy=None, ndmin=1)
+            seen[name] = checked(world, values, values.shape, f"the outlook '{name}'")
         return seen
 
     def _news(self) -> Observation:

@@ -33,7 +33,8 @@ class _Shifted:
 
     def __call__(self, view: View) -> Query:
         now = view.state
-        states = now.replace(**{name: now[name] + np.asarray(add) for name, add in self.by.items()})
+        moved = {name: now[name] + np.asarray(add) for name, add in self.by.items()}
+        states = now.replace(**moved) if moved else now
         if states.shape == (2,):
             return Query(self.kind, states, [1, -1])
         if states.shape or (query := view.about(self.kind, states)) is None:

@@ -258,7 +258,8 @@ class Run:
         end_h = timing.start_h(step + 1)
         yield self._timeline.at(end_h, Phase.AGENT)
 
-        queries = tuple([record.query for record in self._asked])
+        asked = self._asked
+        queries = tuple([record.query for record in asked]) if asked else ()
         ended = Step(step, end_h - timing.start_h(step), view.past.now, queries, action)
         outcome = world.settle(ended, self._utility)
         money = [outcome.utility, outcome.action_cost]
@@ -273,7 +274,7 @@ class Run:
                 action,
                 utility=money[0],
                 action_cost=money[1],
-                query_cost=math.fsum([record.cost for record in self._asked]),
+                query_cost=math.fsum([record.cost for record in asked]) if asked else 0.0,
                 policy_value=policy_value,
                 columns=StepColumns({**overriding, **assessed, **outcome.columns}),
                 override_cost=paid,

@@ -125,7 +125,8 @@ def at_indoor(states: States, indoor_c: Any) -> States:
     """At other indoor temperatures. The surfaces stay as far from the air as they are."""
     if "radiant_c" not in states:
         return states.replace(indoor_c=indoor_c)
-    radiant_c = indoor_c + (states["radiant_c"] - states["indoor_c"])
+    read = states.__getitem__ if states.shape else states.number
+    radiant_c = indoor_c + (read("radiant_c") - read("indoor_c"))
     return states.replace(indoor_c=indoor_c, radiant_c=radiant_c)
 
 

@@ -1,6 +1,7 @@
 """A thermostat, whether an agent or an overriding person has set it."""
 
 import math
+from functools import lru_cache
 from typing import ClassVar, Self
 
 from pydantic import Field, model_validator
@@ -12,6 +13,7 @@ from eesim_plugins.house.buildings.thermal import ThermalMass
 
 _HEATING = [(name, share) for name, share in ACTIONS.items() if share > 0]
 _COOLING = [(name, -share) for name, share in ACTIONS.items() if share < 0]
+_setpoints = lru_cache(maxsize=8)(eesim.Setpoints)
 
 
 def thermostat_action(
@@ -75,7 +77,7 @@ class Thermostat(eesim.Controller):
                 slack_k = self.setback_k
         range_c = self.heat_c - slack_k, self.cool_c + slack_k
         if view.world.prefers_setpoints:
-            return eesim.Setpoints(*range_c)
+            return _setpoints(*range_c)
         if view.dynamics is None:
             raise eesim.PluginError("A thermostat needs a view that has `dynamics`.")
         action = thermostat_action(view.dynamics, now, view.world.timing.step_h, range_c)

@@ -285,8 +285,9 @@ class House(eesim.World):
         sensors = self._feed.reading.sensors
         if not self._metered:
             return sensors
-        latest = Sensors(sensors.stretch, sensors.price_per_kwh, self._interior.meters)
-        self._sensors = self._sensors if latest == self._sensors else latest
+        latest = sensors.stretch, sensors.price_per_kwh, self._interior.meters
+        if latest != self._sensors[:]:
+            self._sensors = Sensors(*latest)
         return self._sensors
 
     def probe(self) -> eesim.States:

@@ -98,7 +98,8 @@ class Vote(_Priced):
     def sum_about(self, states: eesim.States) -> tuple[eesim.States, ArrayLike]:
         if "indoor_c" not in states:
             raise eesim.PluginError("A vote needs a world with the feature 'indoor_c'.")
-        sides = [states.replace(indoor_c=states["indoor_c"] + s * self.step_k) for s in _PAIR]
+        indoor_c = states["indoor_c"] if states.shape else states.number("indoor_c")
+        sides = [states.replace(indoor_c=indoor_c + s * self.step_k) for s in _PAIR]
         return eesim.States.stack(sides), _PAIR
 
     def fault_in(self, query: eesim.Query) -> str | None:

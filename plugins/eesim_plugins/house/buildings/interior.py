@@ -25,10 +25,14 @@ class Interior:
         self._held = feed.reading
         self._energy_kwh = self._bill = self._mean_heat_kw = self._metered_h = 0.0
         self._all_heat_kwh = self._all_energy_kwh = 0.0
+        self._meters: Meters | None = None
 
     @property
     def meters(self) -> Meters:
-        return Meters(self._all_heat_kwh, self._all_energy_kwh, self.control)
+        """The same object until it changes."""
+        if self._meters is None or self._meters.control is not self.control:
+            self._meters = Meters(self._all_heat_kwh, self._all_energy_kwh, self.control)
+        return self._meters
 
     def indoor_c(self, time_h: float) -> float:
         """Now. Looking changes nothing, so an answer's timing cannot move the house."""
@@ -112,6 +116,7 @@ class Interior:
         self._bill += energy_kwh * self._held.sensors.price_per_kwh
         self._all_heat_kwh += heat_kw * hours
         self._all_energy_kwh += energy_kwh
+        self._meters = None
         self._since_h = time_h
 
     def _checked(self, result: Any, count: int, what: str) -> Sequence[float]:

@@ -2,6 +2,7 @@
 
 import importlib
 import math
+import operator
 from collections.abc import Callable
 from dataclasses import replace
 from typing import ClassVar, Self
@@ -167,10 +168,11 @@ class Rc(eesim.Building):
         readings = np.array([*free, ratios, np.append(weather.time_h[1:], math.inf)])
         modes = np.array([*(shapes.T * network.c_kwh_per_k), *shapes, *rates])
         self._equipment = site.rated
+        self._limits_at_c = math.nan
         self._moisture = np.array(self.moisture())
         self._move: Callable[..., tuple[float, float, float]] = move
         self._tables = modes, readings, self._moisture
-        self._seen_shares = np.append(network.to_air_kw_per_k / network.to_air_kw_per_k.sum(), 0)
+        self._seen_shares = (network.to_air_kw_per_k / network.to_air_kw_per_k.sum()).tolist()
         self._time_h = 0.0
         self._state = np.append(np.full(len(shapes), site.indoor_c), ratios[0])
         """The nodes' temperatures, and then the humidity ratio."""
@@ -193,8 +195,10 @@ class Rc(eesim.Building):
         self, setpoints: eesim.Setpoints, outdoor_c: float, hours: float, periods: int
     ) -> tuple[float, float, float]:
         """`hold` for several periods in turn, of which the first may be cut short."""
-        main_kw, cop, backup_kw = self._equipment.limits(True, outdoor_c)
-        cooling_kw, cooling_cop, _ = self._equipment.limits(False, outdoor_c)
+        if outdoor_c != self._limits_at_c:
+            self._limits_at_c = outdoor_c
+            self._limits = [self._equipment.limits(mode, outdoor_c) for mode in (True, False)]
+        (main_kw, cop, backup_kw), (cooling_kw, cooling_cop, _) = self._limits
         range_c = setpoints.heat_to_c, setpoints.cool_to_c
         limits_kw = -cooling_kw, main_kw + backup_kw, main_kw
         times = self._time_h, hours, self.thermostat_minutes / 60, periods
@@ -207,8 +211,9 @@ class Rc(eesim.Building):
 
     def further_readings(self) -> tuple[float, float]:
         """A mass's share of the surfaces in sight is taken to be its share of the air's contact."""
-        relative_pct = float(humidity_pct(self._state.item(0), self._state.item(-1)))
-        return min(relative_pct, 100.0), float(self._seen_shares.dot(self._state))
+        *nodes_c, ratio = self._state.tolist()
+        radiant_c = sum(map(operator.mul, self._seen_shares, nodes_c))
+        return min(humidity_pct(nodes_c[0], ratio), 100.0), radiant_c
 
     def _heat(self, state: np.ndarray, heat_kw: float, outdoor_c: float, hours: float) -> float:
         """Move a state on with a steady heat. Gives the air's temperature."""

@@ -34,15 +34,15 @@ class Uncomfortable(eesim.Override):
         self._chance = -np.expm1(-self._step_h / self.patience_h) if self.patience_h else 1.0
 
     def __call__(self, past: eesim.Experience, utility: eesim.Valuation) -> eesim.Hold | None:
-        # Luck goes by the step, so the person is as patient at that moment with every agent.
-        rng = np.random.default_rng([self._key, round(past.time_h / self._step_h)])
-        if rng.random() >= self._chance:
-            return None
         indoor_c = past.now.number("indoor_c")
         tried_c = _DIAL_AND_ONE_MORE.copy()
         tried_c[-1] = indoor_c
         comfort = utility(at_indoor(past.now, tried_c))
         if comfort.item(comfort.argmax()) - comfort.item(-1) <= self.tolerance:
+            return None
+        # Luck goes by the step, so the person is as patient at that moment with every agent.
+        rng = np.random.default_rng([self._key, round(past.time_h / self._step_h)])
+        if rng.random() >= self._chance:
             return None
         best_c = _DIAL_C[comfort[:-1] == comfort.max()]
         ideal_c = best_c[np.abs(best_c - indoor_c).argmin()]

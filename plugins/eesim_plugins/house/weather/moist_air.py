@@ -1,5 +1,6 @@
 """Water vapour in air at sea level, by Magnus's formula (Alduchov and Eskridge, 1996)."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -30,4 +31,5 @@ def humidity_pct(air_c: Any, ratio: Any) -> Any:
 
 
 def _saturated_pa(air_c: Any) -> Any:
-    return _AT_ZERO_PA * np.exp(_SLOPE * air_c / (air_c + _OFFSET_K))
+    exp = math.exp if type(air_c) is float else np.exp  # for one number, it is far quicker
+    return _AT_ZERO_PA * exp(_SLOPE * air_c / (air_c + _OFFSET_K))
