@@ -16,7 +16,7 @@ from eesim_plugins.general.beliefs.links import LINKS
 from eesim_plugins.general.beliefs.steps import laplace_step, moment_step
 from eesim_plugins.house.beliefs.covariances import Covariances
 from eesim_plugins.house.buildings.equipment import HEATING
-from eesim_plugins.house.people.utilities import Hyperbola
+from eesim_plugins.house.people.utilities import Bell, Hyperbola
 from eesim_plugins.house.planning.spreading import spread
 from eesim_plugins.house.surroundings.clock import Clock
 from eesim_plugins.house.weather.forecasts import Climate
@@ -240,3 +240,22 @@ def test_a_price_that_shifts_its_times_in_place_moves_no_clock():
 
     steps = start("omni", {"world.price": Later}).play().steps
     assert [step.columns["price_per_kwh"] for step in steps] == list(range(6, 18))
+
+
+@pytest.mark.parametrize("stacked", [False, True])
+def test_a_query_keeps_its_states_when_their_arrays_change(stacked):
+    given = np.array([18.0, 22.0])
+    states = eesim.States(indoor_c=given, day=3)
+    query = eesim.Query("value", eesim.States.stack([states]) if stacked else states, [1])
+    given[:] = 0
+    assert query.matrix(("indoor_c", "day")).reshape(2, 2).tolist() == [[18, 3], [22, 3]]
+    assert query.states["day"].dtype == int
+    assert not query.states["indoor_c"].flags.writeable
+
+
+@pytest.mark.parametrize("shape", [(), (3, 2), (50, 40)])
+def test_one_nan_is_found_in_a_table_of_any_size(shape):
+    table = np.zeros(shape)
+    table.flat[-1] = np.nan
+    with pytest.raises(eesim.PluginError, match="NaN"):
+        eesim.checked(Bell(), table.T, shape[::-1], "utilities")
