@@ -68,7 +68,8 @@ class QueryKinds:
     def cuts(self, name: str) -> tuple[float, ...]:
         """It refuses a kind whose answers the belief would misread."""
         kind = self._kind(name)
-        if np.ndim(given := kind.cuts()) != 1:
+        given = kind.cuts()
+        if (type(given) is not tuple or given) and np.ndim(given) != 1:
             raise PluginError(f"The {label(kind)} must give its cuts as a tuple, not {given!r}.")
         if not (cuts := tuple(given)):
             return ()
@@ -92,7 +93,8 @@ class QueryKinds:
         if (found := kind.sum_about(states)) is None:
             return None
         terms, weights = found
-        if terms.shape != (*states.shape, *np.shape(weights)[-1:]) or not np.ndim(weights):
+        weights = np.asarray(weights)
+        if terms.shape != (*states.shape, *weights.shape[-1:]) or not weights.ndim:
             raise PluginError(
                 f"The {label(kind)} must give states with one more axis, as States.stack does, "
                 "and a weight for each entry on it."

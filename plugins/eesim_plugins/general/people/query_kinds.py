@@ -98,13 +98,18 @@ class Vote(_Priced):
     def sum_about(self, states: eesim.States) -> tuple[eesim.States, ArrayLike]:
         if "indoor_c" not in states:
             raise eesim.PluginError("A vote needs a world with the feature 'indoor_c'.")
-        sides = [states.replace(indoor_c=states["indoor_c"] + s * self.step_k) for s in _PAIR]
+        indoor_c = states["indoor_c"] if states.shape else states.number("indoor_c")
+        sides = [states.replace(indoor_c=indoor_c + s * self.step_k) for s in _PAIR]
         return eesim.States.stack(sides), _PAIR
 
     def fault_in(self, query: eesim.Query) -> str | None:
         if query.weights.tolist() == _PAIR and "indoor_c" in query.states:
-            proper = self.sum_about(state_voted_on(query).take(0))[0]
-            if np.allclose(query.matrix(proper.names), proper.matrix(proper.names)):
+            names = query.states.names
+            given = query.matrix(names).tolist()
+            centre = dict(zip(names, given[0], strict=True))
+            centre["indoor_c"] = sum(query.states["indoor_c"].tolist()) / 2
+            proper = self.sum_about(eesim.States(centre))[0].matrix(names).tolist()
+            if given == proper or np.allclose(given, proper):
                 return None
         return (
             f"its states must be {self.step_k:g} K warmer and cooler than one state, "
