@@ -24,7 +24,8 @@ def tell(run: OneRun, events: pd.DataFrame, window: Window) -> Iterator[str]:
             case "experienced":
                 words = f"Step {event['step']} begins{_situation(run.world, step)}."
             case "acted":
-                words = f"{_chooser(step)} chooses {event['action']}.{_earnings(run.world, step)}"
+                words = f"{_chooser(step)} chooses {event['action']}{_setpoints(step)}."
+                words += _earnings(run.world, step)
             case name:
                 words = _about_query(name, queries[event["query_id"]])
         yield f"hour {event['time_h']:8.2f}  {words}"
@@ -49,6 +50,12 @@ def _situation(world: WorldInfo, step: Row | None) -> str:
 
 def _chooser(step: Row | None) -> str:
     return "The user's setting" if step and step.get("overridden") is True else "The agent"
+
+
+def _setpoints(step: Row | None) -> str:
+    if step is None or pd.isna(step.get("heat_to_c")):
+        return ""
+    return f" (heat to {step['heat_to_c']:.1f} °C, cool to {step['cool_to_c']:.1f} °C)"
 
 
 def _earnings(world: WorldInfo, step: Row | None) -> str:

@@ -1,19 +1,21 @@
 """What an agent knows of its house: its dynamics, its planner and its forecasts."""
 
 import math
+from collections import deque
 from dataclasses import replace
 from typing import Any
 
 import eesim
 from eesim_plugins.house import words
 from eesim_plugins.house.buildings.equipment import ACTIONS
-from eesim_plugins.house.dynamics.backlog import Backlog
 from eesim_plugins.house.dynamics.models import Known
 from eesim_plugins.house.planning.forecasts import Forecaster, Forecasts
 from eesim_plugins.house.real_readings import JITTER, RealReadings
 from eesim_plugins.house.surroundings.feed import Sensors
 from eesim_plugins.house.thermostat import on_the_dial
 
+_STEPS_REMEMBERED = 5000
+"""By `known` dynamics that nobody has consulted yet. Older ones tell nothing of the masses."""
 _MISSED_K = 0.3
 """A step that ends this far short of its setpoint was at full power."""
 
@@ -35,9 +37,9 @@ class HouseModel(eesim.WorldModel):
         self._learns = dynamics.follows_steps()
         self._before: eesim.Observation | None = None
         self._read: eesim.Observation | None = None
-        self._backlog: Backlog | None = None
+        self._backlog: deque[eesim.Observation] | None = None
         if self._learns and type(dynamics) is Known:  # it logs nothing, so it may never be needed
-            self._backlog = Backlog()
+            self._backlog = deque(maxlen=_STEPS_REMEMBERED)
             dynamics.before_use = self._catch_up
         planner.start(dynamics)
 

@@ -8,7 +8,6 @@ from scipy.linalg import expm
 from scipy.optimize import linprog
 
 import eesim
-from eesim_plugins.house.dynamics import backlog
 from samples import start
 
 AIR, MASS, BETWEEN, AIR_OUT, MASS_OUT = 0.6, 9.0, 1.2, 0.07, 0.1
@@ -94,6 +93,14 @@ def test_it_keeps_a_heavy_house_warm_though_that_pays_only_beyond_its_horizon():
     assert start("omni", settings).play().steps[-1].columns["indoor_c"] > IDEAL_C - 1
 
 
+@pytest.mark.parametrize("capacity_kw", [10, 60])
+def test_by_setpoints_it_never_overshoots_to_suit_a_later_rate(capacity_kw):
+    house = {"world.building": "rc", "world.capacity_kw": capacity_kw, "world.as_installed": False}
+    january = {"hours": 48, "world.start": "2018-01-16T00:00"}
+    steps = eesim.start("household-fitted", "omni", overrides=house | january).play().steps
+    assert max(step.columns["indoor_c"] - step.columns["ideal_c"] for step in steps) < 2
+
+
 def test_a_preview_of_no_change_has_the_values_of_the_present_belief():
     view = start("omni", WINTER).view
     tables = np.stack([view.rewards, view.rewards], axis=-1)
@@ -154,6 +161,12 @@ def test_it_learns_the_house_and_logs_errors_that_fall(step_minutes):
     errors_k = [each.value for each in run.books.metrics if each.name == "dynamics.error_k"]
     assert len(errors_k) == 400
     assert np.std(errors_k[-100:]) < np.std(errors_k[:10]) / 4
+
+
+def test_its_prior_is_sized_by_the_largest_machine():
+    sizes = [{"world.capacity_kw": 12}, {"world.capacity_kw": 0.5, "world.backup_kw": 12}]
+    one, other = (excited("learned", 0, **each).view.dynamics.estimate().network for each in sizes)
+    assert one.c_kwh_per_k == pytest.approx(other.c_kwh_per_k)
 
 
 def test_it_can_keep_its_prior():

@@ -68,6 +68,19 @@ def test_discomfort_is_its_price_at_the_edge_and_follows_the_chance_of_wanting_a
     assert person(state(indoor_c)) == pytest.approx(-2 * wanting / wanting[0])
 
 
+def test_the_loss_keeps_growing_where_nobody_can_live():
+    person = Band(preferred_c=24, band_k=2, noise_k=1, discomfort_per_h=2)
+    assert np.diff(person(state(np.array([5.0, 15, 16])))) == pytest.approx([10, 0], abs=1e-6)
+    assert np.diff(person(state(np.array([34.0, 35, 38])))) == pytest.approx([0, -3], abs=1e-6)
+
+
+def test_an_agent_keeps_an_occupied_house_livable_when_heat_is_dear():
+    live = eesim.open_agent(FITTED, "recommended")
+    now = {"indoor_c": 14.0, "outdoor_c": -12.0, "home": True, "awake": True}
+    live.observe(time="2027-01-04T18:00-06:00", **now)
+    assert live.act().heat_to_c >= 15
+
+
 def test_the_neutral_follows_the_weather_only_within_its_limits():
     person = Band(preferred_c=24, bias=0.3, usual_outdoor_c=15, adapts_within_c=(5, 25))
     tried_c = np.arange(15, 35, 0.1)

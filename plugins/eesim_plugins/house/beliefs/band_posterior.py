@@ -126,12 +126,12 @@ class BandPosterior:
 
     def _each_utility(self, states: eesim.States) -> np.ndarray:
         indoor_c = self._typical.as_in_usual_weather_c(states)
-        return np.asarray(-self._typical.discomfort_per_h * self._prior.discomfort(indoor_c))
+        return self._typical.priced(self._prior.discomfort(indoor_c), states["indoor_c"][..., None])
 
     def _utilities(self, weights: np.ndarray, states: eesim.States) -> np.ndarray:
         indoor_c = self._typical.as_in_usual_weather_c(states)
         discomfort = self._prior.mean_discomfort(indoor_c, weights)
-        return np.asarray(-self._typical.discomfort_per_h * discomfort)
+        return self._typical.priced(discomfort, states["indoor_c"][..., None])
 
     def _at(self, time_h: float) -> np.ndarray:
         """The chances, once moods have had time to pass and the person to change."""

@@ -62,6 +62,11 @@ class Equipment:
     pump_lockout_c: float = -17.8
     backup_lockout_c: float = 4.4
 
+    @property
+    def largest_kw(self) -> float:
+        """The rating of its largest machine."""
+        return max(self.capacity_kw, self.cooling_capacity_kw or 0.0, self.backup_kw)
+
     def power(self, share: float, outdoor_c: float) -> tuple[float, float]:
         """The heat delivered and the electricity drawn, in kW, at a share of all it can give.
 

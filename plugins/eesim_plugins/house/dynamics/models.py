@@ -84,7 +84,7 @@ class Known(eesim.Dynamics):
         doubt_kw = 0.0
         if heat_kw is None:
             heat_kw, _ = self.power(seen.share, seen.outdoor_c)
-            doubt_kw = self._rated.capacity_kw if seen.held else 0.0
+            doubt_kw = self._rated.largest_kw if seen.held else 0.0
         self._followed = True
         return tracker.follow(seen, heat_kw, doubt_kw, self._sun_w_per_m2)
 
@@ -107,11 +107,11 @@ class Learned(Known):
 
     def start(self, rated: ThermalMass) -> None:
         super().start(rated)
-        prior = prior_over_houses(max(rated.capacity_kw, rated.cooling_capacity_kw or 0))
+        prior = prior_over_houses(rated.largest_kw)
         if not self.learns:
             prior = replace(prior, covariance=0 * prior.covariance, drift_per_h=0 * prior.mean)
         self._track(prior)
-        self._machines = {heating: _Machine(rated.capacity_kw) for heating in (True, False)}
+        self._machines = {heating: _Machine(rated.largest_kw) for heating in (True, False)}
         self._corrections = dict.fromkeys(self._machines, (1.0, 1.0))
         self._age_h = 0.0
         self._review_h = 0.0

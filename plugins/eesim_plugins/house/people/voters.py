@@ -24,10 +24,18 @@ class Voter(eesim.Utility):
         default=50.0, ge=0, le=100
     )
     """The humidity in a building that has none of its own. Only `pmv` depends on it."""
+    livable_c: tuple[float, float] = (15.0, 35.0)
+    """Indoors. Each degree beyond these loses half of `discomfort_per_h` more, for anyone."""
     mood_share: float = Field(default=0.0, ge=0, le=0.999)
     """The share of the noise's variance that lasts from one vote to the next."""
     mood_h: float = Field(default=6.0, ge=0.01)
     """How long a mood lasts on average, before another is drawn."""
+
+    @model_validator(mode="after")
+    def _livable_in_order(self) -> Self:
+        if self.livable_c[0] > self.livable_c[1]:
+            raise ValueError("livable_c must have the lower temperature first.")
+        return self
 
     @abstractmethod
     def probit(self, states: eesim.States) -> tuple[Any, Any, Any]:
@@ -39,7 +47,13 @@ class Voter(eesim.Utility):
         self._mood_ends_h = 0.0
 
     def __call__(self, states: eesim.States) -> np.ndarray:
-        return np.asarray(-self.discomfort_per_h * probit.discomfort(*self.probit(states)))
+        return self.priced(probit.discomfort(*self.probit(states)), states["indoor_c"])
+
+    def priced(self, discomfort: np.ndarray, indoor_c: np.ndarray) -> np.ndarray:
+        """A chance cannot pass 1, so without `livable_c` it would pay to let a person freeze."""
+        low_c, high_c = self.livable_c
+        beyond_k = np.maximum(np.maximum(low_c - indoor_c, indoor_c - high_c), 0)
+        return np.asarray(-self.discomfort_per_h * (discomfort + beyond_k / 2))
 
     def own_category(
         self, query: eesim.Query, past: eesim.Experience, rng: np.random.Generator

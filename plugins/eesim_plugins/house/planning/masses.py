@@ -13,7 +13,6 @@ from typing import Any, Self
 import numpy as np
 
 import eesim
-from eesim_plugins.house.buildings.equipment import BY_HEAT
 from eesim_plugins.house.buildings.network import Network
 from eesim_plugins.house.dynamics.tracking import Estimate
 from eesim_plugins.house.planning.buckets import read_at, split
@@ -166,7 +165,7 @@ class MassLookahead(HouseLookahead):
         now_c = forecasts.now.number("outdoor_c")
         chances = self._outdoor_chances()[:-1]
         powers = self._transitions.powers(now_c)[:, None], chances @ self._transitions.grid_powers
-        heats_kw, drawn_kw = np.hstack(powers)[..., BY_HEAT]
+        heats_kw, drawn_kw = self._transitions.in_between(np.hstack(powers))
         prices = np.append(forecasts.price_per_kwh, forecasts.prices(self.stages - 1))
         costs = prices[:, None] * forecasts.timing.step_h * drawn_kw
         return np.append(now_c, chances @ forecasts.outdoor_c), heats_kw, costs

@@ -1,5 +1,6 @@
 """What the agent's dynamics predict, from one state and from every pair of buckets."""
 
+import math
 from functools import cached_property
 from typing import Any, Self
 
@@ -12,6 +13,9 @@ from eesim_plugins.house.planning.forecasts import Forecasts
 from eesim_plugins.house.planning.moves import Moves, contending
 
 _ROUNDING_KW = 1e-9
+_FINEST_K = 0.5
+_MOST_SHARES = 14
+"""On each side of `off`."""
 
 
 class Transitions:
@@ -22,6 +26,7 @@ class Transitions:
         self._outdoor_c = forecasts.outdoor_c
         self._indoor_c = forecasts.indoor_c
         self._step_h = forecasts.timing.step_h
+        self._by_setpoints = forecasts.by_setpoints
         self._by_step: Self | None = None
 
     def by_step(self, forecasts: Forecasts) -> Self:
@@ -44,14 +49,37 @@ class Transitions:
     @cached_property
     def moves(self) -> Moves:
         """Every action, from every pair of buckets."""
-        heat_kw, drawn_kw = self.grid_powers[:, :, None]
-        outdoor_c = self._outdoor_c[:, None, None]
-        after_c = self._from_buckets_c(self._indoor_c[:, None], outdoor_c, heat_kw)
-        return Moves.of_all(*split(after_c, self._indoor_c), drawn_kw * self._step_h)
+        return self._moves_at(self.grid_powers)
 
     @cached_property
     def contending_moves(self) -> Moves:
-        return contending(self.moves)
+        """What the agent may do later. A thermostat can give any heat between the actions'."""
+        if not self._by_setpoints:
+            return contending(self.moves)
+        return contending(self._moves_at(self.in_between(self.grid_powers)))
+
+    def in_between(self, powers: np.ndarray) -> np.ndarray:
+        """From powers (..., actions) to those of the shares that can be had, in order of heat."""
+        return np.asarray(powers[..., BY_HEAT] @ self._mixtures)
+
+    @cached_property
+    def _mixtures(self) -> np.ndarray:
+        """(actions, shares). Under setpoints, the shares are closest together near `off`."""
+        if not self._by_setpoints:
+            return np.eye(len(SHARES))
+        most_kw = np.abs(self.grid_powers[0]).max()
+        reach_k = np.ptp(self._from_buckets_c(20.0, 20.0, np.array([0, most_kw])))
+        count = np.clip(math.ceil(reach_k / _FINEST_K), len(SHARES) // 2, _MOST_SHARES)
+        bend = max(1, math.log(max(reach_k / _FINEST_K, 1)) / math.log(count))
+        heating = np.linspace(0, 1, count + 1) ** bend
+        shares = np.append(-heating[:0:-1], heating)
+        return np.array([np.interp(shares, sorted(SHARES), each) for each in np.eye(len(SHARES))])
+
+    def _moves_at(self, powers: np.ndarray) -> Moves:
+        heat_kw, drawn_kw = powers[:, :, None]
+        outdoor_c = self._outdoor_c[:, None, None]
+        after_c = self._from_buckets_c(self._indoor_c[:, None], outdoor_c, heat_kw)
+        return Moves.of_all(*split(after_c, self._indoor_c), drawn_kw * self._step_h)
 
     @cached_property
     def holding(self) -> tuple[np.ndarray, np.ndarray]:

@@ -11,6 +11,7 @@ from eesim_plugins.house.votes.votes import REPLIES, Votes
 
 _UNKNOWN_TIME = np.datetime64("2001-07-04T12:00", "ms")
 """Noon on a Wednesday."""
+_UNKNOWN_HUMIDITY_PCT = 50.0
 
 
 def predictions(agent: eesim.Agent, votes: Votes, usual_outdoor_c: float) -> np.ndarray:
@@ -19,10 +20,10 @@ def predictions(agent: eesim.Agent, votes: Votes, usual_outdoor_c: float) -> np.
     for rows in votes.rows_by_person():
         own = copy.deepcopy(agent)
         rng = np.random.default_rng(0)
-        scheduled = "home" in own.world.feature_names
-        for step, state in enumerate(_states(votes, rows, usual_outdoor_c, scheduled)):
+        features = own.world.feature_names
+        for step, state in enumerate(_states(votes, rows, usual_outdoor_c, features)):
             time_h = state.number("time_h")
-            own.observe(eesim.Observation(step, time_h, state.only(own.world.feature_names)))
+            own.observe(eesim.Observation(step, time_h, state.only(features)))
             query = own.view.about("vote", state)
             cuts = own.view.cuts("vote")
             if query is None or len(cuts) + 1 != len(REPLIES):
@@ -34,20 +35,23 @@ def predictions(agent: eesim.Agent, votes: Votes, usual_outdoor_c: float) -> np.
 
 
 def _states(
-    votes: Votes, rows: np.ndarray, usual_outdoor_c: float, scheduled: bool
+    votes: Votes, rows: np.ndarray, usual_outdoor_c: float, features: tuple[str, ...]
 ) -> Iterator[eesim.States]:
-    """One person's. A missing outdoor temperature is their last, and never a later one."""
+    """One person's. A missing reading is their last, and never a later one. Walls are as air."""
     times = np.full(len(rows), _UNKNOWN_TIME) if votes.time is None else votes.time[rows]
     calendar = eesim.calendar(times)
     moments = zip(*(calendar[name].tolist() for name in ("hour", "day", "weekday")), strict=True)
     outdoor_c = usual_outdoor_c
+    further = {"humidity_pct": _UNKNOWN_HUMIDITY_PCT} if "humidity_pct" in features else {}
     for row, time_h, moment in zip(
         rows, votes.hours_since_first(rows).tolist(), moments, strict=True
     ):
         if np.isfinite(votes.outdoor_c[row]):
             outdoor_c = votes.outdoor_c.item(row)
-        whereabouts = (1.0, 1.0) if scheduled else None
-        state = description.state(time_h, moment, outdoor_c, votes.indoor_c.item(row), whereabouts)
         if np.isfinite(votes.humidity_pct[row]):
-            state = eesim.States(dict(state.items()), humidity_pct=votes.humidity_pct.item(row))
-        yield state
+            further["humidity_pct"] = votes.humidity_pct.item(row)
+        indoor_c = votes.indoor_c.item(row)
+        if "radiant_c" in features:
+            further["radiant_c"] = indoor_c
+        whereabouts = (1.0, 1.0) if "home" in features else None
+        yield description.state(time_h, moment, outdoor_c, indoor_c, whereabouts, further.items())

@@ -48,24 +48,27 @@ def scores(votes: Votes, predicted: Mapping[str, np.ndarray]) -> dict[str, Any]:
         likeliest = chances == chances.max(axis=1, keepdims=True)
         hits = (likeliest * cast).sum(axis=1) / likeliest.sum(axis=1)
         found[name] = {
-            "log_loss": _mean(losses[name], who),
+            "log_loss": _mean(losses[name], who, least=0),
             "less_own_counts": _mean(losses[name] - losses[OWN_COUNTS], who),
-            "accuracy": _mean(hits, who),
-            "overconfidence": _mean(chances.max(axis=1) - hits, who),
+            "accuracy": _mean(hits, who, least=0, most=1),
+            "overconfidence": _mean(chances.max(axis=1) - hits, who, least=-1, most=1),
             "calibration": _calibration(chances.ravel(), cast.ravel(), who.repeat(len(REPLIES))),
             "by_votes_seen": _by_votes_seen(losses[name], seen, who),
         }
     return found
 
 
-def _mean(values: np.ndarray, who: np.ndarray) -> dict[str, float | None]:
+def _mean(
+    values: np.ndarray, who: np.ndarray, least: float = -np.inf, most: float = np.inf
+) -> dict[str, float | None]:
     """Over votes. The interval treats people, and not votes, as independent."""
     counts = np.bincount(who)
     voted = counts > 0
     mean = values.mean()
     excesses = np.bincount(who, values - mean)[voted] / counts[voted].mean()
     found = eesim.estimate(mean + excesses, slack=np.array(1e-12))
-    low, high = (float(end) if np.isfinite(end) else None for end in (found.low, found.high))
+    ends = np.clip([found.low, found.high], least, most)
+    low, high = (float(end) if np.isfinite(end) else None for end in ends)
     return {"mean": float(mean), "low": low, "high": high}
 
 
@@ -77,15 +80,11 @@ def _calibration(chances: np.ndarray, came: np.ndarray, who: np.ndarray) -> list
             "to": high,
             "count": int(inside.sum()),
             "predicted": float(chances[inside].mean()),
-            "observed": _share(_mean(came[inside], who[inside])),
+            "observed": _mean(came[inside], who[inside], least=0, most=1),
         }
         for index, (low, high) in enumerate(pairwise(_CHANCES))
         if (inside := bins == index).any()
     ]
-
-
-def _share(found: dict[str, float | None]) -> dict[str, float | None]:
-    return {name: value and min(max(value, 0.0), 1.0) for name, value in found.items()}
 
 
 def _by_votes_seen(losses: np.ndarray, seen: np.ndarray, who: np.ndarray) -> list[dict[str, Any]]:
@@ -94,7 +93,7 @@ def _by_votes_seen(losses: np.ndarray, seen: np.ndarray, who: np.ndarray) -> lis
             "from": int(low),
             "to": int(seen[inside].max()),
             "people": len(np.unique(who[inside])),
-            "log_loss": _mean(losses[inside], who[inside]),
+            "log_loss": _mean(losses[inside], who[inside], least=0),
         }
         for low, high in pairwise(_SEEN)
         if (inside := (low <= seen) & (seen < high)).any()

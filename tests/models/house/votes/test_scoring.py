@@ -148,6 +148,18 @@ def test_a_plugins_belief_is_scored_by_its_preview_or_else_as_sure(score):
     assert list(sure.p_warmer) == pytest.approx(list((1 - 0.0118) * careful + 0.0118 / 3))
 
 
+def test_a_building_with_walls_and_humidity_changes_no_prediction(score, write):
+    votes = simulated_votes(1, 8).drop(columns="humidity_pct", errors="ignore")
+    scenario = write("rc.toml", 'extends = "household-fitted"\nworld.building = "rc"')
+    pd.testing.assert_frame_equal(score(votes, "--scenario", scenario)[0], score(votes)[0])
+
+
+def test_intervals_stay_within_what_is_possible(score):
+    found = score(simulated_votes(9, 3), "--agents", "sure")[1]["scores"]["sure"]
+    assert found["log_loss"]["low"] == 0
+    assert 0 <= found["accuracy"]["low"] < found["accuracy"]["high"] == 1
+
+
 def test_a_fold_is_predicted_without_its_own_votes(score):
     votes = simulated_votes(16, 20)
     options = "--folds", 2, "--first", 1
