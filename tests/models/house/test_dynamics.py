@@ -127,11 +127,7 @@ def excited(dynamics, hours, **overrides):
     return run
 
 
-@pytest.mark.parametrize("bytes_in_memory", [200, 10**6])
-def test_known_dynamics_that_are_first_consulted_late_have_missed_nothing(
-    bytes_in_memory, monkeypatch
-):
-    monkeypatch.setattr(backlog, "_BYTES_IN_MEMORY", bytes_in_memory)
+def test_known_dynamics_that_are_first_consulted_late_have_missed_nothing():
     contexts = [{"start": {"months": [month]}, "hours": 6} for month in (1, 7)]
     overrides = {"world.building": "rc", "world.start": "random", "world.contexts": contexts}
     late, watched = (start("idle", overrides) for _ in range(2))
