@@ -56,12 +56,12 @@ class Series:
             array.flags.writeable = False
             object.__setattr__(self, name, array)
 
-    @property
+    @cached_property
     def start(self) -> np.datetime64:
         first: np.datetime64 = self.times[0]
         return first.astype("datetime64[Y]").astype(first.dtype) if self.repeats else first
 
-    @property
+    @cached_property
     def end(self) -> np.datetime64:
         """When it runs out or repeats. The last reading lasts as long as the one before."""
         last: np.datetime64 = self.times[-1]

@@ -7,6 +7,7 @@ from eesim_plugins.general.beliefs.drawing import draw_gaussian
 from eesim_plugins.house.beliefs.curves import SIZE
 from eesim_plugins.house.beliefs.hypotheses import Doubts, hypotheses
 from eesim_plugins.house.beliefs.mixture import Mixture, Sums
+from eesim_plugins.house.beliefs.people import from_people
 
 _PEOPLE = 64
 _MISFIT_K = 0.06
@@ -23,7 +24,7 @@ class CurvePosterior:
         slope_per_k: float,
         context: eesim.Context,
     ) -> None:
-        prior = hypotheses(list(population.people(_PEOPLE, context)), doubts, slope_per_k)
+        prior = from_people(hypotheses, population, _PEOPLE, context, doubts, slope_per_k)
         self._prior = prior
         self._slope_per_k = slope_per_k
         self._drifts = doubts.drifting > 0

@@ -66,9 +66,10 @@ class Curves:
     def _on_grid(self, states: eesim.States) -> tuple[np.ndarray, np.ndarray]:
         """The shares (outdoor, curves) and (outdoor, indoor, knots), which time does not change."""
         key = states["outdoor_c"].tolist(), states["indoor_c"].tolist()
-        if self._grid is None or self._grid[0] != key:
-            self._grid = key, _by_weather(states)[0, :, 0], self._knots(states)[0]
-        return self._grid[1:]
+        grid = self._grid  # read once, as runs in other threads may share these curves
+        if grid is None or grid[0] != key:
+            grid = self._grid = key, _by_weather(states)[0, :, 0], self._knots(states)[0]
+        return grid[1:]
 
     def _knots(self, states: eesim.States) -> np.ndarray:
         """Each knot's share in a state's utility. Beyond the last knots, a curve is straight."""

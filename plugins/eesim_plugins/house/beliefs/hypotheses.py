@@ -16,6 +16,7 @@ from pydantic import Field
 
 import eesim
 from eesim_plugins.general.daytime import within
+from eesim_plugins.general.sharing import one_thread, read_only
 from eesim_plugins.house.beliefs.covariances import Covariances
 from eesim_plugins.house.beliefs.curves import (
     ASLEEP,
@@ -124,9 +125,11 @@ def hypotheses(people: Sequence[eesim.Utility], doubts: Doubts, slope_per_k: flo
         if chance > 0:
             held = kind > 0, varies, drifts, factor > 1
             rows.append((chance, held, factor, kind, 2 * kind + varies, drifts))
-    chances, traits, factors, kinds, which, drifting = map(np.array, zip(*rows, strict=True))
+    columns = (read_only(np.array(column)) for column in zip(*rows, strict=True))
+    chances, traits, factors, kinds, which, drifting = columns
+    means = read_only(means[kinds])
     covariances = Covariances.of(matrices, which, drift)
-    return Hypotheses(curves, chances, traits, factors, means[kinds], basis, covariances, drifting)
+    return Hypotheses(curves, chances, traits, factors, means, basis, covariances, drifting)
 
 
 @lru_cache(maxsize=4)
@@ -135,10 +138,8 @@ def _gaussians(samples: tuple[bytes, ...], slope_per_k: float) -> tuple[np.ndarr
 
     `samples` holds the people's curves for each kind. They are the same in most runs of a study.
     """
-    from threadpoolctl import threadpool_limits
-
-    with threadpool_limits(1):  # or later runs' last bits would depend on who filled the cache
-        return _compute_gaussians(samples, slope_per_k)
+    with one_thread():
+        return tuple(map(read_only, _compute_gaussians(samples, slope_per_k)))
 
 
 def _compute_gaussians(samples: tuple[bytes, ...], slope_per_k: float) -> tuple[np.ndarray, ...]:

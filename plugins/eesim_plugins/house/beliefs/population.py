@@ -1,11 +1,13 @@
 """Beliefs that know people in general, and learn nothing of this one."""
 
+from functools import cached_property
 from typing import Annotated, ClassVar
 
 import numpy as np
 
 import eesim
 from eesim_plugins.general.people.query_kinds import state_voted_on
+from eesim_plugins.house.beliefs.people import from_people
 from eesim_plugins.house.people import probit
 from eesim_plugins.house.people.voters import Voter
 
@@ -39,8 +41,7 @@ class PopulationMean(_Unlearning):
         self.population.check()
 
     def setup(self, context: eesim.Context) -> None:
-        self._people = list(self.population.people(_PEOPLE, context))
-        self._values = self.population.values(_PEOPLE)
+        self._people = from_people(tuple, self.population, _PEOPLE, context)
         self._key: object = None
 
     def expected(self, states: eesim.States) -> np.ndarray:
@@ -59,8 +60,12 @@ class PopulationMean(_Unlearning):
         return self._mean
 
     def answer_chances(self, what_if: eesim.WhatIf) -> np.ndarray | None:
-        # With arrays for its options, one voter stands for all the people.
-        return _vote_chances(self.population.utility.model_copy(update=self._values), what_if)
+        return _vote_chances(self._everyone, what_if)
+
+    @cached_property
+    def _everyone(self) -> eesim.Utility:
+        """With arrays for its options, one voter stands for all the people."""
+        return self.population.utility.model_copy(update=self.population.values(_PEOPLE))
 
 
 class PmvBelief(_Unlearning):

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 import eesim
 from eesim_plugins.general.caching import Cached
+from eesim_plugins.general.sharing import shared_draw
 
 _ASLEEP, _UP, _AWAY = range(3)
 _PARTS = np.array([_ASLEEP, _UP, _AWAY, _UP], np.int8)
@@ -69,20 +70,13 @@ class Routine(eesim.Schedule):
     """Saturday and Sunday."""
 
     def setup(self, context: eesim.Context) -> None:
-        self._key = int(context.rng.integers(2**63))
         days = [self.weekday] * 5 + [self.weekend] * 2
-        self._usual_h = np.array([[d.wake_h, d.leave_h, d.back_h, d.bed_h] for d in days])
-        self._spread_h = np.array([day.spread_h for day in days])
-        self._out_chance = np.array([day.out_chance for day in days])
-        self._luck = Cached(self._luck_on, 64)
-        self._imagined_luck = _draw_luck(context.rng, 7 * _WEEKS)
-        self._habit = Cached(self._imagine, 1)
-        self._chances = Cached(self._count, 1024)
-        self._real_changes = Cached(self._changes_around, 4)
+        week = ((d.wake_h, d.leave_h, d.back_h, d.bed_h, d.spread_h, d.out_chance) for d in days)
+        self._days = _draw_days(context.rng, tuple(week))
 
     def __call__(self, times: np.ndarray) -> eesim.States:
         hours = (times - _A_MONDAY) / _HOUR
-        changes = self._real_changes(int(hours.min() // 168), int(hours.max() // 168))
+        changes = self._days.real_changes(int(hours.min() // 168), int(hours.max() // 168))
         part = _part(changes, hours)
         return eesim.States(home=part != _AWAY, awake=part != _ASLEEP)
 
@@ -97,7 +91,24 @@ class Routine(eesim.Schedule):
         doing = (_UP if awake else _ASLEEP) if home else _AWAY
         slot = int((now - _A_MONDAY) / _SLOT)
         later = ((times - _A_MONDAY) / _SLOT).astype(np.int64) - slot
-        return self._chances(doing, slot % _WEEK, later.tobytes())
+        return self._days.chances(doing, slot % _WEEK, later.tobytes())
+
+
+class _Days:
+    """One person's real and imagined days. Every agent of a replication reads the same ones."""
+
+    def __init__(self, rng: np.random.Generator, week: tuple[tuple[float, ...], ...]) -> None:
+        """`week` has each day's four usual times, their spread, and its chance of going out."""
+        self._key = int(rng.integers(2**63))
+        table = np.array(week)
+        self._usual_h = table[:, :4]
+        self._spread_h = table[:, 4]
+        self._out_chance = table[:, 5]
+        self._luck = Cached(self._luck_on, 64)
+        self._imagined_luck = _draw_luck(rng, 7 * _WEEKS)
+        self._habit = Cached(self._imagine, 1)
+        self.chances = Cached(self._count, 1024)
+        self.real_changes = Cached(self._changes_around, 4)
 
     def _luck_on(self, day: int) -> np.ndarray:
         """It goes by the date, so a day is the same however often and whenever it is read."""
@@ -120,7 +131,9 @@ class Routine(eesim.Schedule):
     def _imagine(self) -> np.ndarray:
         """The part of the day by (slot, weeks later, week), in many weeks, none of them real."""
         changes = self._changes(np.arange(7 * _WEEKS), self._imagined_luck)
-        parts = _part(changes, np.arange(_WEEKS * _WEEK) / _SLOTS_PER_H)
+        ends = np.ceil(changes * _SLOTS_PER_H).clip(0, _WEEKS * _WEEK).astype(np.int64)
+        slots = np.diff(ends, prepend=0, append=_WEEKS * _WEEK)
+        parts = _PARTS[np.arange(len(slots)) % 4].repeat(slots)
         twice_round = np.tile(parts.reshape(_WEEKS, _WEEK).T, 2)
         return np.lib.stride_tricks.sliding_window_view(twice_round, _WEEKS, axis=1)
 
@@ -133,6 +146,9 @@ class Routine(eesim.Schedule):
         stays = luck[:, 4] >= self._out_chance[kind]
         changes[stays, 1:3] = changes[stays, :1]
         return np.asarray(np.maximum.accumulate(changes.ravel()))
+
+
+_draw_days = shared_draw(_Days)
 
 
 def _part(changes: np.ndarray, hours: np.ndarray | float) -> np.ndarray:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 import eesim
+from eesim_plugins.general.sharing import kept_with_series
 from eesim_plugins.house.surroundings.contexts import Stretch
 from eesim_plugins.house.surroundings.coverage import whole_hours
 
@@ -20,20 +21,25 @@ def without_gaps(series: eesim.Series) -> eesim.Series:
 
 def hourly_climate(source: eesim.Series, lived: Sequence[Stretch] = ()) -> eesim.Series:
     """Hourly readings of a source, without those that a run lives through."""
+    return _hourly_climate(source, tuple(lived))
+
+
+@kept_with_series
+def _hourly_climate(source: eesim.Series, lived: tuple[Stretch, ...]) -> eesim.Series:
     times = whole_hours(source)
-    rows = source.rows(times)
+    rows = np.arange(len(times)) if np.array_equal(times, source.times) else source.rows(times)
     known = np.isfinite(source.values[rows])
     times = times[known]
     rows = rows[known]
     if not len(times):
         raise eesim.InputError("The weather must cover at least an hour.")
     whole = source.end - source.start + np.timedelta64(2, "D")  # any longer only goes round again
-    seen = [
-        source.rows(np.append(s.start, source.times_within(s.start, min(s.end, s.start + whole))))
-        for s in lived
-    ]
-    unseen = ~np.isin(rows, np.concatenate(seen)) if seen else np.ones(len(rows), bool)
-    if not seen:
+    seen = np.zeros(len(source.times), bool)
+    for each in lived:
+        later = source.times_within(each.start, min(each.end, each.start + whole))
+        seen[source.rows(np.append(each.start, later))] = True
+    unseen = ~seen[rows]
+    if not lived:
         note = "is fitted to world.climate"
     elif np.ptp(source.values[rows]) == 0:
         unseen[:] = True

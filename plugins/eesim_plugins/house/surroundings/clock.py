@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 import eesim
+from eesim_plugins.general.sharing import kept_with_series
 
 HOUR = np.timedelta64(3_600_000, "ms")
 _DAY_MS = 86_400_000
@@ -75,20 +76,9 @@ class Clock:
 
     def adopt(self, series: eesim.Series) -> eesim.Series:
         """A series on the steady clock. One with no zone is taken to be on the local clock."""
-        own_h = series.utc_offset_h
-        times = series.times
-        if self.zone is None or own_h == self.steady_offset_h:
+        if self.zone is None or series.utc_offset_h == self.steady_offset_h:
             return series
-        if own_h is None and not series.repeats:
-            return replace(series, times=self.steady(times), utc_offset_h=self.steady_offset_h)
-        if own_h is None:  # a year that stands for all others has no summer time
-            own_h = self.zone.offsets_h(times[0])[0]
-        times = times + (self.steady_offset_h - own_h) * HOUR
-        if series.repeats:
-            times = series.start + (times - series.start) % (series.end - series.start)
-        order = times.argsort()
-        moved = {"times": times[order], "values": series.values[order]}
-        return replace(series, utc_offset_h=self.steady_offset_h, **moved)
+        return _adopted(series, self.zone, self.steady_offset_h)
 
     @cached_property
     def _leads(self) -> tuple[np.ndarray, np.ndarray]:
@@ -100,6 +90,25 @@ class Clock:
     @cached_property
     def _leads_ms(self) -> list[list[int]]:
         return [each.astype(np.int64).tolist() for each in self._leads]
+
+
+@kept_with_series
+def _adopted(series: eesim.Series, zone: eesim.Zone, steady_offset_h: float) -> eesim.Series:
+    own_h = series.utc_offset_h
+    times = series.times
+    if own_h is None and not series.repeats:
+        steady = Clock(zone, steady_offset_h).steady(times)
+        return replace(series, times=steady, utc_offset_h=steady_offset_h)
+    if own_h is None:  # a year that stands for all others has no summer time
+        own_h = zone.offsets_h(times[0])[0]
+    if own_h == steady_offset_h:
+        return replace(series, utc_offset_h=steady_offset_h)
+    times = times + (steady_offset_h - own_h) * HOUR
+    if series.repeats:
+        times = series.start + (times - series.start) % (series.end - series.start)
+    order = times.argsort()
+    moved = {"times": times[order], "values": series.values[order]}
+    return replace(series, utc_offset_h=steady_offset_h, **moved)
 
 
 @lru_cache(maxsize=16)

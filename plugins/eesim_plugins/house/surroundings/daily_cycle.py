@@ -6,6 +6,7 @@ import numpy as np
 
 import eesim
 from eesim_plugins.files.solar_time import hours_apart
+from eesim_plugins.general.sharing import kept_with_series
 from eesim_plugins.house.surroundings.clock import HOUR
 
 _RADIANS_PER_H = 2 * np.pi / 24
@@ -42,6 +43,7 @@ class DailyCycle:
         return self.clear and bool(distance_k > self.doubt_k + 1e-6)
 
 
+@kept_with_series
 def daily_cycle(series: eesim.Series) -> DailyCycle | None:
     """On the series' own clock. None if it has no whole day.
 

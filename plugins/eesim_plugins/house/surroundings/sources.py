@@ -2,12 +2,16 @@
 
 from dataclasses import replace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 import eesim
 from eesim_plugins.house.surroundings.clock import HOUR, minutes
 from eesim_plugins.house.weather.sky_limits import LIMITS
+
+_SOUND: WeakKeyDictionary[eesim.Series, eesim.Series] = WeakKeyDictionary()
+"""Those that have passed, with their checked forms. A `Series` cannot change."""
 
 
 def checked_series(source: eesim.Weather) -> eesim.Series:
@@ -51,6 +55,12 @@ def _checked(source: eesim.Component, series: object, what: str) -> eesim.Series
         raise eesim.PluginError(
             f"The {eesim.label(source)} gave a {type(series).__name__}, not a Series."
         )
+    if series not in _SOUND:
+        _SOUND[series] = _sound(source, series, what)
+    return _SOUND[series]
+
+
+def _sound(source: eesim.Component, series: eesim.Series, what: str) -> eesim.Series:
     times = series.times
     if (
         times.ndim != 1

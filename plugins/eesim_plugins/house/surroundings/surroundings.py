@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import eesim
+from eesim_plugins.general.sharing import shared_draw
 from eesim_plugins.house.surroundings.agreement import check_prices, check_weather
 from eesim_plugins.house.surroundings.clock import Clock
 from eesim_plugins.house.surroundings.contexts import Stretch, in_turns, place
@@ -87,7 +88,8 @@ class Surroundings:
         rng: np.random.Generator,
     ) -> list[Stretch]:
         """What a run of so many hours lives through, given each context's start and length."""
-        placed = place(contexts, Coverage(self._sources, self.clock), rng)
+        sources = tuple(self._sources.items())
+        placed = _placed(rng, tuple(contexts), sources, self.clock.zone, self.clock.steady_offset_h)
         return [
             replace(each, to_h=min(each.to_h, hours))
             for each in (placed if turn_h is None else in_turns(placed, turn_h))
@@ -112,3 +114,14 @@ class Surroundings:
             span += ", repeating"
         parts = [span, f"{low} to {high} {unit}, mean {mean}"]
         return "; ".join([*parts, *series.notes])
+
+
+@shared_draw
+def _placed(
+    rng: np.random.Generator,
+    contexts: tuple[tuple[Any, float], ...],
+    sources: tuple[tuple[str, eesim.Series], ...],
+    zone: eesim.Zone | None,
+    steady_offset_h: float,
+) -> tuple[Stretch, ...]:
+    return tuple(place(contexts, Coverage(dict(sources), Clock(zone, steady_offset_h)), rng))

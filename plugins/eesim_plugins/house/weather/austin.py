@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 import eesim
+from eesim_plugins.general.sharing import read_only, shared_draw
 from eesim_plugins.house.weather.sun import share_through
 
 MONTHLY_MEAN_C = np.array([9.4, 13.0, 19.0, 19.3, 26.5, 29.4, 30.3, 30.6, 25.8, 20.5, 13.5, 11.5])
@@ -45,16 +46,15 @@ class Austin(eesim.Weather):
         self._offset_h = -6.0 if self._timezone is None else None
 
     def series(self) -> eesim.Series:
-        _, usual_c, spread_k, _ = _climate(self.years)
-        self._anomaly = self._draw_anomaly()
-        return self._as_series(usual_c + spread_k * self._anomaly)
+        series, self._anomaly = _draw_temperatures(self._rng, self.years, self._offset_h)
+        return series
 
     def sky(self) -> eesim.Sky:
         """Cloudy days and warm ones are humid."""
         times, _, spread_k, _ = _climate(self.years)
         usual_dew_c, usual_cloud_pct = _sky_climate(self.years)
-        cloudiness = self._draw_anomaly()
-        dampness = np.dot(_DEW_WEIGHTS, [self._anomaly, cloudiness, self._draw_anomaly()])
+        cloudiness, own = _draw_sky_anomalies(self._rng, self.years)
+        dampness = np.dot(_DEW_WEIGHTS, [self._anomaly, cloudiness, own])
         zone = eesim.Zone.named(-6 if self._timezone is None else self._timezone)
         return eesim.Sky(
             latitude=LATITUDE,
@@ -63,16 +63,33 @@ class Austin(eesim.Weather):
             dew_point_c=self._as_series(usual_dew_c + spread_k * dampness),
         )
 
-    def _draw_anomaly(self) -> np.ndarray:
-        """In standard deviations."""
-        times, _, _, gains = _climate(self.years)
-        white = np.pad(self._rng.standard_normal(len(times)), _REACH_H, "wrap")
-        anomaly = np.fft.irfft(gains * np.fft.rfft(white, _fft_length(len(times))))
-        return np.asarray(anomaly[2 * _REACH_H : len(white)])
-
     def _as_series(self, values: np.ndarray) -> eesim.Series:
         times = _climate(self.years)[0]
         return eesim.Series(times, values, repeats=True, utc_offset_h=self._offset_h)
+
+
+@shared_draw
+def _draw_temperatures(
+    rng: np.random.Generator, years: int, offset_h: float | None
+) -> tuple[eesim.Series, np.ndarray]:
+    """With their anomaly."""
+    times, usual_c, spread_k, _ = _climate(years)
+    anomaly = _draw_anomaly(rng, years)
+    outdoor_c = usual_c + spread_k * anomaly
+    return eesim.Series(times, outdoor_c, repeats=True, utc_offset_h=offset_h), anomaly
+
+
+@shared_draw
+def _draw_sky_anomalies(rng: np.random.Generator, years: int) -> tuple[np.ndarray, np.ndarray]:
+    return _draw_anomaly(rng, years), _draw_anomaly(rng, years)
+
+
+def _draw_anomaly(rng: np.random.Generator, years: int) -> np.ndarray:
+    """In standard deviations."""
+    times, _, _, gains = _climate(years)
+    white = np.pad(rng.standard_normal(len(times)), _REACH_H, "wrap")
+    anomaly = np.fft.irfft(gains * np.fft.rfft(white, _fft_length(len(times))))
+    return read_only(anomaly[2 * _REACH_H : len(white)])
 
 
 @lru_cache(maxsize=2)

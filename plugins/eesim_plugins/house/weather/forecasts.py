@@ -1,12 +1,18 @@
 """The agent's models of the weather."""
 
+from functools import cache, lru_cache
 from typing import ClassVar
 
 import numpy as np
 
 import eesim
+from eesim_plugins.general.sharing import kept_with_series, one_thread, read_only
 
-_HOUR = np.timedelta64(3_600_000, "ms")
+_HOUR_MS = 3_600_000
+_HOUR = np.timedelta64(_HOUR_MS, "ms")
+_YEAR = np.timedelta64(1, "Y")
+_MOST_TABLED = 10 * _YEAR
+"""A year's harmonics take 1.2 MB."""
 _ORIGIN = np.datetime64("2000-01-01", "ms")
 _YEARLY = 2 * np.pi / (365.2425 * 24)
 _DAILY = 2 * np.pi / 24
@@ -27,24 +33,8 @@ class Climate(eesim.Forecast):
     """A seasonal and daily mean, plus an AR(1) anomaly whose size depends on the season."""
 
     def fit(self, weather: eesim.Series) -> None:
-        design = _harmonics(weather.times)
-        level = weather.values.mean()
-        normal = design.T @ design + np.diag(_RIDGE)
-        weights = np.linalg.solve(normal, design.T @ (weather.values - level))
-        weights[0] += level
-        self._amplitudes = np.append(weights[0], weights[1::2] - 1j * weights[2::2])
+        self._amplitudes, self._persistence, self._hourly_sd = _fitted(weather)
         self._changes: dict[float, np.ndarray] = {}
-        anomaly = weather.values - design @ weights
-        paired = np.diff(weather.times) == _HOUR
-        before = anomaly[:-1][paired]
-        after = anomaly[1:][paired]
-        if before @ before < 1e-9:  # it never strayed, so whatever it is now will last
-            self._persistence = 1.0
-            self._hourly_sd = np.zeros(367)
-            return
-        self._persistence = float(np.clip(before @ after / (before @ before), 0, 1))
-        days = _day_of_year(weather.times[:-1][paired])
-        self._hourly_sd = np.sqrt(_seasonal_mean((after - self._persistence * before) ** 2, days))
 
     def __call__(
         self, times: np.ndarray, outdoor_c: np.ndarray, hours: float
@@ -74,6 +64,44 @@ class Perfect(eesim.Forecast):
         return self._weather.at(later), np.zeros(())
 
 
+@kept_with_series
+def _fitted(weather: eesim.Series) -> tuple[np.ndarray, float, np.ndarray]:
+    """The waves' amplitudes, the anomaly's persistence, and its hourly sd by day of the year."""
+    design, days = _calendar_of(weather.times)
+    level = weather.values.mean()
+    with one_thread():
+        normal = design.T @ design + np.diag(_RIDGE)
+        weights = np.linalg.solve(normal, design.T @ (weather.values - level))
+        weights[0] += level
+        amplitudes = read_only(np.append(weights[0], weights[1::2] - 1j * weights[2::2]))
+        anomaly = weather.values - design @ weights
+        paired = np.diff(weather.times) == _HOUR
+        before = anomaly[:-1][paired]
+        after = anomaly[1:][paired]
+        if before @ before < 1e-9:  # it never strayed, so whatever it is now will last
+            return amplitudes, 1.0, read_only(np.zeros(367))
+        persistence = float(np.clip(before @ after / (before @ before), 0, 1))
+        variance = _seasonal_mean((after - persistence * before) ** 2, days[:-1][paired])
+    return amplitudes, persistence, read_only(np.sqrt(variance))
+
+
+def _calendar_of(times: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Their harmonics and days of the year. A study's climates are hours of the same years."""
+    first, last = times[[0, -1]].astype("datetime64[Y]")
+    since_ms = (times - first).view(np.int64)
+    hours = since_ms // _HOUR_MS
+    if last - first >= _MOST_TABLED or (hours * _HOUR_MS != since_ms).any():
+        return _harmonics(times), _day_of_year(times)
+    design, days = _hourly_calendar(first, last)
+    return design.take(hours, axis=0), days[hours]
+
+
+@lru_cache(maxsize=2)
+def _hourly_calendar(first: np.datetime64, last: np.datetime64) -> tuple[np.ndarray, np.ndarray]:
+    times = np.arange(first, last + _YEAR, dtype="datetime64[h]").astype("datetime64[ms]")
+    return _harmonics(times), _day_of_year(times)
+
+
 def _harmonics(times: np.ndarray) -> np.ndarray:
     """(times, 17): a constant, then each wave's cosine and sine."""
     hours = (times - _ORIGIN) / _HOUR
@@ -91,8 +119,14 @@ def _day_of_year(times: np.ndarray) -> np.ndarray:
 
 def _seasonal_mean(values: np.ndarray, days: np.ndarray) -> np.ndarray:
     """For each day of the year, the mean over nearby days; far from any, the mean of all."""
-    apart = np.abs(np.arange(367)[:, None] - np.arange(367))
-    window = np.exp(-0.5 * (np.minimum(apart, np.abs(365 - apart)) / _SEASON_DAYS) ** 2) + 1e-4
+    window = _season_window()
     return np.asarray(
         window @ np.bincount(days, values, 367) / (window @ np.bincount(days, None, 367))
     )
+
+
+@cache
+def _season_window() -> np.ndarray:
+    apart = np.abs(np.arange(367)[:, None] - np.arange(367))
+    days = np.minimum(apart, np.abs(365 - apart))
+    return np.asarray(np.exp(-0.5 * (days / _SEASON_DAYS) ** 2) + 1e-4)
