@@ -2,6 +2,7 @@
 
 import argparse
 import importlib.util
+import os
 import statistics
 import subprocess
 import sys
@@ -166,6 +167,27 @@ def years() -> Iterator[Row]:
     yield Row("the same: memory", ten[1], one[1], most=1.5, unit="MB")
 
 
+def setup(older: Path | None) -> Iterator[Row]:
+    """Set-up is what a run of no steps would cost, by the line through runs of 1 and 6 steps."""
+    if older is None:
+        print("The set-up is left out. For it: --older CHECKOUT", file=sys.stderr)
+        return
+    here = Path(__file__).resolve().parent
+
+    def times(checkout: Path, scenario: str) -> tuple[float, float]:
+        path = os.pathsep.join([str(checkout), str(checkout / "plugins")])
+        command = [sys.executable, here / "short_runs.py", scenario, "1", "6"]
+        printed = subprocess.check_output(command, env=os.environ | {"PYTHONPATH": path})
+        one, six = map(float, printed.split())
+        return one - (six - one) / 5, one
+
+    for scenario in ("household", "quickstart"):
+        sides = (partial(times, checkout, scenario) for checkout in (here.parent, older.resolve()))
+        ours, old = np.array(alternate(*sides)).transpose(0, 2, 1).tolist()
+        yield Row(f"a run's set-up, `{scenario}`", ours[0], old[0], least=5, unit="ms")
+        yield Row("the same, with its first step", ours[1], old[1], unit="ms")
+
+
 def usage() -> Iterator[Row]:
     commands = (
         [Path(sys.executable).with_name("eesim"), "--help"],
@@ -177,13 +199,16 @@ def usage() -> Iterator[Row]:
 
 def main() -> None:
     parts = {f.__name__: f for f in (steps, thermostat, comparison, kg, workers, years, usage)}
+    parts["setup"] = setup
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"only some of: {', '.join(parts)}")
     parser.add_argument(
         "--yardstick", action="append", default=[], help="a script that prints its milliseconds"
     )
+    parser.add_argument("--older", type=Path, help="a checkout of a134930, for `setup`")
     given = parser.parse_args()
     parts["steps"] = partial(steps, given.yardstick)
+    parts["setup"] = partial(setup, given.older)
     print("| work | eesim | reference | ratio (range over the rounds) | target |")
     print("|---|---|---|---|---|")
     importlib.import_module("scipy.linalg")  # its BLAS can be limited only once it is loaded

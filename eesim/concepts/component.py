@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler
@@ -113,12 +113,23 @@ class StartsFrom:
 
 def components(value: object, path: str) -> Iterator[tuple[str, Component]]:
     """Every component in a tree of options, with its dotted path; inner ones first."""
-    if isinstance(value, Options):
-        for name in type(value).model_fields:
-            if not isinstance(inner := getattr(value, name), float | int | str | None):
-                yield from components(inner, f"{path}.{name}" if path else name)
+    found: list[tuple[str, Component]] = []
+    _collect(value, path, found)
+    return iter(found)
+
+
+_PLAIN = frozenset({float, int, bool, str, type(None)})
+
+
+def _collect(value: object, path: str, found: list[tuple[str, Component]]) -> None:
+    bases = type(value).__mro__  # `isinstance` is slow for pydantic's classes
+    if Options in bases:
+        for name in cast(Options, value).__pydantic_fields__:
+            if type(inner := getattr(value, name)) not in _PLAIN:
+                _collect(inner, f"{path}.{name}" if path else name, found)
     elif isinstance(value, dict | list | tuple):
         for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from components(inner, f"{path}.{key}")
-    if isinstance(value, Component):
-        yield path, value
+            if type(inner) not in _PLAIN:
+                _collect(inner, f"{path}.{key}", found)
+    if Component in bases:
+        found.append((path, cast(Component, value)))

@@ -76,7 +76,7 @@ class Builder:
         return component
 
     def _table(self, cls: type[Options], node: dict[str, Any], key: Key) -> Any:
-        fields = cls.model_fields
+        fields = cls.__pydantic_fields__
         options = {
             name: self._build(fields[name].annotation, inner, (*key, name))
             for name, inner in node.items()

@@ -58,7 +58,9 @@ class Settings:
 
     def names(self, prefix: Key) -> list[str]:
         """The keys of the table at `prefix`."""
-        return list(dict.fromkeys(key[len(prefix)] for key in self.under(prefix) if key != prefix))
+        depth = len(prefix)
+        keys = self._by_prefix.get(prefix, ())
+        return list({key[depth]: None for key in keys if len(key) > depth})
 
     def source(self, key: Key) -> Source:
         """Where a key, or anything in it, was last set; failing that, the table round it."""

@@ -48,6 +48,8 @@ def set_up(
     world = run_options.world
 
     def introduce(path: str, part: Component, states: States | None) -> None:
+        if type(part).setup is Component.setup:  # a stream takes long to start
+            return
         held = path.startswith("agent.") or isinstance(part, _SHARED_WITH_THE_AGENT)
         logged = agents_metrics if held else metrics
         # The agent's copy of a user's model must come out the same, even if it draws in `setup`.

@@ -3,6 +3,7 @@
 import gc
 import importlib
 import math
+import pickle
 import time
 import traceback
 from collections.abc import Iterator, Mapping
@@ -62,6 +63,7 @@ class Executor:
         self._plugins: dict[tuple[str, str], PluginCode] = {}
         self._prepared: set[type] = set()
         self._prepared_files = PreparedFiles()
+        self._latest: tuple[object, bytes] = None, b""
         self._collected_at = time.monotonic()
         importlib.import_module("scipy.linalg")  # its BLAS can be limited only once it is loaded
         self._threads = ThreadpoolController()
@@ -93,7 +95,7 @@ class Executor:
             ):
                 while True:
                     with limit.counting(), self._threads.limit(limits=1):
-                        parts = self._parts(job) if run is None else run.parts
+                        parts = self._parts(job, not own.classes) if run is None else run.parts
                         started = time.perf_counter()
                         run = run or Run(*parts, job.replication)
                         run.play(int(min(_STEPS_PER_PIECE, steps - run.step)))
@@ -120,9 +122,15 @@ class Executor:
             gc.collect()
             self._collected_at = time.monotonic()
 
-    def _parts(self, job: Job) -> tuple[RunOptions, AgentOptions]:
+    def _parts(self, job: Job, all_bundled: bool = False) -> tuple[RunOptions, AgentOptions]:
+        """Bundled parts are validated once for a replication, and each agent gets a copy."""
         builder = Builder(job.variant.settings, self._registry, job.replication)
-        return builder.run_options(), builder.agent(job.agent)
+        if not all_bundled:
+            return builder.run_options(), builder.agent(job.agent)
+        key = job.replication, job.variant.name, job.variant.settings.leaves
+        if key != self._latest[0]:
+            self._latest = key, pickle.dumps(builder.run_options())
+        return pickle.loads(self._latest[1]), builder.agent(job.agent)
 
     def _get_ready(self, job: Job, limit: TimeLimit) -> PluginCode:
         """Prepare the job's classes. What that leaves in a plugin's variables stays there."""

@@ -33,11 +33,14 @@ def setting_values(
     columns: dict[Key, Column], settings: Settings, replication: int
 ) -> dict[str, Any]:
     """One run's values. A key that does not exist in its variant is left out."""
-    stated = _stated(settings)
+    draws = {draw.key: draw for draw in settings.draws()}
     seed = settings.get(("seed",))
     row = {}
-    for key in columns.keys() & stated.keys():
-        value = convert(stated[key], lambda draw: draw.draw(seed, replication), lambda f: f.spelled)
+    for key in columns:
+        if key not in draws and key not in settings.leaves:
+            continue
+        stated = draws.get(key, settings.get(key))
+        value = convert(stated, lambda draw: draw.draw(seed, replication), lambda f: f.spelled)
         if columns[key].type == "time" and not isinstance(value, datetime):
             value = datetime.combine(value, time())
         elif columns[key].type == "text" and not isinstance(value, str):

@@ -21,6 +21,7 @@ from eesim.registry.loading import PluginSource
 from eesim.registry.registry import Registry
 from eesim.studies.code import Code, Requirements
 from eesim.studies.execution import Executor, FinishedTask, Task
+from eesim.studies.task_queue import TaskQueue
 from eesim.studies.time_limit import overrun
 from eesim.traces.spool import RunOutcome, write_run
 
@@ -30,11 +31,11 @@ def in_workers(
 ) -> Generator[FinishedTask | None, None, None]:
     """Each task as it finishes, and None while it waits. Closing it stops the workers."""
     workers = [_Worker(_WorkerSetup(tuple(plugins), code)) for _ in range(count)]
-    queue = iter(tasks)
+    queue = TaskQueue(tasks)
     busy: dict[Future[RunOutcome], tuple[Task, _Worker]] = {}
 
     def assign_next(worker: _Worker) -> None:
-        if task := next(queue, None):
+        if task := queue.next_for(worker):
             busy[worker.submit(task)] = task, worker
 
     try:

@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from operator import attrgetter
 from typing import Any
 
@@ -24,6 +25,8 @@ _TYPES = {
     "time": pa.timestamp("us"),
     "utc_time": pa.timestamp("us", "UTC"),
 }
+_FEW_ROWS = 100
+"""Up to so many, one conversion of all the rows is quicker than one for each column."""
 
 
 @dataclass(frozen=True)
@@ -65,8 +68,20 @@ def _table(
 ) -> pa.Table:
     """A column with no values, as another variant's world may have, is null."""
     count = len(next(iter(values.values()), ()))
-    filled = {c.name: values.get(c.name) or [identity.get(c.name)] * count for c in layout}
-    return pa.Table.from_pydict(filled, arrow_schema(layout))
+    empty, row_type = _arrow_layout(tuple((c.name, c.type) for c in layout))
+    if not count:
+        return empty
+    filled = [values.get(c.name) or [identity.get(c.name)] * count for c in layout]
+    if count > _FEW_ROWS:
+        return pa.Table.from_arrays(filled, schema=empty.schema)
+    return pa.Table.from_struct_array(pa.array(list(zip(*filled, strict=True)), row_type))
+
+
+@lru_cache(maxsize=16)
+def _arrow_layout(types: tuple[tuple[str, str], ...]) -> tuple[pa.Table, pa.StructType]:
+    """A table with no rows, and the type of a row."""
+    fields = [(name, _TYPES[kind]) for name, kind in types]
+    return pa.schema(fields).empty_table(), pa.struct(fields)
 
 
 def _by_column(

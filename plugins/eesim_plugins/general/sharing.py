@@ -22,7 +22,7 @@ _DRAWS_KEPT = 2
 
 
 @dataclass(frozen=True)
-class _Keyed(Generic[Result]):
+class Keyed(Generic[Result]):
     """An argument that `lru_cache` tells from others by `key` alone."""
 
     key: Hashable
@@ -33,11 +33,11 @@ def shared_draw(draw: Callable[..., Result]) -> Callable[..., Result]:
     """Caches `draw(rng, *arguments)` by the generator's state, and moves that on as it would."""
 
     @lru_cache(_DRAWS_KEPT)
-    def with_state(rng: _Keyed[np.random.Generator], *arguments: Hashable) -> tuple[Result, Any]:
+    def with_state(rng: Keyed[np.random.Generator], *arguments: Hashable) -> tuple[Result, Any]:
         return draw(rng.value, *arguments), rng.value.bit_generator.state
 
     def shared(rng: np.random.Generator, *arguments: Hashable) -> Result:
-        before = _Keyed(pickle.dumps(rng.bit_generator.state), rng)
+        before = Keyed(pickle.dumps(rng.bit_generator.state), rng)
         result, rng.bit_generator.state = with_state(before, *arguments)
         return result
 

@@ -1,10 +1,11 @@
 """A population's people, and what follows from them, kept from one run to the next."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, TypeVar
 
 import eesim
+from eesim_plugins.general.sharing import Keyed
 from eesim_plugins.house.people.utilities import Bell, Hyperbola
 
 Result = TypeVar("Result")
@@ -28,13 +29,10 @@ def from_people(
     if type(population) is not eesim.Population or type(population.utility) not in _STATELESS:
         return work_out()
     key = derive, count, repr((population, arguments))
-    kept = _place_for(key)
-    if not kept:
-        kept.append(work_out())
-    result: Result = kept[0]
+    result: Result = _kept(Keyed(key, work_out))
     return result
 
 
 @lru_cache(maxsize=8)
-def _place_for(key: Hashable) -> list[Any]:
-    return []
+def _kept(work_out: Keyed[Callable[[], Any]]) -> Any:
+    return work_out.value()

@@ -1,8 +1,11 @@
 """Where the actions lead from each pair of buckets, as the planner's kernels read it."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+
+from eesim_plugins.general.sharing import Keyed
 
 _ROUNDING = 1e-13
 
@@ -33,6 +36,14 @@ def contending(every: Moves) -> Moves:
     Between two buckets' centres, a move's value is linear in its share and its energy. So this
     holds for any rewards and any price.
     """
+    kept = _contending(Keyed(tuple(each.tobytes() for each in every), every))
+    return Moves(*(each.copy() for each in kept))
+
+
+@lru_cache(maxsize=2)
+def _contending(moves: Keyed[Moves]) -> Moves:
+    """The agents of a replication mostly have the same model of the house."""
+    every = moves.value
     cells = len(every.starts) - 1
     columns = [each.reshape(cells, -1) for each in every[1:]]
     order = np.lexsort(columns[::-1])

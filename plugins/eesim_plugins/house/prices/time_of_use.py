@@ -1,5 +1,6 @@
 """A tariff that is published in advance."""
 
+from functools import lru_cache
 from typing import Annotated
 
 import numpy as np
@@ -8,6 +9,7 @@ from pydantic import Field
 import eesim
 from eesim_plugins.general.caching import Cached
 from eesim_plugins.general.daytime import Span, within
+from eesim_plugins.general.sharing import read_only
 
 _HOUR_MS = 3_600_000
 _DAY_MS = 24 * _HOUR_MS
@@ -67,10 +69,17 @@ class TimeOfUse(eesim.Price):
 
     def _timetable(self) -> tuple[np.ndarray, np.ndarray]:
         """When each part of a day starts; and by (month, weekday, part), the period, from 1."""
-        starts_h = np.unique([0, *(hour % 24 for period in self.periods for hour in period.hours)])
-        active = np.zeros((12, 7, len(starts_h)), int)
-        for position, period in enumerate(self.periods, start=1):
-            months = np.array(period.months or range(1, 13)) - 1
-            weekdays = np.array(period.weekdays or range(7))
-            active[np.ix_(months, weekdays, within(starts_h, period.hours))] = position
-        return starts_h, active
+        times = ((tuple(p.months or ()), tuple(p.weekdays or ()), p.hours) for p in self.periods)
+        return _timetable(tuple(times))
+
+
+@lru_cache(maxsize=4)
+def _timetable(
+    periods: tuple[tuple[tuple[int, ...], tuple[int, ...], Span], ...],
+) -> tuple[np.ndarray, np.ndarray]:
+    starts_h = np.unique([0, *(hour % 24 for *_, hours in periods for hour in hours)])
+    active = np.zeros((12, 7, len(starts_h)), int)
+    for position, (months, weekdays, hours) in enumerate(periods, start=1):
+        rows = np.array(months or range(1, 13)) - 1
+        active[np.ix_(rows, np.array(weekdays or range(7)), within(starts_h, hours))] = position
+    return read_only(starts_h), read_only(active)
