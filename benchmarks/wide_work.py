@@ -52,7 +52,7 @@ def start(steps: int, seed: int, scenario: str, agent: str, overrides: dict) -> 
 
 
 def open_agent(steps: int, seed: int, scenario: str, agent: str, overrides: dict) -> None:
-    """In a house that goes halfway to its setpoints in a step, with a person who answers at random."""
+    """The house goes halfway to its setpoints in a step, and the person answers at random."""
     live = eesim.open_agent(scenario, agent, overrides=_one_run(steps, seed, overrides))
     rng = np.random.default_rng(seed)
     step = timedelta(minutes=overrides.get("step_minutes", 60))

@@ -121,7 +121,8 @@ def start(
         >>> len(run.play().steps)
         3
     """
-    return Call(scenario, overrides, plugins, data).runs(agent, variant)(replication)
+    call = Call(scenario, overrides, plugins, data)
+    return call.runs(agent, variant, replication=replication)(replication)
 
 
 def open_agent(
@@ -153,7 +154,7 @@ def open_agent(
         >>> agent.act().heat_to_c > 14
         True
     """
-    return LiveAgent(Call(scenario, overrides, plugins, data).runs(agent, variant))
+    return LiveAgent(Call(scenario, overrides, plugins, data).runs(agent, variant, replication=0))
 
 
 def read_scenario(

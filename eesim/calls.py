@@ -43,6 +43,7 @@ class Call:
         variants: Sequence[str] | None,
         register: Callable[[ClassesByHook], Sequence[PluginSource]] = as_plugins,
         tries_out: bool = True,
+        replication: int | None = None,
     ) -> Study:
         """`register` makes plugins of any classes that the call holds."""
         require_lists(agents=agents, variants=variants, plugins=self.plugins)
@@ -66,10 +67,12 @@ class Call:
         data = None if self.data is None else Path(self.data)
         request = Request(scenario, overrides, agents, variants, sources, data)
         resolved = resolve(request, lambda message: warnings.warn(message, stacklevel=6))
-        return Study(resolved, tries_out)
+        return Study(resolved, tries_out, replication)
 
-    def runs(self, agent: str, variant: str | None, or_first: bool = False) -> "Runs":
-        """One agent's runs, to be set up one at a time."""
+    def runs(
+        self, agent: str, variant: str | None, or_first: bool = False, replication: Any = None
+    ) -> "Runs":
+        """One agent's runs, to be set up one at a time. Give `replication` if one is enough."""
         passed: ClassesByHook = {}
 
         def register(hooked: ClassesByHook) -> Sequence[PluginSource]:
@@ -77,7 +80,10 @@ class Call:
             return as_plugins(hooked)
 
         only = None if variant is None else [variant.partition(",")[0]]
-        resolved = self.study([agent], only, register, tries_out=False).scenario
+        checked = None if replication is None else _whole(replication)
+        resolved = self.study(
+            [agent], only, register, tries_out=False, replication=checked
+        ).scenario
         variants = {each.name: each for each in resolved.variants}
         takes_first = variant is None and (or_first or len(variants) == 1)
         name = next(iter(variants)) if takes_first else variant

@@ -3,7 +3,7 @@
 import ast
 import hashlib
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -150,9 +150,17 @@ def _top(module: str) -> str:
 @lru_cache(maxsize=1024)
 def _imported(source: bytes) -> set[str]:
     try:
-        nodes = list(ast.walk(ast.parse(source)))
+        nodes = list(_statements(ast.parse(source)))
     except (SyntaxError, ValueError):  # a file in a package that nothing can import
         return set()
     names = [each.name for node in nodes if isinstance(node, ast.Import) for each in node.names]
     names += [n.module for n in nodes if isinstance(n, ast.ImportFrom) and n.module and not n.level]
     return set(map(_top, names))
+
+
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    """At any depth. `ast.walk` would also go through the expressions, which are most of a tree."""
+    for block in ("body", "orelse", "finalbody", "handlers", "cases"):
+        for inner in getattr(node, block, ()):
+            yield inner
+            yield from _statements(inner)

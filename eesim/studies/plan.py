@@ -43,9 +43,11 @@ class Job:
 class Study:
     """A scenario that has passed every check that needs no run."""
 
-    def __init__(self, scenario: Scenario, tries_out: bool = True) -> None:
+    def __init__(
+        self, scenario: Scenario, tries_out: bool = True, replication: int | None = None
+    ) -> None:
         self.scenario = scenario
-        self.variants = validate(scenario, tries_out)
+        self.variants = validate(scenario, tries_out, replication)
         self.record_keys(())
 
     @property

@@ -1,6 +1,6 @@
 """Every check of a scenario that needs no run."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, suppress
 from functools import partial
 
@@ -33,15 +33,20 @@ _Limited = Callable[[], AbstractContextManager[None]]
 """Gives a step of the check its time limit."""
 
 
-def validate(scenario: Scenario, tries_out: bool = True) -> dict[str, VariantInfo]:
-    """Raise `InputError`, or describe each variant. `tries_out` adds the worlds' slow checks."""
+def validate(
+    scenario: Scenario, tries_out: bool = True, replication: int | None = None
+) -> dict[str, VariantInfo]:
+    """Raise `InputError`, or describe each variant. `tries_out` adds the worlds' slow checks.
+
+    If only one `replication` will be run, the draws of the others after the first go unchecked.
+    """
     variants = {}
     plugins = PluginCode.all_in(scenario.registry)
     with plugins.isolated():
         _check_size(scenario, plugins)
         for variant in scenario.variants:
             with in_variant(variant.name):
-                variants[variant.name] = _check(variant, scenario, plugins, tries_out)
+                variants[variant.name] = _check(variant, scenario, plugins, tries_out, replication)
     return variants
 
 
@@ -67,7 +72,11 @@ def _check_size(scenario: Scenario, plugins: PluginCode) -> None:
 
 
 def _check(
-    variant: Variant, scenario: Scenario, plugins: PluginCode, tries_out: bool
+    variant: Variant,
+    scenario: Scenario,
+    plugins: PluginCode,
+    tries_out: bool,
+    replication: int | None,
 ) -> VariantInfo:
     settings = variant.settings
     registry = scenario.registry
@@ -78,7 +87,9 @@ def _check(
         agents = {name: builder.agent(name) for name in variant.agents}
         world = _check_together(run_options, agents, settings, registry)
         offered = _offers(run_options)
-    _check_draws(run_options, agents, world, offered, settings, registry, limited)
+    later = range(1, min(run_options.replications, _MOST_TRIED))
+    wanted = later if replication is None else [replication]
+    _check_draws(wanted, run_options, agents, world, offered, settings, registry, limited)
     used = {type(part) for _, part in components([run_options, agents], "")}
     PluginCode(plugins.code, used).state().require_restorable()
 
@@ -147,6 +158,7 @@ def _check_together(
 
 
 def _check_draws(
+    replications: Iterable[int],
     run_options: RunOptions,
     agents: Mapping[str, AgentOptions],
     world: WorldInfo,
@@ -160,7 +172,7 @@ def _check_draws(
         return
     world_is_drawn = any(draw.key[0] == "world" for draw in settings.draws())
     sizes = {limits.sizes_of(world)}
-    for replication in range(1, min(run_options.replications, _MOST_TRIED)):
+    for replication in replications:
         with limited():
             drawn = Builder(settings, registry, replication).run_options()
             check_parts(drawn, (), None, offered, world, settings, registry)
