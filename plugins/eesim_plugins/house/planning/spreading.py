@@ -1,10 +1,12 @@
 """Sharing a normal distribution among evenly spaced buckets, compiled."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
 from eesim_plugins.general.compiling import array, inlined, kernel
+from eesim_plugins.general.sharing import Keyed, read_only
 
 _NEGLIGIBLE = 1e-7
 """A chance under this becomes 0, which the planner skips."""
@@ -41,9 +43,23 @@ def _split(mean: float, sd: float, centres: np.ndarray, shares: np.ndarray) -> f
     return variance
 
 
-@kernel(array(1), array(1), array(1))
 def spread(means: np.ndarray, sds: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    """Bucket probabilities (N, buckets) for N normal distributions.
+    """Bucket probabilities (N, buckets) for N normal distributions."""
+    given = means, sds, centres
+    if len(means) <= len(centres):
+        return _spread(*given)
+    return _shared_spread(Keyed(tuple(each.tobytes() for each in given), given))
+
+
+@lru_cache(maxsize=2)
+def _shared_spread(given: Keyed[tuple[np.ndarray, ...]]) -> np.ndarray:
+    """The agents of a replication foresee the same weather."""
+    return read_only(_spread(*given.value))
+
+
+@kernel(array(1), array(1), array(1))
+def _spread(means: np.ndarray, sds: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """Matches each normal's variance.
 
     Splitting the mean alone gives too little variance, and splitting every draw too much. This
     blends the two to match it, so that many short steps spread as far as one long one.
