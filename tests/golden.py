@@ -22,6 +22,7 @@ NOT_RESULTS = ["wall_seconds", "fingerprint", "files_read"]
 
 COMMON = {"replications": 1, "record.events": True, "record.beliefs_every_steps": 1000}
 COLD_START = {"world.indoor_c": 14, "world.start": "2018-03-10T15:00:00"}
+EXACT = {"world.planning.stage_minutes": 0, "world.planning.replan_h": 0}
 LOOKUP = {"prior_mean": 0, "prior_sd": 2}
 REAL_OUTCOMES = {
     "steps": 6,
@@ -50,10 +51,20 @@ def contexts(hours):
 CASES = {
     "assistant": ("assistant", {"steps": 20}, None),
     "detour": ("detour", {"steps": 8}, None),
-    "household": ("household", {"hours": 60, **COLD_START}, None),
+    "household": ("household", {"hours": 60, **COLD_START, **EXACT}, None),
+    "household-kept-plans": (
+        "household",
+        {"hours": 14, "step_minutes": 20, **COLD_START},
+        ["recommended", "omni"],
+    ),
+    "household-rc": (
+        "household",
+        {"hours": 14, "world.building": "rc", "agents.omni.dynamics": "learned", **COLD_START},
+        ["recommended", "omni", "thermostat"],
+    ),
     "household-short-steps": (
         "household",
-        {"hours": 9.1, "step_minutes": 25, "world.planning.horizon_h": 4, **COLD_START},
+        {"hours": 9.1, "step_minutes": 25, "world.planning.horizon_h": 4, **COLD_START, **EXACT},
         ["recommended", "thermostat", "idle"],
     ),
     "household-long-steps": (
@@ -61,14 +72,14 @@ CASES = {
         {"hours": 100, "step_minutes": 150},
         ["recommended", "thermostat", "idle"],
     ),
-    "household-binary": ("household-binary", {"hours": 24}, None),
+    "household-binary": ("household-binary", {"hours": 24, **EXACT}, None),
     "household-fitted": ("household-fitted", {"hours": 30, **COLD_START}, None),
     "household-energyplus": ("household-energyplus", {"hours": 12, **COLD_START}, ["thermostat"]),
     "household-pmv": ("household-fitted", {"hours": 4, **COLD_START}, ["pmv"]),
     "household-budget": ("household-budget", {"hours": 12}, None),
     "household-variants": (
         "household-variants",
-        {"hours": 12, "variants.drifting.hours": 12},
+        {"hours": 12, "variants.drifting.hours": 12, **EXACT},
         ["recommended"],
     ),
     "kg-demo": ("kg-demo", {"steps": 6}, None),

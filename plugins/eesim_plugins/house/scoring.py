@@ -134,7 +134,10 @@ class Scorer:
         if batch in self._unsearched:
             outside_k = outside_band_k(person, states) if isinstance(person, Voter) else outside_k
             hours = [step.hours * step.home for step in batch.steps]
-            self._discomfort_kh += float(outside_k @ hours)
+            # Step by step, so that the last bit does not depend on the batches.
+            self._discomfort_kh = float(
+                np.append(self._discomfort_kh, outside_k * hours).cumsum()[-1]
+            )
             del self._unsearched[batch]
         return ideals
 

@@ -16,8 +16,8 @@ from eesim_plugins.house.surroundings.surroundings import Surroundings
 from eesim_plugins.house.weather.sun import FACINGS, Sunlight
 
 _BLOCK = 64
-_KEPT_PER_HORIZON = 4
-"""A plan is kept for no more than one such part of its horizon."""
+_PARTS = 4
+"""A stage lasts, and a plan is kept for, no more than one such part of the horizon."""
 _MOST_SUN_SAMPLES = 47
 _NUMBERS_KEPT = 30_000_000
 _TIMES = np.dtype(
@@ -49,11 +49,12 @@ class Forecaster:
         self.by_setpoints = world.prefers_setpoints
         self.discount_per_h = world.discount_per_h
         self.horizon_h = planning.horizon_h
-        self.replan_h = min(planning.replan_h, planning.horizon_h / _KEPT_PER_HORIZON)
+        self.replan_h = min(planning.replan_h, planning.horizon_h / _PARTS)
         self._forecast = forecast
         self._climate = climate
         self.steps = Stages(self, 1)
-        stride = round(planning.stage_minutes / 60 / world.timing.step_h)
+        stage_h = min(planning.stage_minutes / 60, planning.horizon_h / _PARTS)
+        stride = round(stage_h / world.timing.step_h)
         self.stages = Stages(self, stride) if stride > 1 else self.steps
 
     @cached_property

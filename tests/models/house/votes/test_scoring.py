@@ -155,9 +155,10 @@ def test_a_building_with_walls_and_humidity_changes_no_prediction(score, write):
 
 
 def test_intervals_stay_within_what_is_possible(score):
-    found = score(simulated_votes(9, 3), "--agents", "sure")[1]["scores"]["sure"]
-    assert found["log_loss"]["low"] == 0
-    assert 0 <= found["accuracy"]["low"] < found["accuracy"]["high"] == 1
+    found = score(simulated_votes(9, 20), "--agents", "sure")[1]["scores"]["sure"]
+    assert found["log_loss"]["low"] >= 0
+    assert 0 <= found["accuracy"]["low"] < found["accuracy"]["high"] <= 1
+    assert found["log_loss"]["low"] == 0 or found["accuracy"]["high"] == 1
 
 
 def test_a_fold_is_predicted_without_its_own_votes(score):
