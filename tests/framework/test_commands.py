@@ -52,6 +52,7 @@ def test_set_takes_toml_or_a_bare_word(text, value):
         ("paper-1500", 240),
         ("household", 210),
         ("household-binary", 210),
+        ("household-fitted", 210),
         ("paper-rotating", 300),
     ],
 )

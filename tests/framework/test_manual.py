@@ -68,12 +68,14 @@ def test_the_example_world_runs(write):
 
 
 def test_the_scenario_examples_check(write, cli):
-    agent, overrides = blocks("scenarios.md", "toml")
+    agent, prior, overrides = blocks("scenarios.md", "toml")
+    voters = write("p.toml", f'extends = "household-fitted"\n{prior}')
+    assert cli("check", voters, "--agents", "recommended").exit_code == 0
     result = cli("check", write("a.toml", overrides + agent))
     assert result.exit_code == 0
     assert "slow,world.price.per_kwh=0.3\n" in result.stdout
     assert cli("check", EXAMPLES / "mine.toml").exit_code == 0
-    for page in ("tabular.md", "budgets.md", "buildings.md"):
+    for page in ("tabular.md", "budgets.md", "buildings.md", "learned-dynamics.md"):
         assert cli("check", write("c.toml", blocks(page, "toml")[0])).exit_code == 0
     changed = write("b.toml", blocks("recommended.md", "toml")[0])
     assert cli("check", changed, "--agents", "recommended").exit_code == 0
