@@ -1,9 +1,7 @@
 """From a file to a `Log`."""
 
 import io
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 import eesim
+from eesim_plugins.files.advice import advice_as_flags
 from eesim_plugins.files.records.columns import list_columns
 from eesim_plugins.files.records.layout import read_sheet
 from eesim_plugins.files.records.options import RecordFile
@@ -45,7 +44,7 @@ _ADVICE = {
 
 def read_log(path: Path, options: LogFile) -> Log:
     """Raises `eesim.InputError` where the file is wrong or ambiguous, naming the flag to give."""
-    with _advice_as_flags():
+    with advice_as_flags(_ADVICE):
         return _read(path, options)
 
 
@@ -84,17 +83,6 @@ def _read(path: Path, options: LogFile) -> Log:
         says_heat_pump(table),
         tuple(notes),
     )
-
-
-@contextmanager
-def _advice_as_flags() -> Iterator[None]:
-    try:
-        yield
-    except eesim.InputError as error:
-        message = str(error)
-        for keys, flags in _ADVICE.items():
-            message = re.sub(keys, flags, message)
-        raise eesim.InputError(message) from None
 
 
 def _pair(text: str) -> tuple[str, str]:

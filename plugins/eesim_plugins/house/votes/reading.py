@@ -2,8 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 import eesim
+from eesim_plugins.files.advice import advice_as_flags
 from eesim_plugins.files.records.layout import read_parquet
 from eesim_plugins.files.tables.reading import Format, is_header, parse_table
 from eesim_plugins.files.tables.table import MISSING, Table
@@ -41,24 +41,13 @@ _ADVICE = {
 def read_votes(path: Path, options: VoteFile) -> Votes:
     """Raises `eesim.InputError` where the file is wrong or ambiguous, naming the flag to give."""
     notes: list[str] = []
-    with _advice_as_flags():
+    with advice_as_flags(_ADVICE):
         votes = _from_table(_read_table(path, options), options, notes)
     votes = _without_repeats(votes, notes)
     if other := int((votes.vote == OTHER).sum()):
         notes.append(f'{_rows(other)} left out for the answer "Something else".')
         votes = votes.take(votes.vote != OTHER)
     return replace(votes, notes=tuple(notes))
-
-
-@contextmanager
-def _advice_as_flags() -> Iterator[None]:
-    try:
-        yield
-    except eesim.InputError as error:
-        message = str(error)
-        for keys, flags in _ADVICE.items():
-            message = re.sub(keys, flags, message)
-        raise eesim.InputError(message) from None
 
 
 def _read_table(path: Path, options: VoteFile) -> Table:
