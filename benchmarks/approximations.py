@@ -9,6 +9,7 @@ from pathlib import Path
 import eesim
 
 EXACT = {"world.planning.stage_minutes": 0, "world.planning.replan_h": 0}
+KEPT = {"world.planning.replan_h": 6}
 AGENTS = ["recommended", "omni", "no_questions"]
 # The scenario, the building, step_minutes and hours.
 CASES = [
@@ -27,7 +28,7 @@ def main(out, replications=20):
         scenario |= {
             "world": {"building": building},
         }
-        scenario["variants"] = {"usual": {}, "exact": EXACT | {"agents.no_questions": False}}
+        scenario["variants"] = {"usual": KEPT, "exact": EXACT | {"agents.no_questions": False}}
         folder = Path(out) / f"{name}-{building}-{minutes}"
         runs = eesim.run(scenario, agents=AGENTS, out=folder, jobs=1, progress=False).runs
         rewards = runs.pivot(

@@ -47,6 +47,7 @@ CASES = [
 def scenario(people, replications, seed, control="setpoints"):
     exact = {"ua": 0, "c": 0, "gains": 0}
     world = {"building": HOUSES, "control": control, "model_error": exact}
+    world["planning"] = {"replan_h": 6}
     study = {"extends": people, "seed": seed, "replications": replications, "reference": "known"}
     return study | {"world": world, "agents": AGENTS, "policy_value_every_steps": 0}
 

@@ -51,7 +51,7 @@ def contexts(hours):
 CASES = {
     "assistant": ("assistant", {"steps": 20}, None),
     "detour": ("detour", {"steps": 8}, None),
-    "household": ("household", {"hours": 60, **COLD_START, **EXACT}, None),
+    "household": ("household", {"hours": 60, **COLD_START}, None),
     "household-kept-plans": (
         "household",
         {"hours": 14, "step_minutes": 20, **COLD_START},
@@ -72,14 +72,14 @@ CASES = {
         {"hours": 100, "step_minutes": 150},
         ["recommended", "thermostat", "idle"],
     ),
-    "household-binary": ("household-binary", {"hours": 24, **EXACT}, None),
+    "household-binary": ("household-binary", {"hours": 24}, None),
     "household-fitted": ("household-fitted", {"hours": 30, **COLD_START}, None),
     "household-energyplus": ("household-energyplus", {"hours": 12, **COLD_START}, ["thermostat"]),
     "household-pmv": ("household-fitted", {"hours": 4, **COLD_START}, ["pmv"]),
     "household-budget": ("household-budget", {"hours": 12}, None),
     "household-variants": (
         "household-variants",
-        {"hours": 12, "variants.drifting.hours": 12, **EXACT},
+        {"hours": 12, "variants.drifting.hours": 12},
         ["recommended"],
     ),
     "kg-demo": ("kg-demo", {"steps": 6}, None),

@@ -1,6 +1,6 @@
 """The runs of one variant. An agent's figures rest on its own runs alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -120,7 +120,9 @@ class PairedRuns:
         values = self.values(agent, measure)
         if self.is_regret(measure):
             values = values.dropna()
-        return estimate(values.to_numpy(), self.measures[measure].limits)
+        column = self.measures[measure]
+        found = estimate(values.to_numpy(), column.limits)
+        return replace(found, low=np.maximum(found.low, 0)) if column.never_negative else found
 
     @cached_property
     def scores(self) -> pd.DataFrame:

@@ -43,6 +43,8 @@ class Column:
     """What figures and sentences call it, if not its name with spaces."""
     limits: tuple[float, float] | None = None
     """No value is lower or higher. Intervals then allow for a rare one at either limit."""
+    never_negative: bool = False
+    """The interval of its mean then stops at 0."""
 
     @property
     def words(self) -> str:

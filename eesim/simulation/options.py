@@ -21,8 +21,16 @@ _OVERRIDE_STEP_COLUMNS = (
     Column("overridden", "bool", "The user's setting ruled this step."),
 )
 _OVERRIDE_RUN_COLUMNS = (
-    Column("n_overrides", "int", "Times that the user took control.", "", "lower", "overrides"),
-    Column("override_cost", "float", "What that cost them.", "money", "lower"),
+    Column(
+        "n_overrides",
+        "int",
+        "Times that the user took control.",
+        "",
+        "lower",
+        "overrides",
+        never_negative=True,
+    ),
+    Column("override_cost", "float", "What that cost them.", "money", "lower", never_negative=True),
 )
 
 

@@ -27,9 +27,15 @@ RUN = (
 TOTALS = (
     Column("total_reward", "float", "The sum of the steps' rewards.", MONEY, "higher"),
     Column("discounted_reward", "float", "Each discounted from its step's start.", MONEY, "higher"),
-    Column("n_queries", "int", "Queries asked.", "", "lower", "queries"),
-    Column("n_answers", "int", "Those answered before the run's end.", label="answers"),
-    Column("query_cost", "float", "What the queries cost.", MONEY, "lower"),
+    Column("n_queries", "int", "Queries asked.", "", "lower", "queries", never_negative=True),
+    Column(
+        "n_answers",
+        "int",
+        "Those answered before the run's end.",
+        label="answers",
+        never_negative=True,
+    ),
+    Column("query_cost", "float", "What the queries cost.", MONEY, "lower", never_negative=True),
     Column("action_cost", "float", "What the actions cost.", MONEY, "lower"),
 )
 WHEN = (

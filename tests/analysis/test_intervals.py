@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+import eesim
 from eesim.analysis.intervals import estimate, paired
 
 STUDIES = 4000
@@ -84,3 +85,10 @@ def test_with_only_zeros_the_upper_end_is_near_clopper_and_pearsons(size):
 def test_an_estimate_takes_a_column_of_a_table_or_a_list():
     for samples in (pd.Series(range(31), index=range(31, 0, -1)), list(range(31))):
         assert estimate(samples).mean == 15
+
+
+def test_the_interval_of_an_amount_that_cannot_be_negative_stops_at_zero():
+    overrides = {"replications": 8, "hours": 3, "world.capacity_kw": {"lognormal": [0.1, 2]}}
+    results = eesim.run("quickstart", agents=["thermostat"], overrides=overrides, jobs=1)
+    assert estimate(results.runs["energy_kwh"]).low < 0
+    assert results.summary()["energy_kwh_low"].item() == 0

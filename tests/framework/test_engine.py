@@ -113,6 +113,7 @@ def test_only_a_privileged_component_is_given_the_truth(write):
 
 def test_stepping_from_outside_repeats_the_agents_run():
     overrides = {"user.delay": "lognormal", "world.weather": "austin", "step_minutes": 40}
+    overrides["world.planning.stage_minutes"] = 0
     played, run = start("gp_evoi", overrides).play(), start("gp_evoi", overrides)
     for step in played.steps:
         for record in played.queries:

@@ -15,7 +15,7 @@ class BestAction(eesim.Controller):
 
     needs: ClassVar[tuple[str, ...]] = ("belief", "lookahead")
 
-    def setup(self, context: eesim.Context) -> None:
+    def model_post_init(self, context: object) -> None:
         self._kept: object = None
         self._kept_at = -1
 

@@ -64,7 +64,9 @@ FURTHER_COLUMNS = {
 RUN_COLUMNS = (
     Column("start_time", "time", "The local clock at the run's start."),
     Column("comfort", "float", "The sum of the steps' utilities.", "money", "higher"),
-    Column("energy_kwh", "float", "Electricity used.", "kWh", "lower", "energy"),
+    Column(
+        "energy_kwh", "float", "Electricity used.", "kWh", "lower", "energy", never_negative=True
+    ),
     Column(
         "discomfort_kh",
         "float",
@@ -72,6 +74,7 @@ RUN_COLUMNS = (
         "K h",
         "lower",
         "discomfort",
+        never_negative=True,
     ),
     Column(
         "peak_kw",
@@ -80,6 +83,7 @@ RUN_COLUMNS = (
         "kW",
         "lower",
         "peak power",
+        never_negative=True,
     ),
     Column(
         "hours_off_grid",
@@ -87,6 +91,7 @@ RUN_COLUMNS = (
         "Time in steps that began beyond the planning grid.",
         "h",
         label="beyond the grid",
+        never_negative=True,
     ),
 )
 DISPLAY = Display(

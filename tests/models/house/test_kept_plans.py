@@ -11,6 +11,7 @@ JANUARY = {
     "world.start": "2018-01-08T00:00",
     "user.override": False,
     "policy_value_every_steps": 0,
+    "world.planning.replan_h": 6,
     "hours": 48,
 }
 QUIET = JANUARY | {"world.schedule": False, "world.price": "flat"}

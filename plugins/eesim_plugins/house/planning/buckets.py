@@ -43,8 +43,8 @@ class Planning(eesim.Options):
     """How far ahead the planner looks."""
     stage_minutes: float = Field(default=60.0, ge=0, le=1440)
     """Shorter steps are planned for in stages of about this length. With 0, each is a stage."""
-    replan_h: float = Field(default=6.0, ge=0, le=1_000_000)
-    """The controller `planner` keeps a plan for at most this long. With 0, it plans every step."""
+    replan_h: float | None = Field(default=None, ge=0, le=1_000_000)
+    """The longest that a plan is kept. Unset: 6 with joined steps or setpoints, and else 0."""
     bucket_k: float | None = Field(default=None, ge=0.001, le=300)
     """The width of a bucket, indoors and out. Unset: 2 K, but 0.5 K indoors from 5 to 40 C."""
     low_c: _Celsius | None = None

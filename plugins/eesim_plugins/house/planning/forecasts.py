@@ -16,6 +16,7 @@ from eesim_plugins.house.surroundings.surroundings import Surroundings
 from eesim_plugins.house.weather.sun import FACINGS, Sunlight
 
 _BLOCK = 64
+_REPLAN_H = 6.0
 _PARTS = 4
 """A stage lasts, and a plan is kept for, no more than one such part of the horizon."""
 _MOST_SUN_SAMPLES = 47
@@ -49,13 +50,15 @@ class Forecaster:
         self.by_setpoints = world.prefers_setpoints
         self.discount_per_h = world.discount_per_h
         self.horizon_h = planning.horizon_h
-        self.replan_h = min(planning.replan_h, planning.horizon_h / _PARTS)
         self._forecast = forecast
         self._climate = climate
         self.steps = Stages(self, 1)
         stage_h = min(planning.stage_minutes / 60, planning.horizon_h / _PARTS)
         stride = round(stage_h / world.timing.step_h)
         self.stages = Stages(self, stride) if stride > 1 else self.steps
+        usual_h = _REPLAN_H if stride > 1 or self.by_setpoints else 0.0
+        replan_h = usual_h if planning.replan_h is None else planning.replan_h
+        self.replan_h = min(replan_h, planning.horizon_h / _PARTS)
 
     @cached_property
     def forecast(self) -> eesim.Forecast:
