@@ -12,12 +12,14 @@ from samples import TESTS
 def test_a_short_run_gives_its_stored_trace(case, tmp_path):
     if case == "household-energyplus":
         pytest.importorskip("pyenergyplus")
+    # The engine's iterations magnify the last bits, which differ between processors.
+    within = 1e-5 if case == "household-energyplus" else 1e-9
     for name, table in traces(case, tmp_path).items():
         stored = pd.read_parquet(STORED / f"{case}.{name}.parquet")
         table.to_parquet(tmp_path / "again.parquet", store_schema=False)
         again = pd.read_parquet(tmp_path / "again.parquet")
         # A table may gain columns.
-        pd.testing.assert_frame_equal(again[stored.columns], stored, rtol=0, atol=1e-9, obj=name)
+        pd.testing.assert_frame_equal(again[stored.columns], stored, rtol=0, atol=within, obj=name)
 
 
 def test_every_bundled_scenario_and_preset_has_a_stored_trace():

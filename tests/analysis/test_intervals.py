@@ -88,7 +88,8 @@ def test_an_estimate_takes_a_column_of_a_table_or_a_list():
 
 
 def test_the_interval_of_an_amount_that_cannot_be_negative_stops_at_zero():
-    overrides = {"replications": 8, "hours": 3, "world.capacity_kw": {"lognormal": [0.1, 2]}}
+    overrides = {"replications": 8, "hours": 3, "world.indoor_c": 5}
+    overrides["world.cop"] = {"lognormal": [3, 2]}
     results = eesim.run("quickstart", agents=["thermostat"], overrides=overrides, jobs=1)
     assert estimate(results.runs["energy_kwh"]).low < 0
     assert results.summary()["energy_kwh_low"].item() == 0
