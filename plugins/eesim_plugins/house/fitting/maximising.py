@@ -20,6 +20,8 @@ _GUESSES = (32, 128)
 """It settles with each number in turn, so that most rounds are cheap."""
 _GUESSES_IF_FEW_VOTES = (256,)
 _FEW_VOTES = 20_000
+_MANY_VOTES = 100_000
+"""With more, the errors shrink but the integrals' noise does not, so it settles no more finely."""
 _WIDER = 1.3
 """Guesses spread this much more than the posterior, so that they reach its tails."""
 _WARM_UP_ROUNDS = 5
@@ -58,6 +60,7 @@ def _settle(
     panel: Panel, guesses: "_Guesses", point: np.ndarray, settled: float
 ) -> tuple[np.ndarray, np.ndarray | None]:
     """The last point, and its covariance if no estimate then moved by `settled` standard errors."""
+    settled *= max(len(panel.votes) / _MANY_VOTES, 1) ** 0.5
     reach = _LONGEST_MOVE
     move = np.zeros_like(point)
     for _ in range(_MOST_ROUNDS):
