@@ -32,7 +32,8 @@ STUDY = {"extends": "household", "hours": 3, "replications": 1, "variants": CHAN
 def test_runs_that_share_equal_those_that_work_everything_out_in_another_order(monkeypatch):
     shared = eesim.run(STUDY, out="shared", jobs=1, agents=["no_questions", "recommended"])
     # With no draw found again, every run has a new Series, and nothing that is kept with one.
-    monkeypatch.setattr(Keyed, "__eq__", lambda *_: False)
+    keyed = Keyed.__init__
+    monkeypatch.setattr(Keyed, "__init__", lambda self, key, value: keyed(self, object(), value))
     monkeypatch.setattr(time_of_use, "_timetable", time_of_use._timetable.__wrapped__)
     build = Executor._parts
     monkeypatch.setattr(Executor, "_parts", lambda executor, job, *_: build(executor, job))
