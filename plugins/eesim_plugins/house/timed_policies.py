@@ -19,6 +19,10 @@ class _Timed(eesim.Policy):
 
     every_h: float = Field(default=24.0, ge=0)
     """It asks once in each such period, as soon as the person could answer. With 0, each step."""
+    burst: int = Field(default=0, ge=0)
+    """So many queries come first, at the pace of `burst_every_h`."""
+    burst_every_h: float = Field(default=0.0, ge=0)
+    """As `every_h`, for the burst."""
     limit: int | None = Field(default=None, ge=0)
     """Stop after this many queries."""
     quiet_hours: Span | None = (22, 7)
@@ -26,22 +30,30 @@ class _Timed(eesim.Policy):
 
     def setup(self, context: eesim.Context) -> None:
         self._rng = context.rng
-        self._period = -1
+        self._last: tuple[int, float] | None = None
 
     @abstractmethod
     def choose(self, view: eesim.View) -> eesim.Query:
         """The query to ask now."""
 
     def ask(self, view: eesim.View) -> eesim.Proposal | None:
-        period = math.floor(round(view.time_h / self.every_h, 7)) if self.every_h else view.step
-        if period == self._period or not view.past.attentive:
+        if not view.past.attentive:
             return None
-        if self.limit is not None and len(view.past.asked_h) >= self.limit:
+        asked = len(view.past.asked_h)
+        if self.limit is not None and asked >= self.limit:
+            return None
+        every_h = self.burst_every_h if asked < self.burst else self.every_h
+        now = view.step, view.time_h
+        if self._last and _period(*self._last, every_h) == _period(*now, every_h):
             return None
         if self.quiet_hours and within(view.state["hour"], self.quiet_hours):
             return None
-        self._period = period
+        self._last = now
         return eesim.Proposal(self.choose(view))
+
+
+def _period(step: int, time_h: float, every_h: float) -> int:
+    return math.floor(round(time_h / every_h, 7)) if every_h else step
 
 
 class TimedVote(_Timed):
