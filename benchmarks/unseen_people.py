@@ -1,4 +1,4 @@
-"""Six held-out people, written by a language model that had not seen the agent."""
+"""Ten held-out people, written by a language model that had not seen the agent."""
 
 from typing import ClassVar
 
@@ -54,17 +54,56 @@ def _couple(s: eesim.States, off_k: np.ndarray) -> np.ndarray:
     return both + (s["time_h"] >= 18 * 24) * 0.4 * np.maximum(1 - off_k, 0)
 
 
-_PEOPLE = (_easygoing, _hot_sleeper, _two_wardrobes, _older, _active, _couple)
+def _particular(s: eesim.States, off_k: np.ndarray) -> np.ndarray:
+    """Wants one exact temperature, day and night. A degree off is about as bad as five."""
+    return (0.6 + 0.4 * s["awake"]) * (1 - np.exp(-((off_k / 0.5) ** 2)))
+
+
+def _refuge_seeker(s: eesim.States, off_k: np.ndarray) -> np.ndarray:
+    """Wants it up to 3 K cooler in a heatwave, and grows fussier as the weather leaves 18 C."""
+    heat = np.clip((s["outdoor_c"] - 24) / 8, 0, 1)
+    harsh = np.clip(np.abs(s["outdoor_c"] - 18) / 14, 0, 1)
+    return (0.1 + 0.5 * harsh) * (np.hypot(off_k + 3 * heat, 0.7) - 0.7)
+
+
+def _monthly(s: eesim.States, off_k: np.ndarray) -> np.ndarray:
+    """For about 12 days in every 28, wants it 2 K warmer and minds the cold twice as much."""
+    chilly = 0.5 + 0.5 * np.tanh(4 * (np.cos(2 * np.pi * (s["time_h"] / 24 - 14) / 28) - 0.22))
+    off_k = off_k + 0.5 - 2 * chilly
+    return _loss(off_k, cold=0.25, warm=0.3, band_k=0.4) * (1 + chilly * (off_k < 0))
+
+
+def _light_sleeper(s: eesim.States, off_k: np.ndarray) -> np.ndarray:
+    """Hardly minds when up. Asleep, is fussy, and wants it 4 K warmer at 5:00 than at 23:00."""
+    since_noon_h = (s["hour"] - 12) % 24
+    ideal_k = np.interp(since_noon_h, [11, 17], [-2, 2])
+    asleep = 1.2 * np.log1p(((off_k - ideal_k) / 2) ** 2)
+    return np.where(s["awake"] > 0.5, 0.015 * off_k**2, asleep)
+
+
+_PEOPLE = (
+    _easygoing,
+    _hot_sleeper,
+    _two_wardrobes,
+    _older,
+    _active,
+    _couple,
+    _particular,
+    _refuge_seeker,
+    _monthly,
+    _light_sleeper,
+)
 _FEATURES = ("time_h", "hour", "day", "weekday", "outdoor_c", "indoor_c", "awake")
 
 
 class Unseen(eesim.Utility):
-    """One of six kinds of occupant, for a held-out test."""
+    """One of ten kinds of occupant, for a held-out test."""
 
     needs: ClassVar[tuple[str, ...]] = _FEATURES
 
-    who: int = Field(default=0, ge=0, le=5)
-    """0 easygoing, 1 hot sleeper, 2 two wardrobes, 3 older, 4 active, 5 couple."""
+    who: int = Field(default=0, ge=0, le=9)
+    """0 easygoing, 1 hot sleeper, 2 two wardrobes, 3 older, 4 active, 5 couple,
+    6 particular, 7 refuge seeker, 8 monthly, 9 light sleeper."""
     preferred_c: float = 22.0
     """The temperature from which this person's ideal is reckoned."""
 
