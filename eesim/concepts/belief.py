@@ -99,6 +99,10 @@ class Belief(Component):
         """
         return None
 
+    def preview_optimism(self) -> float:
+        """How many times the realised gain its previews promise. `eesim.testing.gains` tells."""
+        return 2.0
+
     def answer_chances(self, what_if: WhatIf) -> np.ndarray | None:
         """The chance of each category. Optional: without it they come from `preview`."""
         return None

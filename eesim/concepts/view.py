@@ -136,6 +136,15 @@ class View:
         ranks = belief.ranks(states)
         return None if ranks is None else checked(belief, ranks, states.shape, "ranks")
 
+    @property
+    def optimism(self) -> float:
+        """The belief's `preview_optimism`."""
+        belief = self._belief()
+        optimism = float(checked(belief, belief.preview_optimism(), (), "an optimism"))
+        if optimism <= 0:
+            raise PluginError(f"The {label(belief)} gave an optimism that is not above 0.")
+        return optimism
+
     def draw_utilities(self, states: States, count: int, rng: np.random.Generator) -> np.ndarray:
         """For states along one axis, whole draws from the belief: (count, states)."""
         belief = self._belief()
@@ -210,8 +219,12 @@ class View:
         if cuts and value not in range(len(cuts) + 1):
             raise PluginError(f"A '{query.kind}' has the answers 0 to {len(cuts)}, not {value}.")
         answer = Answer(query, value, self.time_h, self.time_h, cuts, careless=careless)
+        return self.believing(self._belief().supposing(answer, noise_sd))
+
+    def believing(self, belief: Belief) -> "View":
+        """The same view with another belief, such as one from `belief.supposing`."""
         other = copy.copy(self)
-        other.belief = self._belief().supposing(answer, noise_sd)
+        other.belief = belief
         for cached in ("rewards", "action_values"):
             vars(other).pop(cached, None)
         return other

@@ -2,5 +2,6 @@
 
 from eesim.testing.checking import check
 from eesim.testing.failure import ConformanceError
+from eesim.testing.realised import gains
 
-__all__ = ["ConformanceError", "check"]
+__all__ = ["ConformanceError", "check", "gains"]

@@ -7,6 +7,7 @@ from scipy import stats
 import eesim
 from eesim_plugins.general.policies.best_query import BestQuery
 from eesim_plugins.general.policies.evoi import Evoi
+from eesim_plugins.general.policies.putting_up import putting_up
 from samples import set_up, start
 
 PERSON = {"hours": 1000, "user.utility": {"kind": "hyperbola", "preferred_c": 23}}
@@ -15,7 +16,7 @@ CLOCKWORK = {"kind": "routine", "weekday": {"spread_h": 0, "out_chance": 1}}
 
 def evois(run, **options):
     policy = set_up(BestQuery(**options))
-    return policy.evois([policy.candidates(run.view, policy.kinds[0])], run.view)[0]
+    return policy.worth(run.view).evois(policy.candidates(run.view, policy.kinds[0]))
 
 
 def asked(books):
@@ -47,7 +48,7 @@ def test_evoi_is_the_mean_gain_from_really_learning_each_answer(belief, samples,
         "recommended", PERSON | {"agents.recommended.belief": {"comfort": sure}.get(belief, belief)}
     )
     view = run.view
-    options = {"changes": [(3, -1)], "payback_h": 60, "samples": samples}
+    options = {"changes": [(3, -1)], "payback_h": 60, "samples": samples, "optimism": 1}
     query = BestQuery(**options).candidates(view, "difference").take(0)
     sketch = view.lookahead.sketch(120)
     noise_sd = float(view.noise_sd(query))
@@ -65,11 +66,11 @@ def test_it_asks_nothing_when_questions_cost_more_than_they_can_earn():
     dear = {"hours": 48, "replications": 1, "user.cost.fixed": 200}
     books = eesim.start("household", "recommended", overrides=dear).play()
     assert books.n_queries == 0
-    assert max(query.evoi for query in books.queries if query.requested) > 1
+    assert max(query.evoi for query in books.queries if query.requested) > 0.1
 
 
 def test_it_may_ask_several_at_once_but_never_of_someone_asleep_or_away():
-    several = {"agents.recommended.policy.max_per_step": 3}
+    several = {"agents.recommended.policy": {"max_per_step": 3, "may_wait": False}}
     run = start("recommended", PERSON | several | {"world.schedule": CLOCKWORK})
     steps = [query.step for query in asked(run.play(24))]
     assert steps[:3] == [7, 7, 7]
@@ -134,3 +135,95 @@ def test_asking_pays_within_a_week_for_a_person_unlike_the_prior():
 
     best, ours, unasked = map(week, ["omni", "recommended", "no_questions"])
     assert best - ours < (best - unasked) / 2
+
+
+def first_proposal(hour, **policy):
+    """Of a vote that is worth 1.5 times its cost then. From 22:00 to 07:00 that is threefold."""
+    night = {
+        "world.start": f"2018-03-10T{hour:02}:00:00",
+        "world.schedule": False,
+        "user.cost.night_factor": 3,
+        "agents.recommended.policy": policy,
+    }
+
+    def proposal(price):
+        overrides = night | {"user.cost.per_query": price}
+        run = eesim.start("household-fitted", "recommended", overrides=overrides)
+        proposal = run.agent.propose()
+        return proposal, float(run.view.cost(proposal.query))
+
+    worth, cost = proposal(1)
+    return proposal(worth.evoi / cost / 1.5)[0]
+
+
+def test_it_puts_a_query_off_until_the_night_is_over():
+    assert first_proposal(6).declined
+    assert not first_proposal(6, may_wait=False).declined
+    assert not first_proposal(12).declined
+
+
+def test_it_spaces_its_votes_while_a_mood_lasts_though_they_cost_the_same():
+    def asked_h(**policy):
+        overrides = {
+            "world.schedule": False,
+            "user.delay": {"kind": "fixed", "minutes": 0},
+            "user.override": False,
+            "user.cost": {"per_query": 0.5},
+            "agents.recommended.policy": policy,
+        }
+        books = eesim.start("household-fitted", "recommended", overrides=overrides).play(36)
+        return [query.asked_h for query in asked(books)]
+
+    assert np.median(np.diff(asked_h(may_wait=False))) == 1
+    assert np.median(np.diff(asked_h())) > 2
+
+
+def test_it_waits_for_a_vote_that_is_on_its_way():
+    overrides = {
+        "world.schedule": False,
+        "user.delay": {"kind": "fixed", "minutes": 150},
+        "user.override": False,
+        "user.cost.per_query": 0.5,
+    }
+    books = eesim.start("household-fitted", "recommended", overrides=overrides).play(24)
+    assert np.diff([query.asked_h for query in asked(books)]).min() > 2.5
+
+
+@pytest.mark.parametrize("scenario", ["household", "household-fitted"])
+def test_overrides_leave_a_query_less_to_earn(scenario):
+    def claim(overrides):
+        shared = {"world.schedule": False, "world.indoor_c": 22}
+        return eesim.start(scenario, "recommended", overrides=shared | overrides).agent.propose()
+
+    never = claim({"user.override": False}).evoi
+    touchy, usual, stoical = (claim({"user.override.tolerance": t}).evoi for t in (0, 0.5, 1e4))
+    assert touchy < usual < never / 2
+    assert stoical == pytest.approx(never, rel=0.03)
+
+
+def test_putting_up_with_a_temperature_keeps_the_people_who_would():
+    view = eesim.start("household-fitted", "recommended").view
+    indoor_c = np.arange(15.0, 35.1, 0.5)
+    states = view.state.replace(indoor_c=indoor_c)
+    people = view.draw_utilities(states, 20_000, np.random.default_rng(0))
+    best = view.expected(states).argmax()
+    gains = people[:, best + np.array([-12, -4, 4, 12])] - people[:, [best]]
+    stays = stats.norm.cdf(0.25, gains, np.hypot(0.1, 0.01)).prod(axis=1)
+    supposed = putting_up(view, indoor_c, tolerance=0.5)
+    assert supposed.expected(states) == pytest.approx(stays @ people / stays.sum(), abs=0.006)
+    assert abs(supposed.expected(states) - view.expected(states)).max() > 0.03
+
+
+@pytest.mark.parametrize("belief", ["comfort", "gp"])
+def test_a_claim_is_divided_by_the_beliefs_optimism(belief):
+    run = start("recommended", PERSON | {"agents.recommended.belief": belief})
+    factor = {"comfort": 3, "gp": 2}[belief]
+    assert evois(run) == pytest.approx(evois(run, optimism=1) / factor)
+
+
+def test_short_steps_bring_at_most_one_weighing_an_hour_without_news():
+    overrides = {"step_minutes": 5, "user.delay.no_answer_chance": 1, "user.override": False}
+    books = eesim.start("household-fitted", "recommended", overrides=overrides).play(12 * 24)
+    gaps_h = np.diff([query.asked_h for query in books.queries])
+    assert len(gaps_h) > 2
+    assert gaps_h.min() == pytest.approx(1)

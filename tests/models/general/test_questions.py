@@ -179,7 +179,7 @@ def test_what_cannot_be_asked_or_learned_is_refused_before_any_run(agent, messag
     list(itertools.product(["comparison", "approval", "vote"], ["gp", "comfort"])),
 )
 def test_evoi_is_exact_over_the_categories(kind, belief):
-    agent = {"belief": belief, "policy": {"kinds": [kind], "payback_h": 120}}
+    agent = {"belief": belief, "policy": {"kinds": [kind], "payback_h": 120, "optimism": 1}}
     if belief == "comfort":
         agent["belief"] = {"kind": "comfort", "doubts.noisier": 0}
     run = start("votes", TENT | NOISY | {"hours": 200, "agents.votes": agent})
@@ -198,7 +198,7 @@ def test_evoi_is_exact_over_the_categories(kind, belief):
     now, *after = sketch.best_values(np.stack([v.expected(sketch.states) for v in views], axis=-1))
     batch = eesim.Query(kind, query.states.take(np.newaxis), query.weights)
     assert odds @ after > now
-    assert policy.evois([batch], view)[0] == pytest.approx([odds @ after - now])
+    assert policy.worth(view).evois(batch) == pytest.approx([odds @ after - now])
 
 
 def test_a_policy_takes_the_kind_that_is_worth_most_over_its_cost():
@@ -217,9 +217,9 @@ def test_an_open_vote_is_allowed_for_and_not_repeated():
     run = start("votes", overrides | {"user.cost": {"kind": "constant", "per_query": 0}})
     policy = run.agent.policy
     batch = run.agent.policy.candidates(run.view, "vote")
-    (before,) = policy.evois([batch], run.view)
+    before = policy.worth(run.view).evois(batch)
     run.ask(batch.take(0))
-    assert policy.evois([batch], run.view)[0][0] < 0.7 * before[0]
+    assert policy.worth(run.view).evois(batch)[0] < 0.7 * before[0]
     first, *others = (each.query for each in run.play(1).queries)
     assert first not in others
 
@@ -235,6 +235,8 @@ def test_a_timed_query_waits_for_the_person_and_the_morning_and_is_not_made_up()
     overrides = {"hours": 48, "world.schedule": routine}
     assert [q.asked_h for q in timed("timed_vote", overrides, every_h=4)] == [7, 18, 20, 31, 42, 44]
     assert [q.asked_h for q in timed("timed_vote", {"hours": 60}, limit=2)] == [7, 24 + 7]
+    trickle = timed("timed_vote", {"hours": 60}, burst=3, burst_every_h=2)
+    assert [q.asked_h for q in trickle] == [7, 8, 10, 24 + 7, 48 + 7]
 
 
 @pytest.mark.parametrize("policy", ["thompson_pair", "uncertain_pair"])

@@ -1,15 +1,17 @@
 """Weighing many candidate queries by their EVOI net of cost."""
 
 import math
-from collections.abc import Sequence
 from typing import Annotated, ClassVar
 
 import numpy as np
 from pydantic import Field, PositiveFloat
 
 import eesim
+from eesim_plugins.general.policies.awaited import AnswerDelays, after_open_queries
 from eesim_plugins.general.policies.candidate import require_free_choice
-from eesim_plugins.general.policies.evoi import expected_gains
+from eesim_plugins.general.policies.putting_up import putting_up
+from eesim_plugins.general.policies.waiting import wait_h
+from eesim_plugins.general.policies.worth import Worth
 from eesim_plugins.general.sizes import MOST_SAMPLES, require_at_most, require_small_lookahead
 
 _SKETCH_H = 120.0
@@ -17,23 +19,16 @@ _SKETCH_H = 120.0
 _SKETCH_MOMENTS = 24
 _MOST_CANDIDATES = 1000
 _MOST_REWARDS = 50_000_000
-_LEAST_ANSWER_CHANCE = 0.1
-"""An open query with less chance of an answer is ignored."""
-_CATEGORY_INFORMATION = 2 / math.pi
-"""The share of a noisy number's Fisher information that survives a cut at its mean."""
-_PRIOR_ANSWERS = 2
-"""Before any evidence, it reckons as if this many queries had been answered at once."""
-_FADING_H = 24.0
-"""With no evidence, the chance that an open query is answered fades in about this time."""
-_UNANSWERED_AFTER_H = 48.0
-"""A query that has been open for longer counts as unanswered."""
+_LEAST_REST_H = 1.0
+"""So that short steps bring no more weighing than hourly ones."""
 
 
 class BestQuery(eesim.Policy):
     """Asks the query whose answer is worth most over its cost, while any is worth that.
 
     The candidates are small changes to the present state, and to a few that the person remembers.
-    It asks only while the person could answer, and repeats no open query.
+    It asks only while the person could answer, repeats no open query, and may wait for a better
+    hour.
     """
 
     needs: ClassVar[tuple[str, ...]] = ("belief", "preview", "lookahead")
@@ -50,16 +45,24 @@ class BestQuery(eesim.Policy):
     """Each, added to that feature, gives the state of a vote, an approval or a value."""
     ages_h: list[PositiveFloat] = [4, 8, 12, 18]
     """It also asks about the first state that the person experienced within each of these ages."""
-    payback_h: float = Field(default=150.0, gt=0)
+    payback_h: float = Field(default=1000.0, gt=0)
     """An answer must earn its cost within this time, and before the run ends."""
     samples: int = Field(default=9, ge=2, le=MOST_SAMPLES)
     """How many answers to each candidate are previewed, if they are numbers."""
-    rest_h: float = Field(default=8.0, ge=0)
+    rest_h: float = Field(default=16.0, ge=0)
     """After declining a worthless query, it waits this long or for news; less for a close call."""
     allow_for_open: bool = True
     """Value a candidate as if the open queries had been answered as expected."""
     allow_for_delay: bool = True
     """Count on an answer only as soon, and as often, as earlier ones have come."""
+    tolerance: Annotated[float | None, eesim.StartsFrom("user.override.tolerance")] = Field(
+        default=None, ge=0
+    )
+    """The loss per hour at which it expects an override, which teaches for free. Unset: never."""
+    may_wait: bool = True
+    """Put a query off if a later hour is enough cheaper or more telling."""
+    optimism: float | None = Field(default=None, gt=0)
+    """Each previewed gain is divided by this. Unset: the belief's own figure."""
 
     def check(self, world: eesim.WorldInfo) -> None:
         require_free_choice(world)
@@ -85,29 +88,31 @@ class BestQuery(eesim.Policy):
     def setup(self, context: eesim.Context) -> None:
         self._rng = context.rng
         self._rests_until_h = 0.0
-        self._last_situation: object = None
+        self._last_news: object = None
+        self._asked_in = -1
+        self._supposed: tuple[object, eesim.Belief] | None = None
 
     def ask(self, view: eesim.View) -> eesim.Proposal | None:
-        situation = len(view.past.asked_h), len(view.open_queries), view.overridden
-        if not view.past.attentive or (
-            view.time_h < self._rests_until_h and situation == self._last_situation
-        ):
+        news = view.updates, len(view.past.asked_h) - len(view.open_queries), view.overridden
+        resting = view.time_h < self._rests_until_h - 1e-9 and view.step != self._asked_in
+        if not view.past.attentive or (resting and news == self._last_news):
             return None
-        self._last_situation = situation
-        batches = [self.candidates(view, kind) for kind in self.kinds]
-        weighed = []
-        for batch, evois in zip(batches, self.evois(batches, view), strict=True):
-            costs = view.cost(batch)
-            for row in np.argsort(costs - evois, kind="stable"):
-                if (query := batch.take(row)) not in view.open_queries:
-                    weighed.append((query, float(evois[row]), float(costs[row])))
-                    break
-        if not weighed:
+        self._last_news = news
+        worth = self.worth(view)
+        best = self._best_candidate(view, worth)
+        if best is None:
             return None
-        query, evoi, cost = max(weighed, key=lambda each: each[1] - each[2])
+        query, evoi, cost = best
+        rest_h = 0.0
         if evoi <= cost:
-            self._rests_until_h = view.time_h + self.rest_h * (1 - evoi / cost if cost else 1)
-        return eesim.Proposal(query, evoi, declined=evoi <= cost)
+            rest_h = self.rest_h * (1 - evoi / cost if cost else 1)
+        elif self.may_wait:
+            rest_h = wait_h(query, evoi, view, worth)
+        declined = evoi <= cost or rest_h > 0
+        rest_h = min(max(rest_h, _LEAST_REST_H), self.rest_h)
+        self._rests_until_h = view.time_h + rest_h
+        self._asked_in = -1 if declined else view.step
+        return eesim.Proposal(query, evoi, declined=declined)
 
     def candidates(self, view: eesim.View, kind: str) -> eesim.Query:
         if kind in view.world.present_only_kinds:
@@ -129,55 +134,40 @@ class BestQuery(eesim.Policy):
         singles = view.about(kind, varied(np.array(self.shifts)[:, None]).take(np.s_[:, 0]))
         return singles or eesim.Query(kind, varied(np.array(self.changes)), [1, -1])
 
-    def evois(self, batches: Sequence[eesim.Query], view: eesim.View) -> list[np.ndarray]:
-        delays = _AnswerDelays(view)
+    def worth(self, view: eesim.View) -> Worth:
+        """What values the candidates, once it has allowed for all that will come unasked."""
+        delays = AnswerDelays(view)
         sketch = view.lookahead.sketch(_SKETCH_H)
-        if not math.prod(sketch.states.shape):  # nobody is expected home
-            return [np.zeros(batch.shape) for batch in batches]
         hours = min(self.payback_h, view.world.timing.hours - view.time_h)
         useful_h = delays.useful_h(hours) if self.allow_for_delay else hours
+        if math.prod(sketch.states.shape):
+            view = self._after_overrides(view, sketch)
         if self.allow_for_open:
-            view = _after_open_queries(view, delays)
-        gains = (expected_gains(batch, view, sketch, self.samples, self._rng) for batch in batches)
-        return [each * useful_h / _SKETCH_H for each in gains]
+            view = after_open_queries(view, delays, self._rng)
+        scale = useful_h / _SKETCH_H / (self.optimism or view.optimism)
+        return Worth(view, sketch, scale, useful_h, self.samples, self._rng)
 
+    def _best_candidate(
+        self, view: eesim.View, worth: Worth
+    ) -> tuple[eesim.Query, float, float] | None:
+        """With its EVOI and its cost."""
+        weighed = []
+        for kind in self.kinds:
+            batch = self.candidates(view, kind)
+            evois = worth.evois(batch)
+            costs = view.cost(batch)
+            for row in np.argsort(costs - evois, kind="stable"):
+                if (query := batch.take(row)) not in view.open_queries:
+                    weighed.append((query, float(evois[row]), float(costs[row])))
+                    break
+        return max(weighed, key=lambda each: each[1] - each[2], default=None)
 
-class _AnswerDelays:
-    """How soon answers come, and whether, as the agent has found so far."""
-
-    def __init__(self, view: eesim.View) -> None:
-        self._waits_h = np.array(
-            [
-                each.closed_h - each.asked_h
-                if each.status == "answered" and each.closed_h is not None
-                else np.inf
-                for each in view.asked
-                if each.status != "pending" or view.time_h - each.asked_h > _UNANSWERED_AFTER_H
-            ]
-        )
-
-    def chance_after(self, open_h: float) -> float:
-        """That a query which has been open for this long will still be answered."""
-        longer = self._waits_h[self._waits_h > open_h]
-        prior = _PRIOR_ANSWERS * np.exp(-open_h / _FADING_H)
-        return float((np.isfinite(longer).sum() + prior) / (len(longer) + _PRIOR_ANSWERS))
-
-    def useful_h(self, hours: float) -> float:
-        """For how many of the next hours the answer to a new query is expected to be at hand."""
-        known_h = np.maximum(hours - self._waits_h, 0).sum() + _PRIOR_ANSWERS * hours
-        return float(known_h / (len(self._waits_h) + _PRIOR_ANSWERS))
-
-
-def _after_open_queries(view: eesim.View, delays: _AnswerDelays) -> eesim.View:
-    """Each is imagined as a number: less precise if it may never come, or will be a category."""
-    for each in view.asked:
-        if each.status != "pending":
-            continue
-        if (chance := delays.chance_after(view.time_h - each.asked_h)) > _LEAST_ANSWER_CHANCE:
-            query = each.query
-            share = _CATEGORY_INFORMATION if view.cuts(each.query.kind) else 1.0
-            expected = float(query.weights @ view.expected(query.states))
-            noise_sd = float(view.noise_sd(query)) / math.sqrt(chance * share)
-            number = eesim.Query("difference", query.states, query.weights)
-            view = view.supposing(number, expected, noise_sd)
-    return view
+    def _after_overrides(self, view: eesim.View, sketch: eesim.Sketch) -> eesim.View:
+        learns = view.belief is not None and view.belief.learns_categories
+        if self.tolerance is None or not learns or "indoor_c" not in sketch.states:
+            return view
+        occasion = view.updates, view.time_h // _SKETCH_H
+        if self._supposed is None or self._supposed[0] != occasion:
+            choices_c = np.unique(sketch.states["indoor_c"])
+            self._supposed = occasion, putting_up(view, choices_c, self.tolerance)
+        return view.believing(self._supposed[1])

@@ -101,29 +101,6 @@ def expected_gain(
     return float(preview.probabilities @ (values[1:] - values[0]))
 
 
-def expected_gains(
-    queries: eesim.Query,
-    view: eesim.View,
-    sketch: eesim.Sketch,
-    samples: int,
-    rng: np.random.Generator,
-) -> np.ndarray:
-    """`expected_gain` for a batch, on a sketch.
-
-    The present belief is taken as the mean over the previewed answers. So a few answers that lean
-    one way cannot pass for information, and no gain is negative.
-    """
-    preview = view.preview_each(queries, sketch.states, samples, rng)
-    tables = preview.rewards
-    probabilities = preview.probabilities
-    after = sketch.best_values(tables.reshape(*sketch.states.shape, -1)).reshape(
-        probabilities.shape
-    )
-    before = sketch.best_values(np.einsum("...qa,qa->...q", tables, probabilities))
-    gains = (probabilities * after).sum(axis=1) - before
-    return np.where(gains > 1e-12 * np.abs(before), gains, 0.0)
-
-
 def _discounted_hours(discount: float, hours: float) -> float:
     """The sum of discount**i for i from 0 to `hours`."""
     return hours + 1 if discount == 1 else float((1 - discount ** (hours + 1)) / (1 - discount))

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 import eesim
+from eesim_plugins.general.sharing import read_only
 from eesim_plugins.house.beliefs.hypotheses import Doubts
 from eesim_plugins.house.people import probit
 from eesim_plugins.house.people.voters import Band
@@ -51,6 +52,15 @@ class BandHypotheses:
         means = np.zeros((len(_TABLED_C), weights.shape[1]))
         means[rows] = _some_rows(self, rows.tobytes()) @ weights
         return _between(means, below, share)
+
+
+@lru_cache(maxsize=1)
+def vote_chances(hypotheses: BandHypotheses, indoor_c: float, careless: float) -> np.ndarray:
+    """(3, K, M, H). Kept, as one vote is often previewed twice and then learned."""
+    from eesim_plugins.house.people.likelihood import chances_in_each_mood
+
+    chances = chances_in_each_mood(indoor_c, hypotheses.people, hypotheses.moods[0], careless)
+    return read_only(chances)
 
 
 def _rows(indoor_c: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

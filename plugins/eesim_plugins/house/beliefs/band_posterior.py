@@ -5,7 +5,7 @@ import numpy as np
 import eesim
 from eesim_plugins.general.beliefs.matching import moment_update, normal_nodes
 from eesim_plugins.general.people.query_kinds import state_voted_on
-from eesim_plugins.house.beliefs.band_hypotheses import LEARNED, band_hypotheses
+from eesim_plugins.house.beliefs.band_hypotheses import LEARNED, band_hypotheses, vote_chances
 from eesim_plugins.house.beliefs.hypotheses import Doubts
 from eesim_plugins.house.people import probit
 from eesim_plugins.house.people.voters import Band
@@ -58,7 +58,8 @@ class BandPosterior:
         else:
             sums, variance = self._sums(query, noise_sd)
             fit = moment_update(sums, variance, answer.value, answer.cuts, answer.careless)
-            chances = _reweighted(chances, fit.log_chance)
+            people = chances.sum(axis=(0, 1))
+            chances = chances * (_reweighted(people, fit.log_chance) / np.maximum(people, 1e-300))
         self._set_chances(chances / chances.sum(), time_h)
 
     def settle(self) -> dict[str, float]:
@@ -111,10 +112,7 @@ class BandPosterior:
 
     def _votes(self, indoor_c: float, careless: float) -> np.ndarray:
         """The chance of each vote: (3, K, M, H)."""
-        from eesim_plugins.house.people.likelihood import chances_in_each_mood
-
-        careless = max(careless, _LEAST_CARELESS)
-        return chances_in_each_mood(indoor_c, self._prior.people, self._prior.moods[0], careless)
+        return vote_chances(self._prior, indoor_c, max(careless, _LEAST_CARELESS))
 
     def _voted_c(self, vote: eesim.Query) -> float:
         return float(self._typical.as_in_usual_weather_c(state_voted_on(vote))[0])

@@ -87,6 +87,10 @@ class Comfort(eesim.Belief):
         other._posterior.learn(answer, noise_sd)
         return other
 
+    def preview_optimism(self) -> float:
+        """As measured in the bundled households, whose people bear out none of the doubts."""
+        return 1.3 if isinstance(self._posterior, BandPosterior) else 3.0
+
     def answer_chances(self, what_if: eesim.WhatIf) -> np.ndarray | None:
         return self._posterior.answer_chances(what_if)
 
