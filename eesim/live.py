@@ -39,8 +39,10 @@ class LiveAgent:
         run_options, options = runs.parts(0)
         self._runs = runs
         self._agent = set_up_alone(run_options, options)
-        minutes = run_options.user.delay.expires_after_minutes
-        self._expires_after_h = math.inf if minutes is None else minutes / 60
+        self._expires_after_h = {}
+        for name in self._agent.world.occupants:
+            minutes = run_options.occupants.get(name, run_options.user).delay.expires_after_minutes
+            self._expires_after_h[name] = math.inf if minutes is None else minutes / 60
         self._questions: dict[int, Question] = {}
         self._acted: tuple[Action, float] | None = None
 
@@ -57,17 +59,23 @@ class LiveAgent:
         Args:
             readings: In the house, `time`, `indoor_c` and `outdoor_c`; `home` and `awake` if it
                 has a schedule; and `price_per_kwh` if that is not the scenario's price. If its
-                building has them, perhaps `humidity_pct` and `radiant_c`.
+                building has them, perhaps `humidity_pct` and `radiant_c`. In a shared room, `home`
+                and `awake` are lists of names.
         """
         agent = self._agent
         observation = agent.model.read(readings, self._acted)
         agent.observe(observation)
-        for query_id in agent.queries.pending_since(observation.time_h - self._expires_after_h):
-            agent.expire(query_id)
+        for query_id in agent.queries.pending_since(observation.time_h):
+            after_h = self._expires_after_h[self._questions[query_id].occupant]
+            if agent.queries[query_id].asked_h <= observation.time_h - after_h:
+                agent.expire(query_id)
         agent.metrics.clear()
 
     def ask(self) -> Question | None:
-        """A question to put to the person now, or None. Do not wait for the answer."""
+        """A question to put to its `occupant` now, or None. Do not wait for the answer.
+
+        In a shared room, call it until it gives None.
+        """
         question = self._agent.ask()
         if question is not None:
             self._questions[question.id] = question

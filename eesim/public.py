@@ -17,6 +17,7 @@ from eesim.concepts.observation import Observation, WorldModel
 from eesim.concepts.plugin_checks import checked, label
 from eesim.concepts.population import Population
 from eesim.concepts.queries import Answer, Asked, Proposal, Query
+from eesim.concepts.room import Objective, RoomUtility, Stay
 from eesim.concepts.series import Series, calendar
 from eesim.concepts.setpoints import Setpoints
 from eesim.concepts.states import States
@@ -77,6 +78,7 @@ __all__ = [
     "Memory",
     "Namer",
     "Names",
+    "Objective",
     "Observation",
     "Observer",
     "Options",
@@ -99,6 +101,7 @@ __all__ = [
     "RecordedPrice",
     "Response",
     "Results",
+    "RoomUtility",
     "Run",
     "Scenario",
     "Schedule",
@@ -109,6 +112,7 @@ __all__ = [
     "Sky",
     "StartsFrom",
     "States",
+    "Stay",
     "Step",
     "Timeline",
     "Timing",

@@ -88,6 +88,18 @@ class Results:
         """
         return self._stored.read("queries", columns, filters)
 
+    def occupants(self, columns: Names = None, **filters: Filter) -> "pd.DataFrame":
+        """A row per run and person, with their draws, comfort, queries and overrides.
+
+        Args:
+            columns: Those to read. By default, all.
+            **filters: The value, or the list of values, that a column must have.
+
+        >>> results.occupants(agent="idle")["occupant"].tolist()
+        ['user', 'user']
+        """
+        return self._stored.read("occupants", columns, filters)
+
     def metrics(self, columns: Names = None, **filters: Filter) -> "pd.DataFrame":
         """A row per value that a component logged.
 

@@ -46,13 +46,13 @@ def table(columns: Iterable[eesim.Column]) -> str:
 
 
 def sections() -> Iterator[str]:
-    common = schema_of([], [], ON_REQUEST)
+    common = schema_of([], [], [], ON_REQUEST)
     worlds = {name: eesim.start(*example).info for name, example in WORLDS.items()}
     yield from (HEAD, table(IDENTITY))
     for name in sorted(TABLES, key=list(ROWS).index):
         yield from (f"## {name}\n", f"{ROWS[name]}\n", table(common[name][len(IDENTITY) :]))
         for world, info in worlds.items():
-            own = [c for c in schema_of([info], [], ON_REQUEST)[name] if c not in common[name]]
+            own = [c for c in schema_of([info], [], [], ON_REQUEST)[name] if c not in common[name]]
             if own:
                 features = ", with `x1` and `x2` as its features" * any("x1" in c.name for c in own)
                 yield from (f"In `{world}`{features}:\n", table(own))

@@ -1,7 +1,7 @@
 """The agent: it observes, asks, is told and acts."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from eesim.agent.budget import QueryBudget, RemainingBudget
@@ -14,7 +14,7 @@ from eesim.concepts.description import WorldInfo
 from eesim.concepts.experience import Memory
 from eesim.concepts.kinds import QueryKind, QueryKinds
 from eesim.concepts.observation import Observation, WorldModel
-from eesim.concepts.plugin_checks import checked, checked_action
+from eesim.concepts.plugin_checks import checked, checked_action, label
 from eesim.concepts.queries import Answer, Proposal, Query
 from eesim.concepts.setpoints import Action
 from eesim.concepts.states import States
@@ -22,10 +22,7 @@ from eesim.concepts.user import Cost, Response, carelessness
 from eesim.concepts.view import View
 from eesim.concepts.wording import Names, Wording, names_from_features
 from eesim.concepts.world import Lookahead
-from eesim.errors import InputError, PluginError
-
-OCCUPANT = "user"
-"""The name of the one person whom an agent serves."""
+from eesim.errors import InputError, PluginError, suggest
 
 
 @dataclass(frozen=True)
@@ -70,7 +67,7 @@ class Agent:
         kinds: Mapping[str, QueryKind],
         belief: Belief | None = None,
         policy: Policy | None = None,
-        budget: QueryBudget | None = None,
+        budget: QueryBudget | RemainingBudget | None = None,
         metrics: Metrics | None = None,
     ) -> None:
         self.metrics = [] if metrics is None else metrics  # first, for `MetricLogger.__deepcopy__`
@@ -83,7 +80,9 @@ class Agent:
         self._cost = cost
         self._response = response
         self._kinds = QueryKinds(kinds, belief)
-        self._budget = RemainingBudget(budget or QueryBudget())
+        if not isinstance(budget, RemainingBudget):
+            budget = RemainingBudget(budget or QueryBudget())
+        self._budget = budget
         self._memory = Memory(world.feature_names)
         self._seen: Observation | None = None
         self._asks_left = 0
@@ -127,8 +126,15 @@ class Agent:
                 allowance=self._budget.left(seen.time_h),
                 dynamics=self.model.dynamics,
                 updates=self._updates,
+                occupants=self._views,
             )
         return self._view
+
+    def serving(self, occupant: str | None) -> "Agent":
+        """The agent that asks one person, and learns from them. With only one, it is this."""
+        if occupant is not None and occupant not in self.world.occupants:
+            raise InputError(no_such_occupant(occupant, self.world))
+        return self
 
     def observe(self, observation: Observation) -> None:
         """Take in the present. All that follows happens at its time, until the next one."""
@@ -149,11 +155,9 @@ class Agent:
         proposal = self.propose()
         if proposal is None or proposal.declined:
             if self.observation.attentive:  # or else they may yet come back within the step
-                self._asks_left = 0
+                self.stop_asking()
             return None
-        words = self.wording(proposal.query)
-        query_id = self.put(proposal.query)
-        return Question(query_id, OCCUPANT, words.question, words.replies, proposal.query)
+        return self._question(proposal)
 
     def tell(self, query_id: int, value: float) -> None:
         """Learn the answer to a query: a number, or a category from 0."""
@@ -162,7 +166,7 @@ class Agent:
         cuts = self._kinds.cuts(asked.query.kind)
         query = self._kinds.as_of(asked.query, self.observation.state)
         self.learn(Answer(query, value, asked.asked_h, time_h, cuts))
-        self.queries.close(query_id, "answered", time_h)
+        self.queries.close(query_id, "answered", time_h, value)
         self._view = None
 
     def act(self) -> Action:
@@ -175,33 +179,52 @@ class Agent:
             return self.model.setpoints(action, self.observation)
         return action
 
+    def proposals(self) -> Iterator[Proposal]:
+        """The first half of `ask`, for the whole step. `put` each that is not declined."""
+        while proposal := self.propose():
+            yield proposal
+            if proposal.declined:
+                return
+
     def propose(self) -> Proposal | None:
-        """The first half of `ask`: the policy's choice, declined if it exceeds the budget."""
+        """The policy's next choice for its own person, declined if it exceeds the budget."""
         if self.policy is None or self._asks_left <= 0:
             return None
         proposal = self.policy.ask(self.view)
         if proposal is None:
             return None
-        check_proposal(self.policy, proposal, self.fault_in)
+        proposal = self.vetted(self.policy, proposal)
+        own = self.world.occupant
+        if proposal.occupant not in (None, own):
+            problem = f"It serves '{own}' alone, unless it has `serves_the_room = True`."
+            if proposal.occupant not in self.world.occupants:
+                problem = no_such_occupant(proposal.occupant, self.world)
+            raise PluginError(f"The {label(self.policy)} proposed a query for another. {problem}")
+        return proposal
+
+    def vetted(self, policy: Policy, proposal: Proposal) -> Proposal:
+        """A faulty one is an error, and one that exceeds the budget is declined."""
+        check_proposal(policy, proposal, self.fault_in)
         self._kinds.cuts(proposal.query.kind)  # refuses an answer that the belief would misread
         return proposal if self.affords(proposal.query) else replace(proposal, declined=True)
 
-    def put(self, query: Query, cost: float | None = None) -> int:
+    def stop_asking(self) -> None:
+        """Until the next step."""
+        self._asks_left = 0
+
+    def put(self, query: Query, cost: float | None = None, occupant: str | None = None) -> int:
         """The second half: count a query as asked, at its assumed cost. Gives its id."""
-        time_h = self.observation.time_h
         self._kinds.cuts(query.kind)
-        self._budget.pay(time_h, float(self.view.cost(query)) if cost is None else cost)
-        self._memory.remember_query(time_h)
-        self._asks_left -= 1
-        self._view = None
-        return self.queries.add(query, time_h)
+        cost = float(self.view.cost(query)) if cost is None else cost
+        self._budget.pay(self.observation.time_h, cost)
+        return self._count(query)
 
     def expire(self, query_id: int) -> None:
         """Stop waiting for an answer."""
         self.queries.close(query_id, "expired", self.observation.time_h)
         self._view = None
 
-    def learn(self, answer: Answer) -> None:
+    def learn(self, answer: Answer, occupant: str | None = None) -> None:
         """Learn from an answer that need not have been asked for, such as an override."""
         if self.belief is None or (answer.cuts and not self.belief.learns_categories):
             return
@@ -215,7 +238,7 @@ class Agent:
 
     def affords(self, query: Query) -> bool:
         """Whether the budget covers a query now."""
-        left = self.view.allowance
+        left = self._budget.left(self.observation.time_h)
         priced = min(left.cost, left.cost_today) < math.inf
         return left.covers(float(self.view.cost(query)) if priced else 0.0)
 
@@ -245,6 +268,28 @@ class Agent:
         if not isinstance(names, Names) or (len(names.each),) != states.shape:
             raise PluginError("The world's name_states must give Names, one for each state.")
         return names
+
+    def _views(self) -> dict[str, View] | None:
+        """Each person's, if there are several."""
+        return None
+
+    def _question(self, proposal: Proposal) -> Question:
+        occupant = proposal.occupant or self.world.occupant
+        words = self.serving(occupant).wording(proposal.query)
+        query_id = self.put(proposal.query, occupant=occupant)
+        return Question(query_id, occupant, words.question, words.replies, proposal.query)
+
+    def _count(self, query: Query) -> int:
+        time_h = self.observation.time_h
+        self._memory.remember_query(time_h)
+        self._asks_left -= 1
+        self._view = None
+        return self.queries.add(query, time_h)
+
+
+def no_such_occupant(name: object, world: WorldInfo) -> str:
+    problem = "Name an occupant." if name is None else f"There is no occupant {name!r}."
+    return f"{problem} {suggest(str(name or ''), world.occupants)}"
 
 
 def _is_same(one: Observation, other: Observation) -> bool:

@@ -20,6 +20,8 @@ class QueryBudget(Options):
     """The most money that they may cost in a day."""
     cost_per_run: float | None = Field(default=None, ge=0)
     """The most money that they may cost in all."""
+    per_person: bool = False
+    """In a shared room, each person has these limits. Otherwise they are for the whole room."""
 
 
 class RemainingBudget:

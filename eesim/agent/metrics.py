@@ -18,11 +18,14 @@ class MetricSink(Protocol):
 class MetricLogger:
     component: Component
     metrics: MetricSink
+    prefix: str = ""
+    """In a shared room, whose part it is."""
 
     def __call__(self, name: str, value: float) -> None:
         value = float(checked(self.component, value, (), f"the metric '{name}'"))
-        self.metrics.append((str(name), value))
+        self.metrics.append((self.prefix + str(name), value))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "MetricLogger":
         """A copy of one part logs where the part does. A copy of a whole agent has its own list."""
-        return MetricLogger(self.component, memo.get(id(self.metrics), self.metrics))
+        metrics = memo.get(id(self.metrics), self.metrics)
+        return MetricLogger(self.component, metrics, self.prefix)

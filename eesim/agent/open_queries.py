@@ -12,7 +12,7 @@ class OpenQueries:
     def __init__(self) -> None:
         self.open: tuple[Query, ...] = ()
         self.latest: tuple[Asked, ...] = ()
-        self._count = 0
+        self.count = 0
         self._pending: dict[int, Query] = {}
         self._unanswered: dict[int, Asked] = {}
         """Those that have expired too, since a real person may still answer one."""
@@ -25,19 +25,25 @@ class OpenQueries:
         return self._unanswered[query_id]
 
     def add(self, query: Query, time_h: float) -> int:
-        self._count += 1
-        self._pending[self._count] = query
-        self._unanswered[self._count] = self._latest[self._count] = Asked(query, time_h)
-        self._latest.pop(self._count - _KEPT, None)
+        self.count += 1
+        self._pending[self.count] = query
+        self._unanswered[self.count] = self._latest[self.count] = Asked(query, time_h)
+        self._latest.pop(self.count - _KEPT, None)
         self._publish()
-        return self._count
+        return self.count
 
-    def close(self, query_id: int, status: Literal["answered", "expired"], time_h: float) -> None:
+    def close(
+        self,
+        query_id: int,
+        status: Literal["answered", "expired"],
+        time_h: float,
+        answer: float | None = None,
+    ) -> None:
         self._pending.pop(query_id, None)
         if status == "answered":
             del self._unanswered[query_id]
         if asked := self._latest.get(query_id):
-            self._latest[query_id] = replace(asked, status=status, closed_h=time_h)
+            self._latest[query_id] = replace(asked, status=status, closed_h=time_h, answer=answer)
         self._publish()
 
     def pending_since(self, time_h: float) -> list[int]:

@@ -23,6 +23,8 @@ class Policy(Decider):
     """Chooses what to ask, and whether to."""
 
     family: ClassVar[str] = "policy"
+    serves_the_room: ClassVar[bool] = False
+    """One copy sees all of `view.occupants`, and names whom to ask. Otherwise each has a copy."""
 
     max_per_step: int = Field(default=1, ge=0, le=10_000)
     """The most queries that it may ask in one step."""

@@ -2,8 +2,9 @@
 
 import copy
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -112,6 +113,13 @@ class Belief(Component):
         other = copy.deepcopy(self)
         other.update(answer, noise_sd)
         return other
+
+    @classmethod
+    def learn_population(cls, beliefs: Sequence[Any]) -> None:
+        """Let each of a room's beliefs take in what the others say of people here. Optional.
+
+        It is called every few hours, so it must replace what it passed on before.
+        """
 
     def offers(self) -> tuple[str, ...]:
         cls = type(self)

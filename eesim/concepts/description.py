@@ -76,6 +76,10 @@ class Display:
     """Two features that place every state on a map."""
 
 
+FIRST_OCCUPANT = "user"
+"""The name of a lone person, and of the first whom `user.count` draws."""
+
+
 @dataclass(frozen=True)
 class Timing:
     """A run's length and pace. The last step is shorter if `step_h` does not divide `hours`."""
@@ -122,6 +126,14 @@ class WorldInfo:
     """The kinds of query that can be asked only about the present state."""
     setpoints: Literal["never", "allowed", "preferred", "only"] = "never"
     """Whether an action may be `Setpoints`. With "only", a named action is turned into them."""
+    occupants: tuple[str, ...] = (FIRST_OCCUPANT,)
+    """Everyone's name."""
+    occupant: str = FIRST_OCCUPANT
+    """Whom the part that is given this serves, if it serves one person."""
+    shared_room: bool = False
+    """The scenario has `user.count`, `occupants` or an `objective`."""
+    overrides_teach: bool = True
+    """The agent can tell that an override is this person's."""
 
     @cached_property
     def feature_names(self) -> tuple[str, ...]:

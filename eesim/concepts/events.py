@@ -23,6 +23,8 @@ class Event:
     action: str | None = None
     query_id: int | None = None
     """As in the `queries` table."""
+    occupant: str | None = None
+    """Whose query or override it is."""
 
 
 class Observer(Component):

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
+import numpy as np
+
 from eesim.concepts.queries import Query
 from eesim.concepts.setpoints import Action, Setpoints
 from eesim.concepts.states import States
@@ -29,6 +31,8 @@ class Observation(NamedTuple):
     """What the actions of the earlier steps have cost."""
     last_action: str | None = None
     """The one that was in force in the step before."""
+    people: tuple[tuple[float, float], ...] = ()
+    """In a shared room, each person's `home` and `awake`. The state's are for anyone."""
     readings: Any = None
     """What the world's `sensor_readings` gave."""
 
@@ -51,6 +55,13 @@ class WorldModel:
     def lookahead(self, observation: Observation) -> "Lookahead | None":
         """What the agent foresees."""
         return None
+
+    def foreseen_people(self, observation: Observation, states: States) -> np.ndarray:
+        """In a shared room, (2, people, ...): the chances of `home`, and of `awake` if at home.
+
+        After those two axes it has as many as the states, and broadcasts to them.
+        """
+        raise InputError("This world has room for only one person.")
 
     def setpoints(self, action: str, observation: Observation) -> Setpoints:
         """What a named action comes to, in a world that is always driven by setpoints."""

@@ -99,6 +99,7 @@ class Asked:
     status: Literal["pending", "answered", "expired"] = "pending"
     closed_h: float | None = None
     """When it was answered, or expired."""
+    answer: float | None = None
 
 
 @dataclass(frozen=True)
@@ -108,3 +109,5 @@ class Proposal:
     query: Query
     evoi: float | None = None
     declined: bool = False
+    occupant: str | None = None
+    """Whom to ask. Only a policy that `serves_the_room` has to say."""

@@ -47,6 +47,7 @@ class View:
         allowance: Allowance = _UNLIMITED,
         dynamics: Dynamics | None = None,
         updates: int = 0,
+        occupants: Callable[[], Mapping[str, "View"] | None] | None = None,
     ) -> None:
         """`cost` and `response` are those that the agent assumes. `lookahead` may be a maker."""
         self.step = step
@@ -67,6 +68,7 @@ class View:
         self.spent = spent
         """What the actions of the earlier steps have cost."""
         self._lookahead = lookahead
+        self._occupants = occupants
         self._cost = cost
         self._response = response
         self._kinds = kinds if type(kinds) is QueryKinds else QueryKinds(cast(Any, kinds), belief)
@@ -78,6 +80,12 @@ class View:
     @property
     def state(self) -> States:
         return self.past.now
+
+    @property
+    def occupants(self) -> Mapping[str, "View"]:
+        """By name, the view of each person whom this one is about: their belief, past and costs."""
+        each = self._occupants and self._occupants()
+        return each or {self.world.occupant: self}
 
     @property
     def has_lookahead(self) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, cast
 
@@ -13,11 +13,13 @@ from eesim.concepts.component import Component
 from eesim.concepts.description import Timing, WorldInfo
 from eesim.concepts.observation import Observation, WorldModel
 from eesim.concepts.queries import Query
+from eesim.concepts.room import Doing, Stay
 from eesim.concepts.setpoints import Action
 from eesim.concepts.states import States
 from eesim.concepts.thermal import Dynamics, Planner
 from eesim.concepts.timeline import Process, Timeline
 from eesim.concepts.wording import Names
+from eesim.errors import InputError
 
 Valuation = Callable[[States], np.ndarray]
 
@@ -223,6 +225,21 @@ class World(Component):
     def user_whereabouts(self) -> Whereabouts:
         """Where the user is now. By default always there, and always able to answer."""
         return Whereabouts()
+
+    def admit_occupants(self, stays: Sequence[Stay]) -> None:
+        """Optional: become a room that these people share. Called before `describe` and `setup`.
+
+        The state must then have `home` and `awake`, for anyone. Its `utility` is a `RoomUtility`.
+        """
+        raise InputError("This world has room for only one person.")
+
+    def occupants_doing(self) -> tuple[Doing, ...]:
+        """In a shared room, where each is now. It holds for as long as `user_whereabouts` does."""
+        return ()
+
+    def totals_by_occupant(self) -> Mapping[str, Mapping[str, float]]:
+        """At the run's end, any of each person's `comfort`, `hours_present` and `discomfort_kh`."""
+        return {}
 
     def probe(self) -> States:
         """The states, along one axis, at which the belief is recorded beside the truth."""

@@ -11,6 +11,7 @@ from eesim.concepts.component import Component
 from eesim.concepts.events import Observer
 from eesim.concepts.feeds import Forecast, Price, Schedule, Weather
 from eesim.concepts.kinds import QueryKind
+from eesim.concepts.room import Objective
 from eesim.concepts.thermal import Building, Dynamics, Planner
 from eesim.concepts.user import Cost, Delay, Override, Response, Utility
 from eesim.concepts.world import World
@@ -34,6 +35,7 @@ FAMILIES: dict[str, type[Component]] = {
     "eesim_responses": Response,
     "eesim_delays": Delay,
     "eesim_overrides": Override,
+    "eesim_objectives": Objective,
     "eesim_query_kinds": QueryKind,
     "eesim_beliefs": Belief,
     "eesim_policies": Policy,
@@ -77,6 +79,9 @@ class Hooks(Protocol):
 
     @hookspec
     def eesim_overrides(self) -> dict[str, type[Override]]: ...
+
+    @hookspec
+    def eesim_objectives(self) -> dict[str, type[Objective]]: ...
 
     @hookspec
     def eesim_query_kinds(self) -> dict[str, type[QueryKind]]: ...

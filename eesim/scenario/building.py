@@ -14,7 +14,7 @@ from eesim.scenario.draws import Draw
 from eesim.scenario.keys import Key
 from eesim.scenario.settings import Settings
 from eesim.scenario.values import atoms
-from eesim.simulation.options import AgentOptions, RunOptions
+from eesim.simulation.options import COPIES, AgentOptions, RunOptions
 
 
 class Builder:
@@ -53,10 +53,29 @@ class Builder:
         return run_options
 
     def agent(self, name: str) -> AgentOptions:
-        key = ("agents", name)
-        tree = self._settings.tree(self._replication, [key])
-        agent: AgentOptions = self._table(AgentOptions, tree["agents"][name], key)
+        agent = self._agent(name, None)
+        if occupants := self._settings.names(("occupants",)):
+            setattr(agent, COPIES, {each: self._agent(name, each) for each in occupants})
         return agent
+
+    def _agent(self, name: str, occupant: str | None) -> AgentOptions:
+        key = ("agents", name)
+        table = self._settings.tree(self._replication, [key])["agents"][name]
+        for model in ("cost", "response") if occupant else ():
+            assumed = self._assumed((*key, "assumes", model), ("occupants", str(occupant), model))
+            table["assumes"][model] = assumed or table["assumes"][model]
+        agent: AgentOptions = self._table(AgentOptions, table, key)
+        return agent
+
+    def _assumed(self, key: Key, own: Key) -> dict[str, Any] | None:
+        """One person's model, with what the agent states. None if that is for another kind."""
+        settings = self._settings
+        stated = {k: leaf for k, leaf in settings.under(key).items() if not leaf.inherited}
+        if stated and settings.get((*key, "kind")) != settings.get((*own, "kind")):
+            return None
+        leaves = {k[len(own) :]: leaf for k, leaf in settings.under(own).items()}
+        leaves |= {k[len(key) :]: leaf for k, leaf in stated.items()}
+        return settings.values(self._replication, leaves)
 
     def _build(self, annotation: Any, node: Any, key: Key) -> Any:
         if not isinstance(node, dict):

@@ -7,14 +7,18 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Any, Literal
 
+from pydantic.fields import FieldInfo
+
 from eesim.concepts.component import Component, Options, StartsFrom
+from eesim.concepts.description import FIRST_OCCUPANT
 from eesim.errors import suggest
 from eesim.registry.registry import Entry, Registry
 from eesim.scenario.annotations import can_be_unset, entry_type, table_class
 from eesim.scenario.keys import Key, Source, agent_tables, by_key
+from eesim.scenario.occupants import COUNT, check_newcomer, copy_user, counted
 from eesim.scenario.settings import Leaf, Settings
 from eesim.scenario.values import atoms, is_table, parse_value
-from eesim.simulation.options import AgentOptions, RunOptions, UserOptions
+from eesim.simulation.options import AgentOptions, OccupantOptions, RunOptions, UserOptions
 
 STUDY_KEYS = ("extends", "plugins", "variants", "sweep", "data_source")
 """Top-level keys that shape the whole study, and are dealt with before merging."""
@@ -42,14 +46,19 @@ def merge(layers: Sequence[Layer], registry: Registry) -> tuple[Settings, list[K
     """The settings that some layers come to, and what the overrides among them named."""
     merger = _Merger(registry, layers)
     merger.start(RunOptions, (), layers[0].source)
-    # The user starts from the world's defaults, and the prior and the agents from what is before
-    # them. So each of the four is settled through all the layers before the next is begun.
-    for lay in (merger.world, merger.run_options, merger.prior, merger.agents):
+    # The user starts from the world's defaults, and the occupants, the prior and the agents from
+    # what is before them. So each is settled through all the layers before the next is begun.
+    for lay in (merger.world, merger.run_options, merger.occupants, merger.prior, merger.agents):
         for position, layer in enumerate(layers):
             merger.position = position
             lay(layer)
     merger.remove_superseded()
     return merger.settings, merger.overrides
+
+
+def _starts_from(field: FieldInfo) -> Key | None:
+    marks = (each for each in field.metadata if isinstance(each, StartsFrom))
+    return next((tuple(each.key.split(".")) for each in marks), None)
 
 
 class _Merger:
@@ -70,13 +79,55 @@ class _Merger:
             world = self._registry.find("world", self.settings.get(("world", "kind"))).value
             source = replace(layer.source, bundled=self._is_bundled(world, "user_defaults"))
             self._apply(("user",), UserOptions, [world.user_defaults], source)
-        apart = ("world", "prior", "agents", *STUDY_KEYS)
+        apart = ("world", "occupants", "prior", "agents", *STUDY_KEYS)
         given = {name: values for name, values in layer.given.items() if name not in apart}
         if "hours" in given and "steps" in given:
             raise layer.source.error(("steps",), "Give the length as hours or as steps, not both.")
         if "hours" in given or "steps" in given:
             self.settings.remove(("steps",) if "hours" in given else ("hours",))
         self._fields(RunOptions, (), given, layer.source, also=("agents", *STUDY_KEYS))
+
+    def occupants(self, layer: Layer) -> None:
+        source = layer.source
+        everyone = ("occupants",)
+        for name in counted(self.settings) if self.position == 0 else ():
+            self._admit(name, self.settings.source(COUNT))
+        for name, values in by_key(layer.given.get("occupants", []), everyone, source).items():
+            key = (*everyone, name)
+            listed = self.settings.names(everyone)
+            if values[-1] is False:
+                if name not in listed or name in counted(self.settings):
+                    raise source.error(key, "Only someone named earlier can be removed.")
+                self.settings.remove(key)
+                continue
+            if name not in listed:
+                if layer.role == "set" and (alike := get_close_matches(name, listed, cutoff=0.8)):
+                    raise source.error(key, f"There is no such occupant. {suggest(name, alike)}")
+                check_newcomer(name, listed, source)
+                self._admit(name, source)
+            tables = [each for each in values if each is not False]
+            self._fields(
+                OccupantOptions, key, by_key(tables, key, source), source, owner="An occupant"
+            )
+        if self.position == len(self._layers) - 1:
+            self._complete_room()
+
+    def _admit(self, name: str, source: Source) -> None:
+        self.settings.put(("occupants", name, "joins_h"), Leaf(0.0, source, self.position))
+        copy_user(self.settings, name)
+
+    def _complete_room(self) -> None:
+        """An objective makes a room of a lone person, and a room needs an objective."""
+        objective = ("objective",)
+        if not self.settings.names(("occupants",)):
+            if self.settings.get(COUNT) == 0:
+                problem = "There are no people. Raise it, or name some under [occupants.NAME]."
+                raise self.settings.source(COUNT).error(COUNT, problem)
+            if self.settings.under(objective):
+                self._admit(FIRST_OCCUPANT, self.settings.source(objective))
+        elif not self.settings.under(objective):
+            default = replace(self._layers[0].source, bundled=True)
+            self._component("objective", objective, ["sum"], default)
 
     def prior(self, layer: Layer) -> None:
         if "prior" in layer.given:
@@ -126,8 +177,7 @@ class _Merger:
     def start(self, cls: type[Options], key: Key, source: Source) -> None:
         """Expand a new table's defaults."""
         for name, field in cls.model_fields.items():
-            marks = [each for each in field.metadata if isinstance(each, StartsFrom)]
-            if marks and self._copy(tuple(marks[0].key.split(".")), (*key, name)):
+            if (original := _starts_from(field)) and self._copy(original, (*key, name)):
                 continue
             if not field.is_required():
                 value = self._as_written(field.get_default(call_default_factory=True))
@@ -272,13 +322,15 @@ class _Merger:
                 hint = suggest(name, [*cls.model_fields, *also])
                 raise source.error((*key, name), f"{owner} has no such key. {hint}")
             field = cls.model_fields[name]
-            apply = self._apply if field.default is None else self._apply_over_default
+            copied = key[:1] == ("occupants",) or _starts_from(field) is not None
+            plain = field.default is None and not copied
+            apply = self._apply if plain else self._apply_over_default
             apply((*key, name), field.annotation, values, source)
 
     def _apply_over_default(
         self, key: Key, annotation: Any, given: list[Any], source: Source
     ) -> None:
-        """`false` stays as a leaf. With none, the default would come back."""
+        """`false` stays as a leaf. With none, the default or the copy would come back."""
         optional = can_be_unset(annotation)
         if optional and self.settings.get(key) is False:
             self.settings.remove(key)

@@ -14,11 +14,8 @@ from eesim.scenario.keys import Key, Source, by_key
 from eesim.scenario.merging import KeyOverride, Layer, merge
 from eesim.scenario.settings import Settings
 from eesim.scenario.study_size import check_study_size
+from eesim.scenario.values import reads_as_missing
 from eesim.scenario.variants import expand_variants
-
-# What pandas reads from a CSV file as a missing value, in lower case.
-_MISSING = {"", "na", "n/a", "#na", "#n/a", "#n/a n/a", "<na>", "nan", "-nan", "null", "none"}
-_MISSING |= {"1.#ind", "-1.#ind", "1.#qnan", "-1.#qnan"}
 
 
 @dataclass(frozen=True)
@@ -228,7 +225,7 @@ def _check_names(variants: Sequence[Variant], source: Source) -> None:
         if not variant.agents:
             raise source.error(("agents",), "There are none. Add one, such as [agents.gp_evoi].")
         for key in [("variants", variant.name), *(("agents", name) for name in variant.agents)]:
-            if key[1].strip().lower() in _MISSING:
+            if reads_as_missing(key[1]):
                 raise source.error(
                     key, "pandas would read this name as a missing value. Rename it."
                 )

@@ -87,14 +87,18 @@ class Settings:
 
     def tree(self, replication: int, prefixes: Iterable[Key]) -> dict[str, Any]:
         """The values under some prefixes in one replication, as nested tables."""
+        leaves = dict(item for prefix in prefixes for item in self.under(prefix).items())
+        return self.values(replication, leaves)
+
+    def values(self, replication: int, leaves: Mapping[Key, Leaf]) -> dict[str, Any]:
+        """Those of some leaves in one replication, as nested tables."""
         seed = self.get(("seed",))
 
         def drawn(draw: Draw) -> float:
             return draw.draw(seed, replication)
 
         path_of = attrgetter("path")
-        leaves = (item for prefix in prefixes for item in self.under(prefix).items())
-        return as_tree({key: convert(leaf.value, drawn, path_of) for key, leaf in leaves})
+        return as_tree({key: convert(leaf.value, drawn, path_of) for key, leaf in leaves.items()})
 
 
 def as_tree(values: dict[Key, Any]) -> dict[str, Any]:

@@ -14,6 +14,10 @@ from eesim.scenario.annotations import core, item_type, table_class
 from eesim.scenario.draws import Draw
 from eesim.scenario.keys import Key, Source
 
+# What pandas reads from a CSV file as a missing value, in lower case.
+_MISSING = {"", "na", "n/a", "#na", "#n/a", "#n/a n/a", "<na>", "nan", "-nan", "null", "none"}
+_MISSING |= {"1.#ind", "-1.#ind", "1.#qnan", "-1.#qnan"}
+
 
 @dataclass(frozen=True)
 class DataFile:
@@ -40,6 +44,10 @@ def parse_value(value: Any, key: Key, annotation: Any, source: Source) -> Any:
     return float(value) if wanted is float and type(value) is int else value
 
 
+def reads_as_missing(name: str) -> bool:
+    return name.strip().lower() in _MISSING
+
+
 def is_table(value: Any) -> bool:
     """With entries, and not a distribution. { normal = 1 } has an entry of that name."""
     if not isinstance(value, Mapping) or not value:
@@ -50,8 +58,10 @@ def is_table(value: Any) -> bool:
 
 def _parse_table(table: Mapping[str, Any], key: Key, wanted: Any, source: Source) -> Any:
     if is_distribution(table) and Distribution not in get_args(wanted):
-        if key[0] not in ("world", "user"):
-            raise source.error(key, "Only numbers in [world] and [user] can be distributions.")
+        if key[0] not in ("world", "user", "occupants"):
+            raise source.error(
+                key, "Only numbers in [world], [user] and [occupants] can be distributions."
+            )
         numbers = list[float] if wanted is float else Any
         plain = {name: parse_value(each, key, numbers, source) for name, each in table.items()}
         with source.locating(key):

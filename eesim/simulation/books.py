@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from eesim.concepts.description import FIRST_OCCUPANT
 from eesim.concepts.events import Event, EventName
 from eesim.concepts.queries import Answer, Query
 from eesim.concepts.states import States
@@ -71,6 +72,7 @@ class QueryRecord:
     asked_h: float
     truth: float
     words: Wording
+    occupant: str = FIRST_OCCUPANT
     status: Literal["declined", "pending", "answered", "expired"] = "pending"
     evoi: float | None = None
     expected_cost: float = 0.0
@@ -94,7 +96,18 @@ class QueryRecord:
         return replies[int(self.answer)] if replies and self.answer is not None else None
 
     def event(self, name: EventName, time_h: float, answer: Answer | None = None) -> Event:
-        return Event(time_h, name, query=self.query, answer=answer, query_id=self.query_id)
+        return Event(time_h, name, None, self.query, answer, None, self.query_id, self.occupant)
+
+
+@dataclass(slots=True)
+class Tally:
+    """One person's part in the queries and the overrides."""
+
+    n_queries: int = 0
+    n_answers: int = 0
+    query_cost: float = 0.0
+    n_overrides: int = 0
+    override_cost: float = 0.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -184,6 +197,10 @@ class Books:
         return math.fsum(self._terms("discounted_reward"))
 
     @property
+    def utility(self) -> float:
+        return math.fsum(self._terms("utility"))
+
+    @property
     def n_queries(self) -> int:
         return int(sum(self._terms("n_queries")))
 
@@ -216,6 +233,7 @@ _TERMS: dict[str, Callable[[Books], Iterable[float]]] = {
     "discounted_reward": lambda books: (
         step.reward * books.discount_per_h**step.time_h for step in books.steps
     ),
+    "utility": lambda books: (step.utility for step in books.steps),
     "n_queries": lambda books: (q.requested and q.status != "declined" for q in books.queries),
     "n_answers": lambda books: (q.requested and q.status == "answered" for q in books.queries),
     "query_cost": lambda books: (step.query_cost for step in books.steps),

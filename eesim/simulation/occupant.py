@@ -14,10 +14,10 @@ from eesim.concepts.queries import Query
 from eesim.concepts.states import States
 from eesim.concepts.timeline import TICKS_PER_HOUR, Phase, Process, Timeline
 from eesim.concepts.user import Hold, carelessness
-from eesim.concepts.world import World
+from eesim.concepts.world import Whereabouts
 from eesim.errors import PluginError
-from eesim.simulation.books import QueryRecord
-from eesim.simulation.options import UserOptions
+from eesim.simulation.books import QueryRecord, Tally
+from eesim.simulation.options import RunOptions
 from eesim.simulation.setup import TrueUtility
 
 _TICK_H = 1 / TICKS_PER_HOUR
@@ -28,25 +28,41 @@ class Occupant:
 
     def __init__(
         self,
-        user: UserOptions,
-        world: World,
+        name: str,
+        run_options: RunOptions,
         info: WorldInfo,
         timeline: Timeline,
         stream: Callable[[str], np.random.Generator],
     ) -> None:
+        user = run_options.occupants.get(name, run_options.user)
+        self.name = name
         self.utility = TrueUtility(user.utility)
+        self.known_when_overriding = user.known_when_overriding
+        self.tally = Tally()
         self._user = user
-        self._world = world
+        self._world = run_options.world
+        self._position = info.occupants.index(name) if info.shared_room else None
         self._timeline = timeline
         self._end_h = info.timing.hours
         self._features = info.feature_names
         self._memory = Memory(info.feature_names)
-        self._kinds = QueryKinds(user.queries, None)
-        self._noise = stream("noise")
-        self._silence = stream("silence")
-        self._care = stream("care")
-        self._hold: Hold | None = None
-        self._held_until_h = 0.0
+        self._kinds = QueryKinds(run_options.user.queries, None)
+        own = f"occupants.{name}." if info.shared_room else ""
+        self._noise = stream(f"{own}noise")
+        self._silence = stream(f"{own}silence")
+        self._care = stream(f"{own}care")
+
+    def whereabouts(self, anyones: Whereabouts) -> Whereabouts:
+        if self._position is None:
+            return anyones
+        home, awake = self._world.occupants_doing()[self._position]
+        return Whereabouts(bool(home), bool(home and awake), anyones.until_h)
+
+    def state(self, anyones: States) -> States:
+        if self._position is None:
+            return anyones
+        home, awake = self._world.occupants_doing()[self._position]
+        return anyones.replace(home=home, awake=awake)
 
     def truth(self, query: Query) -> float:
         return float(query.weights @ self.utility(query.states))
@@ -54,14 +70,10 @@ class Occupant:
     def experience(self, state: States, time_h: float) -> None:
         self._memory.remember(state, time_h)
 
-    def hold_at(self, time_h: float) -> Hold | None:
-        """The override in force."""
-        return self._hold if time_h < self._held_until_h - 1e-9 else None
-
     def take_control(self, state: States, time_h: float) -> Hold | None:
         """A new override, if the person, who is attentive, begins one now."""
         override = self._user.override
-        if override is None or self.hold_at(time_h):
+        if override is None:
             return None
         hold = override(self._memory.recall(state, time_h), self.utility)
         if hold is None:
@@ -72,8 +84,8 @@ class Occupant:
         checked(override, [hold.hours, hold.cost], (2,), "hours or a cost", negative=False)
         wanted = hold.wanted.matrix(self._features)
         checked(override, wanted, (len(self._features),), "a wanted state")
-        self._hold = hold
-        self._held_until_h = time_h + hold.hours
+        self.tally.n_overrides += 1
+        self.tally.override_cost += float(hold.cost)
         return hold
 
     def receive(self, record: QueryRecord) -> Process:
@@ -87,6 +99,8 @@ class Occupant:
         if self._silence.random() < delay.no_answer_chance:
             wait_h = math.inf
         self._memory.remember_query(past.time_h)
+        self.tally.n_queries += 1
+        self.tally.query_cost += record.cost
         return self._reply(record, wait_h)
 
     def _reply(self, record: QueryRecord, wait_h: float) -> Process:
@@ -106,7 +120,7 @@ class Occupant:
 
     def _attention(self, time_h: float, last_h: float) -> Generator[simpy.Event, None, float]:
         """Wait from now until the person is attentive. Infinity if that is after `last_h`."""
-        while not (where := self._world.user_whereabouts()).attentive:
+        while not (where := self.whereabouts(self._world.user_whereabouts())).attentive:
             time_h = max(where.until_h, self._timeline.time_h + _TICK_H)
             if time_h > last_h:
                 return math.inf
@@ -131,6 +145,7 @@ class Occupant:
             record.answer = float(self._care.integers(len(cuts) + 1))
         record.status = "answered"
         record.answered_h = past.time_h
+        self.tally.n_answers += 1
 
     def _from_the_sum(
         self, record: QueryRecord, past: Experience, cuts: tuple[float, ...]
@@ -145,9 +160,9 @@ class Occupant:
         return float(np.searchsorted(cuts, felt)) if cuts else felt
 
     def _past(self) -> Experience:
-        where = self._world.user_whereabouts()
+        where = self.whereabouts(self._world.user_whereabouts())
         return self._memory.recall(
-            self._world.state(),
+            self.state(self._world.state()),
             self._timeline.time_h,
             present=where.present,
             attentive=where.attentive,

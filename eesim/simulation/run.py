@@ -3,11 +3,14 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import asdict
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from eesim.agent.agent import no_such_occupant
+from eesim.agent.room import RoomAgent
 from eesim.concepts.agent import Controller
 from eesim.concepts.events import Event
 from eesim.concepts.observation import Observation
@@ -26,13 +29,13 @@ from eesim.simulation.books import Books, QueryRecord, StepColumns, StepRecord
 from eesim.simulation.occupant import Occupant
 from eesim.simulation.options import AgentOptions, RunOptions
 from eesim.simulation.recorder import Recorder
-from eesim.simulation.setup import set_up
+from eesim.simulation.setup import set_up, true_utility
 
 _STEPS_SCORED_AT_ONCE = 500
 
 
 class Run:
-    """One agent with one user in one world. `eesim.start` makes one.
+    """One agent with its people in one world. `eesim.start` makes one.
 
     `play` lets the agent decide to the end. Or a caller looks at `view` and decides, one `ask` or
     `act` at a time, until `done`. Either way, answers update the agent's belief as they come.
@@ -54,7 +57,7 @@ class Run:
     ) -> None:
         """`restart` sets the same run up again, so that this one can be copied."""
         self._restart = restart
-        self._calls: list[tuple[str, object]] = []
+        self._calls: list[tuple[Any, ...]] = []
         self._stage = run_options
         self._options = options
         self._world = run_options.world
@@ -62,17 +65,20 @@ class Run:
         self.books = Books(self.info.discount_per_h)
         self._timeline = Timeline()
         streams = partial(stream, run_options.seed, replication)
-        self._occupants = [
-            Occupant(run_options.user, self._world, self.info, self._timeline, streams)
-        ]
-        self._utility = self._occupants[0].utility
+        self._occupants = {
+            name: Occupant(name, run_options, self.info, self._timeline, streams)
+            for name in self.info.occupants
+        }
+        self._utility = true_utility(run_options)
         self._recorder = Recorder(
-            run_options, self.info, replication, self.books, self._utility, self._timeline
+            run_options, self.info, replication, self.books, self._truth_at, self._timeline
         )
         self._step = 0
         self._begun = 0
         """The latest step that the occupants have begun. The agent follows at the same instant."""
         self._spent = 0.0
+        self._held: tuple[Hold | None, float] = None, 0.0
+        """The latest override, and the hour at which it ends."""
         self._last_action: str | None = None
         self._query_count = 0
         self._asked: list[QueryRecord] = []  # in this step
@@ -121,21 +127,25 @@ class Run:
         menu = self.view.lookahead.menu_items() if self.view.has_lookahead else None
         return [(str(position), query) for position, query in enumerate(menu or ())]
 
-    def allows(self, query: Query) -> bool:
+    def allows(self, query: Query, occupant: str | None = None) -> bool:
         """Whether the world and the budget let it be asked now. A faulty one is an error."""
+        agent = self.agent.serving(occupant := self._whom(occupant))
         single = isinstance(query, Query) and not query.shape
-        if single and self.agent.objection_to(query):
+        if single and agent.objection_to(query):
             return False
-        self._require_sound(query)
-        return self.agent.affords(query)
+        self._require_sound(query, occupant)
+        return agent.affords(query)
 
-    def ask(self, query: Query) -> QueryRecord:
-        """Put a query to the user. With no delay, it has been answered when this returns."""
-        self._require_sound(query)
-        if not self.agent.affords(query):
+    def ask(self, query: Query, occupant: str | None = None) -> QueryRecord:
+        """Put a query to a person. With no delay, it has been answered when this returns.
+
+        Among several, name one, and make the query from their view in `view.occupants`.
+        """
+        self._require_sound(query, occupant := self._whom(occupant))
+        if not self.agent.serving(occupant).affords(query):
             raise ValueError("Cannot ask it: that would exceed the agent's query_budget.")
-        self._calls.append(("ask", query))
-        self._drive(self._asking(Proposal(query)))
+        self._calls.append(("ask", query, occupant))
+        self._drive(self._asking(Proposal(query, occupant=occupant)))
         return self.books.queries[-1]
 
     def act(self, action: Action) -> StepRecord:
@@ -162,6 +172,15 @@ class Run:
         self._score()
         return self.books
 
+    def occupants(self) -> dict[str, dict[str, Any]]:
+        """Each person's totals so far, as in the table `occupants`."""
+        by_world = type(self._world).totals_by_occupant(self._world)
+        alone = {} if self.info.shared_room else {"comfort": self.books.utility}
+        return {
+            name: {**asdict(each.tally), **alone, **by_world.get(name, {})}
+            for name, each in self._occupants.items()
+        }
+
     def close(self) -> None:
         """Let go of what a run that was cut short holds, such as an engine. Its books stay."""
         self._timeline.close()
@@ -175,6 +194,7 @@ class Run:
         """The occupants' process: experience each step's first state, and perhaps take control."""
         timeline = self._timeline
         timing = self.info.timing
+        occupants = list(self._occupants.values())
         for step in range(timing.steps):
             yield timeline.at(timing.start_h(step), Phase.EXPERIENCE)
             self._begun = step
@@ -186,29 +206,31 @@ class Run:
             where = self._show_world(state)
             if self._recorder.listening:
                 self._announce(Event(time_h, "experienced", state=state))
-            for occupant in self._occupants:
-                if where.present:
-                    occupant.experience(state, time_h)
-                if where.attentive and (hold := occupant.take_control(state, time_h)):
-                    self._override(occupant, hold)
+            # They take turns to reach the thermostat first.
+            occupants.append(occupants.pop(0))
+            for occupant in occupants if where.present or where.attentive else ():
+                own = occupant.whereabouts(where)
+                if own.present:
+                    occupant.experience(occupant.state(state), time_h)
+                if own.attentive and not self._hold(time_h):
+                    self._offer_control(occupant, occupant.state(state))
 
     def _decide(self, last: float) -> Process:
         """The agent's process."""
         while self._step < last:
-            while proposal := self.agent.propose():
+            for proposal in self.agent.proposals():
                 yield from self._asking(proposal)
-                if proposal.declined:
-                    break
             yield from self._acting(self.agent.act(), self._policy_value())
             if len(self._unscored) >= _STEPS_SCORED_AT_ONCE:
                 self._score()
 
     def _asking(self, proposal: Proposal) -> Process:
         query = proposal.query
-        view = self.view
-        occupant = self._occupants[0]
+        occupant = self._occupants[self._whom(proposal.occupant)]
+        agent = self.agent.serving(occupant.name)
+        view = agent.view
         view.cuts(query.kind)  # refuses an answer that the belief would misread
-        record = self._record(occupant, query, self.agent.wording(query))
+        record = self._record(occupant, query, agent.wording(query))
         record.evoi = None if proposal.evoi is None else float(proposal.evoi)
         record.expected_cost = float(view.cost(query))
         if proposal.declined:
@@ -216,7 +238,7 @@ class Run:
             self._announce(record.event("declined", view.time_h))
             return
         reply = occupant.receive(record)
-        query_id = self.agent.put(query, record.expected_cost)
+        query_id = self.agent.put(query, record.expected_cost, occupant.name)
         self._timeline.start(self._await(reply, record, query_id))
         self._asked.append(record)
         self._announce(record.event("asked", view.time_h))
@@ -233,7 +255,7 @@ class Run:
             self.agent.expire(query_id)
             self._announce(record.event("expired", time_h))
             return
-        cuts = self.agent.view.cuts(record.kind)
+        cuts = self.agent.serving(record.occupant).view.cuts(record.kind)
         answer = Answer(record.query, record.answer, record.asked_h, time_h, cuts)
         self.agent.tell(query_id, record.answer)
         self._announce(record.event("answered", time_h, answer))
@@ -291,21 +313,27 @@ class Run:
         if not self.agent.model.on_demand:
             _ = self.view.has_lookahead
 
-    def _override(self, occupant: Occupant, hold: Hold) -> None:
-        """To the agent, it is the answer to a comparison that nobody asked for."""
+    def _offer_control(self, occupant: Occupant, state: States) -> None:
+        """To the agent, an override is the answer to a comparison that nobody asked for."""
         seen = self.agent.observation
-        query = Query.comparison(hold.wanted, self._world.state())
+        if not (hold := occupant.take_control(state, seen.time_h)):
+            return
+        self._held = hold, seen.time_h + hold.hours
+        query = Query.comparison(hold.wanted, state)
         # It is worded as a comparison even where a plugin has given that name another meaning.
-        names = self.agent.names(query.states)
+        names = self.agent.serving(occupant.name).names(query.states)
         question = names.asking("would you prefer {} or {}".format(*names.each))
         record = self._record(occupant, query, Wording(question, names.each[::-1]))
         record.status = "answered"
         record.requested = False
         record.answered_h = seen.time_h
         record.answer = 1.0
-        self._override_costs[self._begun] = float(hold.cost)
+        self._override_costs[self._begun] = self._override_costs.get(self._begun, 0.0) + float(
+            hold.cost
+        )
         answer = Answer(query, 1.0, seen.time_h, seen.time_h, cuts=(0.0,), requested=False)
-        self.agent.learn(answer)
+        if occupant.known_when_overriding:
+            self.agent.learn(answer, occupant.name)
         self._announce(record.event("overrode", seen.time_h, answer))
 
     def _show_world(self, state: States) -> Whereabouts:
@@ -323,6 +351,7 @@ class Run:
                 self._hold(time_h) is not None,
                 self._spent,
                 self._last_action,
+                world.occupants_doing() if self.info.shared_room else (),
                 type(world).sensor_readings(world),  # a plugin may have an attribute of that name
             )
         )
@@ -331,15 +360,29 @@ class Run:
         return where
 
     def _hold(self, time_h: float) -> Hold | None:
-        for occupant in self._occupants:
-            if hold := occupant.hold_at(time_h):
-                return hold
-        return None
+        hold, until_h = self._held
+        return hold if time_h < until_h - 1e-9 else None
+
+    def _whom(self, occupant: str | None) -> str:
+        if occupant is None and len(self._occupants) == 1:
+            return self.info.occupant
+        if occupant is None or occupant not in self._occupants:
+            raise ValueError(no_such_occupant(occupant, self.info))
+        return occupant
+
+    def _truth_at(self, states: States) -> np.ndarray:
+        """What the agent's `expected` would give if it knew everyone."""
+        if not isinstance(self.agent, RoomAgent):
+            return self._utility(states)
+        people = [each.utility for each in self._occupants.values()]
+        return self.agent.company_of(people).value(states)
 
     def _record(self, occupant: Occupant, query: Query, words: Wording) -> QueryRecord:
         time_h = self._timeline.time_h
         truth = occupant.truth(query)
-        record = QueryRecord(self._query_count, self._begun, query, time_h, truth, words)
+        record = QueryRecord(
+            self._query_count, self._begun, query, time_h, truth, words, occupant.name
+        )
         self._query_count += 1
         self.books.queries.append(record)
         return record
@@ -364,10 +407,10 @@ class Run:
             self.books.add_steps(steps, scores)
         self._collect_metrics()
 
-    def _require_sound(self, query: Query) -> None:
+    def _require_sound(self, query: Query, occupant: str) -> None:
         if self.done:
             raise RuntimeError("The run is over.")
-        if fault := self.agent.fault_in(query):
+        if fault := self.agent.serving(occupant).fault_in(query):
             raise ValueError(f"Cannot ask {fault}")
 
     def _policy_value(self) -> float | None:
@@ -385,7 +428,7 @@ class Run:
         if actions.dtype.kind not in "iu" or actions.min() < 0 or actions.max() >= count:
             raise PluginError(f"The {label(controller)} planned an unknown action.")
         lookahead = self.view.lookahead
-        value = lookahead.value_of(plan, self._utility(lookahead.states))
+        value = lookahead.value_of(plan, self._truth_at(lookahead.states))
         return float(checked(self._world, value, (), "a plan's value"))
 
 
@@ -398,10 +441,10 @@ def _progress(run: Run) -> tuple[object, ...]:
     return run.step, run.books.total_reward, answers, view.state, believed
 
 
-def _repeated(restart: Callable[[], Run], calls: list[tuple[str, object]], progress: object) -> Run:
+def _repeated(restart: Callable[[], Run], calls: list[tuple[Any, ...]], progress: object) -> Run:
     run = restart()
-    for name, argument in calls:
-        getattr(run, name)(argument)
+    for name, *arguments in calls:
+        getattr(run, name)(*arguments)
     if _progress(run) != progress:
         raise PluginError(
             "The run cannot be copied, because it went differently when it was repeated. Its "

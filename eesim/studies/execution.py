@@ -26,7 +26,7 @@ from eesim.simulation.run import Run
 from eesim.studies.files_read import PreparedFiles, RunFiles
 from eesim.studies.isolation import PluginCode
 from eesim.studies.plan import Job
-from eesim.studies.setting_columns import setting_values
+from eesim.studies.setting_columns import personal_values, setting_values
 from eesim.studies.time_limit import RunLimitError, TimeLimit, own_stack_file
 from eesim.traces.schema import TOTALS
 from eesim.traces.spool import RunOutcome, write_run
@@ -104,10 +104,15 @@ class Executor:
                         break
                     yield to_trace(job.schema, _identity(job), run.books.hand_over())
                 with limit.counting():
-                    row = _figures(run) | _about(job)
+                    people = _occupants(job, run)
+                    row = (
+                        _figures(run)
+                        | (_among(people) if run.info.shared_room else {})
+                        | _about(job)
+                    )
                 row["wall_seconds"] = seconds
                 row["files_read"] = files.column(self._prepared_files)
-                last = to_trace(job.schema, _identity(job), run.books, row)
+                last = to_trace(job.schema, _identity(job), run.books, row, people)
         except RunLimitError as error:
             last = _failure(job, str(error), run.books if run else None)
         except (Exception, SystemExit):
@@ -167,6 +172,21 @@ def _figures(run: Run) -> dict[str, object]:
         **{column.name: getattr(run.books, column.name) for column in TOTALS},
         "status": "ok",
         "privileged": any(type(part).privileged for _, part in seen_by_agent),
+    }
+
+
+def _occupants(job: Job, run: Run) -> list[dict[str, Any]]:
+    drawn = personal_values(job.personal_columns, job.variant.settings, job.replication)
+    return [{"occupant": name, **drawn[name], **own} for name, own in run.occupants().items()]
+
+
+def _among(people: list[dict[str, Any]]) -> dict[str, object]:
+    """How a shared room's comfort and queries were spread."""
+    comforts = [p["comfort"] / p["hours_present"] for p in people if p.get("hours_present")]
+    asked = [each["n_queries"] for each in people]
+    return {
+        "worst_comfort_per_h": min(comforts, default=None),
+        "most_asked_share": max(asked) / sum(asked) if any(asked) else None,
     }
 
 

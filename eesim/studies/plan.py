@@ -11,7 +11,7 @@ from typing import Any
 from eesim.concepts.description import Column
 from eesim.scenario.keys import Key
 from eesim.scenario.scenario import Scenario, Variant
-from eesim.studies.setting_columns import setting_columns, setting_values
+from eesim.studies.setting_columns import personal_columns, setting_columns, setting_values
 from eesim.studies.validation import validate
 from eesim.traces.schema import Schema, schema_of
 
@@ -25,6 +25,7 @@ class Job:
     replication: int
     schema: Schema
     setting_columns: dict[Key, Column]
+    personal_columns: dict[Key, Column]
     fingerprint: str | None = None
 
     @property
@@ -58,9 +59,11 @@ class Study:
         """Lay out the tables, with columns for some keys besides those drawn or overridden."""
         scenario = self.scenario
         self._columns = setting_columns(scenario.variants, more)
+        self._personal = personal_columns(scenario.variants)
         self.schema = schema_of(
             [info.world for info in self.variants.values()],
             list(self._columns.values()),
+            list(self._personal.values()),
             [
                 table
                 for table, option in {"beliefs": "beliefs_every_steps", "events": "events"}.items()
@@ -94,4 +97,5 @@ class Study:
                 for agent in info.agents if replication < info.replications else ():
                     if needed is None or needed(variant.name, agent, replication):
                         mark = (fingerprints or {}).get((variant.name, agent))
-                        yield Job(variant, agent, replication, self.schema, self._columns, mark)
+                        columns = self._columns, self._personal
+                        yield Job(variant, agent, replication, self.schema, *columns, mark)

@@ -1,11 +1,12 @@
 """The columns of `runs` that record each drawn, swept or overridden key."""
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date, datetime, time
 from typing import Any
 
-from eesim.concepts.description import Column, ColumnType
+from eesim.concepts.description import FIRST_OCCUPANT, Column, ColumnType
 from eesim.scenario.draws import Draw
 from eesim.scenario.keys import Key, join
 from eesim.scenario.scenario import Variant
@@ -18,7 +19,7 @@ ABOUT_THE_STUDY = ("replications", "reference", "record", "run_limit_minutes")
 
 def setting_columns(variants: Sequence[Variant], more: Sequence[Key]) -> dict[Key, Column]:
     """A column for each key that any variant draws or overrides, wide enough for all its values."""
-    keys = {draw.key for variant in variants for draw in variant.settings.draws()}
+    keys = {key for variant in variants for key in _drawn_for_all(variant.settings)}
     keys |= {key for variant in variants for key in variant.overridden}
     keys = {key for key in keys if key[0] not in ABOUT_THE_STUDY}
     stated = [_stated(variant.settings) for variant in variants]
@@ -26,6 +27,32 @@ def setting_columns(variants: Sequence[Variant], more: Sequence[Key]) -> dict[Ke
     return {
         key: Column("_".join(key), _type([each[key] for each in stated if key in each]), join(key))
         for key in sorted(keys)
+    }
+
+
+def personal_columns(variants: Sequence[Variant]) -> dict[Key, Column]:
+    """For `occupants`: a column for each key, within a person's table, that is drawn for anyone."""
+    stated: dict[Key, list[Any]] = defaultdict(list)
+    for variant in variants:
+        tables = _personal_tables(variant.settings).values()
+        for key, value in _stated(variant.settings).items():
+            depth = 2 if key[0] == "occupants" else 1
+            if key[:depth] in tables:
+                stated[key[depth:]].append(value)
+    return {
+        key: Column("_".join(key), _type(values), join(key))
+        for key, values in sorted(stated.items())
+        if any(isinstance(value, Draw) for value in values)
+    }
+
+
+def personal_values(
+    columns: dict[Key, Column], settings: Settings, replication: int
+) -> dict[str, dict[str, Any]]:
+    """By name, each person's values in one run."""
+    return {
+        name: setting_values({table + k: c for k, c in columns.items()}, settings, replication)
+        for name, table in _personal_tables(settings).items()
     }
 
 
@@ -47,6 +74,19 @@ def setting_values(
             value = value.isoformat() if isinstance(value, date) else json.dumps(value, default=str)
         row[columns[key].name] = value
     return row
+
+
+def _personal_tables(settings: Settings) -> dict[str, Key]:
+    names = settings.names(("occupants",))
+    return {name: ("occupants", name) for name in names} or {FIRST_OCCUPANT: ("user",)}
+
+
+def _drawn_for_all(settings: Settings) -> list[Key]:
+    """In a shared room, each person has their own draws of `[user]` and of the schedule."""
+    keys = [draw.key for draw in settings.draws()]
+    if not settings.names(("occupants",)):
+        return keys
+    return [key for key in keys if key[0] == "world" and key[1] != "schedule"]
 
 
 def _stated(settings: Settings) -> dict[Key, Any]:

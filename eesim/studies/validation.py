@@ -19,6 +19,7 @@ from eesim.scenario.settings import Settings
 from eesim.scenario.study_size import check_runs
 from eesim.simulation.options import AgentOptions, RunOptions
 from eesim.simulation.run import Run
+from eesim.simulation.setup import world_parts
 from eesim.studies import limits
 from eesim.studies.compatibility import check_asking, check_description, check_parts
 from eesim.studies.isolation import PluginCode
@@ -230,7 +231,7 @@ def _try_world(
 ) -> tuple[str, ...]:
     """Set the world up once, which reads its files."""
     try:
-        for path, component in components(run_options.world, "world"):
+        for path, component in world_parts(run_options):
             key = tuple(path.split("."))
             with variant.settings.source(key).locating(key):
                 component.setup(

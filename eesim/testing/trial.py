@@ -27,7 +27,7 @@ _HOUSE = {
 _AGENT = "under_test"
 _TABLES = dict.fromkeys(("weather", "forecast", "price", "schedule", "building"), "world.")
 _TABLES |= dict.fromkeys(("utility", "cost", "response", "delay", "override"), "user.")
-_TABLES["world"] = ""
+_TABLES |= dict.fromkeys(("world", "objective"), "")
 _DECIDERS = ("policy", "controller", "dynamics", "planner")
 _COMPANIONS = [{"belief": "gp"}, {"belief": "gp", "controller": "idle"}]
 """The rest of a decider's agent. Some worlds have nothing to plan with."""

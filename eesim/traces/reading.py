@@ -13,6 +13,7 @@ import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
 from eesim.errors import InputError, suggest
+from eesim.traces.format_1 import occupants_of, with_occupant
 from eesim.traces.layout import MANIFEST, table_parts
 from eesim.traces.manifest import Manifest
 from eesim.traces.schema import IDENTITY, ON_REQUEST, TABLES
@@ -60,7 +61,7 @@ class Stored:
         return runs
 
     def has(self, table: str) -> bool:
-        return bool(table_parts(self.folder, table))
+        return self._is_made_up(table) or bool(table_parts(self.folder, table))
 
     @property
     def tables_left_out(self) -> list[str]:
@@ -129,6 +130,9 @@ class Stored:
             # A mistyped name would give no rows, and those would sum to a plausible 0.
             if name == "status":
                 _require(name, values, _STATUSES)
+            elif name == "occupant":
+                everyone = (each for v in self.variants.values() for each in v.world.occupants)
+                _require(name, values, list(dict.fromkeys(everyone)))
             elif name in ("run_id", "variant", "agent") and not self._all_in_runs(name, values):
                 _require(name, values, self.runs[name].unique().tolist())
             try:
@@ -154,7 +158,7 @@ class Stored:
     ) -> Iterator[tuple[np.ndarray, dict[str, np.ndarray]]]:
         """Some runs' rows, a batch at a time: each row's position in `run_ids`, and its numbers."""
         index = pd.Index(run_ids)
-        for path in self._open(table).files:
+        for path in self._stored(table).files:
             try:
                 with pq.ParquetFile(path, read_dictionary=["run_id"]) as file:
                     for batch in file.iter_batches(columns=["run_id", *columns]):
@@ -196,7 +200,21 @@ class Stored:
     def _all_in_runs(self, column: str, values: Sequence[object]) -> bool:
         return set(values) <= set(self.runs[column][self.runs[column].isin(values)].unique())
 
+    def _is_made_up(self, table: str) -> bool:
+        return table == "occupants" and self.manifest.eesim_format == 1
+
     def _open(self, table: str) -> ds.Dataset:
+        """In today's format."""
+        if self._is_made_up(table):
+            return ds.dataset(
+                occupants_of(self._stored("runs").to_table(), self.manifest.setting_keys)
+            )
+        dataset = self._stored(table)
+        if table == "queries" and "occupant" not in dataset.schema.names:
+            return with_occupant(dataset)
+        return dataset
+
+    def _stored(self, table: str) -> ds.Dataset:
         if table in ON_REQUEST and not self.has(table):
             raise InputError(
                 f"This study did not record {table}. Replay a run to get its own, or see `record` "

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from eesim.concepts.description import Column, WorldInfo
 from eesim.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Format 1 has one occupant, and neither the table `occupants` nor `queries.occupant`."""
 
 MONEY = "money"
 UTILITY = "money/h"
@@ -57,9 +58,11 @@ STEP = (
         MONEY,
     ),
 )
+OCCUPANT_NAME = Column("occupant", "text", "The person's name. A lone one is `user`.")
 QUERY = (
     Column("query_id", "int", "From 0 in each run."),
     Column("step", "int", "The step in which it was asked or declined."),
+    OCCUPANT_NAME,
     Column("kind", "text", "Such as `difference` or `value`."),
     Column("requested", "bool", "The agent proposed it. False for an override."),
     Column("status", "text", "`declined`, `answered`, `expired` or `pending`, at the run's end."),
@@ -85,6 +88,17 @@ QUERY = (
     Column("reply", "text", "The answer in words, if it is a category."),
 )
 TERMS = Column("terms", "text", "Every weight and state as JSON, unless the sum is a - b or a.")
+OCCUPANT = (
+    OCCUPANT_NAME,
+    Column("comfort", "float", "The sum of their own utilities, whatever the objective.", MONEY),
+    Column("hours_present", "float", "How long they were there, if the world says.", "h"),
+    Column("discomfort_kh", "float", "Degree-hours outside what they accept, in the house.", "K h"),
+    Column("n_queries", "int", "Queries put to them."),
+    Column("n_answers", "int", "Those answered before the run's end."),
+    Column("query_cost", "float", "What the queries cost them.", MONEY),
+    Column("n_overrides", "int", "Times that they took control."),
+    Column("override_cost", "float", "What that cost them.", MONEY),
+)
 METRIC = (
     Column("time_h", "float", "From the run's start.", "h"),
     Column("name", "text", "As given to `context.log`."),
@@ -109,7 +123,7 @@ EVENT = (
 )
 
 ON_REQUEST = ("beliefs", "events")
-TABLES = ("steps", "queries", "metrics", *ON_REQUEST, "runs")
+TABLES = ("steps", "queries", "occupants", "metrics", *ON_REQUEST, "runs")
 """In the order of writing: a run's row in `runs` says that its other rows are there."""
 
 Schema = dict[str, tuple[Column, ...]]
@@ -117,7 +131,10 @@ Schema = dict[str, tuple[Column, ...]]
 
 
 def schema_of(
-    worlds: Sequence[WorldInfo], settings: Sequence[Column], requested: Sequence[str]
+    worlds: Sequence[WorldInfo],
+    settings: Sequence[Column],
+    personal: Sequence[Column],
+    requested: Sequence[str],
 ) -> Schema:
     def features(prefix: str, whose: str) -> list[Column]:
         return [
@@ -130,6 +147,7 @@ def schema_of(
     groups: dict[str, list[Iterable[Column]]] = {
         "steps": [STEP, *(world.step_columns for world in worlds)],
         "queries": [QUERY, queried, [TERMS]],
+        "occupants": [OCCUPANT, personal],
         "metrics": [METRIC],
         "beliefs": [WHEN, BELIEF, features("state", "The state's")],
         "events": [EVENT],

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from eesim.concepts.description import Column
 from eesim.concepts.queries import Query
-from eesim.simulation.books import Books, QueryRecord, Snapshot
+from eesim.simulation.books import Books, Snapshot
 from eesim.traces import schema as columns
 from eesim.traces.schema import Schema
 
@@ -49,13 +49,20 @@ def arrow_schema(table: Sequence[Column]) -> pa.Schema:
 
 
 def to_trace(
-    schema: Schema, identity: Mapping[str, Any], books: Books, run: Mapping[str, Any] | None = None
+    schema: Schema,
+    identity: Mapping[str, Any],
+    books: Books,
+    run: Mapping[str, Any] | None = None,
+    occupants: Sequence[Mapping[str, Any]] = (),
 ) -> Trace:
-    """Tables from a run's books and, once it has ended, its row."""
+    """Tables from a run's books and, once it has ended, its row and those of its occupants."""
     values = {
         "runs": {name: [value] for name, value in (run or {}).items()},
         "steps": _by_column(columns.STEP, books.steps, books.step_columns()),
-        "queries": _by_column(columns.QUERY, books.queries, _terms_by_column(books.queries)),
+        "queries": _by_column(
+            columns.QUERY, books.queries, _from_rows([_terms(q.query) for q in books.queries])
+        ),
+        "occupants": _from_rows(occupants),
         "metrics": _by_column(columns.METRIC, books.metrics),
         "beliefs": _snapshots(books.beliefs),
         "events": _by_column(columns.EVENT, books.events),
@@ -93,8 +100,7 @@ def _by_column(
     return values | {name: extras[name] for name in names}
 
 
-def _terms_by_column(records: Sequence[QueryRecord]) -> dict[str, list[Any]]:
-    rows = [_terms(record.query) for record in records]
+def _from_rows(rows: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
     return {name: [row.get(name) for row in rows] for name in set().union(*rows)}
 
 

@@ -26,6 +26,7 @@ from eesim_plugins.general.beliefs.forest import Forest
 from eesim_plugins.general.beliefs.gp import GaussianProcess
 from eesim_plugins.general.beliefs.oracle import Oracle
 from eesim_plugins.general.controllers import BestAction, Idle
+from eesim_plugins.general.objectives import Fair, Sum
 from eesim_plugins.general.people.costs import ConstantCost, ExperientialCost
 from eesim_plugins.general.people.delays import Fixed, Lognormal
 from eesim_plugins.general.people.query_kinds import (
@@ -46,6 +47,8 @@ from eesim_plugins.house.buildings.energyplus.building import EnergyPlus
 from eesim_plugins.house.buildings.one_mass import OneMass
 from eesim_plugins.house.buildings.rc import Rc
 from eesim_plugins.house.dynamics.models import Known, Learned
+from eesim_plugins.house.majority import Majority
+from eesim_plugins.house.people.office_hours import OfficeHours
 from eesim_plugins.house.people.overrides import Uncomfortable
 from eesim_plugins.house.people.pmv import Pmv
 from eesim_plugins.house.people.routine import Routine
@@ -109,7 +112,7 @@ def eesim_prices() -> Kinds:
 
 @eesim.hookimpl
 def eesim_schedules() -> Kinds:
-    return {"routine": Routine}
+    return {"routine": Routine, "office_hours": OfficeHours}
 
 
 @eesim.hookimpl
@@ -147,6 +150,11 @@ def eesim_delays() -> Kinds:
 @eesim.hookimpl
 def eesim_overrides() -> Kinds:
     return {"uncomfortable": Uncomfortable}
+
+
+@eesim.hookimpl
+def eesim_objectives() -> Kinds:
+    return {"sum": Sum, "fair": Fair}
 
 
 @eesim.hookimpl
@@ -211,6 +219,7 @@ def eesim_controllers() -> Kinds:
         "planner": BestAction,
         "idle": Idle,
         "thermostat": Thermostat,
+        "majority": Majority,
         "optimal": OptimalController,
         "constrained_planner": ConstrainedPlanner,
         "monthly_planner": MonthlyPlanner,

@@ -5,6 +5,8 @@ from collections import deque
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 import eesim
 from eesim_plugins.house import words
 from eesim_plugins.house.buildings.equipment import ACTIONS
@@ -64,11 +66,28 @@ class HouseModel(eesim.WorldModel):
             observation.step,
             observation.state,
             price,
+            observation.people,
         )
         lookahead = self._planner.lookahead(forecasts)
         if not isinstance(lookahead, eesim.Lookahead):
             raise eesim.PluginError(f"The {eesim.label(self._planner)} must give a Lookahead.")
         return lookahead
+
+    def foreseen_people(self, observation: eesim.Observation, states: eesim.States) -> np.ndarray:
+        """For states that are not in the future, it is as they are now."""
+        attendance = self._forecaster.attendance
+        assert attendance is not None
+        given_h = states["time_h"]
+        times_h, which = np.unique(np.append(given_h, observation.time_h), return_inverse=True)
+        began_h = observation.step * self._forecaster.timing.step_h
+        ahead = times_h > max(observation.time_h, began_h)
+        chances = np.array(observation.people).T[..., None].repeat(len(times_h), axis=2)
+        if ahead.any():
+            hours = np.append(began_h, times_h[ahead])
+            steady = observation.readings.stretch.clock(hours)
+            chances[..., ahead] = attendance.foreseen(observation.people, steady, hours)
+        axes = (1,) * (len(states.shape) - given_h.ndim) + given_h.shape
+        return chances[..., which[:-1].reshape(axes)]
 
     def setpoints(self, action: str, observation: eesim.Observation) -> eesim.Setpoints:
         """To where the dynamics expect a step of that action to lead, and no further."""
@@ -88,12 +107,12 @@ class HouseModel(eesim.WorldModel):
     def read(self, readings: dict[str, Any], acted: tuple[Any, float] | None) -> eesim.Observation:
         """Real readings come at any pace, so it learns from each, and not from each step's."""
         self._catch_up()
-        step, state, stretch, price = self._real.read(readings)
+        step, state, stretch, price, people = self._real.read(readings)
         present = "home" not in state or bool(state["home"])
         attentive = present and ("awake" not in state or bool(state["awake"]))
         sensors = Sensors(stretch, price)
         now = eesim.Observation(
-            step, state.number("time_h"), state, present, attentive, readings=sensors
+            step, state.number("time_h"), state, present, attentive, people=people, readings=sensors
         )
         before = self._read
         if before is not None:

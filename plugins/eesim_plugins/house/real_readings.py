@@ -12,6 +12,7 @@ from eesim_plugins.house import description
 from eesim_plugins.house.planning.forecasts import Forecaster
 from eesim_plugins.house.surroundings.clock import HOUR, minutes
 from eesim_plugins.house.surroundings.contexts import Stretch, duration
+from eesim_plugins.house.surroundings.occupancy import Doings, for_anyone
 
 JITTER = 0.05
 """The share of a step by which a reading may be early or late."""
@@ -52,8 +53,12 @@ class RealReadings:
         self._humidity_pct = _USUAL_HUMIDITY_PCT
         self._radiant_over_air_k = 0.0
 
-    def read(self, given: dict[str, Any]) -> tuple[int, eesim.States, Stretch, float]:
-        """The step, the state, the calendar on which that step starts now, and the price."""
+    def read(self, given: dict[str, Any]) -> tuple[int, eesim.States, Stretch, float, Doings]:
+        """The step, the state, the calendar on which the step starts now, the price, the people."""
+        people = self._people(given)
+        if people:
+            home, awake = for_anyone(np.array(people).T[..., None])[:, 0].tolist()
+            given = given | {"home": home, "awake": awake}
         readings = _validated(given)
         self._refuse_unused(readings)
         whereabouts = self._whereabouts(readings)
@@ -88,7 +93,24 @@ class RealReadings:
             whereabouts,
             self._further(readings),
         )
-        return step, state, Stretch(now - duration(step * timing.step_h), 0.0, timing.hours), price
+        stretch = Stretch(now - duration(step * timing.step_h), 0.0, timing.hours)
+        return step, state, stretch, price, people
+
+    def _people(self, given: dict[str, Any]) -> Doings:
+        """In a shared room, from the names of those who are at home, and of those who are awake."""
+        if self._forecaster.attendance is None:
+            return ()
+        names = [stay.name for stay in self._forecaster.attendance.stays]
+        for key in ("home", "awake"):
+            listed = given.get(key)
+            if not isinstance(listed, list | tuple | set | frozenset):
+                raise eesim.InputError(
+                    f"The room is shared, so give {key} as a list of names, such as {names[:2]}."
+                )
+            for name in (each for each in listed if each not in names):
+                hint = eesim.suggest(str(name), names)
+                raise eesim.InputError(f"{key}: There is no occupant {name!r}. {hint}")
+        return tuple((float(n in given["home"]), float(n in given["awake"])) for n in names)
 
     def _further(self, readings: _Readings) -> list[tuple[str, float]]:
         """Left out, the humidity is as last given, and the surfaces as far from the air."""
@@ -111,7 +133,7 @@ class RealReadings:
                 )
 
     def _whereabouts(self, readings: _Readings) -> tuple[float, float] | None:
-        if self._forecaster.occupancy.schedule is None:
+        if self._forecaster.occupancy.schedule is None and self._forecaster.attendance is None:
             if readings.home is False or readings.awake is False:
                 raise eesim.InputError(
                     "The agent expects someone who is always at home and awake. Give "

@@ -13,6 +13,7 @@ from eesim_plugins.house.description import FURTHER_COLUMNS, at_indoor
 from eesim_plugins.house.discomfort import outside_band_k, outside_level_k
 from eesim_plugins.house.people.voters import Voter
 from eesim_plugins.house.surroundings.clock import Clock
+from eesim_plugins.house.surroundings.occupancy import Doings
 
 IDEAL_K = 0.1
 _STATES_AT_ONCE = 50_000
@@ -21,7 +22,7 @@ _WHOLE_NUMBERS = ("day", "weekday")
 
 @dataclass(slots=True)
 class LoggedStep:
-    """All but the last four are as at its start."""
+    """Up to `home`, they are as at its start."""
 
     state: eesim.States
     steady_ms: int
@@ -32,6 +33,8 @@ class LoggedStep:
     heat_kw: float
     energy_kwh: float
     setpoints: eesim.Setpoints | None
+    people: Doings
+    """In a shared room, as at its start."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -45,13 +48,18 @@ class _Batch:
     utility: eesim.Valuation
 
     @property
-    def stacked(self) -> eesim.States:
-        return self.states if self.states.shape else _stacked(self.steps)
+    def along_an_axis(self) -> eesim.States:
+        return self.states if self.states.shape else stacked(self.steps)
 
 
 class Scorer:
     def __init__(
-        self, clock: Clock, edges_c: tuple[float, float], tried_c: np.ndarray, accepted_loss: float
+        self,
+        clock: Clock,
+        edges_c: tuple[float, float],
+        tried_c: np.ndarray,
+        accepted_loss: float,
+        names: Sequence[str],
     ) -> None:
         """`edges_c` are the planning grid's. The ideal temperature is sought among `tried_c`."""
         self.log: list[LoggedStep] = []
@@ -59,7 +67,9 @@ class Scorer:
         self.comfort = 0.0
         self.energy_kwh = 0.0
         self.peak_kw = 0.0
+        self.hours_present = 0.0
         self.hours_off_grid = 0.0
+        self._names = names
         self._clock = clock
         self._edges_c = edges_c
         self._tried_c = tried_c
@@ -73,11 +83,12 @@ class Scorer:
         self.log = []
         low_c, high_c = self._edges_c
         comforts = []
-        states = steps[0].state if len(steps) == 1 else _stacked(steps)
+        states = steps[0].state if len(steps) == 1 else stacked(steps)
         utilities = utility(states).ravel()
         for step, per_hour in zip(steps, utilities.tolist(), strict=True):
             comforts.append(per_hour * step.hours if step.home else 0.0)
             self.comfort += comforts[-1]
+            self.hours_present += step.hours * step.home
             self.energy_kwh += step.energy_kwh
             if step.energy_kwh > self.peak_kw * step.hours:
                 self.peak_kw = step.energy_kwh / step.hours
@@ -94,9 +105,13 @@ class Scorer:
             self._search(batch)
         return self._discomfort_kh
 
+    def by_occupant(self) -> dict[str, dict[str, float]]:
+        totals = {"hours_present": self.hours_present, "discomfort_kh": self.discomfort_kh()}
+        return {self._names[0]: totals}
+
     def _columns(self, batch: _Batch) -> dict[str, list[Any]]:
         steps = batch.steps
-        states = batch.stacked
+        states = batch.along_an_axis
         steady = np.array([step.steady_ms for step in steps], "datetime64[ms]")
         columns = {
             "time": self._clock.local(steady).tolist(),
@@ -116,7 +131,7 @@ class Scorer:
 
     def _search(self, batch: _Batch) -> list[float | None]:
         """The temperature that the user would like best at each step. It counts the discomfort."""
-        states = batch.stacked
+        states = batch.along_an_axis
         person = getattr(batch.utility, "utility", None)
         ideals: list[float | None] = []
         outside_k = np.empty(states.shape)
@@ -150,7 +165,7 @@ class Scorer:
         return [None if beyond else ideal_c for ideal_c, beyond in found]
 
 
-def _stacked(steps: Sequence[LoggedStep]) -> eesim.States:
+def stacked(steps: Sequence[LoggedStep]) -> eesim.States:
     names = steps[0].state.names
     columns = np.array([step.state.row(names) for step in steps]).T
     return eesim.States(

@@ -83,12 +83,16 @@ class Thermostat(eesim.Controller):
             weekday, hour = now.row(("weekday", "hour"))
             if weekday < 5 and within(hour, self.setback_hours):
                 slack_k = self.setback_k
-        range_c = self.heat_c - slack_k, self.cool_c + slack_k
-        if view.world.prefers_setpoints:
-            return _setpoints(*range_c)
-        if view.dynamics is None:
-            raise eesim.PluginError("A thermostat needs a view that has `dynamics`.")
-        action = thermostat_action(view.dynamics, now, view.world.timing.step_h, range_c)
-        if action is None:
-            raise eesim.PluginError(f"The {eesim.label(view.dynamics)} gave NaN or infinity.")
-        return action
+        return towards(view, (self.heat_c - slack_k, self.cool_c + slack_k))
+
+
+def towards(view: eesim.View, range_c: tuple[float, float]) -> str | eesim.Setpoints:
+    """Setpoints; or where the house is driven by rates, the one that a thermostat would choose."""
+    if view.world.prefers_setpoints:
+        return _setpoints(*range_c)
+    if view.dynamics is None:
+        raise eesim.PluginError("A thermostat needs a view that has `dynamics`.")
+    action = thermostat_action(view.dynamics, view.state, view.world.timing.step_h, range_c)
+    if action is None:
+        raise eesim.PluginError(f"The {eesim.label(view.dynamics)} gave NaN or infinity.")
+    return action

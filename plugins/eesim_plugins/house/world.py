@@ -1,7 +1,7 @@
 """The house as a world."""
 
 import importlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields
 from functools import partial
 from typing import ClassVar, Literal
@@ -23,10 +23,12 @@ from eesim_plugins.house.dynamics.models import Known, Learned
 from eesim_plugins.house.planning.buckets import Planning
 from eesim_plugins.house.planning.forecasts import Forecaster
 from eesim_plugins.house.planning.planner import Induction
+from eesim_plugins.house.room_scoring import RoomScorer
 from eesim_plugins.house.scoring import IDEAL_K, LoggedStep, Scorer
 from eesim_plugins.house.surroundings import climate
 from eesim_plugins.house.surroundings.contexts import CalendarContext, InMonths, Start
 from eesim_plugins.house.surroundings.feed import Feed, Sensors
+from eesim_plugins.house.surroundings.occupancy import Doings
 from eesim_plugins.house.surroundings.run_weather import run_weather, weather_before
 from eesim_plugins.house.surroundings.surroundings import Location, Surroundings
 from eesim_plugins.house.thermostat import thermostat_action
@@ -104,7 +106,7 @@ class House(eesim.World):
     bill_share: float = Field(default=1.0, gt=0, le=1)
     """What the user pays of a building that they share. Every price is multiplied by it."""
     schedule: eesim.Schedule | None = None
-    """When the user is at home and awake. Unset: always."""
+    """When the user is at home and awake. Unset: always. Each occupant starts with a copy."""
     forecast: eesim.Forecast = eesim.named("climate")
     """How the agent foresees the weather."""
     climate: eesim.Weather | None = None
@@ -117,11 +119,17 @@ class House(eesim.World):
         Induction.prepare()
         importlib.import_module("eesim_plugins.house.planning.spreading")
 
+    def model_post_init(self, context: object) -> None:
+        self._stays: Sequence[eesim.Stay] = ()
+
+    def admit_occupants(self, stays: Sequence[eesim.Stay]) -> None:
+        self._stays = stays
+
     def describe(self, timing: eesim.Timing) -> eesim.WorldInfo:
         features = description.features(timing)
         step_columns: tuple[eesim.Column, ...] = description.STEP_COLUMNS
         step_columns += description.SETPOINT_COLUMNS
-        if self.schedule is not None:
+        if self._is_scheduled:
             features += description.SCHEDULE_FEATURES
             step_columns += description.SCHEDULE_COLUMNS
         for name in self.building.further_features:
@@ -173,7 +181,13 @@ class House(eesim.World):
         sunny = "sun" in self.building.weather_used
         location = Location(self.latitude, self.longitude, sunny)
         outside = Surroundings(
-            self.weather, self.price, self.schedule, self.timezone, location, self.bill_share
+            self.weather,
+            self.price,
+            self.schedule,
+            self.timezone,
+            location,
+            self.bill_share,
+            self._stays,
         )
         self._outside = outside
         wanted = [(each.start, each.hours) for each in self.contexts]
@@ -202,7 +216,14 @@ class House(eesim.World):
             centres, indoors, self.forecast, taught, outside, context.world, self.planning
         )
         self._tried_c = np.arange(centres[0], centres[-1] + IDEAL_K / 2, IDEAL_K)
-        self._scorer = Scorer(outside.clock, self._edges, self._tried_c, self.accepted_loss_per_h)
+        scorer = RoomScorer if self._stays else Scorer
+        self._scorer = scorer(
+            outside.clock,
+            self._edges,
+            self._tried_c,
+            self.accepted_loss_per_h,
+            context.world.occupants,
+        )
         self._seen_h = -1.0
         self._sensors = self._feed.reading.sensors
         self._seen = self._feed.reading
@@ -231,7 +252,7 @@ class House(eesim.World):
         forecast = self._forecaster.forecast  # this fits it, so that a refusal comes before any run
         fitted = "sees the real future" if forecast.privileged else self._known.notes[0]
         yield f"forecast: {fitted}"
-        if self.schedule and self._timing.step_h > _LONGEST_SCHEDULED_STEP_H:
+        if self._is_scheduled and self._timing.step_h > _LONGEST_SCHEDULED_STEP_H:
             yield "schedule: a whole step counts as at home or not by its start. Shorten the steps"
         low, high = self._edges
         values = climate.hourly_climate(self._outside.weather).values
@@ -273,13 +294,16 @@ class House(eesim.World):
                 self._outside.clock.calendar_at(self._steady_ms),
                 reading.outdoor_c,
                 self._interior.indoor_c(time_h),
-                None if self.schedule is None else (reading.home, reading.awake),
+                (reading.home, reading.awake) if self._is_scheduled else None,
                 self._further_readings() if self.building.further_features else (),
             )
         return self._state
 
     def user_whereabouts(self) -> eesim.Whereabouts:
         return self._feed.reading.whereabouts
+
+    def occupants_doing(self) -> Doings:
+        return self._feed.reading.people
 
     def sensor_readings(self) -> Sensors:
         sensors = self._feed.reading.sensors
@@ -322,6 +346,7 @@ class House(eesim.World):
                 heat_kw,
                 energy_kwh,
                 self._setpoints,
+                reading.people,
             )
         )
         return eesim.Outcome(0.0, bill)
@@ -339,6 +364,13 @@ class House(eesim.World):
             "peak_kw": self._scorer.peak_kw,
             "hours_off_grid": self._scorer.hours_off_grid,
         }
+
+    def totals_by_occupant(self) -> Mapping[str, Mapping[str, float]]:
+        return self._scorer.by_occupant()
+
+    @property
+    def _is_scheduled(self) -> bool:
+        return self.schedule is not None or bool(self._stays)
 
     def _site(self) -> Site:
         dark = self.building.weather_used == ("humidity",)

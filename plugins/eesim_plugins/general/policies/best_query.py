@@ -164,7 +164,8 @@ class BestQuery(eesim.Policy):
 
     def _after_overrides(self, view: eesim.View, sketch: eesim.Sketch) -> eesim.View:
         learns = view.belief is not None and view.belief.learns_categories
-        if self.tolerance is None or not learns or "indoor_c" not in sketch.states:
+        taught = learns and view.world.overrides_teach and "indoor_c" in sketch.states
+        if self.tolerance is None or not taught:
             return view
         occasion = view.updates, view.time_h // _SKETCH_H
         if self._supposed is None or self._supposed[0] != occasion:

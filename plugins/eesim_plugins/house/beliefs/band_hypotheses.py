@@ -23,6 +23,9 @@ _STRANGERS_SDS = np.array([3.0, 0.8, 0.8])
 """Of their neutral, log band and log noise, besides twice the population's variance."""
 _OTHER_MOODS = ((0.4, 48.0), (0.8, 1.5))
 """Their shares and hours: one that lasts days, and a strong one that soon passes."""
+_ALONE = 0.15
+"""The share of strangers who are in a room of usual people."""
+_ROOM_SCORES = np.linspace(-1.8, 1.8, 7)
 _STEP_K = 0.25
 _TABLED_C = np.arange(-5, 55 + _STEP_K, _STEP_K)
 
@@ -61,6 +64,30 @@ def vote_chances(hypotheses: BandHypotheses, indoor_c: float, careless: float) -
 
     chances = chances_in_each_mood(indoor_c, hypotheses.people, hypotheses.moods[0], careless)
     return read_only(chances)
+
+
+@lru_cache(maxsize=4)
+def kinds_of_room(hypotheses: BandHypotheses) -> np.ndarray:
+    """(G, H): the chance of each kind, for each person. The first holds the usual people.
+
+    Most strangers have company. A room of them has a neutral and a band of its own, and those take
+    half of the strangers' variance.
+    """
+    neutral_c, band_k, _ = hypotheses.people[:, hypotheses.strangers]
+    by_neutral, by_band = (
+        _rooms_along((each - each.mean()) / each.std()) for each in (neutral_c, np.log(band_k))
+    )
+    unlike = (by_neutral[:, None] * by_band).reshape(-1, len(neutral_c))
+    rooms = np.zeros((1 + len(unlike), hypotheses.people.shape[1]))
+    rooms[1:, hypotheses.strangers] = (1 - _ALONE) * unlike
+    rooms[0] = 1 - rooms.sum(axis=0)
+    return rooms
+
+
+def _rooms_along(scores: np.ndarray) -> np.ndarray:
+    """Given a person's standard score, their room's has half that as its mean, and an sd of 0.5."""
+    weights = np.exp(-2 * (_ROOM_SCORES[:, None] - scores / 2) ** 2)
+    return np.asarray(weights / weights.sum(axis=0))
 
 
 def _rows(indoor_c: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

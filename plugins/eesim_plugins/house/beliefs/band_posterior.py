@@ -5,7 +5,12 @@ import numpy as np
 import eesim
 from eesim_plugins.general.beliefs.matching import moment_update, normal_nodes
 from eesim_plugins.general.people.query_kinds import state_voted_on
-from eesim_plugins.house.beliefs.band_hypotheses import LEARNED, band_hypotheses, vote_chances
+from eesim_plugins.house.beliefs.band_hypotheses import (
+    LEARNED,
+    band_hypotheses,
+    kinds_of_room,
+    vote_chances,
+)
 from eesim_plugins.house.beliefs.hypotheses import Doubts
 from eesim_plugins.house.people import probit
 from eesim_plugins.house.people.voters import Band
@@ -25,6 +30,8 @@ class BandPosterior:
         assert isinstance(population.utility, Band)
         self._typical: Band = population.utility
         self._prior = band_hypotheses(population, doubts)
+        self._start = self._prior.chances
+        """(K, H): the prior, with what any others in the room have told."""
         self._stays_each_month = 1 - doubts.drifting
         self._set_chances(self._prior.chances[:, None] * probit.MOOD_CHANCES[:, None], None)
 
@@ -70,6 +77,20 @@ class BandPosterior:
             "daily": self._chances[1:].sum(),
             "noisier": self._people[self._prior.noisier].sum(),
         }
+
+    def rooms(self) -> tuple[np.ndarray, np.ndarray]:
+        """The prior over people, and the kinds of room that each may be in."""
+        return self._prior.chances.sum(axis=0), kinds_of_room(self._prior)
+
+    def likelihoods(self) -> np.ndarray:
+        return np.asarray(self._people / np.maximum(self._start.sum(axis=0), 1e-300))
+
+    def start_from(self, people: np.ndarray) -> None:
+        """Take another prior, and keep what the person's own answers have told."""
+        factors = people / np.maximum(self._start.sum(axis=0), 1e-300)
+        self._start = self._start * factors
+        chances = self._chances * factors
+        self._set_chances(chances / chances.sum(), self._time_h)
 
     def answer_chances(self, what_if: eesim.WhatIf) -> np.ndarray:
         return np.asarray(self._joint(what_if.query, what_if.noise_sd, what_if)[1].sum(axis=1))
@@ -138,7 +159,7 @@ class BandPosterior:
         hours = time_h - self._time_h
         stays = self._stays_each_month ** (hours / _MONTH_H)
         lasts = stays * np.exp(-hours / self._prior.moods[1])[:, None]
-        afresh = (stays - lasts) * self._chances.sum(axis=1) + (1 - stays) * self._prior.chances
+        afresh = (stays - lasts) * self._chances.sum(axis=1) + (1 - stays) * self._start
         return np.asarray(
             lasts[:, None] * self._chances + afresh[:, None] * probit.MOOD_CHANCES[:, None]
         )

@@ -2,6 +2,7 @@
 
 import copy
 import importlib
+from collections.abc import Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -12,6 +13,7 @@ from eesim_plugins.house.beliefs.band_hypotheses import LEARNED
 from eesim_plugins.house.beliefs.band_posterior import BandPosterior
 from eesim_plugins.house.beliefs.curve_posterior import CurvePosterior
 from eesim_plugins.house.beliefs.hypotheses import Doubts
+from eesim_plugins.house.beliefs.pooling import pooled_priors
 from eesim_plugins.house.beliefs.population import HOUSEHOLDERS, Prior
 from eesim_plugins.house.people.voters import Band
 
@@ -35,6 +37,17 @@ class Comfort(eesim.Belief):
     """The prior chance of each way of being unlike them."""
     slope_per_k: float = Field(default=_USUAL_SLOPE_PER_K, gt=0)
     """What a degree typically matters, in money per hour. It sets the size of a curve's doubts."""
+    pools: bool = True
+    """In a shared room, it learns from each person's answers what the others are likely to be."""
+
+    @classmethod
+    def learn_population(cls, beliefs: Sequence["Comfort"]) -> None:
+        posteriors = [each._posterior for each in beliefs]
+        if beliefs[0].pools and len(posteriors) > 1:
+            likelihoods = np.array([each.likelihoods() for each in posteriors])
+            priors = pooled_priors(*posteriors[0].rooms(), likelihoods)
+            for posterior, prior in zip(posteriors, priors, strict=True):
+                posterior.start_from(prior)
 
     @classmethod
     def prepare(cls) -> None:

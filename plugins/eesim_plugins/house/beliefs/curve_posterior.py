@@ -1,12 +1,14 @@
 """A posterior over comfort curves, and how answers and time move it."""
 
+from dataclasses import replace
+
 import numpy as np
 
 import eesim
 from eesim_plugins.general.beliefs.drawing import draw_gaussian
 from eesim_plugins.house.beliefs.curves import SIZE
 from eesim_plugins.house.beliefs.hypotheses import Doubts, hypotheses
-from eesim_plugins.house.beliefs.mixture import Mixture, Sums
+from eesim_plugins.house.beliefs.mixture import Mixture, Sums, normalised
 from eesim_plugins.house.beliefs.people import from_people
 
 _PEOPLE = 64
@@ -26,6 +28,8 @@ class CurvePosterior:
     ) -> None:
         prior = from_people(hypotheses, population, _PEOPLE, context, doubts, slope_per_k)
         self._prior = prior
+        self._start = prior.chances
+        """The hypotheses' prior, with what any others in the room have told."""
         self._slope_per_k = slope_per_k
         self._drifts = doubts.drifting > 0
         zeros = np.zeros((len(prior.chances), prior.basis.shape[1]))
@@ -63,6 +67,19 @@ class CurvePosterior:
         self._mixture: Mixture = self._mixture.compact()
         held = self._mixture.chances @ self._prior.traits
         return dict(zip(Doubts.model_fields, held, strict=True))
+
+    def rooms(self) -> tuple[np.ndarray, np.ndarray]:
+        """The prior over hypotheses, and the kinds of room that each may be in."""
+        return self._prior.chances, self._prior.rooms
+
+    def likelihoods(self) -> np.ndarray:
+        return np.asarray(self._mixture.chances / self._start)
+
+    def start_from(self, chances: np.ndarray) -> None:
+        """Take another prior, and keep what the person's own answers have told."""
+        logs, _ = normalised(self._mixture.log_chances + np.log(chances / self._start))
+        self._start = chances
+        self._set_mixture(replace(self._mixture, log_chances=logs), self._time_h)
 
     def answer_chances(self, what_if: eesim.WhatIf) -> None:
         """They come from the preview."""
@@ -104,7 +121,7 @@ class CurvePosterior:
         if hours <= 0 or not self._drifts:
             return mixture
         lost = -np.expm1(-hours / _FORGETTING_H)
-        chances = (1 - lost) * mixture.chances + lost * prior.chances
+        chances = (1 - lost) * mixture.chances + lost * self._start
         covariances = mixture.covariances.widen(hours * prior.drifting)
         return Mixture(np.log(chances), mixture.means, covariances)
 

@@ -32,6 +32,8 @@ from eesim_plugins.house.beliefs.curves import (
 
 _RANK = 160
 """Only this many directions among the weights are learned: those in which the doubt is greatest."""
+_LIKE_THE_ROOM = 0.8
+"""The share of people who are of their room's kind. The rest are anyone."""
 _DAILY_SIZE = 0.7
 _MONTHLY_DRIFT_SIZE = 0.4
 _MONTH_H = 720
@@ -99,6 +101,8 @@ class Hypotheses:
     """Of z. Each hour adds their `drift` to a drifting one's."""
     drifting: np.ndarray
     """(H,): 1 or 0."""
+    rooms: np.ndarray
+    """(kinds of person, H): the chance that its person shares a room with mostly that kind."""
 
 
 def hypotheses(people: Sequence[eesim.Utility], doubts: Doubts, slope_per_k: float) -> Hypotheses:
@@ -129,7 +133,9 @@ def hypotheses(people: Sequence[eesim.Utility], doubts: Doubts, slope_per_k: flo
     chances, traits, factors, kinds, which, drifting = columns
     means = read_only(means[kinds])
     covariances = Covariances.of(matrices, which, drift)
-    return Hypotheses(curves, chances, traits, factors, means, basis, covariances, drifting)
+    alike = np.arange(len(_KINDS))[:, None] == kinds
+    rooms = _LIKE_THE_ROOM * alike + (1 - _LIKE_THE_ROOM) * np.array(shares)[:, None]
+    return Hypotheses(curves, chances, traits, factors, means, basis, covariances, drifting, rooms)
 
 
 @lru_cache(maxsize=4)

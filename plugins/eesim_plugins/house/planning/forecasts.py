@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +12,7 @@ from eesim_plugins.general.caching import Cached
 from eesim_plugins.house.buildings.equipment import SHARES
 from eesim_plugins.house.planning.buckets import Planning
 from eesim_plugins.house.surroundings.contexts import Stretch
+from eesim_plugins.house.surroundings.occupancy import Doings, for_anyone
 from eesim_plugins.house.surroundings.surroundings import Surroundings
 from eesim_plugins.house.weather.sun import FACINGS, Sunlight
 
@@ -44,6 +45,7 @@ class Forecaster:
         self.indoor_c = indoor_c
         self.tariff = outside.tariff
         self.occupancy = outside.occupancy
+        self.attendance = outside.attendance
         self.clock = outside.clock
         self.place = outside.place
         self.timing = world.timing
@@ -125,6 +127,8 @@ class Forecasts:
     now: eesim.States
     price_per_kwh: float
     """Now."""
+    people: Doings = ()
+    """In a shared room, where each is now."""
 
     @property
     def timing(self) -> eesim.Timing:
@@ -137,10 +141,7 @@ class Forecasts:
 
     def by_step(self) -> "Forecasts":
         """The same, for the run's own steps."""
-        source = self._source
-        return Forecasts(
-            source, source.steps, self._stretch, self._step, self.now, self.price_per_kwh
-        )
+        return replace(self, _stages=self._source.steps)
 
     @property
     def replan_h(self) -> float:
@@ -203,7 +204,10 @@ class Forecasts:
         return self._source.tariff.foreseen(self._steady(steps), self.price_per_kwh)
 
     def occupancy(self, steps: int) -> np.ndarray:
-        """(2, steps): the chance that the person is at home, and of being awake if so."""
+        """(2, steps): the chance that anyone is at home, and of being awake if so."""
+        if attendance := self._source.attendance:
+            times = self._stages.times(self._stretch, self._step, steps + 1)
+            return for_anyone(attendance.foreseen(self.people, times["steady"], times["time_h"]))
         return self._source.occupancy.foreseen(self.now, self._steady(steps))
 
     def sun(self, steps: int) -> np.ndarray:

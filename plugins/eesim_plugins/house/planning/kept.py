@@ -44,11 +44,12 @@ class KeptPlan:
         return np.asarray(forecasts.discount * values)
 
     def _is_as_foreseen(self, forecasts: Forecasts, step: int, age_h: float) -> bool:
-        """The price, the calendar, and what the person is doing."""
+        """The price, the calendar, and what each person is doing."""
         made = self.made_from
         jump_ms = forecasts.steady_ms - made.steady_ms - 3_600_000 * age_h
         return (
             forecasts.price_per_kwh == self.prices[step]
             and abs(jump_ms) < _SAME_CALENDAR_MS
+            and forecasts.people == made.people
             and ("home" not in made.now or forecasts.now.row(_DOING) == made.now.row(_DOING))
         )

@@ -9,6 +9,7 @@ import numpy as np
 
 import eesim
 from eesim_plugins.house.surroundings.contexts import Stretch
+from eesim_plugins.house.surroundings.occupancy import Doings, for_anyone
 from eesim_plugins.house.surroundings.surroundings import Surroundings
 
 _MINUTE, _HOUR, _MONTH = (np.timedelta64(n * 60_000, "ms") for n in (1, 60, 30 * 24 * 60))
@@ -41,6 +42,8 @@ class Reading:
     until_h: float
     sensors: Sensors
     whereabouts: eesim.Whereabouts
+    people: Doings
+    """In a shared room. `home` and `awake` are then for anyone."""
 
 
 class Feed:
@@ -62,13 +65,17 @@ def _months(stretch: Stretch, outside: Surroundings) -> Iterator[Iterator[Readin
     for start in np.arange(stretch.start, stretch.end, _MONTH):
         end = min(start + _MONTH, stretch.end)
         minutes = np.arange(start.astype("datetime64[m]").astype(start.dtype), end, _MINUTE)
-        by_minute = np.vstack([outside.tariff.at(minutes), outside.occupancy.at(minutes)])
-        changes = minutes[1:][(by_minute[:, 1:] != by_minute[:, :-1]).any(axis=0)]
+        anyones, people = _whos_there(minutes, stretch, outside)
+        by_minute = np.vstack([outside.tariff.at(minutes), anyones])
+        changed = (by_minute[:, 1:] != by_minute[:, :-1]).any(axis=0)
+        changed |= (people[..., 1:] != people[..., :-1]).any(axis=(0, 1))
+        changes = minutes[1:][changed]
         times = np.unique(np.concatenate([[start], weather.times_within(start, end), changes]))
         until_h = stretch.from_h + (np.append(times[1:], end) - stretch.start) / _HOUR
         if end == stretch.end:
             until_h[-1] = stretch.to_h
-        prices, home, awake = by_minute[:, (times - minutes[0]) // _MINUTE].tolist()
+        columns = (times - minutes[0]) // _MINUTE
+        prices, home, awake = by_minute[:, columns].tolist()
         until = until_h.tolist()
         sensors = {price: Sensors(stretch, price) for price in set(prices)}
         yield map(
@@ -79,7 +86,19 @@ def _months(stretch: Stretch, outside: Surroundings) -> Iterator[Iterator[Readin
             until,
             map(sensors.__getitem__, prices),
             map(_whereabouts, home, awake, until),
+            (tuple(map(tuple, each)) for each in people[..., columns].T.tolist()),
         )
+
+
+def _whos_there(
+    minutes: np.ndarray, stretch: Stretch, outside: Surroundings
+) -> tuple[np.ndarray, np.ndarray]:
+    """`home` and `awake`: for anyone (2, minutes), and for each occupant (2, P, minutes)."""
+    if outside.attendance is None:
+        return outside.occupancy.at(minutes), np.empty((2, 0, len(minutes)))
+    times_h = stretch.from_h + ((minutes - stretch.start) / _HOUR).clip(0)
+    people = outside.attendance.at(minutes, times_h)
+    return for_anyone(people), people
 
 
 def _whereabouts(home: float, awake: float, until_h: float) -> eesim.Whereabouts:

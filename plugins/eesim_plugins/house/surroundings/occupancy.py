@@ -1,5 +1,6 @@
 """When the person is at home and awake at steady times, and what the agent expects of that."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -9,6 +10,10 @@ import eesim
 from eesim_plugins.house.surroundings.clock import Clock
 
 _NAMES = ("home", "awake")
+_ROUNDING_H = 1e-9
+
+Doings = tuple[tuple[float, float], ...]
+"""Each person's `home` and `awake`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +41,48 @@ class Occupancy:
         present = eesim.States(home=seen.number("home"), awake=seen.number("awake"))
         chances = self.schedule.foreseen_from(present, local[0], local[1:])
         return _read(self.schedule, chances, len(times) - 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Attendance:
+    """The same for the people of a shared room, with shape (2, people, times).
+
+    `times_h` are the same times, as hours of the run. The agent knows when each joins and leaves.
+    """
+
+    stays: Sequence[eesim.Stay]
+    clock: Clock
+
+    def at(self, times: np.ndarray, times_h: np.ndarray) -> np.ndarray:
+        each = [Occupancy(stay.schedule, self.clock).at(times) for stay in self.stays]
+        return self._while_staying(each, times_h)
+
+    def foreseen(self, seen: Doings, times: np.ndarray, times_h: np.ndarray) -> np.ndarray:
+        each = [
+            Occupancy(stay.schedule, self.clock).foreseen(
+                eesim.States(home=home, awake=awake), times
+            )
+            for stay, (home, awake) in zip(self.stays, seen, strict=True)
+        ]
+        return self._while_staying(each, times_h[1:])
+
+    def _while_staying(self, each: list[np.ndarray], times_h: np.ndarray) -> np.ndarray:
+        chances = np.stack(each, axis=1)
+        joins_h, leaves_h = np.array([[(s.joins_h, s.leaves_h)] for s in self.stays]).transpose(
+            2, 0, 1
+        )
+        chances[0] *= (joins_h <= times_h + _ROUNDING_H) & (times_h + _ROUNDING_H < leaves_h)
+        return chances
+
+
+def for_anyone(each: np.ndarray) -> np.ndarray:
+    """From everyone's chances to the room's: that anyone is there, and then that one is awake."""
+    home, awake = each
+    anyone = 1 - np.prod(1 - home, axis=0)
+    anyone_awake = 1 - np.prod(1 - home * awake, axis=0)
+    return np.array(
+        [anyone, np.divide(anyone_awake, anyone, np.ones_like(anyone), where=anyone > 0)]
+    )
 
 
 @lru_cache(maxsize=8)

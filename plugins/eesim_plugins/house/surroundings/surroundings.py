@@ -13,7 +13,7 @@ from eesim_plugins.house.surroundings.agreement import check_prices, check_weath
 from eesim_plugins.house.surroundings.clock import Clock
 from eesim_plugins.house.surroundings.contexts import Stretch, in_turns, place
 from eesim_plugins.house.surroundings.coverage import Coverage
-from eesim_plugins.house.surroundings.occupancy import Occupancy
+from eesim_plugins.house.surroundings.occupancy import Attendance, Occupancy
 from eesim_plugins.house.surroundings.sky import LocalSky
 from eesim_plugins.house.surroundings.sources import checked_prices, checked_series
 from eesim_plugins.house.surroundings.tariff import ByTheClock, FromRecord, Tariff
@@ -40,6 +40,7 @@ class Surroundings:
         timezone: str | float | None,
         location: Location = _UNSTATED,
         bill_share: float = 1.0,
+        stays: Sequence[eesim.Stay] = (),
     ) -> None:
         self._weather_source = weather
         self._location = location
@@ -49,6 +50,7 @@ class Surroundings:
         self.weather = self.clock.adopt(temperatures)
         check_weather("weather", temperatures, self.weather, self.clock)
         self.occupancy = Occupancy(schedule, self.clock)
+        self.attendance = Attendance(stays, self.clock) if stays else None
         self._sources = {"weather": self.weather}
         self.tariff: Tariff = ByTheClock(price, self.clock, bill_share)
         if prices is not None and isinstance(price, eesim.RecordedPrice):
