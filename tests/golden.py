@@ -87,6 +87,7 @@ CASES = {
     "kg-lookup": ("kg-demo", REAL_OUTCOMES, ["lookup_kg", "lookup_kg_online"]),
     "kg-synthetic": ("kg-synthetic", {"steps": 4}, None),
     "kg-uci": ("kg-uci", {"steps": 3}, ["kg", "recommended"]),
+    "office": ("office", {"hours": 30, "user.count": 3, "world.start": "2018-03-12T06:00"}, None),
     "paper-1000": ("paper-1000", {"hours": 10, **FORESTS}, None),
     "paper-1500": ("paper-1500", {"hours": 12, "world.contexts": contexts(4), **FORESTS}, None),
     "paper-rotating": ("paper-rotating", {"hours": 22}, None),

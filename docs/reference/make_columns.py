@@ -16,6 +16,8 @@ ROWS = {
     "steps": "One row per step.",
     "queries": "One row per query asked, per override, and for the query that a policy weighed and "
     "declined in a step. Filter on `status` and `requested` before you count.",
+    "occupants": "One row per run and person. After these columns comes each key of theirs that is "
+    "drawn for anyone, such as `utility_preferred_c`.",
     "metrics": "One row per call of a plugin's `context.log`.",
     "beliefs": "On request. One row per state of the world's probe, at each recorded step.",
     "events": "On request. One row per event.",
@@ -48,6 +50,7 @@ def table(columns: Iterable[eesim.Column]) -> str:
 def sections() -> Iterator[str]:
     common = schema_of([], [], [], ON_REQUEST)
     worlds = {name: eesim.start(*example).info for name, example in WORLDS.items()}
+    office = eesim.start("office", "majority").info
     yield from (HEAD, table(IDENTITY))
     for name in sorted(TABLES, key=list(ROWS).index):
         yield from (f"## {name}\n", f"{ROWS[name]}\n", table(common[name][len(IDENTITY) :]))
@@ -56,6 +59,9 @@ def sections() -> Iterator[str]:
             if own:
                 features = ", with `x1` and `x2` as its features" * any("x1" in c.name for c in own)
                 yield from (f"In `{world}`{features}:\n", table(own))
+        if name == "runs":
+            room = [c for c in office.run_columns if c not in worlds["house"].run_columns]
+            yield from ("In a shared room, also:\n", table(room))
         yield from [SETTINGS] * (name == "runs")
 
 

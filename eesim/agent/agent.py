@@ -208,6 +208,10 @@ class Agent:
         self._kinds.cuts(proposal.query.kind)  # refuses an answer that the belief would misread
         return proposal if self.affords(proposal.query) else replace(proposal, declined=True)
 
+    def forget_view(self) -> None:
+        """Something that it shows has been changed from outside."""
+        self._view = None
+
     def stop_asking(self) -> None:
         """Until the next step."""
         self._asks_left = 0

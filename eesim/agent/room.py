@@ -154,6 +154,8 @@ class RoomAgent(Agent):
         own_id = self.serving(occupant).put(query, cost)
         assert occupant is not None
         query_id = self._count(query)
+        for agent in self._agents.values():
+            agent.forget_view()  # they may share the budget
         self._put_to[query_id] = occupant, own_id
         return query_id
 

@@ -24,6 +24,7 @@ def observation_space(
         "states": (low, high),
         "wanted": (np.minimum(low, 0), np.maximum(high, 0)),
         "person": (0, 1),
+        "occupants": (0, 1),
         "steps_left": (0, steps),
         "spent": (-math.inf, math.inf),
         "allowance": (0, math.inf),

@@ -26,7 +26,8 @@ class Env(gymnasium.Env[Any, Any]):
     """An episode is one run. Each choice is an action of the world's, or a query of the menu's.
 
     `choices` names them, the actions first. A query takes no time, and an action ends the step. A
-    query that `action_mask` forbids is not asked, and the world's first action is taken instead.
+    query that `action_mask` forbids is not asked, and the world's first action is taken instead. In
+    a shared room, each query is a choice for each person, such as "ask user_2 vote".
 
     It can be copied and pickled at any time.
 

@@ -17,7 +17,7 @@ from eesim.simulation.run import Run
 Observation = dict[str, np.ndarray]
 
 _OWN_KEYS = (
-    *("state", "states", "person", "wanted", "steps_left", "spent", "allowance"),
+    *("state", "states", "person", "occupants", "wanted", "steps_left", "spent", "allowance"),
     *("answers", "answered", "open", "costs", "noise_sds", "action_mask"),
 )
 
@@ -47,7 +47,7 @@ class Episode:
         actions = self.run.info.actions
         item = choice - len(actions)
         if item >= 0 and (query := self._askable[item]) is not None:
-            record = self.run.ask(query)
+            record = self.run.ask(query, self.menu.whom[item])
             self._open.append((item, record.query_id))
             self._asked += 1
             reward = -record.cost
@@ -74,13 +74,14 @@ class Episode:
                 self._wanted = record.query.states.take(0).matrix(names)
         self._read = len(run.books.queries)
         if not run.done:
-            view = run.view
-            self._situation = self._situation_in(view)
-            for item, query in enumerate(queries):
-                if self._asked < self._max_per_step and query is not None and run.allows(query):
+            self._situation = self._situation_in(run.view)
+            views = run.view.occupants
+            for item, query in enumerate(queries if self._asked < self._max_per_step else ()):
+                whom = self.menu.whom[item]
+                if query is not None and run.allows(query, whom):
                     self._askable[item] = query
-                    costs[item] = view.cost(query)
-                    noise_sds[item] = view.noise_sd(query)
+                    costs[item] = views[whom].cost(query)
+                    noise_sds[item] = views[whom].noise_sd(query)
         seen = self._situation | {"wanted": self._wanted}
         seen["steps_left"] = np.array([float(run.info.timing.steps - run.step)])
         if run.states is not None:
@@ -96,8 +97,12 @@ class Episode:
             "person": np.array([view.past.present, view.past.attentive, view.overridden], float),
             "spent": np.array([view.spent]),
         }
+        if view.world.shared_room:
+            pasts = [own.past for own in view.occupants.values()]
+            seen["occupants"] = np.array([(each.present, each.attentive) for each in pasts], float)
         if self._limited:
-            left = np.array([getattr(view.allowance, name) for name in self._limited], float)
+            allowances = (own.allowance for own in view.occupants.values())
+            left = np.array([getattr(a, name) for a in allowances for name in self._limited], float)
             seen["allowance"] = left.clip(0, math.inf)  # rounding can leave a little less than 0
         if view.has_lookahead:
             self.outlook = type(view.lookahead).outlook(view.lookahead)

@@ -4,6 +4,7 @@ import copy
 import pickle
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import cloudpickle
@@ -59,7 +60,10 @@ def _unpickle_declared(pickled: bytes) -> Declared:
 
 
 class Menu:
-    """The declared queries, or with none declared, the world's own list for this run."""
+    """The declared queries, or with none declared, the world's own list for this run.
+
+    In a shared room it has each of them for each person.
+    """
 
     def __init__(self, run: Run, declared: Mapping[str, Maker] | None) -> None:
         self._declared = declared
@@ -69,16 +73,20 @@ class Menu:
                 "This world has no list of queries, so declare them: "
                 'queries={"warmer": eesim.gym.shifted("comparison", indoor_c=(2, 0))}, or {}.'
             )
-        self.names = list(self._listed if declared is None else declared)
+        items = list(self._listed if declared is None else declared)
+        pairs = list(product(run.info.occupants, items))
+        self.whom = [name for name, _ in pairs]
+        self.names = [f"{name} {item}" for name, item in pairs] if run.info.shared_room else items
+        self._people = len(run.info.occupants)
 
     def kinds(self) -> list[str | None]:
         """Each item's kind of query. None for a function of the user's, which may give any."""
         if self._declared is None:
-            return [query.kind for query in self._listed.values()]
+            return [query.kind for _ in range(self._people) for query in self._listed.values()]
         makers = self._declared.values()
-        return [make.kind if isinstance(make, _Shifted) else None for make in makers]
+        return self._people * [make.kind if isinstance(make, _Shifted) else None for make in makers]
 
     def queries(self, view: View) -> list[Query | None]:
         if self._declared is None:
-            return list(self._listed.values())
-        return [make(view) for make in self._declared.values()]
+            return [query for _ in range(self._people) for query in self._listed.values()]
+        return [make(own) for own in view.occupants.values() for make in self._declared.values()]

@@ -25,7 +25,7 @@ _SNAPSHOTS = 100
 
 
 class Replay:
-    """`steps`, `queries`, `beliefs` and `events` are frames of the run as it went this time.
+    """`steps`, `queries`, `occupants`, `beliefs` and `events` are the tables of this replay.
 
     `difference` is the first from the trace, or None. `error` is the traceback if the run failed.
     """
@@ -65,6 +65,7 @@ class Replay:
             ]
         self.steps = tables["steps"]
         self.queries = tables["queries"]
+        self.occupants = tables["occupants"]
         self.events = tables["events"]
         self.beliefs = tables.get("beliefs", pd.DataFrame())
         self._run = OneRun(

@@ -24,10 +24,10 @@ def tell(run: OneRun, events: pd.DataFrame, window: Window) -> Iterator[str]:
             case "experienced":
                 words = f"Step {event['step']} begins{_situation(run.world, step)}."
             case "acted":
-                words = f"{_chooser(step)} chooses {event['action']}{_setpoints(step)}."
+                words = f"{_chooser(step, run.world)} chooses {event['action']}{_setpoints(step)}."
                 words += _earnings(run.world, step)
             case name:
-                words = _about_query(name, queries[event["query_id"]])
+                words = _about_query(name, queries[event["query_id"]], run.world.shared_room)
         yield f"hour {event['time_h']:8.2f}  {words}"
 
 
@@ -48,8 +48,9 @@ def _situation(world: WorldInfo, step: Row | None) -> str:
     return f"{when}: {', '.join(state)}" if state else when
 
 
-def _chooser(step: Row | None) -> str:
-    return "The user's setting" if step and step.get("overridden") is True else "The agent"
+def _chooser(step: Row | None, world: WorldInfo) -> str:
+    setting = "An occupant's setting" if world.shared_room else "The user's setting"
+    return setting if step and step.get("overridden") is True else "The agent"
 
 
 def _setpoints(step: Row | None) -> str:
@@ -81,13 +82,14 @@ def _earnings(world: WorldInfo, step: Row | None) -> str:
     return f" {'; '.join([reward, *own])}."
 
 
-def _about_query(event: str, query: Row) -> str:
+def _about_query(event: str, query: Row, shared_room: bool) -> str:
     name = f"query {query['query_id']}"
+    person = query["occupant"] if shared_room else "The user"
     if event == "expired":
         return f"Unanswered, {name} expires."
     if event == "overrode":
         return (
-            f"The user overrides. It is recorded as {name}, "
+            f"{person} overrides. It is recorded as {name}, "
             f'"{query["wording"]}", with the answer "{query["reply"]}".'
         )
     if event == "answered":
@@ -99,8 +101,8 @@ def _about_query(event: str, query: Row) -> str:
             truth = "Before noise and cuts, its sum"
         delay = f" after {minutes:.0f} min" if minutes > 0 else ""
         if pd.isna(query["noise_sd"]):  # they answered by a rule of their own
-            return f"The user answers {name}{delay}: {said}."
-        return f"The user answers {name}{delay}: {said}. {truth} is {query['truth']:.4g}."
+            return f"{person} answers {name}{delay}: {said}."
+        return f"{person} answers {name}{delay}: {said}. {truth} is {query['truth']:.4g}."
     expectations: list[str] = [] if pd.isna(query["evoi"]) else [f"to be worth {query['evoi']:.4g}"]
     if event == "declined":
         verb = "declines"
@@ -110,4 +112,5 @@ def _about_query(event: str, query: Row) -> str:
         verb = "asks"
         charge = f" It costs {query['cost']:.4g}." if query["cost"] else ""
     expects = f" It expects it {' and '.join(expectations)}." if expectations else ""
-    return f'The agent {verb} {name}: "{query["wording"]}"{expects}{charge}'
+    whom = f" for {person}" if shared_room else ""
+    return f'The agent {verb} {name}{whom}: "{query["wording"]}"{expects}{charge}'

@@ -27,6 +27,7 @@ from eesim.errors import InputError
 from eesim.figures.catalogue import Figures
 from eesim.figures.style import render
 from eesim.report.figure_list import MOST_VARIANTS, PlannedFigure, study_figures, variant_figures
+from eesim.report.people import people_table
 from eesim.report.questions import Exchange, first_questions
 from eesim.traces.layout import CAPTIONS, FIGURES, REPORT, SCENARIO, remove_report
 from eesim.traces.manifest import Makeup
@@ -53,6 +54,7 @@ class _Section:
     makeup: dict[str, Makeup]
     pictures: list[_RenderedFigure]
     questions: dict[str, list[Exchange]]
+    people: TextTable | None
 
     @property
     def tables(self) -> Iterator[TextTable]:
@@ -62,6 +64,8 @@ class _Section:
             yield differences_table(
                 self.finding.leads, self.paired_runs.headline, "all pairs of agents"
             )
+        if self.people:
+            yield self.people
         if self.makeup:
             yield makeup_table(self.makeup)
 
@@ -96,6 +100,7 @@ def write_report(analysis: Analysis, figures: Figures) -> Path:
                 variant_figures(analysis, figures, paired_runs) if place < MOST_VARIANTS else ()
             ),
             first_questions(stored, paired_runs) if place < MOST_VARIANTS else {},
+            people_table(stored, paired_runs) if place < MOST_VARIANTS else None,
         )
         for place, paired_runs in enumerate(analysis.by_variant.values())
     ]

@@ -30,6 +30,8 @@ def first_questions(stored: Stored, paired_runs: PairedRuns) -> dict[str, list[E
     for run_id in [each.iloc[0] for each in asking if len(each)]:
         rows = stored.read("queries", None, {"run_id": run_id, "requested": True})
         rows = rows[rows["status"] != "declined"].dropna(subset="wording").head(_SHOWN)
+        if paired_runs.info.world.shared_room:
+            rows["wording"] = "To " + rows["occupant"] + ": " + rows["wording"]
         found[run_id] = [
             Exchange(row["asked_h"], row["wording"], _reply(row["reply"], row["answer"]))
             for row in rows.to_dict("records")

@@ -12,7 +12,17 @@ def test_format_1_opens_whole():
     results = eesim.load(shutil.copytree(TESTS / "stored" / "format-1", "copy"))
     tables = [results.steps, results.queries, results.metrics, results.beliefs, results.events]
     shapes = [results.runs.shape, *(table().shape for table in tables)]
-    assert shapes == [(2, 19), (6, 22), (3, 30), (0, 7), (154, 15), (16, 10)]
+    assert shapes == [(2, 19), (6, 22), (3, 31), (0, 7), (154, 15), (16, 10)]
     totals = results.summary().set_index("agent").total_reward.to_dict()
     assert totals == pytest.approx({"gp_evoi": 2.505272, "idle": 2.865540})
     assert results.report().exists()
+
+
+def test_format_1_has_its_one_occupant():
+    results = eesim.load(shutil.copytree(TESTS / "stored" / "format-1", "copy"))
+    assert results.queries(["occupant"], occupant="user")["occupant"].tolist() == 3 * ["user"]
+    people = results.occupants()
+    assert people["occupant"].tolist() == ["user", "user"]
+    assert people["n_queries"].tolist() == results.runs["n_queries"].tolist()
+    utility = results.steps().groupby("run_id")["utility"].sum()
+    assert people["comfort"].tolist() == pytest.approx(utility[people["run_id"]].tolist())

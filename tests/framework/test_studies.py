@@ -120,7 +120,7 @@ def test_short_runs_share_files_and_long_studies_split(monkeypatch):
 def test_the_folder_keeps_its_inputs_with_their_hashes():
     folder = study().folder
     manifest = json.loads((folder / "study.json").read_text())
-    assert manifest["eesim_format"] == 1
+    assert manifest["eesim_format"] == 2
     assert manifest["packages"]["numpy"] == np.__version__
     assert manifest["packages"]["eesim"] == eesim.__version__
     for original, entry in zip([PLAIN, PROBES], manifest["inputs"], strict=True):
@@ -138,7 +138,7 @@ def test_the_folder_keeps_its_inputs_with_their_hashes():
 
 def test_a_later_format_is_not_misread():
     manifest = study().folder / "study.json"
-    manifest.write_text(manifest.read_text().replace('"eesim_format": 1', '"eesim_format": 99'))
+    manifest.write_text(manifest.read_text().replace('"eesim_format": 2', '"eesim_format": 99'))
     with pytest.raises(eesim.InputError, match="Upgrade eesim"):
         eesim.load(manifest.parent)
 

@@ -27,11 +27,14 @@ class Entrants:
     plugins: Sequence[Path] = ()
 
     def read(self, fitted: dict[str, Any] | None = None) -> eesim.Scenario:
-        """No agent asks anything here, so what it would ask need not be allowed."""
+        """No agent asks anything here, so what it would ask need not be allowed.
+
+        Each person is scored alone.
+        """
         return eesim.read_scenario(
             self.scenario if fitted is None else {"extends": self.scenario, **fitted},
             agents=self.agents,
-            overrides={"user.allowed_queries": False},
+            overrides=dict.fromkeys(("user.allowed_queries", "user.count", "objective"), False),
             plugins=self.plugins,
         )
 
@@ -46,6 +49,8 @@ class Entrants:
         agent = scenario.new_agent(name, self.variant)
         if "house" not in (scenario.setting("world.kind", self.variant) or ""):
             raise eesim.InputError(f"--scenario {self.scenario}: Its world is not the house.")
+        if agent.world.shared_room:
+            raise eesim.InputError(f"--scenario {self.scenario}: Remove its [occupants].")
         if agent.belief is None:
             raise eesim.InputError(f"The agent {name} has no belief, so it predicts nothing.")
         if not agent.belief.learns_categories:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 import eesim
-from eesim_plugins.general.sharing import read_only
+from eesim_plugins.general.sharing import Keyed, read_only
 from eesim_plugins.house.beliefs.hypotheses import Doubts
 from eesim_plugins.house.people import probit
 from eesim_plugins.house.people.voters import Band
@@ -116,10 +116,15 @@ def _discomfort_table(hypotheses: BandHypotheses) -> np.ndarray:
 def band_hypotheses(population: eesim.Population, doubts: Doubts) -> BandHypotheses:
     typical = population.utility
     assert isinstance(typical, Band)
-    values = population.values(_USUAL)
+    values = _values(Keyed(repr(population.ranges), population))
     usual = np.array([np.full(_USUAL, values.get(n, getattr(typical, n))) for n in LEARNED])
     chances = doubts.stranger, doubts.noisier, doubts.daily
     return _hypotheses(usual.tobytes(), (typical.mood_share, typical.mood_h), *chances)
+
+
+@lru_cache(maxsize=4)
+def _values(population: Keyed[eesim.Population]) -> dict[str, np.ndarray]:
+    return population.value.values(_USUAL)
 
 
 @lru_cache(maxsize=4)

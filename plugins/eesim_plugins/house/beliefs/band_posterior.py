@@ -5,6 +5,7 @@ import numpy as np
 import eesim
 from eesim_plugins.general.beliefs.matching import moment_update, normal_nodes
 from eesim_plugins.general.people.query_kinds import state_voted_on
+from eesim_plugins.general.sharing import read_only
 from eesim_plugins.house.beliefs.band_hypotheses import (
     LEARNED,
     band_hypotheses,
@@ -16,6 +17,7 @@ from eesim_plugins.house.people import probit
 from eesim_plugins.house.people.voters import Band
 
 _MONTH_H = 720
+_GRIDS_KEPT = 4
 _LEAST_CARELESS = 1e-6
 """So that no vote can rule everyone out."""
 _OVERRIDES_CARELESS = 0.02
@@ -36,7 +38,14 @@ class BandPosterior:
         self._set_chances(self._prior.chances[:, None] * probit.MOOD_CHANCES[:, None], None)
 
     def expected(self, states: eesim.States) -> np.ndarray:
-        return self._utilities(self._people[:, None], states)[..., 0]
+        """A planner asks about the same temperatures until the next answer, so those are kept."""
+        felt_c = self._typical.as_in_usual_weather_c(states)
+        key = tuple((each.shape, each.tobytes()) for each in (felt_c, states["indoor_c"]))
+        if key not in self._expected:
+            if len(self._expected) >= _GRIDS_KEPT:
+                self._expected.clear()
+            self._expected[key] = read_only(self._utilities(self._people[:, None], states)[..., 0])
+        return self._expected[key]
 
     def spread(self, states: eesim.States) -> np.ndarray:
         each = self._each_utility(states)
@@ -167,6 +176,7 @@ class BandPosterior:
     def _set_chances(self, chances: np.ndarray, time_h: float | None) -> None:
         self._chances = chances
         self._time_h = time_h
+        self._expected: dict[object, np.ndarray] = {}
         self._people: np.ndarray = chances.sum(axis=(0, 1))
 
 

@@ -43,7 +43,7 @@ class Occupancy:
         return _read(self.schedule, chances, len(times) - 1)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Attendance:
     """The same for the people of a shared room, with shape (2, people, times).
 
@@ -52,19 +52,28 @@ class Attendance:
 
     stays: Sequence[eesim.Stay]
     clock: Clock
+    _latest: tuple[object, np.ndarray, np.ndarray] | None = None
+    """A forecast's starting point, hours and chances. A plan asks again for some of the same."""
 
     def at(self, times: np.ndarray, times_h: np.ndarray) -> np.ndarray:
         each = [Occupancy(stay.schedule, self.clock).at(times) for stay in self.stays]
         return self._while_staying(each, times_h)
 
     def foreseen(self, seen: Doings, times: np.ndarray, times_h: np.ndarray) -> np.ndarray:
+        start = seen, times[0], times_h[0]
+        if self._latest is not None and self._latest[0] == start:
+            _, known_h, chances = self._latest
+            columns = known_h.searchsorted(times_h[1:]).clip(max=len(known_h) - 1)
+            if (known_h[columns] == times_h[1:]).all():
+                return np.asarray(chances[..., columns])
         each = [
             Occupancy(stay.schedule, self.clock).foreseen(
                 eesim.States(home=home, awake=awake), times
             )
             for stay, (home, awake) in zip(self.stays, seen, strict=True)
         ]
-        return self._while_staying(each, times_h[1:])
+        self._latest = start, times_h[1:], self._while_staying(each, times_h[1:])
+        return self._latest[2]
 
     def _while_staying(self, each: list[np.ndarray], times_h: np.ndarray) -> np.ndarray:
         chances = np.stack(each, axis=1)
