@@ -26,6 +26,7 @@ nav:
       - fit-house.md
       - learned-dynamics.md
       - energyplus.md
+      - rooms.md
       - studies.md
       - plugins.md
       - house-parts.md
@@ -52,6 +53,7 @@ nav:
       - model.md
       - recommended.md
       - people.md
+      - asking.md
       - household.md
       - reproduction.md
       - performance.md

@@ -70,14 +70,14 @@ class Study:
     def prices(self) -> None:
         for name, overrides in OVERRIDES.items():
             choosing = self.choosing(name)
-            best = {price: _rewards(choosing, price).mean().idxmax() for price in PRICES}
+            best = {price: rewards_at(choosing, price).mean().idxmax() for price in PRICES}
             rivals = {each: RIVALS[each] for each in (*best.values(), "overrides_only")}
             rules = self._runs(f"rules-{name}", FITTED | overrides, {"omni": {}, **rivals})
             for price, rival in best.items():
                 ours = self._at_price(name, price)
-                priced = _rewards(rules, price)
+                priced = rewards_at(rules, price)
                 omni = priced["omni"]
-                regret = omni - _rewards(ours)["recommended"]
+                regret = omni - rewards_at(ours)["recommended"]
                 rivals_regret = omni - priced[rival]
                 never = omni - priced["overrides_only"]
                 asked = f"{ours['n_queries'].mean():.1f}"
@@ -103,12 +103,12 @@ class Study:
 
     def wrong_priors(self) -> None:
         """The rival is chosen on these same runs, among the four best under the right prior."""
-        leading = _rewards(self.choosing("on")).mean().nlargest(4).index
+        leading = rewards_at(self.choosing("on")).mean().nlargest(4).index
         agents = {"omni": {}, "recommended": {}, **{name: RIVALS[name] for name in leading}}
         for name in ("smc", "cresh", "pakistan"):
             scenario = FITTED | {"user": {"utility": self._fitted(name)}}
             runs = self._runs(f"people-{name}", scenario, agents)
-            _compare(name, runs, _rewards(runs)[leading].mean().idxmax())
+            _compare(name, runs, rewards_at(runs)[leading].mean().idxmax())
 
     def before(self) -> None:
         agents = {"omni": {}, "recommended": {}, "myopic": _recommended(policy=MYOPIC)}
@@ -127,7 +127,7 @@ class Study:
             agents = {"recommended": {}, **{n: _recommended(**CHANGES[n]) for n in names}}
             folder = "ablation-" + situation.replace(" ", "-")
             runs = self._runs(folder, scenario | {"user": {"cost": cost}}, agents)
-            rewards = _rewards(runs)
+            rewards = rewards_at(runs)
             asked = runs.groupby("agent")["n_queries"].mean()
             for name in names:
                 more = f"{asked[name] - asked['recommended']:+.1f}"
@@ -185,14 +185,14 @@ class Study:
         ).runs
 
 
-def _rewards(runs: pd.DataFrame, price: float = RUN_AT) -> pd.DataFrame:
+def rewards_at(runs: pd.DataFrame, price: float = RUN_AT) -> pd.DataFrame:
     """With a row for each replication and a column for each agent. Only rules can be repriced."""
     reward = runs["total_reward"] + runs["query_cost"] * (1 - price / RUN_AT)
     return runs.assign(reward=reward).pivot(index="replication", columns="agent", values="reward")
 
 
 def _compare(name: object, runs: pd.DataFrame, rival: str) -> None:
-    rewards = _rewards(runs)
+    rewards = rewards_at(runs)
     ours, theirs = (rewards["omni"] - rewards[each] for each in ("recommended", rival))
     asked = runs.groupby("agent")["n_queries"].mean()["recommended"]
     row(

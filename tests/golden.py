@@ -43,6 +43,11 @@ class RoundingForest(Forest):
 FORESTS = {f"agents.{name}.belief": RoundingForest for name in ("rf_always", "rf_always_limit")}
 
 
+def eager(*agents):
+    """A run of a few hours is too short for a question to pay."""
+    return {f"agents.{name}.policy.optimism": 0.05 for name in agents or ["recommended"]}
+
+
 def contexts(hours):
     return [{"start": {"months": [month]}, "hours": hours} for month in (1, 7, 1)]
 
@@ -51,10 +56,10 @@ def contexts(hours):
 CASES = {
     "assistant": ("assistant", {"steps": 20}, None),
     "detour": ("detour", {"steps": 8}, None),
-    "household": ("household", {"hours": 60, **COLD_START}, None),
+    "household": ("household", {"hours": 60, **COLD_START, **eager()}, None),
     "household-kept-plans": (
         "household",
-        {"hours": 14, "step_minutes": 20, **COLD_START},
+        {"hours": 14, "step_minutes": 20, **COLD_START, **eager()},
         ["recommended", "omni"],
     ),
     "household-rc": (
@@ -64,7 +69,8 @@ CASES = {
     ),
     "household-short-steps": (
         "household",
-        {"hours": 9.1, "step_minutes": 25, "world.planning.horizon_h": 4, **COLD_START, **EXACT},
+        {"hours": 9.1, "step_minutes": 25, "world.planning.horizon_h": 4, **COLD_START, **EXACT}
+        | eager(),
         ["recommended", "thermostat", "idle"],
     ),
     "household-long-steps": (
@@ -72,14 +78,18 @@ CASES = {
         {"hours": 100, "step_minutes": 150},
         ["recommended", "thermostat", "idle"],
     ),
-    "household-binary": ("household-binary", {"hours": 24}, None),
-    "household-fitted": ("household-fitted", {"hours": 30, **COLD_START}, None),
+    "household-binary": (
+        "household-binary",
+        {"hours": 24, **eager("comparisons", "approvals", "votes")},
+        None,
+    ),
+    "household-fitted": ("household-fitted", {"hours": 30, **COLD_START, **eager()}, None),
     "household-energyplus": ("household-energyplus", {"hours": 12, **COLD_START}, ["thermostat"]),
     "household-pmv": ("household-fitted", {"hours": 4, **COLD_START}, ["pmv"]),
     "household-budget": ("household-budget", {"hours": 12}, None),
     "household-variants": (
         "household-variants",
-        {"hours": 12, "variants.drifting.hours": 12},
+        {"hours": 12, "variants.drifting.hours": 12, **eager()},
         ["recommended"],
     ),
     "kg-demo": ("kg-demo", {"steps": 6}, None),
@@ -87,7 +97,11 @@ CASES = {
     "kg-lookup": ("kg-demo", REAL_OUTCOMES, ["lookup_kg", "lookup_kg_online"]),
     "kg-synthetic": ("kg-synthetic", {"steps": 4}, None),
     "kg-uci": ("kg-uci", {"steps": 3}, ["kg", "recommended"]),
-    "office": ("office", {"hours": 30, "user.count": 3, "world.start": "2018-03-12T06:00"}, None),
+    "office": (
+        "office",
+        {"hours": 30, "user.count": 3, "world.start": "2018-03-12T06:00", **eager()},
+        None,
+    ),
     "paper-1000": ("paper-1000", {"hours": 10, **FORESTS}, None),
     "paper-1500": ("paper-1500", {"hours": 12, "world.contexts": contexts(4), **FORESTS}, None),
     "paper-rotating": ("paper-rotating", {"hours": 22}, None),

@@ -1,7 +1,7 @@
 """The agent: it observes, asks, is told and acts."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from eesim.agent.budget import QueryBudget, RemainingBudget
@@ -179,15 +179,8 @@ class Agent:
             return self.model.setpoints(action, self.observation)
         return action
 
-    def proposals(self) -> Iterator[Proposal]:
-        """The first half of `ask`, for the whole step. `put` each that is not declined."""
-        while proposal := self.propose():
-            yield proposal
-            if proposal.declined:
-                return
-
     def propose(self) -> Proposal | None:
-        """The policy's next choice for its own person, declined if it exceeds the budget."""
+        """The first half of `ask`: the policy's choice, declined if it exceeds the budget."""
         if self.policy is None or self._asks_left <= 0:
             return None
         proposal = self.policy.ask(self.view)
@@ -212,8 +205,8 @@ class Agent:
         """Something that it shows has been changed from outside."""
         self._view = None
 
-    def stop_asking(self) -> None:
-        """Until the next step."""
+    def stop_asking(self, occupant: str | None = None) -> None:
+        """Until the next step, as after a proposal for that person was declined."""
         self._asks_left = 0
 
     def put(self, query: Query, cost: float | None = None, occupant: str | None = None) -> int:

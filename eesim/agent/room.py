@@ -137,18 +137,26 @@ class RoomAgent(Agent):
                 self.serving(name)
 
     def ask(self) -> Question | None:
-        proposal = next((each for each in self.proposals() if not each.declined), None)
-        return None if proposal is None else self._question(proposal)
+        while proposal := self.propose():
+            if not proposal.declined:
+                return self._question(proposal)
+            self.stop_asking(proposal.occupant)
+        return None
 
-    def proposals(self) -> Iterator[Proposal]:
+    def propose(self) -> Proposal | None:
         """Whoever's answer is worth most over its cost comes first, and so has the budget."""
-        while self._waiting or self._gather():
-            proposal = self._waiting.pop(0)
-            agent = self.serving(proposal.occupant)
-            if proposal.declined or not agent.affords(proposal.query):
-                (self if self.policy else agent).stop_asking()
-                proposal = replace(proposal, declined=True)
-            yield proposal
+        if not self._waiting:
+            found = self._from_the_rooms_policy() if self.policy else self._from_each_policy()
+            self._waiting = sorted(found, key=self._net_worth, reverse=True)
+        if not self._waiting:
+            return None
+        proposal = self._waiting.pop(0)
+        affordable = self.serving(proposal.occupant).affords(proposal.query)
+        return proposal if affordable else replace(proposal, declined=True)
+
+    def stop_asking(self, occupant: str | None = None) -> None:
+        super().stop_asking()
+        self.serving(occupant).stop_asking()
 
     def put(self, query: Query, cost: float | None = None, occupant: str | None = None) -> int:
         own_id = self.serving(occupant).put(query, cost)
@@ -176,12 +184,6 @@ class RoomAgent(Agent):
 
     def _views(self) -> dict[str, View]:
         return {name: self.serving(name).view for name in self._agents}
-
-    def _gather(self) -> bool:
-        """Whether anyone has a proposal."""
-        found = self._from_the_rooms_policy() if self.policy else self._from_each_policy()
-        self._waiting = sorted(found, key=self._net_worth, reverse=True)
-        return bool(self._waiting)
 
     def _from_each_policy(self) -> Iterator[Proposal]:
         """Among equals, whoever has been asked least comes first."""

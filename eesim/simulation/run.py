@@ -218,8 +218,10 @@ class Run:
     def _decide(self, last: float) -> Process:
         """The agent's process."""
         while self._step < last:
-            for proposal in self.agent.proposals():
+            while proposal := self.agent.propose():
                 yield from self._asking(proposal)
+                if proposal.declined:
+                    self.agent.stop_asking(proposal.occupant)
             yield from self._acting(self.agent.act(), self._policy_value())
             if len(self._unscored) >= _STEPS_SCORED_AT_ONCE:
                 self._score()

@@ -17,12 +17,14 @@ from eesim_plugins.alternatives.choice import Choice
 from eesim_plugins.house.dynamics.models import Known
 
 COLD = {"hours": 30, "world.indoor_c": 13, "world.start": "2018-01-13T08:00:00"}
+COLD |= {"agents.recommended.policy.optimism": 0.1}  # so that it asks in so short a run
 AGENTS = [
     ("household", "recommended", COLD),
     ("household", "gp_evoi", COLD),
     ("household", "thermostat", COLD),
     ("household-budget", "budgeted", {"hours": 8}),
     ("paper-1000", "rf_always", {"hours": 4}),
+    ("office", "poll", {"hours": 12, "user.count": 2, "world.schedule": False}),
     ("kg-demo", "recommended", {"steps": 8}),
     ("kg-demo", "thompson", {"steps": 8}),
     ("assistant", "myopic", {"steps": 25}),

@@ -107,14 +107,14 @@ def test_an_option_that_was_unset_stays_unset_in_the_stored_scenario():
 
 
 def test_the_traces_the_report_and_a_replay_have_each_person():
-    ann = {"occupants.ann": {"utility.preferred_c": 12, "utility.band_k": 2, "joins_h": 20}}
+    ann = {"occupants.ann": {"utility.preferred_c": 18, "utility.band_k": 2, "joins_h": 20}}
     ann["occupants.ann"] |= {"utility.noise_k": 1, "override.patience_h": 0}
     results = eesim.run("office", agents=["poll"], overrides=SHORT | ann, out="out", jobs=1)
     people = results.occupants()
     runs = results.runs.set_index("run_id")
     assert people["occupant"].tolist() == 2 * ["user", "user_2", "ann"]
     assert people["utility_preferred_c"].nunique() == 5
-    assert results.occupants(occupant="ann")["utility_preferred_c"].tolist() == [12, 12]
+    assert results.occupants(occupant="ann")["utility_preferred_c"].tolist() == [18, 18]
     shared = ["comfort", "discomfort_kh", "n_queries", "query_cost", "n_overrides", "override_cost"]
     assert runs["n_overrides"].sum() > 0
     pd.testing.assert_frame_equal(people.groupby("run_id")[shared].sum(), runs[shared])

@@ -117,7 +117,7 @@ def test_it_asks_first_whoever_brute_force_finds_is_worth_most(prices):
         after = np.array([view.supposing(vote, reply, 0).expected(grid) for reply in range(3)])
         odds = view.answer_chances(vote, None)
         gains[name] = 999 * (odds @ (others + after).max(axis=1) - (others + odds @ after).max())
-    proposals = list(itertools.islice(run.agent.proposals(), 3))
+    proposals = [run.agent.propose() for _ in names]
     assert {p.occupant: p.evoi for p in proposals} == pytest.approx(gains)
     net = {name: gains[name] - price for name, price in zip(names, prices, strict=True)}
     assert proposals[0].occupant == max(net, key=net.get)
