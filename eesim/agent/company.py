@@ -87,7 +87,11 @@ class OnesLookahead(Lookahead):
     So a policy that was written for one person finds what an answer is worth to everyone.
     """
 
-    def __init__(self, whole: Lookahead, company: Callable[[], Company], person: int) -> None:
+    def __init__(
+        self, whole: Lookahead, company: Callable[[], Company], person: int, left_h: float
+    ) -> None:
+        """`left_h` is the time until they leave for good."""
+        self._left_h = left_h
         self._whole = whole
         self._company = company
         self._person = person
@@ -99,17 +103,19 @@ class OnesLookahead(Lookahead):
     def over(self, hours: float) -> "OnesLookahead":
         whole = self._company().shared(("over", hours), partial(self._whole.over, hours))
         assert isinstance(whole, Lookahead)
-        return OnesLookahead(whole, self._company, self._person)
+        return OnesLookahead(whole, self._company, self._person, self._left_h)
 
     def sketch(self, hours: float) -> Sketch:
+        """It is of their stay, as if that went on. Their `world.timing` says when it ends."""
         company = self._company()
-        whole = company.shared(("sketch", hours), partial(self._whole.sketch, hours))
+        stay_h = min(hours, max(self._left_h, 1.0))
+        whole = company.shared(("sketch", stay_h), partial(self._whole.sketch, stay_h))
         assert isinstance(whole, Sketch)
         if 0 in whole.states.shape:
             return whole
         for_all = partial(company.value_with, whole.states, self._person)
         states = company.states_of(whole.states, self._person)
-        return Sketch(states, lambda tables: whole.best_values(for_all(tables)))
+        return Sketch(states, lambda tables: hours / stay_h * whole.best_values(for_all(tables)))
 
     def action_values(self, rewards: np.ndarray) -> np.ndarray:
         return self._whole.action_values(self._for_all(rewards))

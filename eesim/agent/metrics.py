@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from eesim.concepts.belief import Belief
 from eesim.concepts.component import Component
 from eesim.concepts.plugin_checks import checked
 
@@ -27,5 +28,7 @@ class MetricLogger:
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "MetricLogger":
         """A copy of one part logs where the part does. A copy of a whole agent has its own list."""
+        if id(Belief.supposing) in memo:  # that copy learns what never happened
+            return MetricLogger(self.component, [])
         metrics = memo.get(id(self.metrics), self.metrics)
         return MetricLogger(self.component, metrics, self.prefix)

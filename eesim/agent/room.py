@@ -37,6 +37,7 @@ class Member:
     world: WorldInfo
     """As it is for them: it ends when they leave."""
     joins_h: float
+    leaves_h: float
     belief: Belief | None
     policy: Policy | None
     cost: Cost
@@ -78,7 +79,7 @@ class RoomAgent(Agent):
         self._agents = {
             name: Agent(
                 member.world,
-                _OnesModel(self, position),
+                _OnesModel(self, position, member.leaves_h),
                 controller=controller,
                 cost=member.cost,
                 response=member.response,
@@ -130,8 +131,12 @@ class RoomAgent(Agent):
         super().observe(observation)
         if self._lookahead is None:
             self._company = None
-        if before is None or observation.step != before.step:
+        if before is None or (observation.state, observation.people) != (
+            before.state,
+            before.people,
+        ):
             self._waiting = []
+        if before is None or observation.step != before.step:
             self._pool()
             for name in self._agents:
                 self.serving(name)
@@ -263,7 +268,8 @@ class _RoomBelief(Belief):
 class _OnesModel(WorldModel):
     """The room's model, as one person's agent has it."""
 
-    def __init__(self, room: RoomAgent, position: int) -> None:
+    def __init__(self, room: RoomAgent, position: int, leaves_h: float) -> None:
+        self._leaves_h = leaves_h
         self._room = room
         self._position = position
         self.dynamics = room.model.dynamics
@@ -275,7 +281,8 @@ class _OnesModel(WorldModel):
         view = self._room.view
         if not view.has_lookahead:
             return None
-        return OnesLookahead(view.lookahead, lambda: self._room.company, self._position)
+        left_h = self._leaves_h - observation.time_h
+        return OnesLookahead(view.lookahead, lambda: self._room.company, self._position, left_h)
 
     def name_states(self, states: States, now: States) -> Names | None:
         return self._room.model.name_states(states, now)

@@ -109,8 +109,8 @@ class Belief(Component):
         return None
 
     def supposing(self, answer: Answer, noise_sd: float) -> "Belief":
-        """A copy that has learned one more answer. Write your own if `update` logs anything."""
-        other = copy.deepcopy(self)
+        """A copy that has learned one more answer. What it logs is dropped."""
+        other = copy.deepcopy(self, {id(Belief.supposing): True})
         other.update(answer, noise_sd)
         return other
 

@@ -88,6 +88,8 @@ class Answer:
     """False for what an override reveals."""
     careless: float = 0.0
     """The chance, as the agent assumes, that the category was picked at random."""
+    imagined: bool = False
+    """The agent supposes that it is so, and expects nobody to say it."""
 
 
 @dataclass(frozen=True)

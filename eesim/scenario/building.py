@@ -68,13 +68,15 @@ class Builder:
         return agent
 
     def _assumed(self, key: Key, own: Key) -> dict[str, Any] | None:
-        """One person's model, with what the agent states. None if that is for another kind."""
+        """One person's model, with what the agent states. None if it states another kind."""
         settings = self._settings
         stated = {k: leaf for k, leaf in settings.under(key).items() if not leaf.inherited}
-        if stated and settings.get((*key, "kind")) != settings.get((*own, "kind")):
+        kind = settings.get((*own, "kind"))
+        if (*key, "kind") in stated and settings.get((*key, "kind")) != kind:
             return None
+        options = self._registry.find(own[-1], kind).value.model_fields
         leaves = {k[len(own) :]: leaf for k, leaf in settings.under(own).items()}
-        leaves |= {k[len(key) :]: leaf for k, leaf in stated.items()}
+        leaves |= {k[len(key) :]: leaf for k, leaf in stated.items() if k[len(key)] in options}
         return settings.values(self._replication, leaves)
 
     def _build(self, annotation: Any, node: Any, key: Key) -> Any:

@@ -17,7 +17,7 @@ from eesim.registry.hooks import FAMILIES
 from eesim.registry.registry import BUNDLED, Registry
 from eesim.scenario.annotations import table_class
 from eesim.scenario.files import bundled_scenarios
-from eesim.simulation.options import AgentOptions, RunOptions
+from eesim.simulation.options import AgentOptions, OccupantOptions, RunOptions
 
 Json = dict[str, Any]
 
@@ -128,7 +128,11 @@ def _value(annotation: Any, drawn: bool, rules: list[Any]) -> Json:
     if annotation is NoneType:
         return _FALSE
     if cls := table_class(annotation):
-        return _reference(cls.family) if issubclass(cls, Component) else _table(cls, drawn)
+        return (
+            _reference(cls.family)
+            if issubclass(cls, Component)
+            else _table(cls, drawn or cls is OccupantOptions)
+        )
     if origin is Literal:
         return {"enum": list(members)}
     if origin is dict and members:

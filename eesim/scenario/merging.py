@@ -15,7 +15,7 @@ from eesim.errors import suggest
 from eesim.registry.registry import Entry, Registry
 from eesim.scenario.annotations import can_be_unset, entry_type, table_class
 from eesim.scenario.keys import Key, Source, agent_tables, by_key
-from eesim.scenario.occupants import COUNT, check_newcomer, copy_user, counted
+from eesim.scenario.occupants import COUNT, check_newcomer, copy_user, counted, put_in_order
 from eesim.scenario.settings import Leaf, Settings
 from eesim.scenario.values import atoms, is_table, parse_value
 from eesim.simulation.options import AgentOptions, OccupantOptions, RunOptions, UserOptions
@@ -101,9 +101,9 @@ class _Merger:
                 self.settings.remove(key)
                 continue
             if name not in listed:
-                if layer.role == "set" and (alike := get_close_matches(name, listed, cutoff=0.8)):
+                if layer.role != "file" and (alike := get_close_matches(name, listed, cutoff=0.8)):
                     raise source.error(key, f"There is no such occupant. {suggest(name, alike)}")
-                check_newcomer(name, listed, source)
+                check_newcomer(name, self.settings, source)
                 self._admit(name, source)
             tables = [each for each in values if each is not False]
             self._fields(
@@ -119,6 +119,7 @@ class _Merger:
     def _complete_room(self) -> None:
         """An objective makes a room of a lone person, and a room needs an objective."""
         objective = ("objective",)
+        put_in_order(self.settings)
         if not self.settings.names(("occupants",)):
             if self.settings.get(COUNT) == 0:
                 problem = "There are no people. Raise it, or name some under [occupants.NAME]."

@@ -1,7 +1,6 @@
 """Who shares a room, and what each of them starts from."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import replace
 
 from eesim.concepts.description import FIRST_OCCUPANT
@@ -26,18 +25,31 @@ def counted(settings: Settings) -> list[str]:
     return [FIRST_OCCUPANT, *(f"{FIRST_OCCUPANT}_{n}" for n in range(2, count + 1))][:count]
 
 
-def check_newcomer(name: str, others: Iterable[str], source: Source) -> None:
+def check_newcomer(name: str, settings: Settings, source: Source) -> None:
     key = ("occupants", name)
-    others = list(others)
+    others = settings.names(("occupants",))
     if len(others) >= MOST_OCCUPANTS:
         raise source.error(key, f"A room has at most {MOST_OCCUPANTS} people.")
     if not re.fullmatch(r"\w[\w-]{0,63}", name):
         raise source.error(key, "A name has up to 64 letters, digits, underscores and hyphens.")
     if reads_as_missing(name):
         raise source.error(key, "pandas would read this name as a missing value. Rename it.")
+    if (count := settings.get(COUNT)) is not None and re.fullmatch(
+        rf"{FIRST_OCCUPANT}(_\d+)?", name
+    ):
+        raise source.error(key, f"There is no such occupant, as user.count is {count}.")
     for other in others:
         if other.casefold() == name.casefold():
             raise source.error(key, f"The name is used twice: there is '{other}' already.")
+
+
+def put_in_order(settings: Settings) -> None:
+    """The counted people, and then the others by name. Order breaks ties, so no file may set it."""
+    for name in sorted(set(settings.names(("occupants",))) - set(counted(settings))):
+        leaves = settings.under(("occupants", name))
+        settings.remove(("occupants", name))
+        for key, leaf in leaves.items():
+            settings.put(key, leaf)
 
 
 def copy_user(settings: Settings, name: str) -> None:

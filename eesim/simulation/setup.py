@@ -182,6 +182,7 @@ def _member(stage: _Stage, name: str, options: AgentOptions, policy_for_all: boo
         "assumes": options.assumes,
     }.items():
         stage.introduce_all(part, f"agent.{key}")
-    timing = replace(info.timing, hours=min(info.timing.hours, person.leaves_h or math.inf))
+    stay = person.joins_h, person.leaves_h or math.inf
+    timing = replace(info.timing, hours=min(info.timing.hours, stay[1]))
     assumed = options.assumes.cost, options.assumes.response
-    return Member(replace(info, timing=timing), person.joins_h, options.belief, policy, *assumed)
+    return Member(replace(info, timing=timing), *stay, options.belief, policy, *assumed)

@@ -65,8 +65,10 @@ def gains(
 
     if any(not isinstance(each, int | np.integer) or each < 1 for each in limits):
         raise InputError(f"limits must be whole numbers from 1, not {list(limits)}.")
-    Call(scenario, overrides, plugins, data).runs(agent, variant, replication=0)
-    variants = None if variant is None else [variant]
+    stated = Call(scenario, overrides, plugins, data).runs(agent, variant, replication=0).settings
+    if stated.get(("agents", agent, "query_budget", "per_person")):
+        raise InputError("The limits count a room's queries, so unset query_budget.per_person.")
+    variants = None if variant is None else [variant.partition(",")[0]]
     with tempfile.TemporaryDirectory() as scratch:
 
         def totals(limit: int | None) -> _Totals:

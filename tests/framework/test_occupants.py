@@ -41,6 +41,7 @@ def start(overrides=None, agent="poll", scenario="office"):
         ({"occupants.=cmd": {}}, "letters, digits"),
         ({"occupants.NA": {}}, "missing value"),
         ({"occupants.user_3.joins_h": 1}, "no such occupant"),
+        ({"occupants.user_300": {}}, "no such occupant"),
         ({"occupants.user_2": False}, "named earlier"),
         ({"occupants.ann": {"joins_h": 5, "leaves_h": 5}}, "after joins_h"),
         ({"occupants.ann.count": 2}, "An occupant has no such key"),
@@ -95,6 +96,25 @@ def test_the_agent_assumes_each_persons_own_cost_but_for_what_it_states():
     costs = {"occupants.user_2.cost.per_query": 2, "agents.poll.assumes.cost.night_factor": 10}
     views = start(costs).view.occupants.values()
     assert [view.cost(view.about("vote", view.state)) for view in views] == [0.5, 20]
+
+
+def test_a_person_with_another_kind_of_cost_is_assumed_to_have_it():
+    costs = {"occupants.user_2.cost": {"kind": "constant", "per_query": 5}}
+    run = start(costs | {"agents.gp_evoi.assumes.cost.jnd": 0}, "gp_evoi", "household")
+    view = run.view.occupants["user_2"]
+    assert view.cost(view.about("vote", view.state)) == 5
+
+
+def test_the_order_of_a_room_does_not_follow_the_file():
+    named = {"occupants.zoe": {}, "occupants.ann": {}}
+    assert start(named).info.occupants == ("user", "user_2", "ann", "zoe")
+
+
+def test_a_sweep_adds_nobody_by_mistake():
+    scenario = {"extends": "office", "occupants": {"night_owl": {}}}
+    scenario["sweep"] = {"occupants.nightowl.cost.per_query": [1, 2]}
+    with pytest.raises(eesim.InputError, match="no such occupant"):
+        eesim.read_scenario(scenario)
 
 
 def test_an_option_that_was_unset_stays_unset_in_the_stored_scenario():

@@ -63,7 +63,13 @@ FURTHER_COLUMNS = {
 }
 RUN_COLUMNS = (
     Column("start_time", "time", "The local clock at the run's start."),
-    Column("comfort", "float", "The sum of the steps' utilities.", "money", "higher"),
+    Column(
+        "comfort",
+        "float",
+        "The sum of everyone's own utilities, whatever the objective.",
+        "money",
+        "higher",
+    ),
     Column(
         "energy_kwh", "float", "Electricity used.", "kWh", "lower", "energy", never_negative=True
     ),

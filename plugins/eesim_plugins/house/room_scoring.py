@@ -29,7 +29,9 @@ class RoomScorer(Scorer):
             if len(there):
                 own = states.take(there).replace(home=1.0, awake=awake[position, there])
                 self._totals[position] += self._per_hour(person, own) @ hours[position, there]
-        return super().score(_AsAttended(utility, states["time_h"], home, awake))
+        scores = super().score(_AsAttended(utility, states["time_h"], home, awake))
+        self.comfort = float(self._totals[:, _TOTALS.index("comfort")].sum())
+        return scores
 
     def discomfort_kh(self) -> float:
         return float(self._totals[:, _TOTALS.index("discomfort_kh")].sum())

@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 
 import eesim
+from eesim_plugins.general.beliefs.gp import GaussianProcess
 from eesim_plugins.general.policies.best_query import BestQuery
 from eesim_plugins.general.policies.evoi import Evoi
 from eesim_plugins.general.policies.putting_up import putting_up
@@ -227,3 +228,21 @@ def test_short_steps_bring_at_most_one_weighing_an_hour_without_news():
     gaps_h = np.diff([query.asked_h for query in books.queries])
     assert len(gaps_h) > 2
     assert gaps_h.min() == pytest.approx(1)
+
+
+def test_what_it_supposes_is_neither_logged_nor_taken_for_an_override():
+    class Counting(GaussianProcess):
+        def setup(self, context):
+            super().setup(context)
+            self._log = context.log
+
+        def update(self, answer, noise_sd):
+            assert answer.requested
+            self._log("learned", 1)
+            super().update(answer, noise_sd)
+
+    overrides = {"agents.recommended.belief": Counting, "world.schedule": False}
+    overrides |= {"user.cost.fixed": 1e6, "user.override.tolerance": 100}
+    books = eesim.start("household", "recommended", overrides=overrides).play(2)
+    assert books.queries
+    assert not books.metrics

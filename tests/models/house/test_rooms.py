@@ -184,6 +184,30 @@ def test_parts_that_were_written_for_one_person_serve_several(agent):
     assert {query.occupant for query in books.queries} == {"user", "user_2"}
 
 
+def test_an_answer_is_worth_as_much_to_someone_who_leaves_as_in_a_run_that_ends():
+    def claim(ending):
+        run = office(overrides=ALWAYS_IN | EASY_HOUSE | {"user.count": 1} | ending)
+        return run.agent.propose().evoi
+
+    assert claim({"occupants.user.leaves_h": 24}) == pytest.approx(claim({"hours": 24}), rel=0.05)
+
+
+def test_comfort_is_the_peoples_own_under_any_objective():
+    run = pair(more={"objective": "fair"})
+    held_c = np.array([step.columns["indoor_c"] for step in run.play(3).steps])
+    own = -((held_c - 20) ** 2) - 3 * (held_c - 24) ** 2
+    assert run.parts[0].world.totals()["comfort"] == pytest.approx(own.sum())
+
+
+def test_a_live_agent_asks_nobody_who_has_gone_since_it_weighed_them():
+    agent = eesim.open_agent("office", "poll")
+    for minute, inside in (("00", ["user", "user_2", "user_3"]), ("30", ["user"])):
+        time = f"2027-01-04T10:{minute}-06:00"
+        agent.observe(time=time, indoor_c=22.0, outdoor_c=3.0, home=inside, awake=inside)
+        question = agent.ask()
+    assert question is None
+
+
 def test_majority_moves_a_step_with_each_round_of_votes():
     cold = {"kind": "band", "preferred_c": 40, "band_k": 1, "noise_k": 0.01}
     people = {

@@ -19,6 +19,8 @@ _SKETCH_H = 120.0
 _SKETCH_MOMENTS = 24
 _MOST_CANDIDATES = 1000
 _MOST_REWARDS = 50_000_000
+_AMONG_OTHERS_H = 6.0
+"""In a shared room, others' answers can change a belief about this often."""
 _LEAST_REST_H = 1.0
 """So that short steps bring no more weighing than hourly ones."""
 
@@ -167,7 +169,8 @@ class BestQuery(eesim.Policy):
         taught = learns and view.world.overrides_teach and "indoor_c" in sketch.states
         if self.tolerance is None or not taught:
             return view
-        occasion = view.updates, view.time_h // _SKETCH_H
+        lasts_h = _AMONG_OTHERS_H if len(view.world.occupants) > 1 else _SKETCH_H
+        occasion = view.updates, view.time_h // lasts_h
         if self._supposed is None or self._supposed[0] != occasion:
             choices_c = np.unique(sketch.states["indoor_c"])
             self._supposed = occasion, putting_up(view, choices_c, self.tolerance)

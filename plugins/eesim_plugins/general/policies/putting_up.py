@@ -24,6 +24,6 @@ def putting_up(view: eesim.View, choices_c: np.ndarray, tolerance: float) -> ees
     for change_k in _CHANGES_K:
         states = now.replace(indoor_c=[best_c + change_k, best_c])
         gain = eesim.Query("difference", states, [1, -1])
-        under = eesim.Answer(gain, 0, view.time_h, view.time_h, (most,), requested=False)
+        under = eesim.Answer(gain, 0, view.time_h, view.time_h, (most,), imagined=True)
         belief = belief.supposing(under, _VAGUENESS * most)
     return belief

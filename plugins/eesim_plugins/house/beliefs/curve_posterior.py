@@ -102,7 +102,7 @@ class CurvePosterior:
     def learn(self, answer: eesim.Answer, noise_sd: float) -> None:
         time_h = max(answer.answered_h, self._time_h)
         mixture = self._at(time_h)
-        noise = self._noise(noise_sd, answer.requested)
+        noise = self._noise(noise_sd, answer.requested and not answer.imagined)
         prediction = mixture.predict(self._sums(answer.query))
         after = mixture.after(prediction, noise, answer.value, answer.cuts, answer.careless)
         self._set_mixture(after, time_h)
