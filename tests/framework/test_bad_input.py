@@ -32,7 +32,7 @@ MISTAKES = {
     ],
     "[agents.mine]": ["agents.mine.controller", "needs a belief"],
     "agents.gp_evoi.belief.scales.indoor = 1": ["Did you mean 'indoor_c'?"],
-    "agents.gp_evoi.policy.samples = { choice = [1] }": ["Only numbers in [world] and [user]"],
+    "agents.gp_evoi.policy.samples = { choice = [1] }": ["Only numbers in [world], [user] and"],
     "world.cop = { unifrom = [1, 2] }": ["Did you mean 'uniform'?"],
     "world.cop = { uniform = [3, 2] }": ["world.cop", "[low, high]"],
     "world.start = 'June'": ["world.start", "a date and time"],

@@ -35,7 +35,7 @@ class Killed(BaseException):
 @pytest.fixture
 def small_parts(monkeypatch):
     monkeypatch.setattr(execution, "_STEPS_PER_PIECE", 3)
-    monkeypatch.setattr(appending, "_ROWS_PER_PART", 12)
+    monkeypatch.setattr(appending, "_ROWS_PER_PART", 18)
 
 
 def break_at(monkeypatch, moment, error, lasting):
@@ -60,8 +60,8 @@ def break_at(monkeypatch, moment, error, lasting):
     ("error", "replacing", "every"),
     [
         (Killed(), False, 1),
-        (Killed(), True, 2),
-        (KeyboardInterrupt(), False, 3),
+        (Killed(), True, 3),
+        (KeyboardInterrupt(), False, 4),
         (OSError(errno.ENOSPC, "No space"), True, 5),
     ],
     ids=["killed", "killed while replacing", "interrupted", "full while replacing"],

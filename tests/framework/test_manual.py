@@ -19,7 +19,7 @@ def test_the_python_examples_run(write, python):
     write("recipes.csv", blocks("alternatives.md", "csv")[0])
     pages = ("scenarios.md", "analysis.md", "traces.md", "plugins.md", "alternatives.md")
     pages += ("tabular.md", "notebooks.md", "gym.md", "agents.md", "house-parts.md")
-    pages += ("buildings.md",)
+    pages += ("buildings.md", "rooms.md")
     script = write(
         "manual.py", "\n".join(code for page in pages for code in blocks(page, "python"))
     )
@@ -75,7 +75,7 @@ def test_the_scenario_examples_check(write, cli):
     assert result.exit_code == 0
     assert "slow,world.price.per_kwh=0.3\n" in result.stdout
     assert cli("check", EXAMPLES / "mine.toml").exit_code == 0
-    for page in ("tabular.md", "budgets.md", "buildings.md", "learned-dynamics.md"):
+    for page in ("tabular.md", "budgets.md", "buildings.md", "learned-dynamics.md", "rooms.md"):
         assert cli("check", write("c.toml", blocks(page, "toml")[0])).exit_code == 0
     changed = write("b.toml", blocks("recommended.md", "toml")[0])
     assert cli("check", changed, "--agents", "recommended").exit_code == 0
@@ -109,7 +109,7 @@ def test_the_page_of_columns_has_every_column():
     record = {"record": {"events": True, "beliefs_every_steps": 5}}
     for results in (study(["omni"], record), trials(["kg"], record)):
         tables = [path for path in results.folder.iterdir() if any(path.glob("*.parquet"))]
-        assert len(tables) == 6
+        assert len(tables) == 7
         for table in tables:
             section = page.partition("## ")[0] + page.split(f"## {table.name}\n")[1].split("## ")[0]
             for field in pq.read_table(table).schema:

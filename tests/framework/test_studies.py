@@ -15,7 +15,7 @@ from eesim.traces import appending
 from eesim.traces.tables import _terms
 from samples import PLAIN, PROBES, epw_text, start, study
 
-TABLES = ("runs", "steps", "queries", "metrics")
+TABLES = ("runs", "steps", "queries", "occupants", "metrics")
 VARIED = {"hours": 10, "replications": 3, "world.planning": {"low_c": 5, "high_c": 45}}
 AGENTS = ["omni", "gp_evoi", "gp_always", "idle", "rf_always_limit"]
 FOREST = {"agents.rf_always_limit": {"belief.trees": 3, "policy.limit": 3}}

@@ -42,6 +42,7 @@ SETTING = {
     "user.override.patience_h": 0,
     "user.override.tolerance": 0.2,
     "user.response": {"kind": "constant", "noise_sd": 0.3},
+    "agents.recommended.policy": {"tolerance": 0.2, "optimism": 0.1},  # what it is told, in both
 }
 OTHER = {"user.utility": {"kind": "bell", "preferred_c": 17}}
 
