@@ -17,7 +17,7 @@ KINDS = {
     "recommended": "difference",
 }
 PAYBACKS_H = (15, 50, 500)
-"""Besides the default of 150. The longer it is, the more `best_query` asks."""
+"""The longer it is, the more `best_query` asks."""
 BASELINES = {"thompson_pair": "comparisons", "uncertain_pair": "comparisons", "timed_vote": "votes"}
 """Each with the agent that asks the same kind by EVOI."""
 PERIODS_H = (12, 24, 48, 96)

@@ -108,6 +108,17 @@ def short_steps() -> Iterator[Row]:
             yield Row(work, ours, hourly, most=target, unit="ms")
 
 
+def people() -> Iterator[Row]:
+    def step(count: int) -> float:
+        run = eesim.start("office", "recommended", overrides={"user.count": count})
+        started = time.process_time()
+        run.play(168)
+        return (time.process_time() - started) / 168
+
+    sides = alternate(partial(step, 60), partial(step, 6))
+    yield Row("a step of `recommended` with 60 people, against 6", *sides, most=12, unit="ms")
+
+
 def thermostat() -> Iterator[Row]:
     def stored() -> float:
         with tempfile.TemporaryDirectory() as folder:
@@ -234,7 +245,8 @@ def usage() -> Iterator[Row]:
 
 
 def main() -> None:
-    rows = steps, short_steps, thermostat, building, setup, comparison, kg, workers, years, usage
+    rows = steps, short_steps, people, thermostat, building, setup, comparison, kg, workers
+    rows += years, usage
     parts = {f.__name__: f for f in rows}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"only some of: {', '.join(parts)}")

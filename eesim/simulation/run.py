@@ -10,11 +10,9 @@ from typing import Any
 import numpy as np
 
 from eesim.agent.agent import no_such_occupant
-from eesim.agent.room import RoomAgent
-from eesim.concepts.agent import Controller
 from eesim.concepts.events import Event
 from eesim.concepts.observation import Observation
-from eesim.concepts.plugin_checks import checked, checked_action, label
+from eesim.concepts.plugin_checks import checked, checked_action
 from eesim.concepts.queries import Answer, Proposal, Query
 from eesim.concepts.randomness import stream
 from eesim.concepts.setpoints import Action, Setpoints
@@ -26,6 +24,7 @@ from eesim.concepts.wording import Wording
 from eesim.concepts.world import Step, Whereabouts
 from eesim.errors import PluginError, suggest
 from eesim.simulation.books import Books, QueryRecord, StepColumns, StepRecord
+from eesim.simulation.judging import policy_value, true_expectation
 from eesim.simulation.occupant import Occupant
 from eesim.simulation.options import AgentOptions, RunOptions
 from eesim.simulation.recorder import Recorder
@@ -262,7 +261,7 @@ class Run:
         self.agent.tell(query_id, record.answer)
         self._announce(record.event("answered", time_h, answer))
 
-    def _acting(self, chosen: Action, policy_value: float | None) -> Process:
+    def _acting(self, chosen: Action, plans_value: float | None) -> Process:
         view = self.view
         world = self._world
         step = self._step
@@ -299,7 +298,7 @@ class Run:
                 utility=money[0],
                 action_cost=money[1],
                 query_cost=math.fsum([record.cost for record in asked]) if asked else 0.0,
-                policy_value=policy_value,
+                policy_value=plans_value,
                 columns=StepColumns({**overriding, **assessed, **outcome.columns}),
                 override_cost=paid,
             )
@@ -373,11 +372,7 @@ class Run:
         return occupant
 
     def _truth_at(self, states: States) -> np.ndarray:
-        """What the agent's `expected` would give if it knew everyone."""
-        if not isinstance(self.agent, RoomAgent):
-            return self._utility(states)
-        people = [each.utility for each in self._occupants.values()]
-        return self.agent.company_of(people).value(states)
+        return true_expectation(self.agent, self._utility, states)
 
     def _record(self, occupant: Occupant, query: Query, words: Wording) -> QueryRecord:
         time_h = self._timeline.time_h
@@ -417,21 +412,9 @@ class Run:
 
     def _policy_value(self) -> float | None:
         every = self._stage.policy_value_every_steps
-        controller = self.agent.controller
-        if not every or self._step % every or type(controller).plan is Controller.plan:
+        if not every or self._step % every:
             return None
-        if not self.view.has_lookahead:
-            return None
-        plan = controller.plan(self.view)
-        if plan is None:
-            return None
-        actions = np.append(plan.later, plan.first)
-        count = len(self.info.actions)
-        if actions.dtype.kind not in "iu" or actions.min() < 0 or actions.max() >= count:
-            raise PluginError(f"The {label(controller)} planned an unknown action.")
-        lookahead = self.view.lookahead
-        value = lookahead.value_of(plan, self._truth_at(lookahead.states))
-        return float(checked(self._world, value, (), "a plan's value"))
+        return policy_value(self.agent, self._world, self._utility)
 
 
 def _progress(run: Run) -> tuple[object, ...]:
