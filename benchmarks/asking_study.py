@@ -141,10 +141,9 @@ class Study:
             _compare(who, self._runs(f"unseen-{who}", scenario, agents), "gp_evoi")
 
     def alternatives(self) -> None:
-        agents = {"recommended": {}, "runs": _recommended(policy="runs_of_trials")}
-        for price, replications in ((0, 50), (0.003, 50)):
-            scenario = {"plugins": [str(HERE / "further_ahead.py")], "replications": replications}
-            scenario["user"] = {"cost": {"per_query": price}}
+        agents = {"recommended": {}, "one_trial": _recommended(policy={"runs": []})}
+        for price in (0.001, 0.003, 0.01):
+            scenario = {"replications": 50, "user": {"cost": {"per_query": price}}}
             runs = pd.concat(
                 self._runs(f"{name}-{price}", scenario | {"extends": name}, agents, self._uci)
                 for name in ("kg-synthetic", "kg-uci")
@@ -152,8 +151,8 @@ class Study:
             runs["loss"] = runs["opportunity_cost"] + runs["query_cost"]
             losses = 1000 * runs.pivot_table("loss", "replication", "agent")
             asked = runs.groupby("agent")["n_queries"].mean().round(1).to_dict()
-            gain = losses["recommended"] - losses["runs"]
-            row(price, *map(mean, (losses["recommended"], losses["runs"], gain)), asked)
+            gain = losses["one_trial"] - losses["recommended"]
+            row(price, *map(mean, (losses["one_trial"], losses["recommended"], gain)), asked)
 
     def choosing(self, overrides: str) -> pd.DataFrame:
         scenario = FITTED | OVERRIDES[overrides] | {"seed": CHOOSING_SEED}

@@ -3,19 +3,14 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import comb, expit
 
 import eesim
-from eesim_plugins import GuardedKg
-from eesim_plugins.alternatives.beliefs.contenders import best_after
 from eesim_plugins.general.controllers import BestAction
 from eesim_plugins.general.policies.best_query import BestQuery
 from eesim_plugins.general.policies.worth import Worth
 
 _RUNS = (2, 4, 8)
 _OFFSETS_K = np.array([-4.0, -2, 0, 2, 4])
-_SCORES = np.linspace(-4.5, 4.5, 61)
-_DENSITY = np.exp(-(_SCORES**2) / 2) / np.exp(-(_SCORES**2) / 2).sum()
 
 
 class _WorthOfRuns(Worth):
@@ -73,39 +68,9 @@ class Detours(BestAction):
         return view.world.actions[eesim.best_action(view.lookahead.action_values(rewards))]
 
 
-class RunsOfTrials(GuardedKg):
-    """KG(*) for `full_adf`: the best mean gain over 1, 3 and 7 trials of one alternative."""
-
-    def gains(self, view: eesim.View) -> np.ndarray:
-        left = view.world.timing.steps - view.step
-        value = view.lookahead.value
-        runs = (value * _gains(view.belief, count) / count for count in (3, 7) if count <= left)
-        return np.max([super().gains(view), *runs], axis=0)
-
-
-def _gains(belief: eesim.Belief, count: int) -> np.ndarray:
-    """Each number of successes moves the score's moments, which a quadrature finds."""
-    posterior = belief.posterior
-    mean, variance = belief.score_moments()
-    sd = np.sqrt(variance)
-    success = expit(mean[:, None] + sd[:, None] * _SCORES)
-    wins = np.arange(count + 1)[:, None, None]
-    joint = comb(count, wins) * success**wins * (1 - success) ** (count - wins) * _DENSITY
-    chances = joint.sum(axis=-1) + 1e-300
-    shift = joint @ _SCORES / chances
-    shrink = (joint @ _SCORES**2 / chances - shift**2).clip(1e-6, 1)
-    rows = belief.rows @ posterior.root, np.argsort(-mean / sd), mean, posterior.link.c
-    unused = np.empty((0, 0)), np.empty((0, 0, 0))
-    steps = (
-        np.split(each, (count + 1) // 2) for each in (shift / sd, (1 - shrink) / variance, shrink)
-    )
-    best = np.vstack([best_after(*rows, *pair, *unused) for pair in zip(*steps, strict=True)])
-    return expit(-posterior.ranks(belief.rows).max()) - (chances * expit(-best)).sum(axis=0)
-
-
 @eesim.hookimpl
 def eesim_policies() -> dict[str, type[eesim.Policy]]:
-    return {"runs_of_answers": RunsOfAnswers, "runs_of_trials": RunsOfTrials}
+    return {"runs_of_answers": RunsOfAnswers}
 
 
 @eesim.hookimpl

@@ -122,7 +122,31 @@ def test_kg_stops_when_no_measurement_pays():
     lab = informed(Kg(), value=100)
     best = lab.policy.gains(lab.view()).max()
     assert informed(GuardedKg(), value=100, cost=0.99 * best).ask() is not None
-    assert informed(GuardedKg(), value=100, cost=1.01 * best).ask() is None
+    assert informed(Kg(), value=100, cost=1.01 * best).ask() is None
+
+
+def test_a_run_of_trials_gains_what_the_exact_posterior_would():
+    rows = np.array([[1.0], [-1.0]])
+    lab = among(rows, FullAdf(link="probit"), GuardedKg())
+    weights = np.linspace(-8, 8, 4001)
+    prior = stats.norm.pdf(weights) / stats.norm.pdf(weights).sum()
+    chances = stats.norm.cdf(rows * weights)
+    for count in (2, 3, 7):
+        joint = prior * stats.binom.pmf(np.arange(count + 1)[:, None], count, chances[0])
+        exact = (joint @ chances.T).max(axis=1).sum() - 0.5
+        assert lab.belief.gradient_of_run(count) == pytest.approx([exact, exact], rel=0.02)
+
+
+def test_it_goes_on_where_no_single_trial_could_change_its_mind():
+    def after_two_wins(policy):
+        lab = among([[1.0], [-1.0]], FullAdf(), policy, cost=0.001)
+        lab.tell(0, 1)
+        lab.tell(0, 1)
+        return lab
+
+    one_ahead = after_two_wins(GuardedKg(runs=[]))
+    assert one_ahead.ask() is None
+    assert after_two_wins(GuardedKg()).ask() is not None
 
 
 def test_the_recommendation_goes_by_score_where_chances_round_to_one():

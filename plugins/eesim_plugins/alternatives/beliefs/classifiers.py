@@ -11,11 +11,13 @@ from pydantic import Field
 import eesim
 from eesim_plugins.alternatives.beliefs.posteriors import (
     BatchPosterior,
+    Correlated,
     Diagonal,
     Posterior,
     RankOne,
     StepRule,
 )
+from eesim_plugins.alternatives.beliefs.runs_of_trials import gradient_of_run
 from eesim_plugins.alternatives.beliefs.scored import Scored
 from eesim_plugins.alternatives.rows import INTERCEPT, indices, measured_row
 from eesim_plugins.general.beliefs.links import LINKS, Link
@@ -110,6 +112,13 @@ class Classifier(Scored):
     def knowledge_gradient(self, noise_sd: np.ndarray) -> np.ndarray:
         distinct, which = self._distinct
         return np.asarray(self.posterior.knowledge_gradient(distinct)[which])
+
+    def gradient_of_run(self, count: int) -> np.ndarray | None:
+        usual_link = type(self.posterior.link).moderated is Link.moderated
+        if not (usual_link and isinstance(self.posterior, Correlated)):
+            return None
+        distinct, which = self._distinct
+        return np.asarray(gradient_of_run(self.posterior, distinct, count)[which])
 
     def alike(self, row: int) -> np.ndarray:
         which = self._distinct[1]

@@ -111,6 +111,21 @@ class Correlated(Posterior):
     def draw(self, rng: np.random.Generator) -> np.ndarray:
         return np.asarray(self.mean + self.root @ rng.standard_normal(len(self.mean)))
 
+    def best_after_steps(self, rows: np.ndarray, alpha: np.ndarray, beta: np.ndarray) -> np.ndarray:
+        """The highest z after each rank-one step. The steps and the result are (outcomes, rows)."""
+        from eesim_plugins.alternatives.beliefs.contenders import best_after
+
+        mu = rows @ self.mean
+        v = self.variances(rows)
+        present = rows @ self.root, _order(mu, v), mu, self.link.c
+        unused = np.empty((0, 0)), np.empty((0, 0, 0))
+        best = np.empty(alpha.shape)
+        for first in range(0, len(alpha), 2):  # the kernel takes two outcomes at a time
+            pair = [first, min(first + 1, len(alpha) - 1)]
+            alphas, betas = (np.ascontiguousarray(each[pair], float) for each in (alpha, beta))
+            best[pair] = best_after(*present, alphas, betas, np.maximum(1 - betas * v, 0), *unused)
+        return best
+
 
 @dataclass(frozen=True, eq=False)
 class RankOne(Correlated):
@@ -133,14 +148,7 @@ class RankOne(Correlated):
         return np.asarray(self.mean + alpha[..., None] * (rows @ self.root @ self.root.T))
 
     def best_after(self, rows: np.ndarray) -> np.ndarray:
-        from eesim_plugins.alternatives.beliefs.contenders import best_after
-
-        mu = rows @ self.mean
-        v = self.variances(rows)
-        whitened = rows @ self.root
-        alpha, beta = (np.ascontiguousarray(each, float) for each in self._steps(rows))
-        effect = alpha, beta, np.maximum(1 - beta * v, 0), np.empty((0, 0)), np.empty((0, 0, 0))
-        return best_after(whitened, _order(mu, v), mu, self.link.c, *effect)
+        return self.best_after_steps(rows, *self._steps(rows))
 
     def _steps(self, rows: np.ndarray) -> Step:
         alpha, beta = self.step(self.link, rows @ self.mean, self.variances(rows), OUTCOMES)

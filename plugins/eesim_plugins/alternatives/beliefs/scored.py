@@ -30,6 +30,10 @@ class Scored(eesim.Belief):
     def knowledge_gradient(self, noise_sd: np.ndarray) -> np.ndarray:
         """How much one measurement is expected to raise the highest expected utility."""
 
+    def gradient_of_run(self, count: int) -> np.ndarray | None:
+        """The same for `count` measurements of one alternative. None if it cannot say."""
+        return None
+
     def check_draws(self) -> None:
         """Raise `InputError` if there are too many alternatives for `draw_scores`."""
 

@@ -38,6 +38,9 @@ if TYPE_CHECKING:
 Name = int | str
 Part = TypeVar("Part", bound=eesim.Options)
 
+_ENDLESS = 1_000_000
+"""The trials that a policy is told to expect, if there is no budget."""
+
 
 @dataclass(frozen=True)
 class _State:
@@ -107,7 +110,7 @@ class Experiment:
         self._labels = labels_of(rows.names)
         kind = QUERY_KINDS["binary" if self._binary else "real"]
         choice = Choice(rows.states(), kind, value, isinstance(policy, OnlineKg))
-        timing = eesim.Timing(budget or 1, 1)
+        timing = eesim.Timing(budget or _ENDLESS, 1)
         world = eesim.WorldInfo(timing, rows.described(), rows.names, query_kinds=(kind,))
         for part in (belief, policy, response):
             part.check(world)

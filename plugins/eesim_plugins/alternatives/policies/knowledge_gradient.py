@@ -1,6 +1,6 @@
 """The knowledge gradient (Wang, Wang and Powell), for classifiers and lookup tables alike."""
 
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -13,6 +13,7 @@ from eesim_plugins.general.policies.evoi import expected_gain
 from eesim_plugins.general.sizes import MOST_SAMPLES, require_at_most
 
 _MOST_VALUES = 100_000_000
+_LONGEST_RUN = 50
 
 
 class Kg(Measuring):
@@ -51,8 +52,8 @@ class Kg(Measuring):
 
     def ask(self, view: eesim.View) -> eesim.Proposal:
         menu = choice_in(view).menu()
-        gains = self.gains(view)
         costs = view.cost(menu)
+        gains = self._gains_to_pay_for(view) if costs.any() else self.gains(view)
         awaited = self.awaited(view)
         if self.repeat_open is None and not awaited.all():  # the open one will bring that gain
             gains = np.where(awaited, np.minimum(gains, 0), gains)
@@ -62,8 +63,15 @@ class Kg(Measuring):
             row = self._when_nothing_gains(row, costs, view)
         return eesim.Proposal(menu.take(row), gains[row], declined=bool(net[row] <= 0 < costs[row]))
 
+    def _measurements_left(self, view: eesim.View) -> int:
+        this_step = int(np.count_nonzero(view.past.asked_h == view.time_h))
+        return (view.world.timing.steps - view.step) * self.max_per_step - this_step
+
     def _scores_from(self, gains: np.ndarray, view: eesim.View) -> np.ndarray:
         return gains
+
+    def _gains_to_pay_for(self, view: eesim.View) -> np.ndarray:
+        return self.gains(view)
 
     def _when_nothing_gains(self, row: int, costs: np.ndarray, view: eesim.View) -> int:
         return row
@@ -73,13 +81,26 @@ class GuardedKg(Kg):
     """KG that takes a Thompson step when no gradient is positive. Start with this one.
 
     Under approximate updates every gradient can be negative, and plain KG then repeats the
-    measurement that tells least.
+    measurement that tells least. If trials cost anything, it goes on while a run of them would pay.
     """
 
     needs: ClassVar[tuple[str, ...]] = ("alternatives", "belief", "scores")
 
+    runs: list[Annotated[int, Field(ge=2, le=_LONGEST_RUN)]] = Field(default=[3, 7], max_length=10)
+    """A trial that costs anything is worth its share of the best run of one of these lengths."""
+
     def check_start(self, view: eesim.View) -> None:
         scored(view).check_draws()
+
+    def _gains_to_pay_for(self, view: eesim.View) -> np.ndarray:
+        """One noisy trial can be worth less than its cost where several are worth more."""
+        gains = self.gains(view)
+        for count in self.runs:
+            if count <= self._measurements_left(view):
+                gradient = scored(view).gradient_of_run(count)
+                if gradient is not None:
+                    gains = np.maximum(gains, choice_in(view).action_values(gradient) / count)
+        return gains
 
     def _when_nothing_gains(self, row: int, costs: np.ndarray, view: eesim.View) -> int:
         drawn = scored(view).draw_scores(self.rng)
@@ -90,6 +111,4 @@ class OnlineKg(Kg):
     """Measures by the expected result now, plus the gradient for each measurement that is left."""
 
     def _scores_from(self, gains: np.ndarray, view: eesim.View) -> np.ndarray:
-        this_step = np.count_nonzero(view.past.asked_h == view.time_h)
-        left = (view.world.timing.steps - view.step) * self.max_per_step - this_step
-        return np.asarray(view.action_values + left * gains)
+        return np.asarray(view.action_values + self._measurements_left(view) * gains)
