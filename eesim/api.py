@@ -11,6 +11,7 @@ from eesim.live import LiveAgent
 from eesim.reading import Scenario
 from eesim.results import Results
 from eesim.simulation.run import Run
+from eesim.tuning.outcome import Tuned
 
 
 def run(
@@ -29,6 +30,10 @@ def run(
     scheduler: Any = None,
     client: Any = None,
     progress: bool = True,
+    until_within: float | None = None,
+    baseline: str | None = None,
+    measure: str | None = None,
+    max_replications: int | None = None,
 ) -> Results:
     """Run a study, as `eesim run` does. The scenario may also be a dict, laid out as a file is.
 
@@ -50,6 +55,10 @@ def run(
         scheduler: A dask scheduler's address.
         client: A dask client, which is left open.
         progress: Show progress on stderr.
+        until_within: Add replications until each paired difference is known to this amount.
+        baseline: The agent from which those differ. By default the reference, or else the first.
+        measure: What they are in. By default, the headline.
+        max_replications: Where that stops in any case, with a warning. By default, 1000.
 
     Example:
         >>> short = {"hours": 2, "replications": 3}
@@ -57,9 +66,10 @@ def run(
         >>> len(results.steps())
         6
     """
+    from eesim.conducting import conduct, goal_of
     from eesim.registry.packing import as_files
     from eesim.studies.resuming import Redo
-    from eesim.studies.runner import How, run_study
+    from eesim.studies.runner import How
 
     if scheduler is not None and client is not None:
         raise InputError("Give a scheduler's address or a client, not both.")
@@ -67,10 +77,58 @@ def run(
     folder = None if out is None else Path(out)
     how = How(folder, jobs, cluster, fail_fast, Redo(rerun, prune), progress)
     study = Call(scenario, overrides, plugins, data).study(agents, variants, as_files)
-    results = Results(run_study(study, how))
+    if until_within is None and (baseline or measure):
+        raise InputError("baseline and measure need until_within. Give them to results.compare.")
+    goal = goal_of(study, until_within, baseline, measure, max_replications)
+    results, shortfall = conduct(study, how, goal)
+    if shortfall:
+        warnings.warn(shortfall, stacklevel=2)
     if failed := int((results.runs["status"] == "failed").sum()):
         warnings.warn(f"{failed} of the runs failed: see results.runs.error.", stacklevel=2)
     return results
+
+
+def tune(
+    scenario: ScenarioLike,
+    agent: str,
+    over: Mapping[str, tuple[Any, ...] | list[Any]],
+    *,
+    trials: int = 40,
+    out: PathLike | None = None,
+    measure: str | None = None,
+    variant: str | None = None,
+    work: PathLike | None = None,
+    jobs: int | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    plugins: Plugins = (),
+    data: PathLike | None = None,
+    progress: bool = True,
+) -> Tuned:
+    """Search for an agent's best options, as `eesim tune` does. It needs the extra `tune`.
+
+    Args:
+        scenario: As in `run`, and so are `jobs` and those after it.
+        agent: The name of one of its agents, or of a preset.
+        over: By key within the agent: a tuple `(low, high)`, which may end with "log" or "linear";
+            or a list of choices.
+        trials: How many sets of values to try, besides the default.
+        out: Where to write the tuned scenario.
+        measure: What to improve. By default, the headline.
+        variant: Needed if the scenario has several.
+        work: The folder for the trials' runs. By default, `output/NAME-tuning`.
+
+    Example:
+        >>> over = {"controller.heat_c": (15, 21)}
+        >>> short = {"hours": 2, "replications": 2}
+        >>> tuned = eesim.tune("quickstart", "thermostat", over, trials=2, overrides=short, jobs=1)
+        >>> list(tuned.values), len(tuned.trials)
+        (['controller.heat_c'], 3)
+    """
+    from eesim.tuning.tuning import Tuning
+
+    file, folder = (None if each is None else Path(each) for each in (out, work))
+    call = Call(scenario, overrides, plugins, data)
+    return Tuning(call, agent, over, trials, file, measure, variant, folder, jobs, progress).run()
 
 
 def load(

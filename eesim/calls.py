@@ -17,7 +17,7 @@ from eesim.registry.classes import ClassesByHook, PassedClasses, as_plugins
 from eesim.registry.loading import Plugin, PluginSource
 from eesim.registry.registry import Registry
 from eesim.scenario.building import Builder
-from eesim.scenario.scenario import Request, resolve
+from eesim.scenario.scenario import Request, Scenario, resolve
 from eesim.scenario.settings import Settings
 from eesim.scenario.sizes import check_extent
 from eesim.simulation.options import AgentOptions, RunOptions
@@ -45,6 +45,14 @@ class Call:
         tries_out: bool = True,
         replication: int | None = None,
     ) -> Study:
+        return Study(self.resolved(agents, variants, register), tries_out, replication)
+
+    def resolved(
+        self,
+        agents: Sequence[str] | None,
+        variants: Sequence[str] | None,
+        register: Callable[[ClassesByHook], Sequence[PluginSource]],
+    ) -> Scenario:
         """`register` makes plugins of any classes that the call holds."""
         require_lists(agents=agents, variants=variants, plugins=self.plugins)
         passed = PassedClasses()
@@ -66,8 +74,7 @@ class Call:
             sources += register(passed.hooked)
         data = None if self.data is None else Path(self.data)
         request = Request(scenario, overrides, agents, variants, sources, data)
-        resolved = resolve(request, lambda message: warnings.warn(message, stacklevel=6))
-        return Study(resolved, tries_out, replication)
+        return resolve(request, lambda message: warnings.warn(message, stacklevel=7))
 
     def runs(
         self, agent: str, variant: str | None, or_first: bool = False, replication: Any = None

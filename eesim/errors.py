@@ -15,14 +15,19 @@ class PluginError(Exception):
 
 
 @contextmanager
-def plugin_errors_as_input(part: str) -> Iterator[None]:
-    """Before any run, there is none to record a plugin's error in. It refuses the study instead."""
+def plugin_errors_as_input(part: str, function: object = None) -> Iterator[None]:
+    """Outside a run, there is none to record a plugin's error in. It counts as bad input instead.
+
+    The message gives the last line that was run in the file of `function`, or else in any file.
+    """
     try:
         yield
     except InputError:
         raise
     except Exception as error:
-        frame = traceback.extract_tb(error.__traceback__)[-1]
+        frames = traceback.extract_tb(error.__traceback__)
+        file = getattr(getattr(function, "__code__", None), "co_filename", None)
+        frame = ([each for each in frames if each.filename == file] or frames)[-1]
         where = f"{frame.filename}, line {frame.lineno}"
         raise InputError(f"The {part} raised {type(error).__name__}: {error} ({where})") from error
 

@@ -3,7 +3,7 @@
 from eesim.agent.agent import Agent, Question
 from eesim.analysis.intervals import Estimate, estimate
 from eesim.analysis.spreadsheets import csv_text
-from eesim.api import load, open_agent, read_scenario, run, start
+from eesim.api import load, open_agent, read_scenario, run, start, tune
 from eesim.concepts.agent import Controller, Policy
 from eesim.concepts.allowance import Allowance
 from eesim.concepts.belief import Belief, Preview, WhatIf, WhatIfEach
@@ -13,6 +13,7 @@ from eesim.concepts.events import Event, Observer
 from eesim.concepts.experience import Experience, Memory
 from eesim.concepts.feeds import Forecast, Price, RecordedPrice, Schedule, Sky, Weather
 from eesim.concepts.kinds import QueryKind
+from eesim.concepts.measure import Measure
 from eesim.concepts.observation import Observation, WorldModel
 from eesim.concepts.plugin_checks import checked, label
 from eesim.concepts.population import Population
@@ -48,6 +49,7 @@ from eesim.reading import Scenario
 from eesim.registry.hooks import hookimpl
 from eesim.results import Results
 from eesim.simulation.run import Run
+from eesim.tuning.outcome import Tuned
 
 __all__ = [
     "Agent",
@@ -75,6 +77,7 @@ __all__ = [
     "JournalRecord",
     "LiveAgent",
     "Lookahead",
+    "Measure",
     "Memory",
     "Namer",
     "Names",
@@ -117,6 +120,7 @@ __all__ = [
     "Timeline",
     "Timing",
     "Transition",
+    "Tuned",
     "Utility",
     "Valuation",
     "View",
@@ -144,4 +148,5 @@ __all__ = [
     "start",
     "suggest",
     "tied_best",
+    "tune",
 ]

@@ -1,11 +1,13 @@
 """A results folder, opened: the way in to its tables, statistics, figures, report and replays."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Literal
 
-from eesim.errors import InputError
+from eesim.concepts.measure import Measure
+from eesim.errors import InputError, suggest
+from eesim.traces.layout import COLUMN_WIDTH_IN
 from eesim.traces.manifest import Manifest
 
 if TYPE_CHECKING:
@@ -62,7 +64,7 @@ class Results:
         >>> results.runs["status"].tolist()
         ['ok', 'ok', 'ok', 'ok']
         """
-        return self._stored.runs.copy()
+        return self.analysis.runs
 
     def steps(self, columns: Names = None, **filters: Filter) -> "pd.DataFrame":
         """A row per step of each completed run.
@@ -135,6 +137,36 @@ class Results:
         """
         return self._stored.read("events", columns, filters)
 
+    def add_measure(
+        self,
+        name: str,
+        function: Callable[..., Any],
+        *,
+        unit: str = "",
+        better: Literal["higher", "lower"] | None = None,
+        label: str = "",
+    ) -> None:
+        """Work out a number for each completed run, which then serves as any other measure does.
+
+        It lasts as long as this object, and replaces an earlier one of that name. A function that
+        raises, or gives anything but one finite number, is an `InputError` that names the run.
+
+        Args:
+            name: Its column in `runs` and in the summary.
+            function: It gets one run's `steps`, and its `queries` if it takes a second argument.
+            unit: As in `eesim.Measure`, and so are the next two.
+            better: Which way is good, if either is.
+            label: What tables and figures call it.
+
+        >>> results.add_measure("length", lambda steps: len(steps), unit="h")
+        >>> results.summary()["length"].tolist()
+        [4.0, 4.0]
+        """
+        measure = Measure(function, unit=unit, better=better, label=label)
+        self.analysis.add_measures({name: measure})
+        if "runs" in vars(self):
+            self.runs[name] = self.runs["run_id"].map(self.analysis.own[name].values)
+
     def summary(self) -> "pd.DataFrame":
         """A row per variant and agent, in order of `rank` on the world's headline measure.
 
@@ -170,7 +202,8 @@ class Results:
             agent: The agent from which the baseline is subtracted.
             baseline: The agent to subtract.
             baseline_variant: The variant in which to take the baseline. It goes without `agent`.
-            measure: A measure of the summary, such as `discounted_reward`.
+            measure: A measure of the summary, such as `discounted_reward`; or the name of a logged
+                metric, for its last value in each run.
 
         >>> pair = results.compare("gp_evoi", "idle", measure="discounted_reward")
         >>> pair[["agent", "baseline", "compared"]].values.tolist()
@@ -178,6 +211,7 @@ class Results:
         """
         from eesim.analysis import comparisons
 
+        self.analysis.find(measure)
         by_variant = self.analysis.by_variant
         if agent is not None:
             if baseline is None or baseline_variant is not None:
@@ -212,6 +246,7 @@ class Results:
 
         The names are `reward_accrued`, `reward_per_hour`, `policy_value`, `query_cost`, and the
         world's own, such as `opportunity_cost`. The first three are normalised where they can be.
+        A logged metric's name gives its latest value.
 
         Args:
             name: Which curve.
@@ -239,6 +274,83 @@ class Results:
 
         return along(self.analysis.by_variant, key)
 
+    def break_even(
+        self,
+        agent: str | None = None,
+        baseline: str | None = None,
+        *,
+        key: str | None = None,
+        measure: str | None = None,
+    ) -> "pd.DataFrame":
+        """Where along a sweep two agents' means cross, with a row for each crossing.
+
+        `break_even` is the key's value there, and NaN if nothing crosses. Its 95% interval is from
+        `break_even_low` to `break_even_high`; an end is infinite if the sweep does not bound it.
+        The agent's gain is clear at the swept values `clear_from` and `clear_to`, and at none
+        outside them. `held` has the other swept keys, and `sentence` says it all in words.
+
+        Args:
+            agent: By default, each contender.
+            baseline: By default, each agent that asks meets the best that does not, and each
+                leader meets the next. A leader throughout meets every rival.
+            key: By default, each swept key that has numbers.
+            measure: As in `compare`.
+
+        >>> prices = small | {"sweep": {"user.cost.fixed": [0, 1]}}
+        >>> agents = ["idle", "gp_always"]
+        >>> priced = eesim.run("quickstart", out="price", agents=agents, overrides=prices, jobs=1)
+        >>> priced.break_even("gp_always", "idle")[["key", "compared"]].values.tolist()
+        [['user.cost.fixed', 2]]
+        """
+        return self.analysis.break_even(agent, baseline, key, measure)
+
+    def table(
+        self,
+        form: str = "markdown",
+        *,
+        measures: Names = None,
+        baseline: str | None = None,
+        baseline_variant: str | None = None,
+        labels: Mapping[str, str] | None = None,
+        order: Sequence[str] = (),
+    ) -> str:
+        """Each agent's means and intervals, as a table for a paper.
+
+        Args:
+            form: `markdown` or `latex`.
+            measures: By default the headline, the regret, the queries and your own.
+            baseline: This adds the paired differences in the first measure.
+            baseline_variant: As in `compare`.
+            labels: What to call agents, variants and measures. A measure's replaces its unit too.
+            order: The agents to put first. The others follow by rank.
+
+        >>> table = results.table(measures=["n_queries"], labels={"idle": "Off"}, order=["idle"])
+        >>> table.splitlines()[2]
+        '| Off | 0 |'
+        """
+        from eesim.analysis.markup import MARKUP
+        from eesim.analysis.paper_table import paper_table
+
+        if form not in MARKUP:
+            raise InputError(f"There is no form '{form}'. {suggest(str(form), MARKUP)}")
+        if isinstance(measures, str):
+            raise InputError(f"measures must be a list, such as {measures.split(',')}.")
+        for name in measures or ():
+            self.analysis.find(name)
+        naming = self.analysis.naming(labels or {}, order)
+        by_variant = self.analysis.by_variant
+        return MARKUP[form](paper_table(by_variant, measures, baseline, baseline_variant, naming))
+
+    def methods(self) -> str:
+        """A paragraph on how this study was made and analyzed, to start a paper's from.
+
+        >>> "A run lasted 4 hours, in steps of 60 minutes." in results.methods()
+        True
+        """
+        from eesim.analysis.methods import methods
+
+        return methods(self.analysis)
+
     @cached_property
     def figures(self) -> "Figures":
         """The report's figures, each as a method that gives a matplotlib figure.
@@ -258,6 +370,27 @@ class Results:
         from eesim.report.page import write_report
 
         return write_report(self.analysis, self.figures)
+
+    def paper_figures(
+        self,
+        *,
+        width_in: float = COLUMN_WIDTH_IN,
+        labels: Mapping[str, str] | None = None,
+        order: Sequence[str] = (),
+    ) -> "Figures":
+        """As `figures`, at a column's width. Each has its title and notes in its `caption`.
+
+        Args:
+            width_in: In inches.
+            labels: What to call agents, measures and swept keys.
+            order: The agents to put first.
+
+        >>> paper = results.paper_figures(labels={"idle": "Off"})
+        >>> paper.curve("reward_accrued").savefig("reward.pdf")
+        """
+        from eesim.figures.catalogue import Figures
+
+        return Figures(self.analysis, self.analysis.naming(labels or {}, order), width_in)
 
     def replay(self, run_id: str, *, beliefs_every_steps: int | None = None) -> "Replay":
         """Run one run again, in this process. That runs the folder's plugin files.

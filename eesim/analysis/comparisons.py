@@ -25,7 +25,7 @@ _COLUMNS = (
 def between(by_variant: ByVariant, agent: str, baseline: str, measure: str | None) -> pd.DataFrame:
     """One comparison, in each variant that has both agents."""
     for name in (agent, baseline):
-        _require_agent(by_variant, name)
+        require_agent(by_variant, name)
     return _joined(
         [
             _family(
@@ -68,7 +68,7 @@ def against(
         hint = suggest(baseline_variant, list(by_variant)[:50])
         raise InputError(f"There is no variant '{baseline_variant}'. {hint}")
     if baseline is not None:
-        _require_agent(
+        require_agent(
             {baseline_variant: by_variant[baseline_variant]} if baseline_variant else by_variant,
             baseline,
         )
@@ -141,7 +141,7 @@ def _joined(families: Sequence[pd.DataFrame]) -> pd.DataFrame:
     return pd.concat(filled, ignore_index=True) if filled else pd.DataFrame(columns=_COLUMNS)
 
 
-def _require_agent(by_variant: ByVariant, name: str) -> None:
+def require_agent(by_variant: ByVariant, name: str) -> None:
     known = dict.fromkeys(
         agent for paired_runs in by_variant.values() for agent in paired_runs.info.agents
     )

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from eesim.analysis.intervals import estimate
+from eesim.analysis.logged import logged_by, logged_column
 from eesim.analysis.numbers import counted
 from eesim.analysis.paired_runs import PairedRuns
 from eesim.analysis.sampling import Samples
 from eesim.concepts.description import Column
-from eesim.errors import InputError, suggest
+from eesim.traces.reading import Stored
 from eesim.traces.schema import MONEY
 
 STANDARD = (
@@ -45,8 +46,6 @@ def curves_of(paired_runs: PairedRuns) -> dict[str, Column]:
 
 def curve(paired_runs: PairedRuns, samples: Samples, name: str, normalise: bool) -> MeanCurve:
     known = curves_of(paired_runs)
-    if name not in known:
-        raise InputError(f"There is no curve '{name}'. {suggest(name, known)}")
     values = {agent: _points(paired_runs, samples, agent, name) for agent in paired_runs.agents}
     unit = known[name].unit
     scaling = ""
@@ -61,7 +60,28 @@ def curve(paired_runs: PairedRuns, samples: Samples, name: str, normalise: bool)
     steps = (
         samples.policy_value_steps(paired_runs) if at_start else samples.last_steps(paired_runs) + 1
     )
-    found = [estimate(each.to_numpy(), known[name].limits) for each in values.values()]
+    return _mean_curve(paired_runs, samples, known[name], values, steps, unit, scaling)
+
+
+def logged_curve(paired_runs: PairedRuns, samples: Samples, stored: Stored, name: str) -> MeanCurve:
+    """Each run's latest value, at the end of each block of steps."""
+    steps = samples.last_steps(paired_runs) + 1
+    times_h = np.array([paired_runs.info.world.timing.start_h(each) for each in steps])
+    rows = logged_by(stored, paired_runs.variant, name, times_h).replace([np.inf, -np.inf], np.nan)
+    values = {agent: rows.reindex(runs["run_id"]) for agent, runs in paired_runs.completed.items()}
+    return _mean_curve(paired_runs, samples, logged_column(name), values, steps, "", "")
+
+
+def _mean_curve(
+    paired_runs: PairedRuns,
+    samples: Samples,
+    column: Column,
+    values: dict[str, pd.DataFrame],
+    steps: np.ndarray,
+    unit: str,
+    scaling: str,
+) -> MeanCurve:
+    found = [estimate(each.to_numpy(), column.limits) for each in values.values()]
     frame = pd.DataFrame(
         {
             "variant": paired_runs.variant,
@@ -76,9 +96,7 @@ def curve(paired_runs: PairedRuns, samples: Samples, name: str, normalise: bool)
     if any((each.notna().any() & each.isna().any()).any() for each in values.values()):
         scaling += " Points at which some runs have no value are left out."
     frame = frame.dropna(subset="mean").reset_index(drop=True)
-    return MeanCurve(
-        known[name], unit, frame, scaling.strip(), samples.context_changes(paired_runs)
-    )
+    return MeanCurve(column, unit, frame, scaling.strip(), samples.context_changes(paired_runs))
 
 
 def _points(paired_runs: PairedRuns, samples: Samples, agent: str, name: str) -> pd.DataFrame:

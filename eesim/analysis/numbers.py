@@ -42,5 +42,5 @@ def spanning(counts: Iterable[int]) -> str:
     return f"{ordered[0]} to {ordered[-1]}" if ordered[1:] else str(ordered[0])
 
 
-def listed(names: Sequence[str]) -> str:
-    return " and ".join([", ".join(names[:-1]), names[-1]] if len(names) > 1 else names)
+def listed(names: Sequence[str], joint: str = "and") -> str:
+    return f" {joint} ".join([", ".join(names[:-1]), names[-1]] if len(names) > 1 else names)

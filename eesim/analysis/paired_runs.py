@@ -22,6 +22,8 @@ class PairedRuns:
     info: VariantInfo
     _study: pd.DataFrame
     _rows: np.ndarray
+    own: dict[str, Column]
+    """The measures that were added to those of the world."""
 
     @property
     def runs(self) -> pd.DataFrame:
@@ -30,7 +32,7 @@ class PairedRuns:
 
     @cached_property
     def measures(self) -> dict[str, Column]:
-        return measures_of(self.info)
+        return measures_of(self.info) | self.own
 
     @cached_property
     def failed(self) -> pd.DataFrame:
@@ -105,6 +107,11 @@ class PairedRuns:
         """By replication. A regret has none where the reference failed."""
         return self.completed[agent][measure].astype(float)
 
+    def pair(self, agent: str, other: str, measure: str) -> pd.DataFrame:
+        """The two agents' values, in the replications in which both have one."""
+        both = (self.values(each, measure) for each in (agent, other))
+        return pd.concat(both, axis=1, join="inner", ignore_index=True).dropna()
+
     def count(self, agent: str, measure: str) -> int:
         """How many of the agent's runs have a value of the measure."""
         return int(self.values(agent, measure).count()) if agent in self.completed else 0
@@ -129,6 +136,14 @@ class PairedRuns:
         """The headline by replication and agent, with the sign that makes higher better."""
         values = pd.DataFrame({a: self.values(a, self.headline.name) for a in self.agents})
         return -values if self.headline.better == "lower" else values
+
+    @cached_property
+    def worst(self) -> dict[str, int]:
+        """Where each agent fell furthest behind the replication's mean, or if alone, did worst."""
+        scores = self.scores
+        if len(self.agents) > 1:
+            scores = scores.sub(scores.mean(axis=1), axis=0)
+        return {str(agent): int(number) for agent, number in scores.idxmin().items()}
 
     @cached_property
     def ranks(self) -> dict[str, int]:
@@ -159,9 +174,12 @@ class PairedRuns:
         return {str(agent): int(rank) for agent, rank in ranks.items()}
 
 
-def runs_by_variant(stored: Stored) -> dict[str, PairedRuns]:
-    rows = stored.runs.groupby("variant", sort=False).indices
+def runs_by_variant(
+    stored: Stored, runs: pd.DataFrame, own: dict[str, Column]
+) -> dict[str, PairedRuns]:
+    """`runs` has the stored columns, and one for each of the `own` measures."""
+    rows = runs.groupby("variant", sort=False).indices
     return {
-        name: PairedRuns(name, info, stored.runs, np.asarray(rows.get(name, ()), int))
+        name: PairedRuns(name, info, runs, np.asarray(rows.get(name, ()), int), own)
         for name, info in stored.variants.items()
     }

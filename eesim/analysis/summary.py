@@ -40,11 +40,7 @@ def summary_of(paired_runs: PairedRuns) -> pd.DataFrame:
 
 
 def _worst_runs(paired_runs: PairedRuns) -> dict[str, str]:
-    """Where each agent fell furthest behind the replication's mean, or if alone, did worst."""
-    scores = paired_runs.scores
-    if len(paired_runs.agents) > 1:
-        scores = scores.sub(scores.mean(axis=1), axis=0)
-    worst = scores.idxmin().to_dict()
     return {
-        agent: str(runs.at[worst[agent], "run_id"]) for agent, runs in paired_runs.completed.items()
+        agent: str(runs.at[paired_runs.worst[agent], "run_id"])
+        for agent, runs in paired_runs.completed.items()
     }

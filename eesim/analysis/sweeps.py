@@ -1,7 +1,7 @@
 """The summary, laid out along a swept key."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 import pandas as pd
 
@@ -31,19 +31,24 @@ def swept_keys(variants: Iterable[str]) -> list[str]:
     return [str(key) for key in points if points[key].nunique() > 1]
 
 
-def along(by_variant: Mapping[str, PairedRuns], key: str) -> pd.DataFrame:
-    """The summary, with each variant's value of the key as `swept`, and its others as `held`."""
-    keys = swept_keys(by_variant)
+def points_along(variants: Collection[str], key: str) -> pd.DataFrame:
+    """By variant: its value of the key as `swept`, and its others as `held`."""
+    keys = swept_keys(variants)
     if key not in keys:
         raise InputError(f"The study does not sweep '{key}'. {suggest(key, keys)}")
-    points = {name: point for name in by_variant if key in (point := point_of(name))}
+    points = {name: point for name in variants if key in (point := point_of(name))}
     held = {
         name: ", ".join(f"{k}={point[k]}" for k in keys if k != key and k in point)
         for name, point in points.items()
     }
-    summary = summarise(by_variant[name] for name in points)
-    values = summary["variant"].map({name: point[key] for name, point in points.items()})
+    values = pd.Series({name: point[key] for name, point in points.items()})
     numbers = pd.to_numeric(values, errors="coerce")
     numeric = key not in (NAMED, "seed") and numbers.count() == len(values)
     numeric = numeric and numbers.nunique() == values.nunique()
-    return summary.assign(swept=numbers if numeric else values, held=summary["variant"].map(held))
+    return pd.DataFrame({"swept": numbers if numeric else values, "held": pd.Series(held)})
+
+
+def along(by_variant: Mapping[str, PairedRuns], key: str) -> pd.DataFrame:
+    """The summary, with the columns of `points_along`."""
+    points = points_along(by_variant, key)
+    return summarise(by_variant[name] for name in points.index).join(points, "variant")

@@ -20,7 +20,9 @@ INTERVALS = "In brackets are 95% intervals, where enough of the runs differ to s
 class TextTable:
     caption: str
     columns: dict[str, list[str]]
-    """By heading. The first names the rows."""
+    """By heading."""
+    names: int = 1
+    """So many of them, from the first, name the rows."""
 
     @property
     def rows(self) -> list[tuple[str, ...]]:
@@ -28,7 +30,7 @@ class TextTable:
 
 
 def means_table(paired_runs: PairedRuns, summary: pd.DataFrame) -> TextTable:
-    """Leaves out the measures that are zero throughout, or repeat one before them."""
+    """Leaves out the world's measures that are zero throughout, or repeat one before them."""
     columns = {"agent": summary["agent"].tolist()}
     columns["rank"] = ["-" if pd.isna(rank) else str(rank) for rank in summary["rank"]]
     if paired_runs.is_uneven:
@@ -38,9 +40,12 @@ def means_table(paired_runs: PairedRuns, summary: pd.DataFrame) -> TextTable:
     shown: list[pd.Series[float]] = []
     for name, measure in paired_runs.measures.items():
         means = summary[name]
-        if not shown or (means.abs().max() > 0 and not any(map(means.equals, shown))):
+        tells = means.abs().max() > 0 and not any(map(means.equals, shown))
+        if not shown or tells or name in paired_runs.own:
             shown.append(means)
-            columns[with_unit(measure)] = with_intervals(summary, name, summary["runs"])
+            heading = with_unit(measure)
+            heading += f" [{name}]" if heading in columns else ""
+            columns[heading] = with_intervals(summary, name, summary["runs"])
     over = (
         "each agent's own runs"
         if paired_runs.is_uneven

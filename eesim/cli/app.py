@@ -9,20 +9,17 @@ from contextlib import redirect_stdout
 from enum import StrEnum
 from pathlib import Path
 from shlex import quote
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 import eesim
 from eesim.cli import arguments as arg
-from eesim.cli import scaffolds
+from eesim.cli import papers, scaffolds
 from eesim.cli.commands import Commands, add_commands_of_plugins, tell
+from eesim.cli.opening import open_registry, open_results, open_study
+from eesim.errors import InputError
 from eesim.gc_settings import collect_seldom
-
-if TYPE_CHECKING:
-    from eesim.registry.registry import Registry
-    from eesim.results import Results
-    from eesim.studies.plan import Study
 
 app = typer.Typer(
     cls=Commands,
@@ -40,6 +37,8 @@ class OutputFormat(StrEnum):
     TABLE = "table"
     CSV = "csv"
     JSON = "json"
+    LATEX = "latex"
+    MARKDOWN = "markdown"
 
 
 def _print_version(wanted: bool) -> None:
@@ -73,19 +72,29 @@ def run(
     rerun: arg.Rerun = None,
     prune: arg.Prune = False,
     scheduler: arg.Scheduler = None,
+    until_within: arg.UntilWithin = None,
+    baseline: arg.Baseline = None,
+    measure: arg.Measure = None,
+    max_replications: arg.MaxReplications = None,
 ) -> None:
     """Run a study, or what its folder lacks of it, and print its summary."""
     from eesim.cli.summaries import ComparisonOptions, print_summary
+    from eesim.conducting import conduct, goal_of
     from eesim.studies.resuming import Redo
-    from eesim.studies.runner import How, run_study
+    from eesim.studies.runner import How
 
     how = How(out, jobs, scheduler, fail_fast, Redo(rerun, prune))
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # keep what has finished
     with redirect_stdout(sys.stderr):  # whatever plugins print is not a result
-        study = _study(scenario, sets, agents, variants, plugins, data)
-        folder = run_study(study, how)
-    results = _results(folder)
-    print_summary(results, OutputFormat.TABLE, ComparisonOptions())
+        study = open_study(scenario, sets, agents, variants, plugins, data)
+        goal = goal_of(study, until_within, baseline, measure, max_replications)
+        results, shortfall = conduct(study, how, goal)
+        results.analysis.find(measure)
+    against = ComparisonOptions(goal.baseline if goal else baseline, None, measure)
+    print_summary(results, OutputFormat.TABLE, against)
+    if shortfall:
+        tell(shortfall)
+    folder = how.folder(study)
     tell(f"The results are in {folder}. For figures: eesim report {quote(str(folder))}")
     if (results.runs["status"] == "failed").any():
         raise typer.Exit(1)
@@ -105,15 +114,27 @@ def check(
     rerun: arg.Rerun = None,
     prune: arg.Prune = False,
     scheduler: arg.Scheduler = None,
+    until_within: arg.UntilWithin = None,
+    baseline: arg.Baseline = None,
+    measure: arg.Measure = None,
+    max_replications: arg.MaxReplications = None,
 ) -> None:
     """Validate a scenario, read its files, try a few steps and say what would run."""
     from eesim.cli.checking import check_study
+    from eesim.conducting import goal_of
     from eesim.studies.resuming import Redo
     from eesim.studies.runner import How
 
     how = How(out, jobs, scheduler, fail_fast, Redo(rerun, prune))
-    if not check_study(_study(scenario, sets, agents, variants, plugins, data), how):
+    study = open_study(scenario, sets, agents, variants, plugins, data)
+    goal = goal_of(study, until_within, baseline, measure, max_replications)
+    if not check_study(study, how):
         raise typer.Exit(1)
+    if goal:
+        print(f"Replications would then be added as needed, up to {goal.cap}.")
+
+
+app.command(context_settings={"allow_extra_args": True})(papers.tune)
 
 
 @app.command()
@@ -121,24 +142,48 @@ def summary(
     folder: arg.Folder,
     baseline: arg.Baseline = None,
     baseline_variant: arg.BaselineVariant = None,
-    measure: arg.Measure = None,
+    measures: arg.Measures = None,
     agents: arg.Agents = None,
     variants: arg.Variants = None,
     form: Annotated[
-        OutputFormat, typer.Option("--format", metavar="table|csv|json", help="How to print it.")
+        OutputFormat,
+        typer.Option("--format", metavar="table|csv|json|latex|markdown", help="How to print it."),
     ] = OutputFormat.TABLE,
+    labels: arg.Labels = None,
+    order: arg.Order = None,
+    plugins: arg.MeasurePlugins = None,
 ) -> None:
     """Say who won, with means, intervals and paired differences for each variant."""
-    from eesim.cli.summaries import ComparisonOptions, print_summary
+    from eesim.analysis.naming import Naming
+    from eesim.cli.summaries import ComparisonOptions, print_for_paper, print_summary
 
-    results = _results(folder, agents, variants)
-    print_summary(results, form, ComparisonOptions(baseline, baseline_variant, measure))
+    results = open_results(folder, agents, variants, plugins, measures)
+    chosen = arg.parse_names(measures) or []
+    naming = Naming(
+        arg.parse_labels(labels, results.manifest.variants), arg.parse_names(order) or ()
+    )
+    against = ComparisonOptions(baseline, baseline_variant, next(iter(chosen), None))
+    if form in (OutputFormat.LATEX, OutputFormat.MARKDOWN):
+        print_for_paper(results, form, against, chosen, naming)
+    elif labels or order or chosen[1:]:
+        raise InputError("--label, --order and several measures need --format latex or markdown.")
+    else:
+        print_summary(results, form, against)
 
 
 @app.command()
-def report(folder: arg.Folder, agents: arg.Agents = None, variants: arg.Variants = None) -> None:
+def report(
+    folder: arg.Folder,
+    agents: arg.Agents = None,
+    variants: arg.Variants = None,
+    measures: arg.MoreMeasures = None,
+    plugins: arg.MeasurePlugins = None,
+) -> None:
     """Write DIR/report.html, which opens offline, and its figures in DIR/figures/."""
-    print(folder / _results(folder, agents, variants).report().name)
+    print(folder / open_results(folder, agents, variants, plugins, measures).report().name)
+
+
+app.command()(papers.figures)
 
 
 @app.command()
@@ -154,7 +199,7 @@ def replay(
     This runs the plugin files that the folder holds.
     """
     with redirect_stdout(sys.stderr):
-        replayed = _results(folder).replay(run_id, beliefs_every_steps=None if save else 0)
+        replayed = open_results(folder).replay(run_id, beliefs_every_steps=None if save else 0)
     print(replayed.story(from_h, to_h), *filter(None, [replayed.error]), sep="\n")
     print(replayed.verdict, flush=True)
     if save and replayed.matches:
@@ -170,7 +215,7 @@ def list_kinds(plugins: arg.Plugins = None) -> None:
     """List the bundled scenarios, and the presets and kinds that plugins provide."""
     from eesim.cli.catalogue import print_list
 
-    print_list(_registry(plugins))
+    print_list(open_registry(plugins))
 
 
 @app.command()
@@ -181,7 +226,7 @@ def describe(
     """Show a kind's options, a preset's parts or a bundled scenario's text."""
     from eesim.cli.catalogue import print_description
 
-    print_description(kind, _registry(plugins))
+    print_description(kind, open_registry(plugins))
 
 
 @app.command()
@@ -190,7 +235,7 @@ def schema(plugins: arg.Plugins = None) -> None:
     from eesim.scenario.json_schema import scenario_schema
 
     with redirect_stdout(sys.stderr):
-        registry = _registry(plugins)
+        registry = open_registry(plugins)
     print(json.dumps(scenario_schema(registry), indent=1))
 
 
@@ -209,39 +254,6 @@ def new_plugin(name: Annotated[Path, typer.Argument(help="The folder to make.")]
     folder = quote(f"{name}/")
     print(name)
     tell(f"Next: pip install -e {folder} pytest && pytest {folder} && eesim run {scenario}")
-
-
-def _study(
-    scenario: str,
-    sets: list[str] | None,
-    agents: list[str] | None,
-    variants: list[str] | None,
-    plugins: list[Path] | None,
-    data: Path | None,
-) -> "Study":
-    from eesim.scenario.scenario import Request, resolve
-    from eesim.studies.plan import Study
-
-    overrides = [arg.parse_override(text) for text in sets or ()]
-    names = arg.parse_names(agents), arg.parse_names(variants)
-    return Study(resolve(Request(scenario, overrides, *names, plugins or (), data), tell))
-
-
-def _results(
-    folder: Path, agents: list[str] | None = None, variants: list[str] | None = None
-) -> "Results":
-    from eesim.results import Results
-
-    return Results(folder, arg.parse_names(agents), arg.parse_names(variants))
-
-
-def _registry(plugins: list[Path] | None) -> "Registry":
-    from eesim.registry.registry import Registry
-
-    registry = Registry(plugins or ())
-    for message in registry.broken:
-        tell(message)
-    return registry
 
 
 add_commands_of_plugins(app)

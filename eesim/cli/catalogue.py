@@ -10,6 +10,7 @@ import tomli_w
 from pydantic.fields import FieldInfo
 
 from eesim.concepts.component import Component, Options
+from eesim.concepts.measure import Measure
 from eesim.errors import InputError, suggest
 from eesim.registry.registry import BUNDLED, Entry, Registry
 from eesim.scenario.annotations import core, item_type, table_class
@@ -68,12 +69,16 @@ def print_description(name: str, registry: Registry) -> None:
         print(f"{family} {full}, from {entry.plugin.name}")
         if family == "preset":
             print(textwrap.indent(tomli_w.dumps(entry.value), "  "))
+        elif family == "measure":
+            print(f"  {headline(entry)}")
         else:
             about = textwrap.indent(inspect.cleandoc(entry.value.__doc__ or ""), "  ")
             print(about, "", *(option_lines(entry.value) or ["  It has no options."]), "", sep="\n")
 
 
 def headline(entry: Entry) -> str:
+    if isinstance(entry.value, Measure):
+        return entry.value.column("").meaning
     if isinstance(entry.value, type):
         return (entry.value.__doc__ or "").strip().partition("\n")[0]
     kinds = {part: v.get("kind") if isinstance(v, dict) else v for part, v in entry.value.items()}

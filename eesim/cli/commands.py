@@ -19,7 +19,7 @@ class Commands(TyperGroup):
             raise typer.Exit(2) from None
         except KeyboardInterrupt:
             kept = " Any runs that had finished are kept, and the same command goes on."
-            tell("Interrupted." + (kept if ctx.invoked_subcommand == "run" else ""))
+            tell("Interrupted." + (kept if ctx.invoked_subcommand in ("run", "tune") else ""))
             raise typer.Exit(130) from None
 
 

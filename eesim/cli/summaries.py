@@ -10,6 +10,7 @@ import pandas as pd
 
 from eesim.analysis.comparisons import from_leader, having
 from eesim.analysis.measures import with_unit
+from eesim.analysis.naming import Naming
 from eesim.analysis.spreadsheets import csv_text
 from eesim.analysis.summary import summary_of
 from eesim.analysis.tables import TextTable, differences_table, makeup_table, means_table
@@ -44,6 +45,27 @@ def print_summary(results: Results, form: str, against: ComparisonOptions) -> No
         raise InputError(f"In {form}, --measure needs --baseline or --baseline-variant.")
     else:
         _print_rows(results.summary(), differences, form)
+    _print_caveats(results, differences, against)
+
+
+def print_for_paper(
+    results: Results, form: str, against: ComparisonOptions, measures: list[str], naming: Naming
+) -> None:
+    table = results.table(
+        form,
+        measures=measures,
+        baseline=against.baseline,
+        baseline_variant=against.variant,
+        labels=naming.labels,
+        order=naming.order,
+    )
+    sys.stdout.write(table)
+    _print_caveats(results, against.differences(results), against)
+
+
+def _print_caveats(
+    results: Results, differences: pd.DataFrame | None, against: ComparisonOptions
+) -> None:
     sys.stdout.flush()
     for caveat in _caveats(results, differences, against):
         print(caveat, file=sys.stderr)
@@ -112,6 +134,9 @@ def _print_tables(
         measure = analysis.paired_runs(against.variant).measure(against.measure)
         for _, rows in differences.groupby("baseline", sort=False):
             blocks += _table_blocks(differences_table(rows, measure, "these comparisons"))
+    if against.variant is None:
+        for heading, sentences in analysis.crossings(against.baseline, against.measure).items():
+            blocks.append("\n".join(map(_wrapped, [heading, *sentences])))
     print("\n\n".join(blocks))
 
 

@@ -1,19 +1,19 @@
-"""Figures of the runs' totals: differences, sweeps, and reward against asking."""
+"""Figures of the runs' totals: differences, sweeps, and one measure against another."""
 
 import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from eesim.analysis.findings import missing_values
 from eesim.analysis.measures import with_unit
+from eesim.analysis.naming import Naming
 from eesim.analysis.paired_runs import PairedRuns
 from eesim.analysis.tables import comparison_name
 from eesim.concepts.description import Column
 from eesim.figures.over_time import averaging, titled
-from eesim.figures.style import Palette, finish, label_grid, panels, text
+from eesim.figures.style import Drawn, Palette, finish, label_grid, panels, text
 
 _MOST_DOTS = 200
 """For each agent."""
@@ -21,15 +21,19 @@ _ENDS = ("", "_low", "_high")
 
 
 def draw_differences(
-    differences: pd.DataFrame, measure: Column, title: str, palette: Palette
-) -> Figure:
+    differences: pd.DataFrame, measure: Column, title: str, palette: Palette, naming: Naming
+) -> Drawn:
     """Each row takes the colour of the agent that sets it apart from the others."""
     side = (
         "baseline"
         if differences["agent"].nunique() < differences["baseline"].nunique()
         else "agent"
     )
-    labels = [text(comparison_name(row), 26, 4) for _, row in differences.iterrows()]
+    places = {name: place for place, name in enumerate(naming.ordered(differences[side]))}
+    if naming.order:
+        differences = differences.iloc[differences[side].map(places).argsort(kind="stable")]
+    named = differences[["variant", "agent", "baseline_variant", "baseline"]].map(naming.of)
+    labels = [text(comparison_name(row), 26, 4) for _, row in named.iterrows()]
     lines = max(len(label.splitlines()) for label in labels)
     figure, (axes,) = panels(height=0.9 + len(labels) * (0.14 + 0.16 * lines))
     for place, (_, row) in enumerate(differences.iterrows()):
@@ -47,7 +51,7 @@ def draw_differences(
 
 def draw_sweep(
     swept: pd.DataFrame, key: str, measure: Column, caveat: str, palette: Palette
-) -> Figure:
+) -> Drawn:
     """A panel for each combination of the other keys."""
     groups = dict(list(swept.groupby("held", sort=False)))
     numeric = pd.api.types.is_numeric_dtype(swept["swept"])
@@ -64,28 +68,30 @@ def draw_sweep(
     return finish(figure, title, note + _which_is_better(measure) + caveat, legend)
 
 
-def draw_asking(paired_runs: PairedRuns, measure: Column, palette: Palette) -> Figure:
+def draw_against(
+    paired_runs: PairedRuns, x: Column, y: Column, palette: Palette, with_runs: bool
+) -> Drawn:
+    """Each agent's mean of one measure against its mean of another."""
     figure, (axes,) = panels()
     legend: dict[str, Artist] = {}
     for agent in paired_runs.agents:
         look = palette.point(agent)
-        dots = [
-            paired_runs.values(agent, name).head(_MOST_DOTS) for name in ("n_queries", measure.name)
-        ]
-        axes.scatter(dots[0], dots[1], s=7, color=look["color"], alpha=0.3, linewidths=0)
-        x = paired_runs.estimate(agent, "n_queries")
-        y = paired_runs.estimate(agent, measure.name)
-        errors = _bars(y.mean, y.low, y.high), _bars(x.mean, x.low, x.high)
-        bars = axes.errorbar([x.mean], [y.mean], *errors, capsize=3, linestyle="", **look)
+        if with_runs:
+            dots = [paired_runs.values(agent, each.name).head(_MOST_DOTS) for each in (x, y)]
+            axes.scatter(dots[0], dots[1], s=7, color=look["color"], alpha=0.3, linewidths=0)
+        across, up = (paired_runs.estimate(agent, each.name) for each in (x, y))
+        errors = _bars(up.mean, up.low, up.high), _bars(across.mean, across.low, across.high)
+        bars = axes.errorbar([across.mean], [up.mean], *errors, capsize=3, linestyle="", **look)
         legend[agent] = bars.lines[0]
-    queries = paired_runs.measures["n_queries"].words
-    label_grid([axes], 1, f"{queries} asked in a run", with_unit(measure))
-    first = (
-        f", of the first {_MOST_DOTS} replications" if max(paired_runs.counts) > _MOST_DOTS else ""
-    )
-    note = f"{averaging(paired_runs.counts, 'bars')} Faint dots are single runs{first}."
-    note = " ".join([note, *missing_values(paired_runs, measure.name)])
-    return finish(figure, titled(f"{measure.words} against {queries}", paired_runs), note, legend)
+    label_grid([axes], 1, with_unit(x), with_unit(y))
+    notes = [averaging(paired_runs.counts, "bars")]
+    if with_runs:
+        many = max(paired_runs.counts) > _MOST_DOTS
+        first = f", of the first {_MOST_DOTS} replications" if many else ""
+        notes.append(f"Faint dots are single runs{first}.")
+    notes += [*missing_values(paired_runs, x.name), *missing_values(paired_runs, y.name)]
+    title = titled(f"{y.words} against {x.words}", paired_runs)
+    return finish(figure, title, " ".join(notes), legend)
 
 
 def _lines(axes: Axes, swept: pd.DataFrame, name: str, palette: Palette) -> dict[str, Artist]:

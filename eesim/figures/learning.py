@@ -8,20 +8,19 @@ import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
-from matplotlib.figure import Figure
 
 from eesim.analysis.numbers import counted
 from eesim.analysis.one_run import OneRun
 from eesim.analysis.sweeps import variant_title
 from eesim.concepts.description import WorldInfo
 from eesim.errors import InputError
-from eesim.figures.style import GREY, finish, label_grid, panels, text
+from eesim.figures.style import GREY, Drawn, finish, label_grid, panels, text
 
 _SNAPSHOTS = 6
 _BACKGROUND: dict[str, Any] = {"s": 10, "cmap": "cividis", "alpha": 0.5, "linewidths": 0}
 
 
-def draw_belief(run: OneRun, colour: str) -> Figure:
+def draw_belief(run: OneRun, colour: str) -> Drawn:
     """Along the world's probe if it has an axis, and otherwise each state's belief by its truth."""
     snapshots = _snapshots(run)
     display = run.world.display
@@ -62,7 +61,7 @@ def draw_belief(run: OneRun, colour: str) -> Figure:
     return finish(figure, f"Belief and truth: {run.title}", note.strip(), legend)
 
 
-def draw_error_map(run: OneRun) -> Figure:
+def draw_error_map(run: OneRun) -> Drawn:
     """Wang, Wang and Powell's absolute class distribution error."""
     snapshots = _snapshots(run)
     x, y = _plane(run.world)
@@ -80,7 +79,7 @@ def draw_error_map(run: OneRun) -> Figure:
     return finish(figure, f"Error of the belief: {run.title}", note)
 
 
-def draw_samples(runs: Sequence[OneRun]) -> Figure:
+def draw_samples(runs: Sequence[OneRun]) -> Drawn:
     """A panel for each run. They are of one replication, and so share their states."""
     first = runs[0]
     x, y = _plane(runs[0].world)

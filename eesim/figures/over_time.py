@@ -4,19 +4,18 @@ from collections.abc import Iterable, Sequence
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from eesim.analysis.curves import MeanCurve
 from eesim.analysis.intervals import LEAST_REPLICATIONS
 from eesim.analysis.numbers import spanning
 from eesim.analysis.paired_runs import PairedRuns
 from eesim.analysis.sweeps import variant_title
-from eesim.figures.style import GREY, Palette, finish, panels, text
+from eesim.figures.style import GREY, Drawn, Palette, finish, panels, text
 
 _MOST_FULL_MARKS = 12
 
 
-def draw_curve(paired_runs: PairedRuns, curve: MeanCurve, palette: Palette) -> Figure:
+def draw_curve(paired_runs: PairedRuns, curve: MeanCurve, palette: Palette) -> Drawn:
     figure, (axes,) = panels()
     world = paired_runs.info.world
     legend: dict[str, Artist] = {}

@@ -35,6 +35,21 @@ _SAVING: dict[Any, Any] = {
 }
 
 
+class Drawn(Figure):
+    """A figure that knows what it says, so that a paper can set that apart."""
+
+    caption = ""
+    """Its title and notes."""
+    entries: Mapping[str, Artist] = {}
+    """Of its legend."""
+    axes_height = 0.0
+    """Inches, without those."""
+
+    def savefig(self, *args: Any, **options: Any) -> None:
+        with mpl.rc_context({"pdf.fonttype": 42, "ps.fonttype": 42}):  # publishers refuse Type 3
+            super().savefig(*args, **options)
+
+
 class Palette:
     """Each agent's look, which depends only on its place in the whole study."""
 
@@ -72,11 +87,11 @@ def text(words: str, width: int = 200, lines: int = 3) -> str:
 
 def panels(
     count: int = 1, columns: int = 1, height: float = 3.0, **options: Any
-) -> tuple[Figure, list[Axes]]:
+) -> tuple[Drawn, list[Axes]]:
     """A figure with `count` axes, in rows that are `height` inches each."""
     columns = min(columns, count)
     rows = math.ceil(count / columns)
-    figure = Figure((WIDTH, rows * height + 0.4 * (rows > 1)), dpi=160, layout="constrained")
+    figure = Drawn((WIDTH, rows * height + 0.4 * (rows > 1)), dpi=160, layout="constrained")
     grid = list(figure.subplots(rows, columns, squeeze=False, **options).flat)
     for spare in grid[count:]:
         spare.remove()
@@ -100,9 +115,12 @@ def label_grid(axes: Sequence[Axes], columns: int, x: str, y: str) -> None:
 
 
 def finish(
-    figure: Figure, title: str, note: str, legend: Mapping[str, Artist] | None = None
-) -> Figure:
+    figure: Drawn, title: str, note: str, legend: Mapping[str, Artist] | None = None
+) -> Drawn:
     """Make room for the title and the legend above the axes, and for the note below."""
+    figure.caption = f"{title}. {note}".strip()
+    figure.entries = legend or {}
+    figure.axes_height = figure.get_figheight()
     title = text(title, 52, 4)
     note = text(note, 76, 12)
     labels = [text(name, 52 if len(legend or ()) < 7 else 27, 1) for name in legend or ()]

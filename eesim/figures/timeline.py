@@ -6,20 +6,19 @@ import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from eesim.analysis.measures import with_unit
 from eesim.analysis.one_run import OneRun, Window
 from eesim.concepts.description import Column
 from eesim.figures.over_time import mark_changes
-from eesim.figures.style import GREY, finish, panels, text
+from eesim.figures.style import GREY, Drawn, finish, panels, text
 from eesim.traces.schema import STEP
 
 _MOST_VECTOR_STEPS = 3000
 _MOST_NAMED_ACTIONS = 8
 
 
-def draw_timeline(run: OneRun, window: Window, colour: str) -> Figure:
+def draw_timeline(run: OneRun, window: Window, colour: str) -> Drawn:
     world = run.world
     window.check(world.timing)
     end_h = min(window.to_h, world.timing.start_h(int(run.steps["step"].max()) + 1))

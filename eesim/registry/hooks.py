@@ -1,6 +1,6 @@
 """The hooks through which a plugin registers what it provides. Each returns `{name: class}`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Protocol
 
 import pluggy
@@ -11,6 +11,7 @@ from eesim.concepts.component import Component
 from eesim.concepts.events import Observer
 from eesim.concepts.feeds import Forecast, Price, Schedule, Weather
 from eesim.concepts.kinds import QueryKind
+from eesim.concepts.measure import Measure
 from eesim.concepts.room import Objective
 from eesim.concepts.thermal import Building, Dynamics, Planner
 from eesim.concepts.user import Cost, Delay, Override, Response, Utility
@@ -22,6 +23,7 @@ hookspec = pluggy.HookspecMarker("eesim")
 Preset = Mapping[str, Any]
 
 PRESETS = "eesim_presets"
+MEASURES = "eesim_measures"
 
 FAMILIES: dict[str, type[Component]] = {
     "eesim_worlds": World,
@@ -107,3 +109,7 @@ class Hooks(Protocol):
     @hookspec
     def eesim_presets(self) -> dict[str, Preset]:
         """Ready-made agents: each a table like the one under `[agents.NAME]`."""
+
+    @hookspec
+    def eesim_measures(self) -> dict[str, Measure | Callable[..., Any]]:
+        """Numbers to compare agents on: each a `Measure`, or just its function."""

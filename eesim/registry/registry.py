@@ -9,10 +9,11 @@ from typing import Any
 import pluggy
 
 from eesim.concepts.component import Component
+from eesim.concepts.measure import Measure
 from eesim.concepts.plugin_checks import label
 from eesim.errors import InputError, suggest
 from eesim.registry.file_reads import watching
-from eesim.registry.hooks import FAMILIES, PRESETS, Hooks
+from eesim.registry.hooks import FAMILIES, MEASURES, PRESETS, Hooks
 from eesim.registry.loading import Plugin, PluginFile, PluginSource, describe_failure, find_plugins
 
 BUNDLED = "eesim:"
@@ -25,7 +26,7 @@ class BundledName(str):
 
 @dataclass(frozen=True)
 class Entry:
-    """One registered component class or preset."""
+    """One registered component class, preset or measure."""
 
     value: Any
     plugin: Plugin
@@ -48,7 +49,8 @@ class Registry:
         self.broken: list[str] = []
         self.versions: dict[str, str] = {}
         self._entries: dict[str, dict[str, Entry]] = {
-            family: {} for family in [*(base.family for base in FAMILIES.values()), "preset"]
+            family: {}
+            for family in [*(base.family for base in FAMILIES.values()), "preset", "measure"]
         }
         self.bundled_packages = {"eesim"}
         """The top-level names of the code that comes with eesim."""
@@ -58,6 +60,14 @@ class Registry:
     @property
     def families(self) -> Mapping[str, Mapping[str, Entry]]:
         return self._entries
+
+    def measures(self, installed: bool) -> dict[str, Measure]:
+        """Those of the installed plugins, or else those of the given ones."""
+        return {
+            name: entry.value
+            for name, entry in self._entries["measure"].items()
+            if (entry.plugin.version is not None) == installed
+        }
 
     def is_bundled(self, cls: type) -> bool:
         return cls.__module__.partition(".")[0] in self.bundled_packages
@@ -157,19 +167,25 @@ def _call_hooks(loaded: object, plugin: Plugin) -> list[tuple[str, str, Any]]:
     provided = []
     for hook, caller in vars(manager.hook).items():
         if not caller.has_spec():
-            raise TypeError(f"there is no hook {hook}. {suggest(hook, [*FAMILIES, PRESETS])}")
+            hint = suggest(hook, [*FAMILIES, PRESETS, MEASURES])
+            raise TypeError(f"there is no hook {hook}. {hint}")
         for table in caller():
             if not isinstance(table, Mapping) or not all(isinstance(key, str) for key in table):
                 raise TypeError(f"{hook} must return a dict with names as its keys")
             if any(name.startswith(BUNDLED) for name in table):
                 raise TypeError(f"a name in {hook} starts with '{BUNDLED}', which is eesim's own")
-            provided += [(_family(hook, name, value), name, value) for name, value in table.items()]
+            for name, value in table.items():
+                if hook == MEASURES and not isinstance(value, Measure):
+                    value = Measure(value)
+                provided.append((_family(hook, name, value), name, value))
     if not provided and plugin.version is None:
         raise TypeError("it provides nothing. Mark its hooks with @eesim.hookimpl.")
     return provided
 
 
 def _family(hook: str, name: str, value: Any) -> str:
+    if hook == MEASURES:
+        return "measure"
     if hook == PRESETS:
         if not isinstance(value, Mapping):
             raise TypeError(f"the preset '{name}' must be a dict of an agent's parts")

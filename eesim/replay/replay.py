@@ -97,7 +97,7 @@ class Replay:
     def figures(self, from_h: float = 0.0, to_h: float = math.inf) -> dict[str, Figure]:
         """Those that apply, of `timeline`, `belief`, `samples` and `error_map`."""
         run = self._run
-        figures = {}
+        figures: dict[str, Figure] = {}
         if (self.steps["time_h"] + run.world.timing.step_h > from_h + 1e-9).any():
             figures["timeline"] = draw_timeline(run, Window(from_h, to_h), self._colour)
         if len(self.beliefs):

@@ -6,18 +6,20 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from matplotlib.figure import Figure
-
+from eesim.analysis.comparisons import from_leader
 from eesim.analysis.curves import STANDARD, curves_of
 from eesim.analysis.measures import REGRETS
+from eesim.analysis.own_measures import Measured
 from eesim.analysis.paired_runs import PairedRuns
 from eesim.analysis.study import Analysis
 from eesim.analysis.sweeps import along, swept_keys
 from eesim.figures.catalogue import Figures
+from eesim.figures.style import Drawn
 
 MOST_VARIANTS = 9
 """That get figures of their own."""
 MOST_PANELS = 16
+_MOST_OWN = 4
 _TIMELINE_STEPS = 120
 
 _CAPTIONS = {
@@ -34,7 +36,7 @@ class PlannedFigure:
     stem: str
     """Of its files."""
     caption: str
-    draw: Callable[[], Figure]
+    draw: Callable[[], Drawn]
 
 
 def study_figures(analysis: Analysis, figures: Figures) -> tuple[list[PlannedFigure], list[str]]:
@@ -51,6 +53,7 @@ def study_figures(analysis: Analysis, figures: Figures) -> tuple[list[PlannedFig
         paired_runs.reference for paired_runs in by_variant
     ):
         measures["regret"] = REGRETS["total_reward"]
+    measures |= {name: each.column for name, each in _drawable(analysis).items()}
     for key in swept_keys(analysis.by_variant):
         if along(analysis.by_variant, key)["held"].nunique() > MOST_PANELS:
             skipped.append(key)
@@ -71,18 +74,25 @@ def variant_figures(
     variant = paired_runs.variant
     world = paired_runs.info.world
 
-    def plan(name: str, caption: str, draw: Callable[..., Figure], *given: object) -> PlannedFigure:
+    def plan(name: str, caption: str, draw: Callable[..., Drawn], *given: object) -> PlannedFigure:
         stem = _stem(name) if len(analysis.stored.manifest.variants) == 1 else _stem(name, variant)
         return PlannedFigure(stem, caption, partial(draw, *given))
 
     if len(paired_runs.ranks) > 1:
         caption = "The best contender less each other agent, within each replication."
         yield plan("differences", caption, figures.differences, variant)
+        for name in _drawable(analysis, paired_runs):
+            if from_leader(paired_runs, name)["compared"].any():
+                draw = partial(figures.differences, measure=name)
+                yield plan(f"differences-in-{name}", f"The same, in {name}.", draw, variant)
+    if "comfort" in paired_runs.measures:
+        yield plan("trade_off", "What each agent's comfort costs.", figures.trade_off, variant)
     # Where agents are judged on a measure of the world's own, its curves tell the story.
     own_headline = world.headline in (column.name for column in world.run_columns)
     stored = analysis.stored
     curves = curves_of(paired_runs) if stored.has("steps") else {}
-    for name, column in curves.items():
+    logged = {name: each.column for name, each in analysis.own.items() if name in analysis.logged}
+    for name, column in (curves | logged if curves else {}).items():
         if own_headline and column in STANDARD and name != "query_cost":
             continue
         means = analysis.curve(name, variant, True).frame["mean"]
@@ -124,6 +134,17 @@ def variant_figures(
         yield plan("belief", "What that run's agent believed.", figures.belief, example)
         if world.display.plane:
             yield plan("error_map", "Where that belief was wrong.", figures.error_map, example)
+
+
+def _drawable(analysis: Analysis, paired_runs: PairedRuns | None = None) -> dict[str, Measured]:
+    """The first few own measures that have a mean."""
+    variants = [paired_runs] if paired_runs else analysis.by_variant.values()
+    having_a_mean = [
+        name
+        for name in analysis.own
+        if any(each.values(agent, name).notna().all() for each in variants for agent in each.agents)
+    ]
+    return {name: analysis.own[name] for name in having_a_mean[:_MOST_OWN]}
 
 
 def _stem(*parts: str) -> str:

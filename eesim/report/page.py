@@ -10,8 +10,10 @@ from pathlib import Path
 import jinja2
 import pandas as pd
 
+from eesim.analysis.comparisons import from_leader
 from eesim.analysis.findings import Finding, gist, overall
 from eesim.analysis.measures import with_unit
+from eesim.analysis.methods import methods
 from eesim.analysis.paired_runs import PairedRuns
 from eesim.analysis.study import Analysis
 from eesim.analysis.summary import summary_of
@@ -29,6 +31,7 @@ from eesim.figures.style import render
 from eesim.report.figure_list import MOST_VARIANTS, PlannedFigure, study_figures, variant_figures
 from eesim.report.people import people_table
 from eesim.report.questions import Exchange, first_questions
+from eesim.report.viewer import viewer_of
 from eesim.traces.layout import CAPTIONS, FIGURES, REPORT, SCENARIO, remove_report
 from eesim.traces.manifest import Makeup
 
@@ -64,6 +67,9 @@ class _Section:
             yield differences_table(
                 self.finding.leads, self.paired_runs.headline, "all pairs of agents"
             )
+        for name in self.paired_runs.own:
+            if len(leads := from_leader(self.paired_runs, name)):
+                yield differences_table(leads, self.paired_runs.own[name], "all pairs of agents")
         if self.people:
             yield self.people
         if self.makeup:
@@ -110,6 +116,7 @@ def write_report(analysis: Analysis, figures: Figures) -> Path:
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     template = environment.from_string((files(__package__) / "page.html").read_text("utf-8"))
     try:
         page = template.render(
@@ -117,6 +124,9 @@ def write_report(analysis: Analysis, figures: Figures) -> Path:
             lead=overall([section.finding for section in sections]),
             caveats=analysis.caveats,
             overview=_overview(sections),
+            crossings=analysis.crossings(None, None),
+            viewer=viewer_of(analysis, figures.palette),
+            methods=methods(analysis),
             sections=sections,
             across=across,
             skipped_keys=skipped_keys,

@@ -33,13 +33,13 @@ def first_questions(stored: Stored, paired_runs: PairedRuns) -> dict[str, list[E
         if paired_runs.info.world.shared_room:
             rows["wording"] = "To " + rows["occupant"] + ": " + rows["wording"]
         found[run_id] = [
-            Exchange(row["asked_h"], row["wording"], _reply(row["reply"], row["answer"]))
+            Exchange(row["asked_h"], row["wording"], reply_of(row["reply"], row["answer"]))
             for row in rows.to_dict("records")
         ]
     return found
 
 
-def _reply(words: str | None, answer: float) -> str:
+def reply_of(words: str | None, answer: float) -> str:
     if pd.isna(answer):
         return "no answer"
     return f"{answer:.3g}" if pd.isna(words) else words

@@ -96,7 +96,7 @@ class WorkerInputs(distributed.WorkerPlugin):  # type: ignore[misc]
 def on_cluster(
     tasks: Iterable[Task], client: distributed.Client, inputs_plugin: WorkerInputs
 ) -> Generator[FinishedTask | None, None, None]:
-    """As `in_workers`. Each worker has one job at a time, so its death can take no other."""
+    """As `Workers.carry_out`. Each worker has one job at a time, so its death can take no other."""
     queue = iter(tasks)
     again = deque[Task]()
     deaths = Counter[int]()

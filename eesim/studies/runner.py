@@ -4,7 +4,7 @@ import os
 import shutil
 from collections.abc import Callable, Generator, Iterable
 from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from eesim.studies.files_read import from_column
 from eesim.studies.plan import Study
 from eesim.studies.progress import progress_bar
 from eesim.studies.resuming import Redo, ResumePlan
-from eesim.studies.workers import in_workers
+from eesim.studies.workers import Workers
 from eesim.traces.appending import Appender, new_spool, recover
 from eesim.traces.folder import Folder, stored_manifest
 from eesim.traces.layout import INPUTS, remove_derived
@@ -36,6 +36,8 @@ class How:
     fail_fast: bool = False
     redo: Redo = field(default_factory=Redo)
     progress: bool = True
+    workers: Workers | None = None
+    """Those of an earlier study, which are left running."""
 
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1:
@@ -56,6 +58,7 @@ def run_study(study: Study, how: How) -> Path:
     path = how.folder(study)
     how.redo.agents(study)
     with ExitStack() as stack:
+        workers = how.workers or stack.enter_context(closing(Workers()))
         client = None
         if how.scheduler is not None:
             from eesim.studies.cluster import connected
@@ -67,7 +70,7 @@ def run_study(study: Study, how: How) -> Path:
         _make_ready(folder, plan)
         with progress_bar(plan.to_do, how.progress, _notes(plan)) as on_finish:
             try:
-                _run_jobs(plan, folder, how, client, on_finish)
+                _run_jobs(plan, folder, replace(how, workers=workers), client, on_finish)
             except BaseException:
                 # If this fails too, the finished runs wait in the spool for the next attempt.
                 with suppress(OSError, InputError):
@@ -137,7 +140,9 @@ def _run_jobs(
     elif how.jobs == 1:
         finishing = _here(tasks, Executor(registry))
     else:
-        finishing = in_workers(tasks, min(how.jobs or _cores(), plan.to_do), registry.sources, code)
+        assert how.workers is not None
+        count = min(how.jobs or _cores(), plan.to_do)
+        finishing = how.workers.carry_out(tasks, count, registry.sources, code)
 
     appender = Appender(folder)
     early = set()

@@ -26,31 +26,42 @@ from eesim.studies.time_limit import overrun
 from eesim.traces.spool import RunOutcome, write_run
 
 
-def in_workers(
-    tasks: Iterable[Task], count: int, plugins: Sequence[PluginSource], code: Requirements
-) -> Generator[FinishedTask | None, None, None]:
-    """Each task as it finishes, and None while it waits. Closing it stops the workers."""
-    workers = [_Worker(_WorkerSetup(tuple(plugins), code)) for _ in range(count)]
-    queue = TaskQueue(tasks)
-    busy: dict[Future[RunOutcome], tuple[Task, _Worker]] = {}
+class Workers:
+    """Worker processes. They take seconds to start, so they can serve one study after another."""
 
-    def assign_next(worker: _Worker) -> None:
-        if task := queue.next_for(worker):
-            busy[worker.submit(task)] = task, worker
+    def __init__(self) -> None:
+        self._workers: list[_Worker] = []
 
-    try:
-        for worker in workers:
-            assign_next(worker)
-        while busy:
-            for future in wait(busy, timeout=1, return_when=FIRST_COMPLETED).done:
-                task, worker = busy.pop(future)
-                finished = worker.result(future, task)
-                assign_next(worker)
-                yield finished
-            yield None
-    finally:
-        for worker in workers:
+    def close(self) -> None:
+        for worker in self._workers:
             worker.stop()
+
+    def carry_out(
+        self, tasks: Iterable[Task], count: int, plugins: Sequence[PluginSource], code: Requirements
+    ) -> Generator[FinishedTask | None, None, None]:
+        """Each task as it finishes, and None while it waits. Closing it early stops the workers."""
+        self._workers += [_Worker() for _ in range(count - len(self._workers))]
+        setup = _WorkerSetup(tuple(plugins), code)
+        queue = TaskQueue(tasks)
+        busy: dict[Future[RunOutcome], tuple[Task, _Worker]] = {}
+
+        def assign_next(worker: _Worker) -> None:
+            if task := queue.next_for(worker):
+                busy[worker.submit(task, setup)] = task, worker
+
+        try:
+            for worker in self._workers[:count]:
+                assign_next(worker)
+            while busy:
+                for future in wait(busy, timeout=1, return_when=FIRST_COMPLETED).done:
+                    task, worker = busy.pop(future)
+                    finished = worker.result(future, task)
+                    assign_next(worker)
+                    yield finished
+                yield None
+        except BaseException:
+            self.close()
+            raise
 
 
 @dataclass(frozen=True)
@@ -62,18 +73,17 @@ class _WorkerSetup:
 class _Worker:
     """A pool of one process, so that its death takes only its own run with it."""
 
-    def __init__(self, setup: _WorkerSetup) -> None:
-        self._setup = setup
+    def __init__(self) -> None:
         self._pool: ProcessPoolExecutor | None = None
 
-    def submit(self, task: Task) -> Future[RunOutcome]:
+    def submit(self, task: Task, setup: _WorkerSetup) -> Future[RunOutcome]:
         try:
-            return self._submit(task)
+            return self._submit(task, setup)
         except BrokenProcessPool:  # it died between two jobs
             self.stop()
-            return self._submit(task)
+            return self._submit(task, setup)
 
-    def _submit(self, task: Task) -> Future[RunOutcome]:
+    def _submit(self, task: Task, setup: _WorkerSetup) -> Future[RunOutcome]:
         if self._pool is None:
             context = multiprocessing.get_context("spawn")
             self._pool = ProcessPoolExecutor(1, context, initializer=_follow_parent)
@@ -83,7 +93,7 @@ class _Worker:
         sys.modules["__main__"] = ModuleType("__main__")
         _hold_interrupts(True)
         try:
-            return self._pool.submit(_execute, task, self._setup)
+            return self._pool.submit(_execute, task, setup)
         finally:
             sys.modules["__main__"] = main
             _hold_interrupts(False)

@@ -1,6 +1,7 @@
 """Where things are in a results folder."""
 
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
 MANIFEST = "study.json"
@@ -10,11 +11,16 @@ CHECKSUMS = "checksums"
 WORKSPACE = ".eesim"
 """The lock, and files on their way into the tables."""
 
+ANALYSIS = "analysis.json"
 REPORT = "report.html"
 FIGURES = "figures"
 CAPTIONS = "captions.json"
 """In `FIGURES`: the caption of each figure that the report drew, by its file's stem."""
 FIGURE_FORMATS = ("png", "svg")
+PAPER = "paper"
+"""The figures as PDF, with a `CAPTIONS` of their own."""
+COLUMN_WIDTH_IN = 3.3
+"""Theirs by default, which suits a page with two columns."""
 REPLAYS = "replays"
 
 
@@ -39,11 +45,16 @@ def table_parts(folder: Path, table: str) -> dict[int, Path]:
 def remove_report(folder: Path) -> None:
     """Remove the report and its figures, but not any figures that the user put beside them."""
     (folder / REPORT).unlink(missing_ok=True)
-    captions = folder / FIGURES / CAPTIONS
+    remove_drawn(folder / FIGURES, FIGURE_FORMATS)
+
+
+def remove_drawn(figures: Path, formats: Sequence[str]) -> None:
+    """Remove the figures that a folder's captions list."""
+    captions = figures / CAPTIONS
     if captions.exists():
         drawn = captions.read_text("utf-8")
-        for path in (folder / FIGURES).iterdir():
-            if f'"{path.stem}":' in drawn and path.suffix[1:] in FIGURE_FORMATS:
+        for path in figures.iterdir():
+            if f'"{path.stem}":' in drawn and path.suffix[1:] in formats:
                 path.unlink()
         captions.unlink()
 
@@ -51,5 +62,7 @@ def remove_report(folder: Path) -> None:
 def remove_derived(folder: Path) -> None:
     """Remove what was made from the runs, before they change."""
     remove_report(folder)
+    remove_drawn(folder / PAPER, ["pdf"])
+    (folder / ANALYSIS).unlink(missing_ok=True)
     if (folder / REPLAYS).exists():
         shutil.rmtree(folder / REPLAYS)

@@ -15,14 +15,16 @@ class Page(HTMLParser):
     def __init__(self, path):
         super().__init__()
         self.tags, self.addresses, self.text = set(), [], ""
+        self.scripts = 0
         self.feed(Path(path).read_text(encoding="utf-8"))
 
     def handle_starttag(self, tag, attributes):
         self.tags.add(tag)
+        self.scripts += tag == "script"
         self.addresses += [value for name, value in attributes if name in ("src", "href")]
 
     def handle_data(self, data):
-        self.text += data if self.lasttag != "style" else ""
+        self.text += data if self.lasttag not in ("style", "script") else ""
 
 
 def test_the_report_stands_alone_and_needs_no_plugin(cli, monkeypatch):
@@ -50,7 +52,8 @@ def test_names_and_errors_stay_text():
     totals = {(variant, name): [1, 2] for variant in ("<b>&amp;", "../up") for name in names}
     results = scripted(totals | {("../up", names[0]): [math.nan, 2]})
     page = Page(results.report())
-    assert not page.tags & {"script", "b"}
+    assert "b" not in page.tags
+    assert page.scripts == 3  # the viewer's data, plotly and the viewer
     assert "x" not in page.addresses
     assert all(name in page.text for name in [*names, "<b>&amp;"])
     assert len(list(results.folder.glob("figures/*.png"))) == len(page.addresses)

@@ -6,7 +6,11 @@ import eesim
 
 
 @pytest.mark.parametrize(
-    "call", [eesim.run, eesim.load, eesim.start, eesim.open_agent, eesim.Run, eesim.gym.Env]
+    "call",
+    [
+        *(eesim.run, eesim.load, eesim.start, eesim.open_agent, eesim.tune),
+        *(eesim.Run, eesim.Measure, eesim.gym.Env),
+    ],
 )
 def test_the_example_in_a_docstring_gives_what_it_shows(call):
     examples = doctest.DocTestParser().get_doctest(call.__doc__, {"eesim": eesim}, "", None, None)

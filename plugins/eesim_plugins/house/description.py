@@ -38,8 +38,8 @@ STEP_COLUMNS = (
     Column("energy_kwh", "float", "Electricity used.", "kWh", label="energy"),
 )
 SETPOINT_COLUMNS = (
-    Column("heat_to_c", "float", "The heating setpoint. Null under a rate.", "°C"),
-    Column("cool_to_c", "float", "The cooling setpoint. Null under a rate.", "°C"),
+    Column("heat_to_c", "float", "The heating setpoint. Null under a rate.", "°C", label="heat to"),
+    Column("cool_to_c", "float", "The cooling setpoint. Null under a rate.", "°C", label="cool to"),
 )
 FURTHER_FEATURES = {
     "humidity_pct": Feature("humidity_pct", unit="%", label="humidity", low=0, high=100),
