@@ -35,6 +35,8 @@ nav:
       - notebooks.md
       - gym.md
       - analysis.md
+      - papers.md
+      - tuning.md
       - traces.md
       - questions.md
       - tabular.md

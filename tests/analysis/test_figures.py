@@ -57,7 +57,7 @@ def faults_in(figure):
 
 def test_no_text_is_cut_off_or_overlaps(house):
     problems = trials(["kg", "random", "ucb"], {"replications": 2, "variants": {"x": {}, "y": {}}})
-    for results, count in ((house, 12), (problems, 9)):
+    for results, count in ((house, 13), (problems, 9)):
         figures = everything(results)
         assert len(figures) == count
         assert {stem: faults_in(f) for stem, f in figures.items()} == {stem: [] for stem in figures}

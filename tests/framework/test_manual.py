@@ -19,7 +19,7 @@ def test_the_python_examples_run(write, python):
     write("recipes.csv", blocks("alternatives.md", "csv")[0])
     pages = ("scenarios.md", "analysis.md", "traces.md", "plugins.md", "alternatives.md")
     pages += ("tabular.md", "notebooks.md", "gym.md", "agents.md", "house-parts.md")
-    pages += ("buildings.md", "rooms.md")
+    pages += ("buildings.md", "rooms.md", "papers.md", "tuning.md")
     script = write(
         "manual.py", "\n".join(code for page in pages for code in blocks(page, "python"))
     )
@@ -44,6 +44,12 @@ def test_the_example_cost_does_what_it_says(write):
     plugin = write("tiring.py", blocks("plugins.md", "python")[0])
     overrides = {"plugins": [str(plugin)], "user.cost": "tiring", "hours": 3}
     assert list(study(["asker"], overrides).queries().cost) == [0.02, 0.04, 0.06]
+
+
+def test_the_example_measure_runs(write):
+    plugin = write("measures.py", blocks("papers.md", "py")[0])
+    runs = study(["thermostat"], {"plugins": [str(plugin)], "hours": 17}).runs
+    assert runs.evening_kwh[0] == 0 < runs.energy_kwh[0]
 
 
 def test_the_example_of_a_kind_of_question_runs(write):
