@@ -12,7 +12,7 @@ from eesim.analysis.kept import Kept
 from eesim.analysis.measures import REGRETS, require_free_name
 from eesim.analysis.numbers import listed
 from eesim.analysis.own_measures import work_out
-from eesim.analysis.stopping import FIRST_LOOK, USUAL_CAP, Goal, Look, StoppingRule
+from eesim.analysis.stopping import FIRST_LOOK, USUAL_CAP, Goal, Look, Stop, StoppingRule
 from eesim.analysis.study import Analysis
 from eesim.errors import InputError, suggest
 from eesim.results import Results
@@ -51,22 +51,25 @@ def conduct(study: Study, how: How, goal: Goal | None = None) -> tuple[Results, 
     columns = [*study.schema["runs"], *REGRETS.values()]
     for name in measures:
         require_free_name(name, [each.name for each in columns], measures)
-    shortfall = None
+    stop = Kept.read(how.folder(study)).stop if how.redo.rerun != "all" else None
     if goal is None:
         folder = run_study(study, how)
     else:
         with closing(Workers()) as workers:
-            folder, shortfall = _run_until(study, replace(how, workers=workers), goal)
-    analysis = Results(folder).analysis
+            folder, stop = _run_until(study, replace(how, workers=workers), goal)
+    stored = Results(folder).analysis.stored
+    if stop and stop.replications != max(each.replications for each in stored.variants.values()):
+        stop = None  # the number has since been chosen by hand
+    measured = []
     try:
-        measured = work_out(analysis.stored, measures)
+        measured = work_out(stored, measures)
     except InputError as error:
-        Kept(goal=goal).write(analysis.stored)
         raise InputError(f"{error} The runs are stored in {folder}.") from error.__cause__
-    kept = Kept.of(measured, goal or analysis.kept.goal)
-    if kept != analysis.kept:
-        kept.write(analysis.stored)
-    return Results(folder), shortfall
+    finally:
+        earlier = Kept.read(folder)
+        if (kept := earlier.updated(measured, stop)) != earlier:
+            kept.write(folder)
+    return Results(folder), stop.shortfall if goal and stop else None
 
 
 def with_measure(results: Results, study: Study, measure: str | None) -> Analysis:
@@ -78,7 +81,7 @@ def with_measure(results: Results, study: Study, measure: str | None) -> Analysi
     return results.analysis
 
 
-def _run_until(study: Study, how: How, goal: Goal) -> tuple[Path, str | None]:
+def _run_until(study: Study, how: How, goal: Goal) -> tuple[Path, Stop]:
     """Each look takes only the replications up to it, so a resumed study retraces its looks."""
     rule = StoppingRule(goal)
     asked = max(each.replications for each in study.variants.values())
@@ -91,7 +94,7 @@ def _run_until(study: Study, how: How, goal: Goal) -> tuple[Path, str | None]:
         how = replace(how, redo=Redo())
         results = Results(folder, agents, list(study.variants))
         if ((results.runs["status"] == "failed") & (results.runs["replication"] < count)).any():
-            return folder, "No more replications are added, because some runs failed."
+            return folder, Stop(goal, count, "No more replications are added, as some runs failed.")
         looks = dict(_looks(with_measure(results, study, goal.measure), study, goal, count))
         if not looks:
             raise InputError(f"No agent shares a value of that measure with {goal.baseline}.")
@@ -103,15 +106,15 @@ def _run_until(study: Study, how: How, goal: Goal) -> tuple[Path, str | None]:
         widest = max(varying, key=lambda name: varying[name].margin, default=None)
         told = _standing(count, widest, rule.margin, [k for k in looks if k not in varying])
         if following is not None:
-            told += _outlook(rule, goal, count, following, len(cells))
+            told += _outlook(rule, goal, stored, following, len(cells))
         elif rule.margin > goal.amount:
-            return folder, f"{told} That is the cap, which --max-replications raises."
+            return folder, Stop(goal, count, f"{told} That is the cap. Raise --max-replications.")
         elif rule.needed > count:
-            return folder, f"{told} The cap stopped the runs that so skewed a measure calls for."
+            return folder, Stop(goal, count, f"{told} The cap is low for so skewed a measure.")
         if how.progress:
             print(told, file=sys.stderr)
         if following is None:
-            return folder, None
+            return folder, Stop(goal, count, None)
         count = following
 
 
@@ -143,14 +146,14 @@ def _standing(count: int, widest: str | None, margin: float, constant: list[str]
     return f"After {count} replications, {' '.join(sentences)}"
 
 
-def _outlook(rule: StoppingRule, goal: Goal, count: int, following: int, cells: int) -> str:
+def _outlook(rule: StoppingRule, goal: Goal, stored: int, following: int, cells: int) -> str:
     going_on = f" Going on to {following}"
     if rule.margin <= goal.amount:
         going_on += ", to confirm it"
     if math.isinf(rule.needed):
         return f"{going_on}."
     if rule.needed > goal.cap:
-        left = (goal.cap - count) * cells
+        left = max(goal.cap - stored, 0) * cells
         return f"{going_on}. It may take {rule.needed:,.0f}; {left:,} runs are left to the cap."
-    left = (max(math.ceil(rule.needed), following) - count) * cells
+    left = max(max(math.ceil(rule.needed), following) - stored, 0) * cells
     return f"{going_on}; about {left:,} runs are left."

@@ -14,7 +14,7 @@ from itertools import groupby, pairwise
 import numpy as np
 import pandas as pd
 
-from eesim.analysis.intervals import Estimate, paired
+from eesim.analysis.intervals import Estimate, is_constant, paired
 from eesim.analysis.numbers import listed
 from eesim.analysis.paired_runs import PairedRuns
 from eesim.analysis.sweeps import points_along, swept_keys
@@ -28,6 +28,7 @@ _COLUMNS = (
     *("break_even", "break_even_low", "break_even_high", "clear_from", "clear_to", "sentence"),
 )
 _HALVINGS = 30
+_MOST_LISTED = 6
 
 
 @dataclass(frozen=True)
@@ -231,7 +232,17 @@ def _no_crossing(gain: _Gain, agent: str, baseline: str) -> str:
     clear = gain.verdicts != 0
     swept = [f"{value:g}" for value in gain.swept]
     count = int(clear.sum())
-    if clear.all():
+    untested = np.array([np.isnan(gain.at(value).low) for value in gain.swept]) & (gain.means != 0)
+    if untested.any() and not count:
+        same = all(map(is_constant, gain.first.T[untested], gain.second.T[untested]))
+        why = "it is the same in every replication" if same else "too few runs differ"
+        where = f"untested at {_some(gain.swept[untested])}, where {why}"
+        where += "" if untested.all() else ", and not clear elsewhere"
+    elif untested.any():
+        where = (
+            f"clear at {_some(gain.swept[clear])}, and untested at {_some(gain.swept[untested])}"
+        )
+    elif clear.all():
         where = "clear at every value"
     elif not count:
         where = "not clear at any value"
@@ -240,5 +251,11 @@ def _no_crossing(gain: _Gain, agent: str, baseline: str) -> str:
     elif clear[-count:].all():
         where = f"clear from {swept[-count]} on, and no gain is clear up to {swept[-count - 1]}"
     else:
-        where = f"clear only at {listed([swept[place] for place in np.flatnonzero(clear)])}"
+        where = f"clear only at {_some(gain.swept[clear])}"
     return f"Nothing crosses {span}: {ahead} is never behind {behind}. Its gain is {where}."
+
+
+def _some(values: np.ndarray) -> str:
+    if len(values) > _MOST_LISTED:
+        return f"{len(values)} values from {values[0]:g} to {values[-1]:g}"
+    return listed([f"{value:g}" for value in values])

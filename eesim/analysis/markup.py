@@ -5,6 +5,13 @@ from collections.abc import Callable, Sequence
 
 from eesim.analysis.tables import TextTable
 
+_GREEK = (
+    "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
+    "upsilon varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
+)
+_SYMBOLS = dict(zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ", _GREEK.split(), strict=True))
+_SYMBOLS |= {"≤": "leq", "≥": "geq", "≈": "approx", "≠": "neq", "∞": "infty"}
+"""pdflatex has no such letters in text."""
 _LATEX = str.maketrans(
     {
         **{each: "\\" + each for each in "_%&#${}"},
@@ -17,6 +24,11 @@ _LATEX = str.maketrans(
         "|": r"\textbar{}",
         "`": r"\textasciigrave{}",
         '"': r"\texttt{\char34}",
+        **{letter: f"$\\{name}$" for letter, name in _SYMBOLS.items()},
+        **{digit: f"$_{value}$" for value, digit in enumerate("₀₁₂₃₄₅₆₇₈₉")},
+        **{digit: f"$^{value}$" for value, digit in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")},
+        "\N{SUPERSCRIPT MINUS}": "$^-$",
+        "\N{MINUS SIGN}": "$-$",
     }
 )
 

@@ -52,22 +52,19 @@ def _design(analysis: Analysis) -> Iterator[str]:
         points = (point_of(name) for name in stored.variants)
         values = _some(list(dict.fromkeys(point[key] for point in points if key in point)))
         yield f"The variants were {values}." if key == NAMED else f"We swept {key} over {values}."
-    counts = [
-        len(runs) for each in analysis.by_variant.values() for runs in each.completed.values()
-    ]
-    if counts:
+    variants = analysis.by_variant.values()
+    counts = [len(each.completed.get(name, ())) for each in variants for name in each.info.agents]
+    if any(counts):
         noun = "replication" if set(counts) == {1} else "replications"
         yield f"Each agent completed {spanning(counts)} {noun}, from the seed {setting('seed')}."
         yield "Within a replication, all agents met the same random draws of the world and people."
-    if goal := analysis.kept.goal:
-        first = next(iter(analysis.by_variant.values()))
-        words = (
-            first.measures[goal.measure].words if goal.measure in first.measures else goal.measure
-        )
+    if stop := analysis.kept.stop:
+        goal = stop.goal
         yield (
-            f"Replications were added, up to {goal.cap}, with the aim of knowing each paired "
-            f"difference in {words or first.headline.words} from {goal.baseline} to within "
-            f"{goal.amount:g}."
+            "The number of replications depended on the results. The aim was to know each paired "
+            f"difference in {goal.measure or next(iter(variants)).headline.words} from "
+            f"{goal.baseline} to within {goal.amount:g}, and the study "
+            f"{'stopped short of that' if stop.shortfall else 'reached that'}."
         )
     if failed := sum(len(each.failed) for each in analysis.by_variant.values()):
         yield f"Runs that failed, {failed} in all, were left out."

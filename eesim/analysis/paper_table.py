@@ -7,10 +7,10 @@ import pandas as pd
 from eesim.analysis.comparisons import against, having
 from eesim.analysis.measures import with_unit
 from eesim.analysis.naming import Naming
-from eesim.analysis.numbers import spanning
+from eesim.analysis.numbers import listed, spanning
 from eesim.analysis.paired_runs import PairedRuns
 from eesim.analysis.summary import summarise
-from eesim.analysis.sweeps import NAMED, point_of, swept_keys
+from eesim.analysis.sweeps import NAMED, point_of, swept_keys, variant_title
 from eesim.analysis.tables import INTERVALS, TextTable, with_intervals
 from eesim.concepts.description import Column
 from eesim.errors import InputError
@@ -53,9 +53,9 @@ def paper_table(
     if baseline is not None or baseline_variant is not None:
         differences = against(by_variant, baseline, baseline_variant, columns[0].name)
         found = rows[["variant", "agent"]].merge(differences, "left")
-        found["difference_compared"] = found["compared"]
+        found["difference_compared"] = found["compared"].fillna(0).astype(int)
         add("difference", with_intervals(found, "difference", planned))
-        base = [naming.of(each) for each in (baseline, baseline_variant) if each is not None]
+        base = [naming.labels.get(e, variant_title(e)) for e in (baseline, baseline_variant) if e]
         caption += (
             f" The difference is in {naming.column(columns[0]).words}, from {' in '.join(base)}, "
             "and is paired. It is not corrected for the number of comparisons."
@@ -64,6 +64,9 @@ def paper_table(
         caption += f" {INTERVALS}"
     if failed := sum(len(each.failed) for each in by_variant.values()):
         caption += f" Runs that failed, {failed} in all, are left out."
+    everyone = {name: None for each in by_variant.values() for name in each.info.agents}
+    if absent := [naming.of(name) for name in everyone if name not in agents]:
+        caption += f" {listed(absent)} completed no run."
     return TextTable(caption, table, names)
 
 

@@ -33,6 +33,16 @@ class Goal:
 
 
 @dataclass(frozen=True)
+class Stop:
+    """How a study with a goal ended."""
+
+    goal: Goal
+    replications: int
+    shortfall: str | None
+    """Why, if it did not reach the goal."""
+
+
+@dataclass(frozen=True)
 class Look:
     """What one pair's replications show so far."""
 

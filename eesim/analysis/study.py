@@ -36,7 +36,7 @@ class Analysis:
 
     @cached_property
     def kept(self) -> Kept:
-        return Kept.read(self.stored)
+        return Kept.read(self.stored.folder)
 
     @cached_property
     def own(self) -> dict[str, Measured]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from shlex import quote
 from typing import Annotated
 
-from typer import Argument, Context, Option
+from typer import Argument, Context, Exit, Option
 
 from eesim.cli import arguments as arg
 from eesim.cli.commands import tell
@@ -77,3 +77,5 @@ def tune(
         tuned = Tuning(call, agent, ranges, trials, out, measure, variant, work, jobs).run()
     print(tuned)
     tell(f"Next: eesim run {quote(str(out))}")
+    if tuned.errors:
+        raise Exit(1)

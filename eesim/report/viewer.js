@@ -36,7 +36,7 @@ function linesOf(replication, runs, column) {
   return runs.slice(0, shared ? 1 : 2).filter((run) => run.values[column.name]).map((run) => {
     const values = run.values[column.name];
     return {
-      hours: [...values.map((_, step) => step * replication.stepHours), replication.endHours],
+      times: [...values.map((_, step) => step * replication.step), replication.end],
       values: [...values, values.at(-1)],
       colour: shared ? SHARED_COLOUR : run.colour,
       label: asText(column.words) + (shared ? "" : `<br>${wrapped(run.agent)}`),
@@ -46,7 +46,7 @@ function linesOf(replication, runs, column) {
 
 function columnTraces(replication, runs, column, dash, axis) {
   return linesOf(replication, runs, column).map((line, place) => ({
-    x: line.hours,
+    x: line.times,
     y: line.values,
     yaxis: axis,
     mode: "lines",
@@ -55,7 +55,7 @@ function columnTraces(replication, runs, column, dash, axis) {
     legendgroup: column.name,
     showlegend: dash !== undefined && place === 0,
     meta: line.label,
-    hovertemplate: "%{y} at hour %{x}<br>%{meta}<extra></extra>",
+    hovertemplate: `%{y} at ${replication.unit} %{x}<br>%{meta}<extra></extra>`,
   }));
 }
 
@@ -65,12 +65,12 @@ function flagTraces(replication, runs, flag, lane) {
     const height = (lines.length > 1 ? 0.2 - 0.4 * place : 0) - lane;
     const bars = line.values.slice(0, -1).flatMap((value, step, all) => {
       if (!value) return [];
-      const start = all[step - 1] ? [] : [line.hours[step]];
-      return all[step + 1] ? start : [...start, line.hours[step + 1], null];
+      const start = all[step - 1] ? [] : [line.times[step]];
+      return all[step + 1] ? start : [...start, line.times[step + 1], null];
     });
     return {
       x: bars,
-      y: bars.map((hours) => (hours === null ? null : height)),
+      y: bars.map((time) => (time === null ? null : height)),
       yaxis: LANES,
       mode: "lines",
       line: { width: 12 / lines.length, color: line.colour },
@@ -88,7 +88,7 @@ function questionTraces(runs) {
     const showlegend = !listed.has(kind);
     listed.add(kind);
     return {
-      x: questions.map((question) => question.hours),
+      x: questions.map((question) => question.time),
       y: questions.map(() => -lane),
       yaxis: LANES,
       mode: "markers",
@@ -136,8 +136,8 @@ function layoutOf(replication, runs) {
     hoverlabel: { align: "left", bgcolor: "white", font: { color: "black" } },
     legend: { orientation: "h", x: 0, y: -50 / total, yanchor: "top" },
     xaxis: {
-      title: { text: "hours from the start", standoff: 6 },
-      range: [-0.01 * replication.endHours, 1.01 * replication.endHours],
+      title: { text: `${replication.unit}s from the start`, standoff: 6 },
+      range: [-0.01 * replication.end, 1.01 * replication.end],
       anchor: `y${axes.length}`,
       zeroline: false,
     },
@@ -155,7 +155,7 @@ function layoutOf(replication, runs) {
 function remarks(replication, runs) {
   const sentences = [`This shows ${runs.map((run) => run.id).join(" and ")}.`];
   if (runs.length > 1) sentences.push("Grey lines are the same in both.");
-  if (replication.isCut) sentences.push(`It has only the first ${replication.endHours} hours.`);
+  if (replication.isCut) sentences.push(`It has only the first ${replication.end} ${replication.unit}s.`);
   for (const run of runs.filter((each) => each.moreQuestions)) {
     sentences.push(`The last ${run.moreQuestions} queries of ${run.agent} are left out.`);
   }

@@ -119,8 +119,9 @@ def _replication(
     where = "" if paired_runs.variant == "default" else f"{variant_title(paired_runs.variant)}: "
     return {
         "title": f"{where}replication {replication}{remark}",
-        "stepHours": world.timing.step_h,
-        "endHours": world.timing.start_h(count),
+        "unit": "step" if world.display.counts_steps else "hour",
+        "step": _on_the_axis(world.timing.step_h, world),
+        "end": _on_the_axis(world.timing.start_h(count), world),
         "isCut": count < world.timing.steps,
         "panels": [list(map(_described, panel)) for panel in panels],
         "flags": list(map(_described, flags)),
@@ -164,16 +165,22 @@ def _question(row: dict[Any, Any], world: WorldInfo) -> dict[str, Any]:
         lines.append(f"Person: {row['occupant']}")
     lines.append(f"Answer: {reply_of(row.get('reply'), row['answer'])}")
     if row["requested"] and pd.notna(row["answered_h"]):
-        lines.append(f"Delay: {_duration(row['answered_h'] - row['asked_h'])}")
+        lines.append(f"Delay: {_duration(row['answered_h'] - row['asked_h'], world)}")
     for words, name in (("Claimed value", "evoi"), ("Cost", "cost")):
         if pd.notna(row[name]):
             lines.append(f"{words}: {row[name]:.4g}")
     return {
-        "hours": row["asked_h"],
+        "time": _on_the_axis(row["asked_h"], world),
         "kind": "override" if not row["requested"] else row["status"],
         "lines": [line[:_LONGEST_TEXT] for line in lines],
     }
 
 
-def _duration(hours: float) -> str:
+def _on_the_axis(hours: float, world: WorldInfo) -> float:
+    return hours / world.timing.step_h if world.display.counts_steps else hours
+
+
+def _duration(hours: float, world: WorldInfo) -> str:
+    if world.display.counts_steps:
+        return f"{_on_the_axis(hours, world):.3g} steps"
     return f"{60 * hours:.3g} min" if hours < 2 else f"{hours:.3g} h"

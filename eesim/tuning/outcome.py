@@ -30,14 +30,18 @@ class Tuned:
     """The winner less the default, paired."""
     changed: bool
     """Whether any trial beat the default in the search."""
+    errors: list[str]
+    """Of any fresh runs that failed. Their replications are left out."""
 
     def __str__(self) -> str:
         lines = [f"  {key} = {value}" for key, value in self.values.items()]
         trials = len(self.trials) - 1
         head = f"The best of {trials} trials of {self.agent}:"
         if not self.changed:
-            return "\n".join([f"None of {trials} trials beat the default of {self.agent}:", *lines])
-        return "\n".join([head, *lines, *self._check()])
+            return "\n".join(
+                [f"None of {trials} trials beat the default of {self.agent}:", *lines, *self.errors]
+            )
+        return "\n".join([head, *lines, *self._check(), *self.errors])
 
     def _check(self) -> list[str]:
         mean, low, high = map(
@@ -49,7 +53,9 @@ class Tuned:
             "no interval" if math.isnan(low) else f"95% interval {write(low)} to {write(high)}"
         )
         verdict = "No gain is clear."
-        if low > 0 or high < 0:
+        if self.errors:
+            verdict = "Runs failed, so that is no fair sample."
+        elif low > 0 or high < 0:
             better = (low > 0) == (self.measure.better == "higher")
             verdict = "The gain is clear." if better else "It is clearly worse: keep the default."
         return [

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 from eesim.errors import InputError
 from eesim.scenario.keys import join
 from eesim.tuning.space import Space
-from eesim.tuning.trials import TrialError, Trials, Values
+from eesim.tuning.trials import Trials, Values
 
 if TYPE_CHECKING:
     import optuna
@@ -55,11 +55,14 @@ class Search:
         """The default and then `count` trials; and the best of them all."""
         import optuna
 
-        scores, column = self.trials.run({}, self.seed, self.replications)
+        scores = self.trials.run(self.trials.study({}, self.seed, self.replications), {})
+        if scores.error:
+            raise InputError(f"The default cannot be scored. {scores.error}")
+        column = scores.measure
         if column.better is None:
             raise InputError(f"{column.name} cannot be tuned: it is not better higher or lower.")
         sign = 1 if column.better == "higher" else -1
-        best = Trial({}, float(scores.mean()))
+        best = Trial({}, float(scores.values.mean()))
         done = [best]
         self._tell(f"The default: {column.words} {best.mean:.6g}")
         distributions = {join(key): each.distribution() for key, each in self.space.items()}
@@ -85,10 +88,13 @@ class Search:
 
     def _try(self, values: Values) -> Trial:
         try:
-            scores, _ = self.trials.run(values, self.seed, self.replications)
-        except TrialError as error:
-            return Trial(values, math.nan, str(error))
-        return Trial(values, float(scores.mean()))
+            study = self.trials.study(values, self.seed, self.replications)
+        except InputError as error:
+            return Trial(values, math.nan, str(error).removeprefix("--set: "))
+        scores = self.trials.run(study, values)
+        return Trial(
+            values, math.nan if scores.error else float(scores.values.mean()), scores.error
+        )
 
     @contextmanager
     def _study(self) -> Iterator["optuna.Study"]:

@@ -31,11 +31,15 @@ class Numbers:
     def __str__(self) -> str:
         return f"from {self.low:g} to {self.high:g}" + (", on a log scale" if self.log else "")
 
+    @property
+    def ends(self) -> Sequence[Any]:
+        return (int(self.low), int(self.high)) if self.whole else (self.low, self.high)
+
     def distribution(self) -> "BaseDistribution":
         from optuna.distributions import FloatDistribution, IntDistribution
 
         if self.whole:
-            return IntDistribution(int(self.low), int(self.high), self.log)
+            return IntDistribution(self.ends[0], self.ends[1], self.log)
         return FloatDistribution(self.low, self.high, self.log)
 
     def value(self, drawn: float) -> float:
@@ -56,6 +60,10 @@ class Choices:
 
     def __str__(self) -> str:
         return f"among {', '.join(map(str, self.values))}"
+
+    @property
+    def ends(self) -> Sequence[Any]:
+        return self.values
 
     def distribution(self) -> "BaseDistribution":
         from optuna.distributions import CategoricalDistribution

@@ -13,7 +13,7 @@ from eesim.analysis.findings import gist
 from eesim.calls import Call
 from eesim.concepts.description import Column
 from eesim.conducting import with_measure
-from eesim.errors import InputError
+from eesim.errors import InputError, suggest
 from eesim.registry.packing import as_files
 from eesim.results import Results
 from eesim.scenario.keys import Key, join
@@ -24,8 +24,15 @@ from eesim.studies.runner import How, run_study
 Values = Mapping[Key, Any]
 
 
-class TrialError(InputError):
-    """These values cannot be scored, although others may be."""
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """One trial's."""
+
+    values: "pd.Series[float]"
+    """By replication, for the runs that have one."""
+    measure: Column
+    error: str | None
+    """Why some runs have none."""
 
 
 @dataclass(frozen=True)
@@ -40,33 +47,44 @@ class Trials:
     how: How
 
     def scenario(self, values: Values, agents: list[str] | None) -> Scenario:
+        """With only the variant that is tuned."""
         changes = {join(key): value for key, value in values.items()}
         call = replace(self.call, overrides={**(self.call.overrides or {}), **changes})
-        return call.resolved(agents, None if self.variant is None else [self.variant], as_files)
+        named = None if self.variant is None else [self.variant.partition(",")[0]]
+        scenario = call.resolved(agents, named, as_files)
+        variants = {each.name: each for each in scenario.variants}
+        if len(variants) == 1 and "," not in (self.variant or ""):
+            return scenario
+        if self.variant not in variants:
+            hint = suggest("", list(variants)[:20])
+            raise InputError(f"Name the one variant to tune in, with --variant. {hint}")
+        return replace(scenario, variants=(variants[self.variant],))
 
-    def study(self, values: Values) -> Study:
-        return Study(self.scenario(values, [self.agent]))
+    def study(self, values: Values, seed: int, count: int) -> Study:
+        scenario = self.scenario(values, [self.agent])
+        settings = scenario.variants[0].settings
+        shared = {"seed": seed, "replications": count, "policy_value_every_steps": 0}
+        for name, value in shared.items():
+            settings.put((name,), replace(settings.leaves[name,], value=value))
+        return Study(scenario)
 
-    def run(self, values: Values, seed: int, count: int) -> tuple["pd.Series[float]", Column]:
-        """The measure in each replication."""
-        shared: Values = {("seed",): seed, ("replications",): count}
-        try:
-            study = self.study({**values, **shared, ("policy_value_every_steps",): 0})
-        except InputError as error:
-            raise TrialError(str(error)) from None
-        out = self.folder / f"seed-{seed}-{_digest(values)}"
+    def run(self, study: Study, values: Values) -> Scores:
+        ((variant, info),) = study.variants.items()
+        seed = study.scenario.variants[0].settings.get(("seed",))
+        identity = json.dumps(
+            [self.agent, variant, info.replications, sorted(values.items())], default=repr
+        )
+        out = self.folder / f"seed-{seed}-{hashlib.sha256(identity.encode()).hexdigest()[:12]}"
         results = Results(run_study(study, replace(self.how, out=out)))
-        runs = results.runs[results.runs["replication"] < count]
-        if len(failed := runs[runs["status"] == "failed"]):
-            raise TrialError(f"A run in {out} failed: {gist(failed['error'].iloc[0])}")
-        paired_runs = with_measure(results, study, self.measure).paired_runs(None)
+        paired_runs = results.analysis.paired_runs(variant)
+        error = None
+        if len(failed := paired_runs.failed):
+            error = f"{len(failed)} of the runs in {out} failed: {gist(failed['error'].iloc[0])}"
+        if not paired_runs.agents:
+            return Scores(pd.Series(dtype=float), paired_runs.headline, error)
+        paired_runs = with_measure(results, study, self.measure).paired_runs(variant)
         column = paired_runs.measure(self.measure)
-        scores = paired_runs.values(self.agent, column.name).loc[: count - 1]
+        scores = paired_runs.values(self.agent, column.name)
         if scores.isna().any():
-            raise TrialError(f"A run in {out} has no {column.name}.")
-        return scores, column
-
-
-def _digest(values: Values) -> str:
-    spelled = json.dumps(sorted(values.items()), default=repr)
-    return hashlib.sha256(spelled.encode()).hexdigest()[:12] if values else "default"
+            error = error or f"Some runs in {out} have no {column.name}."
+        return Scores(scores.dropna(), column, error)

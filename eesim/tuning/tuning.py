@@ -1,7 +1,9 @@
 """Tuning an agent on one set of people, and checking the winner on another."""
 
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +11,12 @@ import pandas as pd
 
 from eesim.analysis.intervals import estimate, paired
 from eesim.calls import Call
-from eesim.errors import InputError, suggest
+from eesim.errors import InputError
 from eesim.scenario.building import Builder
 from eesim.scenario.keys import Key, join
 from eesim.scenario.scenario import Scenario
 from eesim.scenario.settings import Settings
+from eesim.studies.plan import Study
 from eesim.studies.resuming import Redo
 from eesim.studies.runner import How
 from eesim.studies.workers import Workers
@@ -53,12 +56,8 @@ class Tuning:
             )
 
     def _tune(self, trials: Trials) -> Tuned:
-        study = trials.study({})
-        if len(study.variants) > 1:
-            hint = suggest("", list(study.variants)[:20])
-            raise InputError(f"Name the one variant to tune in, with --variant. {hint}")
-        ((_, info),) = study.variants.items()
-        scenario = study.scenario
+        scenario = trials.scenario({}, [self.agent])
+        (info,) = Study(scenario).variants.values()
         settings = scenario.variants[0].settings
         folder = self.work or Path("output") / f"{scenario.name}-tuning"
         trials = replace(trials, folder=folder)
@@ -77,18 +76,20 @@ class Tuning:
         search = Search(trials, space, seed + _SEED_SHIFT, info.replications, self.progress)
         done, best = search.run(self.trials, defaults)
         fresh = max(info.replications, _LEAST_FRESH)
-        usual, column = trials.run({}, seed, fresh)
-        winning, _ = trials.run(best.values, seed, fresh)
+        checks = [trials.run(trials.study(each, seed, fresh), each) for each in ({}, best.values)]
+        column = checks[0].measure
+        usual, winning = checks[0].values.align(checks[1].values, join="inner")
         tuned = Tuned(
             agent=self.agent,
             values={join(key[2:]): value for key, value in (best.values or defaults).items()},
             trials=_table(done, defaults),
             measure=column,
-            replications=fresh,
+            replications=len(usual),
             default=estimate(usual.to_numpy(), column.limits),
             winner=estimate(winning.to_numpy(), column.limits),
             difference=paired(winning.to_numpy(), usual.to_numpy(), column.limits).difference,
             changed=bool(best.values),
+            errors=list(dict.fromkeys(each.error for each in checks if each.error)),
         )
         if self.out is not None:
             comments = [*str(tuned).splitlines(), "", *_how_it_was_made(scenario.name, search)]
@@ -105,19 +106,23 @@ class Tuning:
 
 
 def _check_ends(space: Space, trials: Trials) -> None:
-    """A mistyped choice is refused at once. One end of a range may suit only some other values."""
-    for key, each in space.items():
-        ends = each.values if isinstance(each, Choices) else (each.low, each.high)
-        errors = []
-        for value in ends:
+    """Each choice, and one end of each range, must suit some values of the other keys."""
+    others = [{}, *({key: each.ends[end] for key, each in space.items()} for end in (0, -1))]
+
+    def fault_in(key: Key, values: Sequence[Any]) -> str | None:
+        faults = []
+        for value, rest in product(values, others):
             try:
-                trials.study(
-                    {key: value if isinstance(each, Choices) or not each.whole else int(value)}
-                )
+                Study(trials.scenario({**rest, key: value}, [trials.agent]))
+                return None
             except InputError as error:
-                errors.append(error)
-        if errors and (isinstance(each, Choices) or len(errors) == len(ends)):
-            raise InputError(f"--over {join(key[2:])}: {str(errors[0]).removeprefix('--set: ')}")
+                faults.append(str(error).removeprefix("--set: "))
+        return faults[0]
+
+    for key, each in space.items():
+        for values in [[one] for one in each.ends] if isinstance(each, Choices) else [each.ends]:
+            if fault := fault_in(key, values):
+                raise InputError(f"--over {join(key[2:])}: {fault}")
 
 
 def _default(scenario: Scenario, key: Key) -> Any:

@@ -77,3 +77,8 @@ def test_where_nothing_crosses_it_says_how_far_the_gain_is_clear():
         results.break_even("a", "c")
     with pytest.raises(eesim.InputError, match="does not sweep 'hours' over numbers"):
         results.break_even(key="hours")
+
+
+def test_a_gain_with_no_interval_is_not_called_unclear():
+    (sentence,) = swept({0: 5, 1: 2}, np.zeros(8)).break_even().sentence
+    assert sentence.endswith("untested at 0 and 1, where it is the same in every replication.")

@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -152,9 +153,14 @@ def test_a_plugins_measures_reach_the_commands(cli, write):
     assert "The highest indoor temperature." in cli("list", "--plugin", plugin).stdout
 
     assert "warmest_c (°C)" in cli("run", PLAIN, *options, "--plugin", plugin).stdout
+    Path("out/report.html").write_text("The earlier values.")
+    write("mine.py", MEASURES.replace("max()", "max() + 1"))
+    cli("run", PLAIN, *options, "--plugin", plugin)
+    assert not Path("out/report.html").exists()
     plugin.unlink()
+    cli("run", PLAIN, *options)
     results = eesim.load("out")
-    expected = results.steps().groupby("run_id").indoor_c.max()
+    expected = results.steps().groupby("run_id").indoor_c.max() + 1
     assert results.runs.set_index("run_id").warmest_c.to_dict() == expected.to_dict()
     cli("run", PLAIN, *options, "--set", "replications=2")
     assert "warmest_c" not in eesim.load("out").runs

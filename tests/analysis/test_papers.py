@@ -34,9 +34,12 @@ def test_a_table_has_the_chosen_measures_in_the_chosen_words(cli):
 
 
 def test_a_table_tells_of_failed_runs():
-    table = scripted({"a": [1, math.nan, 3], "b": [1, 2, 4]}).table()
+    results = scripted({"a": [1, math.nan, 3], "b": [1, 2, 4], "c": [math.nan] * 3})
+    table = results.table(baseline="b")
+    assert "| -0.5000 (2 runs) |" in table
+    assert "completed 0 to 3 replications" in results.methods()
     assert "| a | 2 (2 runs) |" in table.replace(".000", "")
-    assert "Runs that failed, 1 in all, are left out." in table
+    assert "Runs that failed, 4 in all, are left out. c completed no run." in table
 
 
 def test_names_stay_text_in_a_table():
@@ -50,7 +53,7 @@ def test_names_stay_text_in_a_table():
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_the_latex_compiles_with_no_package(write):
     results = scripted({(v, name): range(9) for v in ("x_1 & 2%", "#y") for name in ODD})
-    results.add_measure("warm_%#&", lambda steps: steps.indoor_c.max(), unit="°C")
+    results.add_measure("warm_%#&", lambda steps: steps.indoor_c.max(), unit="°C CO₂ m⁻² ε Ω ≤")
     table = results.table("latex", baseline=ODD[0])
     write("a.tex", "\\documentclass{article}\\begin{document}\n" + table + "\\end{document}")
     done = subprocess.run(["pdflatex", "-halt-on-error", "a.tex"], input=b"", capture_output=True)

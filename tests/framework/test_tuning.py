@@ -4,6 +4,7 @@ import sys
 import tomllib
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import eesim
@@ -23,7 +24,7 @@ DIAL = """
         mode: Literal["a", "b", "raises"] = "a"
 
         def setup(self, context):
-            if self.mode == "raises":
+            if self.mode == "raises" or (self.count == 8 and context.rng.random() < 0.2):
                 raise ValueError("on purpose")
             if "DIE_AT" in os.environ and len(os.listdir("trials")) == int(os.environ["DIE_AT"]):
                 os.kill(os.getpid(), signal.SIGKILL)
@@ -70,8 +71,8 @@ def test_it_finds_a_known_optimum_and_writes_a_scenario_that_runs(cli, command):
         f"its mean loss is {winner.mean():.2f}, and the default's {default.mean():.2f}"
         in told.stdout
     )
-    searched = eesim.load(next(Path("trials").glob("seed-1000006-default"))).metrics().value
-    assert searched[0] not in default.tolist()
+    searched = pd.concat(map(pd.read_parquet, Path("trials").glob("seed-1000006-*/metrics")))
+    assert not set(searched.value) & set(default)
     assert cli("check", "new/tuned.toml").stdout.count("agents: idle, mine") == 1
 
 
@@ -97,6 +98,26 @@ def test_a_default_that_no_trial_beats_is_kept(command):
     assert tuned.values == {"controller.count": 4}
     assert float(tuned.difference.mean) == 0
     assert str(tuned).startswith("None of 3 trials beat the default")
+
+
+def test_each_point_of_a_sweep_can_be_tuned_and_two_options_can_move_together():
+    scenario = {"extends": str(PLAIN), "hours": 1, "sweep": {"world.cop": [2, 4]}}
+    scenario["variants"] = {"few": {"replications": 2}}
+    over = {"controller.heat_c": (22, 24), "controller.cool_c": (25, 28)}
+    options = {"trials": 1, "jobs": 1, "measure": "energy_kwh", "progress": False}
+    weak, strong = (
+        eesim.tune(scenario, "thermostat", over, variant=f"few,world.cop={cop}", **options)
+        for cop in (2, 4)
+    )
+    assert weak.trials["mean"][1] == pytest.approx(2 * strong.trials["mean"][1])
+
+
+def test_a_failure_in_the_check_is_told_and_loses_nothing(cli, command):
+    options = "--set", "agents.mine.controller.count=1000", "--over", "controller.count=8,2000"
+    told = cli(*command, *options, "--trials", 3)
+    assert told.exit_code == 1
+    assert "Runs failed, so that is no fair sample." in told.stdout
+    assert "controller.count = 8" in Path("new/tuned.toml").read_text()
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,7 @@ def test_it_adds_replications_until_precise_and_resumes_from_its_cap(cli):
     count = whole.runs.replication.nunique()
     assert 30 < count < 100
     assert margin(whole) <= amount
-    assert f"from idle to within {amount:g}" in whole.methods()
+    assert f"from idle to within {amount:g}, and the study reached that" in whole.methods()
 
     sets = [
         f"--set={key}={value}".replace("'uniform':", "uniform=") for key, value in HEATING.items()
@@ -57,12 +57,15 @@ def test_it_adds_replications_until_precise_and_resumes_from_its_cap(cli):
     capped = cli(*command, "--until-within", amount, "--max-replications", 35)
     assert "After 35 replications, the least precise is thermostat - idle" in capped.stderr
     assert "That is the cap" in capped.stderr
+    assert "stopped short of that" in eesim.load("out").methods()
     before = eesim.load("out").runs
     resumed = cli(*command, "--until-within", amount)
     assert re.search(r"Going on to \d+; about \d+ runs are left", resumed.stderr)
     assert "thermostat - idle" in resumed.stdout
     assert_same_results(eesim.load("out"), whole)
     assert eesim.load("out").runs.wall_seconds[:70].equals(before.wall_seconds)
+    cli(*command, "--rerun", "idle")
+    assert "depended on the results" in eesim.load("out").methods()
 
 
 def test_a_difference_that_never_varies_does_not_run_to_the_cap(capsys):
