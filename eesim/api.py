@@ -1,5 +1,7 @@
 """Running and loading studies from Python."""
 
+import math
+import os
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -7,7 +9,8 @@ from typing import Any
 
 from eesim.calls import Call, PathLike, Plugins, ScenarioLike, require_lists
 from eesim.errors import InputError
-from eesim.live import LiveAgent
+from eesim.live.agent import LiveAgent
+from eesim.live.origin import runs_and_origin
 from eesim.reading import Scenario
 from eesim.results import Results
 from eesim.simulation.run import Run
@@ -187,6 +190,8 @@ def open_agent(
     scenario: ScenarioLike,
     agent: str,
     *,
+    journal: PathLike | None = None,
+    hours: float | None = None,
     variant: str | None = None,
     overrides: Mapping[str, Any] | None = None,
     plugins: Plugins = (),
@@ -197,8 +202,10 @@ def open_agent(
     Args:
         scenario: As in `run`. Options that it draws take the values of replication 0.
         agent: The name of one of its agents, or of a preset.
+        journal: A file that keeps all that happens. If it exists, the agent carries on from it.
+        hours: How long it expects to serve, if not the scenario's. It goes on after them too.
         variant: Needed if the scenario has several.
-        overrides: As in `run`. Give your house's numbers here, and the `hours` that it will serve.
+        overrides: As in `run`. Give your house's numbers here.
         plugins: As in `run`.
         data: As in `run`.
 
@@ -212,7 +219,15 @@ def open_agent(
         >>> agent.act().heat_to_c > 14
         True
     """
-    return LiveAgent(Call(scenario, overrides, plugins, data).runs(agent, variant, replication=0))
+    if not isinstance(journal, str | os.PathLike | None):
+        raise InputError(f"journal must be the name of a file, not {journal!r}.")
+    if hours is not None and not (isinstance(hours, int | float) and 0 < hours < math.inf):
+        raise InputError(f"hours must be a number above 0, not {hours!r}.")
+    call = Call(scenario, overrides, plugins, data)
+    if journal is None:
+        return LiveAgent(call.runs(agent, variant, replication=0), hours)
+    runs, origin = runs_and_origin(call, agent, variant, hours)
+    return LiveAgent(runs, hours, (journal, origin))
 
 
 def read_scenario(

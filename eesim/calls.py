@@ -17,7 +17,7 @@ from eesim.registry.classes import ClassesByHook, PassedClasses, as_plugins
 from eesim.registry.loading import Plugin, PluginSource
 from eesim.registry.registry import Registry
 from eesim.scenario.building import Builder
-from eesim.scenario.scenario import Request, Scenario, resolve
+from eesim.scenario.scenario import Request, Scenario, Variant, resolve
 from eesim.scenario.settings import Settings
 from eesim.scenario.sizes import check_extent
 from eesim.simulation.options import AgentOptions, RunOptions
@@ -91,13 +91,18 @@ class Call:
         resolved = self.study(
             [agent], only, register, tries_out=False, replication=checked
         ).scenario
-        variants = {each.name: each for each in resolved.variants}
-        takes_first = variant is None and (or_first or len(variants) == 1)
-        name = next(iter(variants)) if takes_first else variant
-        if name not in variants:
-            hint = suggest(name or "", variants)
-            raise InputError(f"Name one of the scenario's variants. {hint}")
-        return Runs(variants[name].settings, agent, resolved.registry, passed)
+        chosen = chosen_variant(resolved, variant, or_first)
+        return Runs(chosen.settings, agent, resolved.registry, passed)
+
+
+def chosen_variant(scenario: Scenario, name: str | None, or_first: bool = False) -> Variant:
+    """None stands for the only one."""
+    variants = {each.name: each for each in scenario.variants}
+    if name is None and (or_first or len(variants) == 1):
+        return scenario.variants[0]
+    if name not in variants:
+        raise InputError(f"Name one of the scenario's variants. {suggest(name or '', variants)}")
+    return variants[name]
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ from eesim.studies.plan import Study
 from eesim.studies.resuming import Redo
 from eesim.studies.runner import How, run_study
 from eesim.studies.workers import Workers
+from eesim.traces.folder import stored_manifest
 
 
 def goal_of(
@@ -51,6 +52,8 @@ def conduct(study: Study, how: How, goal: Goal | None = None) -> tuple[Results, 
     columns = [*study.schema["runs"], *REGRETS.values()]
     for name in measures:
         require_free_name(name, [each.name for each in columns], measures)
+    if (earlier_study := stored_manifest(how.folder(study))) and earlier_study.is_real:
+        raise InputError(f"{how.folder(study)} is a journal's export. Choose another --out.")
     stop = Kept.read(how.folder(study)).stop if how.redo.rerun != "all" else None
     if goal is None:
         folder = run_study(study, how)

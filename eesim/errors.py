@@ -10,6 +10,10 @@ class InputError(Exception):
     """A scenario, file or argument cannot be used. The message says where, and the likely fix."""
 
 
+class JournalError(InputError):
+    """A journal cannot be opened, read or written. What it has acknowledged is still there."""
+
+
 class PluginError(Exception):
     """A plugin returned something unusable. The message names the plugin."""
 

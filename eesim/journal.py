@@ -9,7 +9,7 @@ import os
 import sqlite3
 import weakref
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -18,7 +18,7 @@ from typing import Any, NoReturn
 
 from filelock import FileLock, Timeout
 
-from eesim.errors import InputError
+from eesim.errors import InputError, JournalError
 
 FORMAT_VERSION = 1
 
@@ -36,6 +36,9 @@ CREATE TABLE records (
     checksum INTEGER NOT NULL
 );
 """
+_INSERT = "INSERT INTO records VALUES (?, ?, ?, ?, ?)"
+_ROWS_AT_ONCE = 1000
+"""A reader holds up the writer for no longer than these take."""
 _OPEN: "weakref.WeakValueDictionary[tuple[int, Path], Journal]" = weakref.WeakValueDictionary()
 """By process as well as by file, because a forked process inherits this table."""
 
@@ -53,11 +56,12 @@ class Journal:
     """An append-only list of records that survives a crash. It is created if it does not exist.
 
     One process at a time may hold it. Opening it again in that process closes the earlier object,
-    so that a notebook's cell can be run twice. Every fault of the file is an `InputError`.
+    so that a notebook's cell can be run twice. Every fault of the file is a `JournalError`.
 
     Args:
         path: The journal's file, in a folder that exists.
         kind: What it is a journal of, such as "experiment". It must match the file's.
+        private: Only its owner may read it.
 
     Example:
         >>> journal = eesim.Journal("visits.db", "visits")
@@ -65,10 +69,10 @@ class Journal:
         []
     """
 
-    def __init__(self, path: str | os.PathLike[str], kind: str) -> None:
+    def __init__(self, path: str | os.PathLike[str], kind: str, *, private: bool = False) -> None:
         self.name = os.fspath(path)
         self._kind = kind
-        file = Path(path).resolve()
+        self.path = file = Path(path).resolve()
         if file.is_dir() or not file.parent.is_dir():
             raise self._error("A journal must be a file in a folder that exists.")
         if earlier := _OPEN.get((os.getpid(), file)):
@@ -77,10 +81,11 @@ class Journal:
             # SQLite's own locks are lost if this process so much as copies the file.
             held.enter_context(FileLock(f"{file}.lock", blocking=False, thread_local=False))
             if not file.exists():
-                _create(file, kind)
-            connection = sqlite3.connect(file, isolation_level=None, check_same_thread=False)
-            self._connection = held.enter_context(closing(connection))
+                _create(file, kind, 0o600 if private else 0o666).replace(file)
+            self._connection = held.enter_context(closing(_connect(file)))
             self._count = self._check_header(file, kind)
+            if private and file.stat().st_mode & 0o077:
+                file.chmod(0o600)
             # With less, a power cut just after a commit can undo it.
             self._connection.execute("PRAGMA synchronous = EXTRA")
             self._connection.execute("PRAGMA fullfsync = ON")
@@ -89,6 +94,35 @@ class Journal:
 
     def __reduce__(self) -> NoReturn:
         raise TypeError(f"The journal {self.name} cannot be copied or pickled. Open it by name.")
+
+    def __len__(self) -> int:
+        return self._count
+
+    @property
+    def is_open(self) -> bool:
+        return self._release.alive
+
+    @classmethod
+    def stream(cls, path: str | os.PathLike[str], kind: str) -> Iterator[JournalRecord]:
+        """The records that a journal has now, a few at a time. Another process may hold it.
+
+        Args:
+            path: The journal's file.
+            kind: What it is a journal of. It must match the file's.
+
+        Example:
+            >>> [record.type for record in eesim.Journal.stream("visits.db", "visits")]
+            ['arrived']
+        """
+        file = Path(path).resolve()
+        if not file.is_file():
+            raise InputError(f"There is no journal {path}.")
+        reader = object.__new__(cls)
+        reader.name = os.fspath(path)
+        with reader._explaining("It cannot be read"), closing(_connect(file)) as connection:
+            reader._connection = connection
+            reader._count = reader._check_header(file, kind)
+            yield from reader.each()
 
     @classmethod
     def records_in(cls, path: str | os.PathLike[str], kind: str) -> list[JournalRecord]:
@@ -119,9 +153,53 @@ class Journal:
             [JournalRecord(type='arrived', data={'who': 'Ada'})]
         """
         self.require_open()
-        records = self._verified()
-        self._count = len(records)
-        return records
+        return self._verified()
+
+    def each(self, first: int = 1) -> Iterator[JournalRecord]:
+        """The records from that number on, each checked as it is read."""
+        for _, _, type_, data in self._rows(first):
+            yield JournalRecord(type_, json.loads(data))
+
+    def numbered(self, type_: str) -> Iterator[tuple[int, JournalRecord]]:
+        """The records of one type, with their numbers."""
+        with self._explaining("It cannot be read"):
+            query = "SELECT number FROM records WHERE type = ? ORDER BY number"
+            numbers = self._connection.execute(query, (type_,)).fetchall()
+        for (number,) in numbers:
+            yield number, next(self.each(number))
+
+    def checksum_of(self, number: int) -> int | None:
+        """It covers the record's number, time and data. None if there is no such record."""
+        with self._explaining("It cannot be read"):
+            query = "SELECT max(checksum) FROM records WHERE number = ?"
+            checksum: int | None = self._connection.execute(query, (number,)).fetchone()[0]
+        return checksum
+
+    def recount(self) -> None:
+        """Find out whether an `append` that failed had been committed."""
+        with self._explaining("It cannot be read"):
+            self._count = self._check_header(self.path, self._kind)
+
+    def rewrite(self, change: Callable[[JournalRecord], JournalRecord | None]) -> int:
+        """Put a new file in its place, and close it. Gives the number of records that are left.
+
+        Args:
+            change: What to keep of each record, if anything.
+        """
+        self.require_open()
+        with self._explaining("It cannot be rewritten"):
+            staged = _create(self.path, self._kind, self.path.stat().st_mode & 0o777)
+            count = 0
+            with closing(sqlite3.connect(staged)) as connection, connection:
+                for _, time_utc, type_, data in self._rows(1):
+                    if record := change(JournalRecord(type_, json.loads(data))):
+                        count += 1
+                        connection.execute(_INSERT, _row(count, time_utc, record))
+                connection.execute("UPDATE journal SET records = ?", (count,))
+            self._connection.close()
+            staged.replace(self.path)
+        self.close()
+        return count
 
     def append(self, records: Sequence[JournalRecord]) -> None:
         """Commit all of these to disk, or none. After a failure, `read` tells which it was.
@@ -134,10 +212,7 @@ class Journal:
         """
         self.require_open()
         time_utc = datetime.now(UTC).isoformat(timespec="milliseconds")
-        rows = []
-        for number, record in enumerate(records, start=self._count + 1):
-            row = (number, time_utc, record.type, json.dumps(record.data, allow_nan=False))
-            rows.append((*row, _checksum(*row)))
+        rows = [_row(number, time_utc, r) for number, r in enumerate(records, self._count + 1)]
         count = self._count + len(rows)
         with self._explaining("It cannot be written"), self._connection as connection:
             connection.execute("BEGIN IMMEDIATE")
@@ -146,7 +221,7 @@ class Journal:
             )
             if counted.rowcount != 1:
                 raise self._error("Another process has written to it. Nothing was added.")
-            connection.executemany("INSERT INTO records VALUES (?, ?, ?, ?, ?)", rows)
+            connection.executemany(_INSERT, rows)
         self._count = count
 
     def require_open(self) -> None:
@@ -167,22 +242,29 @@ class Journal:
         self._release()
 
     def _verified(self) -> list[JournalRecord]:
-        with self._explaining("It cannot be read"), self._connection as connection:
-            connection.execute("BEGIN")
-            if connection.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
+        self.recount()
+        with self._explaining("It cannot be read"):
+            if self._connection.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
                 raise self._damaged("its pages do not fit together")
-            (count,) = connection.execute("SELECT records FROM journal").fetchone()
-            rows = connection.execute(
-                "SELECT number, time_utc, type, data, checksum FROM records ORDER BY number"
-            ).fetchall()
-        records = []
-        for number, (_, time_utc, type_, data, checksum) in enumerate(rows, start=1):
-            if checksum != _checksum(number, time_utc, type_, data):
-                raise self._damaged(f"record {number} is changed or missing")
-            records.append(JournalRecord(type_, json.loads(data)))
-        if len(records) != count:
-            raise self._damaged(f"it has {len(records)} records, and should have {count}")
+            (stored,) = self._connection.execute("SELECT count(*) FROM records").fetchone()
+        records = list(self.each())
+        if stored != self._count:
+            raise self._damaged(f"it has {stored} records, and should have {self._count}")
         return records
+
+    def _rows(self, first: int) -> Iterator[tuple[int, str, str, str]]:
+        last = self._count
+        query = "SELECT time_utc, type, data, checksum FROM records WHERE number BETWEEN ? AND ?"
+        for start in range(first, last + 1, _ROWS_AT_ONCE):
+            end = min(start + _ROWS_AT_ONCE - 1, last)
+            with self._explaining("It cannot be read"):
+                rows = self._connection.execute(f"{query} ORDER BY number", (start, end)).fetchall()
+            for number, (time_utc, type_, data, checksum) in enumerate(rows, start):
+                if checksum != _checksum(number, time_utc, type_, data):
+                    raise self._damaged(f"record {number} is changed or missing")
+                yield number, time_utc, type_, data
+            if (found := start - 1 + len(rows)) < end:
+                raise self._damaged(f"it has {found} records, and should have {last}")
 
     def _check_header(self, file: Path, kind: str) -> int:
         """Gives the number of records."""
@@ -230,20 +312,30 @@ class Journal:
         return self._error(f"It is damaged: {how}. It was left as it is. Restore it from a copy.")
 
     def _error(self, problem: str) -> InputError:
-        return InputError(f"{self.name}: {problem}")
+        return JournalError(f"{self.name}: {problem}")
 
 
-def _create(file: Path, kind: str) -> None:
-    """It gets its name only when whole, so that a crash cannot leave half a journal."""
+def _connect(file: Path) -> sqlite3.Connection:
+    return sqlite3.connect(file, isolation_level=None, check_same_thread=False)
+
+
+def _create(file: Path, kind: str, mode: int) -> Path:
+    """An empty journal, to be given that name when whole, so that a crash cannot leave half one."""
     staged = Path(f"{file}-being-created")
     # SQLite would apply the rollback file of a deleted database to a new one of that name.
     for stale in (staged, Path(f"{staged}-journal"), Path(f"{file}-journal")):
         stale.unlink(missing_ok=True)
-    with closing(sqlite3.connect(staged, isolation_level=None)) as connection:
+    staged.touch(mode)
+    with closing(_connect(staged)) as connection:
         connection.executescript(_SCHEMA)
         connection.execute("INSERT INTO journal VALUES (?, 0)", (kind,))
         connection.commit()
-    staged.replace(file)
+    return staged
+
+
+def _row(number: int, time_utc: str, record: JournalRecord) -> tuple[int, str, str, str, int]:
+    data = json.dumps(record.data, allow_nan=False)
+    return number, time_utc, record.type, data, _checksum(number, time_utc, record.type, data)
 
 
 def _checksum(number: int, time_utc: str, type_: str, data: str) -> int:

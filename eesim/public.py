@@ -42,9 +42,9 @@ from eesim.concepts.world import (
     tied_best,
 )
 from eesim.concepts.zones import Zone
-from eesim.errors import InputError, PluginError, suggest
+from eesim.errors import InputError, JournalError, PluginError, suggest
 from eesim.journal import Journal, JournalRecord
-from eesim.live import LiveAgent
+from eesim.live.agent import LiveAgent
 from eesim.reading import Scenario
 from eesim.registry.hooks import hookimpl
 from eesim.results import Results
@@ -74,6 +74,7 @@ __all__ = [
     "Hold",
     "InputError",
     "Journal",
+    "JournalError",
     "JournalRecord",
     "LiveAgent",
     "Lookahead",

@@ -4,8 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from eesim.agent.agent import Agent
+from eesim.calls import chosen_variant
 from eesim.errors import InputError, suggest
-from eesim.live import set_up_alone
+from eesim.live.setup import set_up_alone
 from eesim.scenario.building import Builder
 from eesim.scenario.keys import split
 from eesim.scenario.scenario import Scenario as Resolved
@@ -55,9 +56,4 @@ class Scenario:
         return set_up_alone(builder.run_options(), builder.agent(name))
 
     def _variant(self, name: str | None) -> Variant:
-        variants = self._resolved.variants
-        for each in variants:
-            if each.name == name or (name is None and len(variants) == 1):
-                return each
-        hint = suggest(name or "", self.variants)
-        raise InputError(f"Name one of the scenario's variants. {hint}")
+        return chosen_variant(self._resolved, name)

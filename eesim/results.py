@@ -404,6 +404,8 @@ class Results:
         """
         from eesim.replay.replay import Replay
 
+        if self.manifest.is_real:
+            raise InputError(f"{self.folder} is a journal's export. Real use cannot be replayed.")
         return Replay(self._stored, run_id, beliefs_every_steps)
 
     @cached_property

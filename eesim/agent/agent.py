@@ -1,7 +1,7 @@
 """The agent: it observes, asks, is told and acts."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 from eesim.agent.budget import QueryBudget, RemainingBudget
@@ -152,19 +152,33 @@ class Agent:
 
     def ask(self) -> Question | None:
         """The next question, or None if there are no more in this step."""
+        proposal = self.choose()
+        return None if proposal is None else self._question(proposal)
+
+    def choose(self, among: Collection[str] | None = None) -> Proposal | None:
+        """The next proposal that is not declined, and is for one of these people."""
         proposal = self.propose()
-        if proposal is None or proposal.declined:
-            if self.observation.attentive:  # or else they may yet come back within the step
-                self.stop_asking()
-            return None
-        return self._question(proposal)
+        if proposal and not proposal.declined and (among is None or self.world.occupant in among):
+            return proposal
+        if self.observation.attentive:  # or else they may yet come back within the step
+            self.stop_asking()
+        return None
+
+    def as_of_now(self, query: Query, occupant: str | None = None) -> Query:
+        """What an answer that is given now is an answer to."""
+        return self._kinds.as_of(query, self.serving(occupant).observation.state)
+
+    def serve_until(self, hours: float) -> None:
+        """Expect to be in use until this hour, and not until the scenario's last."""
+        self.world = replace(self.world, timing=replace(self.world.timing, hours=hours))
+        self._view = None
 
     def tell(self, query_id: int, value: float) -> None:
         """Learn the answer to a query: a number, or a category from 0."""
         asked = self.queries[query_id]
         time_h = self.observation.time_h
         cuts = self._kinds.cuts(asked.query.kind)
-        query = self._kinds.as_of(asked.query, self.observation.state)
+        query = self.as_of_now(asked.query)
         self.learn(Answer(query, value, asked.asked_h, time_h, cuts))
         self.queries.close(query_id, "answered", time_h, value)
         self._view = None

@@ -1,13 +1,13 @@
 """An agent for several people, which keeps an agent of one person for each."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
 
-from eesim.agent.agent import Agent, Question, no_such_occupant
+from eesim.agent.agent import Agent, no_such_occupant
 from eesim.agent.budget import QueryBudget, RemainingBudget
 from eesim.agent.company import Company, OnesLookahead
 from eesim.agent.metrics import Metrics
@@ -141,12 +141,17 @@ class RoomAgent(Agent):
             for name in self._agents:
                 self.serving(name)
 
-    def ask(self) -> Question | None:
+    def choose(self, among: Collection[str] | None = None) -> Proposal | None:
         while proposal := self.propose():
-            if not proposal.declined:
-                return self._question(proposal)
+            if not proposal.declined and (among is None or proposal.occupant in among):
+                return proposal
             self.stop_asking(proposal.occupant)
         return None
+
+    def serve_until(self, hours: float) -> None:
+        super().serve_until(hours)
+        for name, agent in self._agents.items():
+            agent.serve_until(min(hours, self._members[name].leaves_h))
 
     def propose(self) -> Proposal | None:
         """Whoever's answer is worth most over its cost comes first, and so has the budget."""
@@ -194,7 +199,7 @@ class RoomAgent(Agent):
         """Among equals, whoever has been asked least comes first."""
         time_h = self.observation.time_h
         for name, member in sorted(self._members.items(), key=self._times_asked):
-            if member.policy is None or not member.joins_h <= time_h < member.world.timing.hours:
+            if member.policy is None or not member.joins_h <= time_h < member.leaves_h:
                 continue
             agent = self.serving(name)
             proposal = agent.propose()

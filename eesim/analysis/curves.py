@@ -40,6 +40,8 @@ class MeanCurve:
 
 
 def curves_of(paired_runs: PairedRuns) -> dict[str, Column]:
+    if paired_runs.info.is_real:
+        return {}
     own = [column for column in paired_runs.info.world.step_columns if column.better]
     return {column.name: column for column in (*STANDARD, *own)}
 

@@ -31,6 +31,8 @@ class Finding:
 
 def finding_of(paired_runs: PairedRuns) -> Finding:
     leads = from_leader(paired_runs)
+    if paired_runs.info.is_real:
+        return Finding(None, None, _of_real_use(paired_runs), [], leads)
     rivals = leads[leads["baseline"].isin(paired_runs.contenders)]
     sign = -1 if paired_runs.headline.better == "lower" else 1
     unclear = rivals[~((rivals["p_holm"] < 1 - LEVEL) & (sign * rivals["difference"] > 0))]
@@ -63,6 +65,18 @@ def overall(findings: Sequence[Finding]) -> str:
     if best:
         sentence += f" Where no winner is clear, the contender that leads is {best}."
     return sentence
+
+
+def _of_real_use(paired_runs: PairedRuns) -> str:
+    run = paired_runs.runs.iloc[0]
+    hours = paired_runs.info.world.timing.hours
+    return (
+        f"This is the journal of {run['agent']}, over {hours:g} hours "
+        f"of real use. It asked {counted(run['n_queries'], 'question')}, and had "
+        f"{counted(run['n_answers'], 'answer')}, {counted(run['n_unasked_votes'], 'unasked vote')} "
+        f"and {counted(run['n_overrides'], 'override')}. Nobody's true utility is known, so there "
+        "is no reward, comfort or regret."
+    )
 
 
 def _sentence(paired_runs: PairedRuns, rivals: pd.DataFrame, unclear: pd.DataFrame) -> str:

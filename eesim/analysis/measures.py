@@ -25,6 +25,8 @@ _OF_THE_SUMMARY = (
 def measures_of(info: VariantInfo) -> dict[str, Column]:
     """By name, with the headline first. A world's own column of that name stands for a regret."""
     world = info.world
+    if info.is_real:
+        return {column.name: column for column in (*TOTALS[2:4], *world.run_columns)}
     own = [c for c in world.run_columns if c.type == "float" or (c.better and c.type != "text")]
     regrets = REGRETS.values() if info.reference in info.agents else ()
     columns = {

@@ -6,7 +6,7 @@ from typing import Any
 
 from eesim.analysis.intervals import LEAST_REPLICATIONS
 from eesim.analysis.measures import with_unit
-from eesim.analysis.numbers import listed, spanning
+from eesim.analysis.numbers import counted, listed, spanning
 from eesim.analysis.study import Analysis
 from eesim.analysis.sweeps import NAMED, point_of, swept_keys
 from eesim.errors import InputError
@@ -17,7 +17,18 @@ _MOST_LISTED = 12
 
 def methods(analysis: Analysis) -> str:
     parts = _design(analysis), _agents(analysis), _statistics(analysis)
+    if analysis.stored.manifest.is_real:
+        parts = _real_use(analysis), _agents(analysis), iter(())
     return " ".join(sentence for part in parts for sentence in part)
+
+
+def _real_use(analysis: Analysis) -> Iterator[str]:
+    (info,) = analysis.stored.variants.values()
+    yield (
+        f"We ran eesim {analysis.stored.manifest.packages['eesim']} on real readings for "
+        f"{info.world.timing.hours:g} hours, with {counted(len(info.world.occupants), 'occupant')}."
+    )
+    yield "The version and the agent that are named here are those of the journal's last start."
 
 
 def _design(analysis: Analysis) -> Iterator[str]:

@@ -15,7 +15,7 @@ import typer
 
 import eesim
 from eesim.cli import arguments as arg
-from eesim.cli import papers, scaffolds
+from eesim.cli import journals, papers, scaffolds
 from eesim.cli.commands import Commands, add_commands_of_plugins, tell
 from eesim.cli.opening import open_registry, open_results, open_study
 from eesim.errors import InputError
@@ -208,6 +208,10 @@ def replay(
         tell("Nothing is saved: the files would not be of the stored run.")
     if replayed.error or not replayed.matches:
         raise typer.Exit(1)
+
+
+app.command()(journals.export)
+app.command()(journals.erase)
 
 
 @app.command("list")

@@ -75,6 +75,23 @@ class WorldModel:
         """As `World.objection_to`."""
         return None
 
-    def read(self, readings: dict[str, Any], acted: tuple[Action, float] | None) -> Observation:
-        """From the keywords given to `LiveAgent.observe`, and the last action with its hour."""
+    def read(
+        self, readings: dict[str, Any], acted: tuple[Action, float] | None
+    ) -> Observation | None:
+        """From the keywords given to `LiveAgent.observe`, and the last action with its hour.
+
+        None if they are from before the last ones.
+        """
         raise InputError("An agent of this world cannot be used outside a simulation.")
+
+    def usable(self, readings: dict[str, Any]) -> dict[str, Any]:
+        """Those of a journal's readings that `read` can take, although the scenario has changed."""
+        return readings
+
+    def columns_of(self, observation: Observation) -> dict[str, Any]:
+        """For a journal: any columns of `steps` that the readings lack, as JSON can hold them."""
+        return {}
+
+    def wanted(self, now: States, features: dict[str, Any]) -> States:
+        """The state that a person prefers, from the keywords given to `LiveAgent.override`."""
+        raise InputError("Nobody can take control of this world.")

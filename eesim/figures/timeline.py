@@ -101,8 +101,9 @@ def _queries(axes: Axes, run: OneRun, window: Window, colour: str) -> None:
     axes.locator_params(axis="y", integer=True, min_n_ticks=1)
 
     legend: dict[str, Artist] = {}
-    overrides = asked[~asked["requested"]]
-    asked = asked[asked["requested"]]
+    is_override = ~asked["requested"] & (asked["kind"] != "vote")
+    overrides = asked[is_override]
+    asked = asked[~is_override]
     if not asked.empty:
         (legend["asked"],) = axes.plot(asked["asked_h"], asked["number"], "|", color=GREY, ms=5)
     if not overrides.empty:

@@ -8,6 +8,7 @@ from functools import partial
 
 from eesim.analysis.comparisons import from_leader
 from eesim.analysis.curves import STANDARD, curves_of
+from eesim.analysis.logged import logged_names
 from eesim.analysis.measures import REGRETS
 from eesim.analysis.own_measures import Measured
 from eesim.analysis.paired_runs import PairedRuns
@@ -20,6 +21,7 @@ MOST_VARIANTS = 9
 """That get figures of their own."""
 MOST_PANELS = 16
 _MOST_OWN = 4
+_WEEK_H = 168
 _TIMELINE_STEPS = 120
 
 _CAPTIONS = {
@@ -78,6 +80,13 @@ def variant_figures(
         stem = _stem(name) if len(analysis.stored.manifest.variants) == 1 else _stem(name, variant)
         return PlannedFigure(stem, caption, partial(draw, *given))
 
+    if paired_runs.info.is_real:
+        from_h = max(0, world.timing.hours - _WEEK_H)
+        run_id = paired_runs.runs["run_id"].iloc[0]
+        yield plan("timeline", "The last week.", figures.timeline, run_id, from_h)
+        for name in logged_names(analysis.stored)[:MOST_PANELS]:
+            yield plan(name, f"What the agent logged as {name}.", figures.curve, name, variant)
+        return
     if len(paired_runs.ranks) > 1:
         caption = "The best contender less each other agent, within each replication."
         yield plan("differences", caption, figures.differences, variant)

@@ -31,9 +31,11 @@ from eesim.figures.style import render
 from eesim.report.figure_list import MOST_VARIANTS, PlannedFigure, study_figures, variant_figures
 from eesim.report.people import people_table
 from eesim.report.questions import Exchange, first_questions
+from eesim.report.real_use import real_use_tables
 from eesim.report.viewer import viewer_of
 from eesim.traces.layout import CAPTIONS, FIGURES, REPORT, SCENARIO, remove_report
 from eesim.traces.manifest import Makeup
+from eesim.traces.reading import Stored
 
 _MOST_FAILURES = 50
 
@@ -57,11 +59,11 @@ class _Section:
     makeup: dict[str, Makeup]
     pictures: list[_RenderedFigure]
     questions: dict[str, list[Exchange]]
-    people: TextTable | None
+    people: list[TextTable]
 
     @property
     def tables(self) -> Iterator[TextTable]:
-        if self.paired_runs.agents:
+        if self.paired_runs.agents and not self.paired_runs.info.is_real:
             yield means_table(self.paired_runs, self.summary)
         if len(self.finding.leads):
             yield differences_table(
@@ -70,13 +72,14 @@ class _Section:
         for name in self.paired_runs.own:
             if len(leads := from_leader(self.paired_runs, name)):
                 yield differences_table(leads, self.paired_runs.own[name], "all pairs of agents")
-        if self.people:
-            yield self.people
+        yield from self.people
         if self.makeup:
             yield makeup_table(self.makeup)
 
     @property
     def worst_runs(self) -> list[tuple[str, str]]:
+        if self.paired_runs.info.is_real:
+            return []
         rows = self.summary.dropna(subset="worst_run")
         return list(zip(rows["agent"], rows["worst_run"], strict=True))
 
@@ -106,7 +109,7 @@ def write_report(analysis: Analysis, figures: Figures) -> Path:
                 variant_figures(analysis, figures, paired_runs) if place < MOST_VARIANTS else ()
             ),
             first_questions(stored, paired_runs) if place < MOST_VARIANTS else {},
-            people_table(stored, paired_runs) if place < MOST_VARIANTS else None,
+            _people(stored, paired_runs) if place < MOST_VARIANTS else [],
         )
         for place, paired_runs in enumerate(analysis.by_variant.values())
     ]
@@ -140,6 +143,12 @@ def write_report(analysis: Analysis, figures: Figures) -> Path:
     except OSError as error:
         raise InputError(f"Cannot make the report: {error.filename}: {error.strerror}.") from None
     return stored.folder / REPORT
+
+
+def _people(stored: Stored, paired_runs: PairedRuns) -> list[TextTable]:
+    if paired_runs.info.is_real:
+        return list(real_use_tables(stored))
+    return list(filter(None, [people_table(stored, paired_runs)]))
 
 
 def _drawn(planned: Iterable[PlannedFigure]) -> list[_RenderedFigure]:

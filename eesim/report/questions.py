@@ -21,6 +21,7 @@ def first_questions(stored: Stored, paired_runs: PairedRuns) -> dict[str, list[E
     """By run: each agent's first that asked anything. Results from before 0.3.0 have no words."""
     if (
         not paired_runs.ranks
+        or paired_runs.info.is_real
         or not stored.has("queries")
         or "wording" not in stored.columns("queries")
     ):

@@ -159,11 +159,15 @@ def _question(row: dict[Any, Any], world: WorldInfo) -> dict[str, Any]:
     """With the lines of its label. Results from before 0.3.0 have no words."""
     wording = row.get("wording")
     lines = [wording if isinstance(wording, str) else f"A query of the kind {row['kind']}."]
-    if not row["requested"]:
-        lines.insert(0, "An override, which the agent may read as an answer to this:")
-    if world.shared_room:
+    is_override = not row["requested"] and row["kind"] != "vote"
+    if is_override:
+        lines = ["An override.", *(lines if isinstance(wording, str) else ())]
+    elif not row["requested"]:
+        lines = ["A vote, unasked."]
+    if world.shared_room and pd.notna(row["occupant"]):
         lines.append(f"Person: {row['occupant']}")
-    lines.append(f"Answer: {reply_of(row.get('reply'), row['answer'])}")
+    if not is_override or isinstance(wording, str):
+        lines.append(f"Answer: {reply_of(row.get('reply'), row['answer'])}")
     if row["requested"] and pd.notna(row["answered_h"]):
         lines.append(f"Delay: {_duration(row['answered_h'] - row['asked_h'], world)}")
     for words, name in (("Claimed value", "evoi"), ("Cost", "cost")):
@@ -171,7 +175,7 @@ def _question(row: dict[Any, Any], world: WorldInfo) -> dict[str, Any]:
             lines.append(f"{words}: {row[name]:.4g}")
     return {
         "time": _on_the_axis(row["asked_h"], world),
-        "kind": "override" if not row["requested"] else row["status"],
+        "kind": "override" if is_override else row["status"],
         "lines": [line[:_LONGEST_TEXT] for line in lines],
     }
 

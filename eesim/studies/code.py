@@ -13,7 +13,7 @@ from eesim.registry.origins import distribution_of, edited_since_import, is_loca
 from eesim.registry.registry import Registry
 from eesim.studies.libraries import version_changes, versions_of
 
-ENGINE = ("eesim.concepts", "eesim.simulation")
+ENGINE = ("eesim.agent", "eesim.concepts", "eesim.simulation")
 """The parts of eesim that decide how a run goes."""
 
 _FIRST_SEEN: dict[str, tuple[object, int]] = {}

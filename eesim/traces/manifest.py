@@ -54,6 +54,8 @@ class VariantInfo:
     """What the world told of its data, as `eesim check` prints it."""
     makeup: dict[str, Makeup] = field(default_factory=dict)
     """By agent."""
+    is_real: bool = False
+    """Its one run is a journal's, and so has no true utility, cost or reward."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,10 @@ class Manifest:
     earlier_packages: list[dict[str, str]] = field(default_factory=list)
     """Other versions that made some of the runs, as eesim 0.3.0 allowed."""
     eesim_format: int = FORMAT_VERSION
+
+    @property
+    def is_real(self) -> bool:
+        return any(each.is_real for each in self.variants.values())
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), indent=2) + "\n"

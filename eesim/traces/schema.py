@@ -122,6 +122,22 @@ EVENT = (
     Column("action", "text", "The action's name, for `acted`."),
 )
 
+REAL_STEP = (
+    Column("proposed_heat_to_c", "float", "What the agent proposed.", "°C", label="would heat to"),
+    Column("proposed_cool_to_c", "float", "What the agent proposed.", "°C", label="would cool to"),
+    Column("hvac_action", "text", "What the equipment was doing."),
+    Column("power_kw", "float", "What it was drawing.", "kW", label="power"),
+)
+"""These and the next two are only in the export of a journal."""
+REAL_RUN = (
+    Column("n_unasked_votes", "int", "Votes that nobody asked for.", label="unasked votes"),
+    Column("n_overrides", "int", "Times that a person took control.", label="overrides"),
+)
+PREDICTIONS = (
+    Column("chance", "float", "What the belief gave the answer, before it came."),
+    Column("chance_by_counts", "float", "The same, from the person's earlier answers alone."),
+)
+
 ON_REQUEST = ("beliefs", "events")
 TABLES = ("steps", "queries", "occupants", "metrics", *ON_REQUEST, "runs")
 """In the order of writing: a run's row in `runs` says that its other rows are there."""

@@ -60,7 +60,7 @@ def to_trace(
         "runs": {name: [value] for name, value in (run or {}).items()},
         "steps": _by_column(columns.STEP, books.steps, books.step_columns()),
         "queries": _by_column(
-            columns.QUERY, books.queries, _from_rows([_terms(q.query) for q in books.queries])
+            columns.QUERY, books.queries, _from_rows([query_terms(q.query) for q in books.queries])
         ),
         "occupants": _from_rows(occupants),
         "metrics": _by_column(columns.METRIC, books.metrics),
@@ -114,7 +114,7 @@ def _snapshots(snapshots: Sequence[Snapshot]) -> dict[str, list[Any]]:
     return values
 
 
-def _terms(query: Query) -> dict[str, object]:
+def query_terms(query: Query) -> dict[str, object]:
     features = {name: values.tolist() for name, values in query.states.items()}
     row: dict[str, object] = {
         f"{side}_{name}": float(value)

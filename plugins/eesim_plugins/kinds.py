@@ -64,7 +64,7 @@ from eesim_plugins.house.timed_policies import ThompsonPair, TimedVote, Uncertai
 from eesim_plugins.house.weather.austin import Austin
 from eesim_plugins.house.weather.constant import Constant
 from eesim_plugins.house.weather.files import File
-from eesim_plugins.house.weather.forecasts import Climate, Perfect
+from eesim_plugins.house.weather.forecasts import Climate, Perfect, Persistence
 from eesim_plugins.house.world import House
 from eesim_plugins.tabular.bayes import Bayes
 from eesim_plugins.tabular.constrained import ConstrainedPlanner
@@ -102,7 +102,7 @@ def eesim_weather() -> Kinds:
 
 @eesim.hookimpl
 def eesim_forecasts() -> Kinds:
-    return {"climate": Climate, "perfect": Perfect}
+    return {"climate": Climate, "perfect": Perfect, "persistence": Persistence}
 
 
 @eesim.hookimpl

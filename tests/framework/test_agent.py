@@ -173,21 +173,19 @@ def test_an_answer_counts_however_late_it_comes_and_only_once():
     assert question.occupant == "user"
     assert agent.ask() is None  # one question in a step
     agent.observe(time="2027-01-09T18:00-06:00", **NOW)
-    assert agent._agent.view.asked[0].status == "expired"
-    before = agent._agent.view.rewards
+    assert agent._current().agent.view.asked[0].status == "expired"
+    before = agent._current().agent.view.rewards
     with pytest.raises(eesim.InputError, match="no reply to this question"):
         agent.tell(question.id, "perhaps")
     agent.tell(question.id, question.replies[0])
-    assert not np.allclose(agent._agent.view.rewards, before)
-    with pytest.raises(eesim.InputError, match="No question with the id"):
-        agent.tell(question.id, question.replies[0])
+    assert not np.allclose(agent._current().agent.view.rewards, before)
+    assert not agent.tell(question.id, question.replies[0])
 
 
 @pytest.mark.parametrize(
     ("changes", "words"),
     [
-        ({"time": "2027-01-04T17:00-06:00"}, "before the last one"),
-        ({"time": "2027-03-04T17:00-06:00"}, "opened for 1000 h"),
+        ({"time": "2037-03-04T17:00-06:00"}, "over two years after"),
         ({"time": "2027-11-07T01:30"}, "twice"),
         ({"time": 1799107200}, "time cannot be"),
         ({"time": pd.NaT}, "time cannot be"),
@@ -258,7 +256,7 @@ def test_an_action_counts_for_one_step_however_often_or_seldom_readings_come():
 
     def observe(time):
         agent.observe(time=time, **NOW | {"indoor_c": 5.0, "home": 1, "price_per_kwh": 0.2})
-        return agent._agent.view
+        return agent._current().agent.view
 
     observe("2027-01-04T18:00")
     assert agent.act() == eesim.Setpoints(17.75, 21.25)
@@ -278,7 +276,9 @@ def test_after_a_price_record_has_ended_the_price_that_is_read_is_expected_to_la
     with pytest.raises(eesim.InputError, match="Give price_per_kwh"):
         agent.observe(time="2027-01-04T18:00", **NOW)
     agent.observe(time="2027-01-04T18:00", price_per_kwh=0.1, **NOW)
-    assert set(agent._agent.view.lookahead.outlook()["price_ahead_per_kwh"].values) == {0.1}
+    assert set(agent._current().agent.view.lookahead.outlook()["price_ahead_per_kwh"].values) == {
+        0.1
+    }
 
 
 class Walk(eesim.World):

@@ -10,10 +10,10 @@ import numpy as np
 import eesim
 from eesim_plugins.house import words
 from eesim_plugins.house.buildings.equipment import ACTIONS
+from eesim_plugins.house.description import at_indoor
 from eesim_plugins.house.dynamics.models import Known
 from eesim_plugins.house.planning.forecasts import Forecaster, Forecasts
-from eesim_plugins.house.real_readings import JITTER, RealReadings
-from eesim_plugins.house.surroundings.feed import Sensors
+from eesim_plugins.house.real_readings import JITTER, Readings, RealReadings, running
 from eesim_plugins.house.thermostat import on_the_dial
 
 _STEPS_REMEMBERED = 5000
@@ -38,7 +38,9 @@ class HouseModel(eesim.WorldModel):
         self._real = RealReadings(forecaster, further_features)
         self._learns = dynamics.follows_steps()
         self._before: eesim.Observation | None = None
-        self._read: eesim.Observation | None = None
+        self._read: tuple[eesim.Observation, Readings] | None = None
+        self._span: tuple[eesim.Observation, float]
+        """The real reading that the dynamics have got to, and the hours at full power since."""
         self._backlog: deque[eesim.Observation] | None = None
         if self._learns and type(dynamics) is Known:  # it logs nothing, so it may never be needed
             self._backlog = deque(maxlen=_STEPS_REMEMBERED)
@@ -104,24 +106,69 @@ class HouseModel(eesim.WorldModel):
     def name_states(self, states: eesim.States, now: eesim.States) -> eesim.Names:
         return words.names(states, now)
 
-    def read(self, readings: dict[str, Any], acted: tuple[Any, float] | None) -> eesim.Observation:
+    def read(
+        self, readings: dict[str, Any], acted: tuple[Any, float] | None
+    ) -> eesim.Observation | None:
         """Real readings come at any pace, so it learns from each, and not from each step's."""
         self._catch_up()
-        step, state, stretch, price, people = self._real.read(readings)
-        present = "home" not in state or bool(state["home"])
-        attentive = present and ("awake" not in state or bool(state["awake"]))
-        sensors = Sensors(stretch, price)
-        now = eesim.Observation(
-            step, state.number("time_h"), state, present, attentive, people=people, readings=sensors
-        )
-        before = self._read
-        if before is not None:
-            cost = 0.0 if acted is None else self._follow(before, *acted, now)
+        found = self._real.read(readings)
+        if found is None:
+            return None
+        now, given = found
+        if self._read is None:
+            self._start_span(now)
+        else:
+            before, given_before = self._read
+            cost = self._since(before, given_before, acted, now)
             now = now._replace(spent=before.spent + cost)
-        if self._learns and (before is None or now.time_h > before.time_h):
-            self._show_dynamics(now)
-        self._read = now
+        self._read = now, given
         return now
+
+    def usable(self, readings: dict[str, Any]) -> dict[str, Any]:
+        return self._real.usable(readings)
+
+    def columns_of(self, observation: eesim.Observation) -> dict[str, Any]:
+        return {**self._real.times(), "price_per_kwh": observation.readings.price_per_kwh}
+
+    def wanted(self, now: eesim.States, features: dict[str, Any]) -> eesim.States:
+        indoor_c = features.get("indoor_c")
+        if len(features) > 1 or not (isinstance(indoor_c, int | float) and 0 <= indoor_c <= 45):
+            raise eesim.InputError("Give the wanted temperature as indoor_c, from 0 to 45 Celsius.")
+        return at_indoor(now, float(indoor_c))
+
+    def _since(
+        self,
+        before: eesim.Observation,
+        given: Readings,
+        acted: tuple[Any, float] | None,
+        now: eesim.Observation,
+    ) -> float:
+        """Learn from the time between two readings. Gives what it is thought to have cost."""
+        hours = now.time_h - before.time_h
+        step_h = self._forecaster.timing.step_h
+        if not hours:
+            return 0.0
+        if given.hvac_action is None or hours > (1 + JITTER) * max(step_h, 1):
+            if given.setpoints is not None:
+                acted = given.setpoints, before.time_h
+            cost = self._follow(before, *acted, now) if acted and not given.hvac_action else 0.0
+            self._start_span(now)
+            return cost
+        share, drawn_kw = running(given, self.dynamics)
+        start, share_h = self._span
+        share_h += share * hours
+        self._span = start, share_h
+        # A thermostat's coarse readings show little in less time, and its equipment cycles.
+        if (span_h := now.time_h - start.time_h) >= (1 - JITTER) * max(step_h, 1):
+            if self._learns:
+                self._learn(start, share_h / span_h, now)
+            self._start_span(now)
+        return float(drawn_kw * hours * before.readings.price_per_kwh)
+
+    def _start_span(self, now: eesim.Observation) -> None:
+        self._span = now, 0.0
+        if self._learns:
+            self._show_dynamics(now)
 
     def _catch_up(self) -> None:
         """From now on, the dynamics follow each step as it comes."""

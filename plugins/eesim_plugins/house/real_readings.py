@@ -2,7 +2,7 @@
 
 import math
 from datetime import UTC, datetime
-from typing import Annotated, Any, cast
+from typing import Annotated, Any, Literal, cast
 
 import numpy as np
 from pydantic import BeforeValidator, Field, Strict, ValidationError
@@ -12,11 +12,14 @@ from eesim_plugins.house import description
 from eesim_plugins.house.planning.forecasts import Forecaster
 from eesim_plugins.house.surroundings.clock import HOUR, minutes
 from eesim_plugins.house.surroundings.contexts import Stretch, duration
+from eesim_plugins.house.surroundings.feed import Sensors
 from eesim_plugins.house.surroundings.occupancy import Doings, for_anyone
+from eesim_plugins.house.thermostat import on_the_dial
 
 JITTER = 0.05
 """The share of a step by which a reading may be early or late."""
 _USUAL_HUMIDITY_PCT = 50.0
+_LONGEST_GAP_H = 2 * 8784
 
 
 def _as_flag(value: object) -> object:
@@ -24,22 +27,47 @@ def _as_flag(value: object) -> object:
 
 
 def _parsed(time: object) -> object:
-    if isinstance(time, datetime | np.datetime64) and time != time:  # NaT
-        raise ValueError("it is missing")
-    if isinstance(time, np.datetime64):
-        return time.astype("datetime64[us]").item()
     return datetime.fromisoformat(time) if isinstance(time, str) else time
 
 
-class _Readings(eesim.Options):
-    time: Annotated[datetime, Strict(), BeforeValidator(_parsed)]
+_Time = Annotated[datetime, Strict(), BeforeValidator(_parsed)]
+_OutdoorC = Annotated[float, Field(ge=-90, le=60)]
+
+
+class Readings(eesim.Options):
+    time: _Time
     indoor_c: float = Field(ge=-50, le=55)
-    outdoor_c: float = Field(ge=-90, le=60)
+    outdoor_c: _OutdoorC
     home: Annotated[bool | None, BeforeValidator(_as_flag)] = None
     awake: Annotated[bool | None, BeforeValidator(_as_flag)] = None
     price_per_kwh: float | None = None
     humidity_pct: float | None = Field(default=None, ge=0, le=100)
     radiant_c: float | None = Field(default=None, ge=-50, le=70)
+    heat_to_c: float | None = Field(default=None, ge=-50, le=70)
+    cool_to_c: float | None = Field(default=None, ge=-50, le=70)
+    hvac_action: Literal["heating", "cooling", "idle", "off"] | None = None
+    power_kw: float | None = Field(default=None, ge=0)
+    overridden: Annotated[bool, BeforeValidator(_as_flag)] = False
+    forecast: list[tuple[_Time, _OutdoorC]] | None = Field(default=None, max_length=1000)
+
+    @property
+    def setpoints(self) -> eesim.Setpoints | None:
+        """The thermostat's own, if it gave any."""
+        if self.heat_to_c is None and self.cool_to_c is None:
+            return None
+        heat_to_c = -math.inf if self.heat_to_c is None else self.heat_to_c
+        cool_to_c = math.inf if self.cool_to_c is None else self.cool_to_c
+        return on_the_dial(heat_to_c, max(heat_to_c, cool_to_c))
+
+
+def running(readings: Readings, dynamics: eesim.Dynamics) -> tuple[float, float]:
+    """The equipment's share of its capacity, negative when cooling, and its kW of electricity."""
+    sign = {"heating": 1.0, "cooling": -1.0}.get(readings.hvac_action or "", 0.0)
+    if readings.power_kw is None:
+        return sign, dynamics.power(sign, readings.outdoor_c)[1]
+    shares = sign * np.linspace(0, 1, 6)
+    drawn_kw = [dynamics.power(share, readings.outdoor_c)[1] for share in shares.tolist()]
+    return float(np.interp(readings.power_kw, drawn_kw, shares)), readings.power_kw
 
 
 class RealReadings:
@@ -53,8 +81,8 @@ class RealReadings:
         self._humidity_pct = _USUAL_HUMIDITY_PCT
         self._radiant_over_air_k = 0.0
 
-    def read(self, given: dict[str, Any]) -> tuple[int, eesim.States, Stretch, float, Doings]:
-        """The step, the state, the calendar on which the step starts now, the price, the people."""
+    def read(self, given: dict[str, Any]) -> tuple[eesim.Observation, Readings] | None:
+        """None for readings from before the last ones."""
         people = self._people(given)
         if people:
             home, awake = for_anyone(np.array(people).T[..., None])[:, 0].tolist()
@@ -66,24 +94,24 @@ class RealReadings:
         timing = self._forecaster.timing
         now = self._steady(readings.time)
         if self._latest is not None and now < self._latest:
+            return None
+        if self._latest is not None and (now - self._latest) / HOUR > _LONGEST_GAP_H:
             raise eesim.InputError(
-                f"The time {clock.tell(now)} is before the last one, {clock.tell(self._latest)}."
+                f"The time {clock.tell(now)} is over two years after the last one. Check the clock."
             )
         first = now if self._first is None else self._first
         time_h = float((now - first) / HOUR)
-        if time_h >= timing.hours:
-            raise eesim.InputError(
-                f"The agent was opened for {timing.hours:g} h from {clock.tell(first)}, and they "
-                'are over. Open one for longer, as with overrides={"hours": 8760}.'
-            )
         price = readings.price_per_kwh
         if price is None:
             price = self._forecaster.tariff.known_at(now)
         if math.isnan(price):
             raise eesim.InputError(f"There is no price for {clock.tell(now)}. Give price_per_kwh.")
+        if readings.forecast is not None:
+            times = np.array([self._steady(time) for time, _ in readings.forecast], "M8[ms]")
+            self._forecaster.expect(times, np.array([each for _, each in readings.forecast]))
         self._first = first
         self._latest = now
-        step = min(math.floor(time_h / timing.step_h + JITTER), timing.steps - 1)
+        step = math.floor(time_h / timing.step_h + JITTER)
         calendar = clock.calendar_at(int(now.astype(np.int64)))
         state = description.state(
             time_h,
@@ -93,8 +121,23 @@ class RealReadings:
             whereabouts,
             self._further(readings),
         )
-        stretch = Stretch(now - duration(step * timing.step_h), 0.0, timing.hours)
-        return step, state, stretch, price, people
+        stretch = Stretch(now - duration(step * timing.step_h), 0.0, math.inf)
+        present = whereabouts is None or bool(whereabouts[0])
+        attentive = whereabouts is None or all(whereabouts)
+        seen = eesim.Observation(step, time_h, state, present, attentive, readings.overridden)
+        return seen._replace(people=people, readings=Sensors(stretch, price)), readings
+
+    def usable(self, given: dict[str, Any]) -> dict[str, Any]:
+        """Without those that this building has no use for."""
+        unused = description.FURTHER_FEATURES.keys() - set(self._further_features)
+        return {name: value for name, value in given.items() if name not in unused}
+
+    def times(self) -> dict[str, str | None]:
+        """Of the last readings, on the local clock and in UTC."""
+        clock = self._forecaster.clock
+        steady = np.array([self._latest])
+        (utc,) = clock.utc(steady)
+        return {"time": str(clock.local(steady)[0]), "time_utc": utc.isoformat() if utc else None}
 
     def _people(self, given: dict[str, Any]) -> Doings:
         """In a shared room, from the names of those who are at home, and of those who are awake."""
@@ -112,7 +155,7 @@ class RealReadings:
                 raise eesim.InputError(f"{key}: There is no occupant {name!r}. {hint}")
         return tuple((float(n in given["home"]), float(n in given["awake"])) for n in names)
 
-    def _further(self, readings: _Readings) -> list[tuple[str, float]]:
+    def _further(self, readings: Readings) -> list[tuple[str, float]]:
         """Left out, the humidity is as last given, and the surfaces as far from the air."""
         if readings.humidity_pct is not None:
             self._humidity_pct = readings.humidity_pct
@@ -124,7 +167,7 @@ class RealReadings:
         }
         return [(name, values[name]) for name in self._further_features]
 
-    def _refuse_unused(self, readings: _Readings) -> None:
+    def _refuse_unused(self, readings: Readings) -> None:
         for name in description.FURTHER_FEATURES:
             if getattr(readings, name) is not None and name not in self._further_features:
                 raise eesim.InputError(
@@ -132,7 +175,7 @@ class RealReadings:
                     'world.building = "rc".'
                 )
 
-    def _whereabouts(self, readings: _Readings) -> tuple[float, float] | None:
+    def _whereabouts(self, readings: Readings) -> tuple[float, float] | None:
         if self._forecaster.occupancy.schedule is None and self._forecaster.attendance is None:
             if readings.home is False or readings.awake is False:
                 raise eesim.InputError(
@@ -162,20 +205,16 @@ class RealReadings:
         return cast(np.datetime64, clock.steady(local)[0])
 
 
-def _validated(given: dict[str, Any]) -> _Readings:
-    plain = {
-        name: value.item() if isinstance(value, np.number | np.bool_) else value
-        for name, value in given.items()
-    }
+def _validated(given: dict[str, Any]) -> Readings:
     try:
-        return _Readings(**plain)
+        return Readings(**given)
     except ValidationError as invalid:
         errors = invalid.errors()
-    for name in given.keys() - _Readings.model_fields.keys():
-        hint = eesim.suggest(name, _Readings.model_fields)
+    for name in given.keys() - Readings.model_fields.keys():
+        hint = eesim.suggest(name, Readings.model_fields)
         raise eesim.InputError(f"The house has no reading '{name}'. {hint}")
     name = str(errors[0]["loc"][0])
     if name not in given:
         raise eesim.InputError(f"The reading {name} is missing.")
     unit = " Temperatures are in Celsius." if name.endswith("_c") else ""
-    raise eesim.InputError(f"{name} cannot be {given[name]!r}: {errors[0]['msg']}.{unit}")
+    raise eesim.InputError(f"{name} cannot be {given[name]!r:.60}: {errors[0]['msg']}.{unit}")

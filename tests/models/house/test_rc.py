@@ -270,7 +270,7 @@ def test_a_real_home_may_leave_out_the_humidity_and_the_walls():
     def seen(hour, indoor_c, **more):
         agent.observe(time=f"2027-01-04T{hour}:00", indoor_c=indoor_c, outdoor_c=3, **more)
         agent.act()
-        return agent._agent.view.state.row(("humidity_pct", "radiant_c"))
+        return agent._current().agent.view.state.row(("humidity_pct", "radiant_c"))
 
     assert list(seen(10, 20)) == [50, 20]
     assert list(seen(11, 21, humidity_pct=35, radiant_c=19)) == [35, 19]

@@ -5,6 +5,7 @@ import typer
 
 def register(app: typer.Typer) -> None:
     from eesim_plugins.house.commands.house import house
+    from eesim_plugins.house.commands.live import live
     from eesim_plugins.house.commands.votes import people, score
 
     fit = typer.Typer(help="Fit a scenario to real data.", no_args_is_help=True)
@@ -12,3 +13,4 @@ def register(app: typer.Typer) -> None:
     fit.command()(house)
     app.add_typer(fit, name="fit")
     app.command()(score)
+    app.command()(live)

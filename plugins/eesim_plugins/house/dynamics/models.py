@@ -12,7 +12,7 @@ import eesim
 from eesim_plugins.general.caching import Cached
 from eesim_plugins.house.buildings.network import Network
 from eesim_plugins.house.buildings.thermal import ThermalMass
-from eesim_plugins.house.dynamics.houses import prior_over_houses
+from eesim_plugins.house.dynamics.houses import prior_around, prior_over_houses
 from eesim_plugins.house.dynamics.tracking import Estimate, Prior, Tracker
 
 _REVIEW_H = 6.0
@@ -97,6 +97,8 @@ class Learned(Known):
 
     learns: bool = True
     """With false it keeps its prior, and only tracks the mass and the weather."""
+    from_building: bool = False
+    """Start from the numbers of the building `rc`, such as a fitted one, with its `model_error`."""
 
     @classmethod
     def prepare(cls) -> None:
@@ -108,6 +110,10 @@ class Learned(Known):
     def start(self, rated: ThermalMass) -> None:
         super().start(rated)
         prior = prior_over_houses(rated.largest_kw)
+        if self.from_building:
+            if rated.network is None:
+                raise eesim.InputError('from_building needs world.building = "rc".')
+            prior = prior_around(rated.network)
         if not self.learns:
             prior = replace(prior, covariance=0 * prior.covariance, drift_per_h=0 * prior.mean)
         self._track(prior)

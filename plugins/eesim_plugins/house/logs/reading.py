@@ -16,6 +16,7 @@ from eesim_plugins.files.records.columns import list_columns
 from eesim_plugins.files.records.layout import read_sheet
 from eesim_plugins.files.records.options import RecordFile
 from eesim_plugins.files.tables.table import MISSING, Table
+from eesim_plugins.house.journals import is_journal, log_in
 from eesim_plugins.house.logs.columns import Columns, find_columns
 from eesim_plugins.house.logs.log import Log
 from eesim_plugins.house.logs.measurements import read_sun, read_temperatures
@@ -50,7 +51,11 @@ def read_log(path: Path, options: LogFile) -> Log:
 
 def _read(path: Path, options: LogFile) -> Log:
     where = dict(_pair(text) for text in options.where)
-    content = steps_of_one_run(path, where) if path.is_dir() else _read_bytes(path)
+    from_journal = is_journal(path)
+    if path.is_dir():
+        content = steps_of_one_run(path, where)
+    else:
+        content = log_in(path) if from_journal else _read_bytes(path)
     form = _form(path, options, {} if path.is_dir() else where)
     sheet = read_sheet(content, form)
     columns = find_columns(sheet.table, options)
@@ -79,7 +84,7 @@ def _read(path: Path, options: LogFile) -> Log:
         None if sun is None else rows["sun"].to_numpy(),
         metered,
         {stage: rows[str(stage)].to_numpy() for stage in use},
-        options.heat_timing or ("after" if is_trace else None),
+        options.heat_timing or ("after" if is_trace or from_journal else None),
         says_heat_pump(table),
         tuple(notes),
     )

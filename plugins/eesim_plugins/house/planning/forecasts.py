@@ -18,6 +18,7 @@ from eesim_plugins.house.weather.sun import FACINGS, Sunlight
 
 _BLOCK = 64
 _REPLAN_H = 6.0
+_FADES_H = 12.0
 _PARTS = 4
 """A stage lasts, and a plan is kept for, no more than one such part of the horizon."""
 _MOST_SUN_SAMPLES = 47
@@ -54,6 +55,8 @@ class Forecaster:
         self.horizon_h = planning.horizon_h
         self._forecast = forecast
         self._climate = climate
+        self.expected: tuple[np.ndarray, np.ndarray] | None = None
+        """A weather service's forecast: milliseconds on the steady clock, and temperatures."""
         self.steps = Stages(self, 1)
         stage_h = min(planning.stage_minutes / 60, planning.horizon_h / _PARTS)
         stride = round(stage_h / world.timing.step_h)
@@ -61,6 +64,12 @@ class Forecaster:
         usual_h = _REPLAN_H if stride > 1 or self.by_setpoints else 0.0
         replan_h = usual_h if planning.replan_h is None else planning.replan_h
         self.replan_h = min(replan_h, planning.horizon_h / _PARTS)
+
+    def expect(self, steady: np.ndarray, outdoor_c: np.ndarray) -> None:
+        order = steady.argsort()
+        self.expected = (steady[order].astype(float), outdoor_c[order]) if len(order) else None
+        for stages in (self.steps, self.stages):
+            stages.forget_weather()
 
     @cached_property
     def forecast(self) -> eesim.Forecast:
@@ -78,9 +87,12 @@ class Stages:
         self.discount = float(source.discount_per_h**self.timing.step_h)
         self.horizon_steps = self.timing.steps_in(source.horizon_h)
         self.times = ByStep(self._times, _TIMES.itemsize // 8, stride)
-        self.weather = ByStep(self._weather, len(source.outdoor_c) ** 2, stride)
         self.sun = ByStep(self._sun, len(FACINGS), stride)
         self._source = source
+        self.forget_weather()
+
+    def forget_weather(self) -> None:
+        self.weather = ByStep(self._weather, len(self._source.outdoor_c) ** 2, self.stride)
 
     def outdoor_next(self, times: np.ndarray, outdoor_c: np.ndarray) -> np.ndarray:
         """The chance of each outdoor bucket a stage later."""
@@ -91,7 +103,25 @@ class Stages:
         mean, sd = forecast(times, outdoor_c, self.timing.step_h)
         mean = eesim.checked(forecast, mean, shape, "a mean")
         sd = eesim.checked(forecast, sd, shape, "a standard deviation", negative=False)
+        if self._source.expected is not None:
+            mean = self._by_the_service(*self._source.expected, times, outdoor_c, mean)
         return spread(mean.ravel(), sd.ravel(), self._source.outdoor_c).reshape(*shape, -1)
+
+    def _by_the_service(
+        self,
+        known_ms: np.ndarray,
+        known_c: np.ndarray,
+        times: np.ndarray,
+        outdoor_c: np.ndarray,
+        otherwise_c: np.ndarray,
+    ) -> np.ndarray:
+        """Where its forecast reaches, the weather follows that, and a departure from it fades."""
+        hours = self.timing.step_h
+        start_ms = times.astype("M8[ms]").astype(float)
+        end_ms = start_ms + 3_600_000 * hours
+        departure_k = outdoor_c - np.interp(start_ms, known_ms, known_c)
+        mean_c = np.interp(end_ms, known_ms, known_c) + departure_k * math.exp(-hours / _FADES_H)
+        return np.where((known_ms[0] <= end_ms) & (end_ms <= known_ms[-1]), mean_c, otherwise_c)
 
     def _times(self, stretch: Stretch, steps: np.ndarray) -> np.ndarray:
         times = np.empty(len(steps), _TIMES)

@@ -14,6 +14,7 @@ from eesim_plugins.files.advice import advice_as_flags
 from eesim_plugins.files.records.layout import read_parquet
 from eesim_plugins.files.tables.reading import Format, is_header, parse_table
 from eesim_plugins.files.tables.table import MISSING, Table
+from eesim_plugins.house.journals import is_journal, votes_in
 from eesim_plugins.house.votes.cells import Cells
 from eesim_plugins.house.votes.columns import Columns
 from eesim_plugins.house.votes.measurements import read_humidity, read_indoors, read_outdoors
@@ -51,7 +52,7 @@ def read_votes(path: Path, options: VoteFile) -> Votes:
 
 
 def _read_table(path: Path, options: VoteFile) -> Table:
-    content = _read_bytes(path)
+    content = votes_in(path) if is_journal(path) else _read_bytes(path)
     missing = [*MISSING, *(options.missing or ())]
     form = Format(header=True, decimal=options.decimal, missing=missing)
     if content.startswith(b"PAR1"):

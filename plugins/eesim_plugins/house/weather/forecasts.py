@@ -4,6 +4,7 @@ from functools import cache, lru_cache
 from typing import ClassVar
 
 import numpy as np
+from pydantic import Field
 
 import eesim
 from eesim_plugins.general.sharing import kept_with_series, one_thread, read_only
@@ -47,6 +48,21 @@ class Climate(eesim.Forecast):
         shocks = hours if rho == 1 else (1 - rho ** (2 * hours)) / (1 - rho**2)
         sd = self._hourly_sd[_day_of_year(times)] * shocks**0.5
         return (waves @ self._changes[hours]).real + rho**hours * outdoor_c, sd
+
+
+class Persistence(eesim.Forecast):
+    """Expects the present temperature to last. It suits a place whose climate is not known."""
+
+    sd_k: float = Field(default=1.0, ge=0)
+    """Of the change in an hour. It grows as the root of the time."""
+
+    def fit(self, weather: eesim.Series) -> None:
+        """It takes nothing from the weather."""
+
+    def __call__(
+        self, times: np.ndarray, outdoor_c: np.ndarray, hours: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        return outdoor_c, np.array(self.sd_k * hours**0.5)
 
 
 class Perfect(eesim.Forecast):

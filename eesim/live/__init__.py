@@ -1,0 +1,1 @@
+"""An agent that is driven by real readings and real people's answers, and its journal."""

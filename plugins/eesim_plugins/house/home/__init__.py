@@ -1,0 +1,1 @@
+"""Running an agent in a real home, through Home Assistant."""
