@@ -4,7 +4,6 @@ python benchmarks/office_study.py OUT [PART...]
 """
 
 import sys
-from itertools import product
 from pathlib import Path
 
 import pandas as pd
@@ -26,19 +25,39 @@ POLLS = {
     f"poll_{limit}_by_{h}h": {"preset": "recommended", "policy": _votes(h, limit)}
     for h, limit in ((2, 20), (4, 3), (4, 6), (4, 10), (4, 20), (12, 3), (12, 6), (12, 12))
 }
-MAJORITIES = {
-    f"majority_{limit}_by_{step_k}k_gap_{gap_k}k".replace(".", "_"): {
-        "policy": _votes(4, limit),
-        "controller": {"kind": "majority", "start_c": 25.35, "step_k": step_k, "gap_k": gap_k},
-    }
-    for limit, step_k, gap_k in product((3, 8, 20), (0.2, 0.5), (0, 1))
+MAJORITY_RANGES = {
+    "policy.limit": (1, 20),
+    "policy.every_h": [4, 12],
+    "controller.start_c": (23, 27),
+    "controller.gap_k": (0, 4),
+    "controller.step_k": (0.02, 0.6, "log"),
+    "controller.on_hours": [[7, 9], [5, 9], [2, 9], [0, 24]],
 }
+MAJORITIES = {
+    f"majority_{limit}_by_{step_k}k".replace(".", "_"): {
+        "policy": _votes(4, limit),
+        "controller": {
+            "kind": "majority",
+            "start_c": 24.9,
+            "gap_k": 0.8,
+            "on_hours": [5, 9],
+            "step_k": step_k,
+        },
+    }
+    for limit, step_k in ((1, 0.2), (4, 0.2), (10, 0.085), (10, 0.2))
+}
+"""Round the winner of `search`."""
 
 
 def study(out: Path, scenario: dict, agents: dict, jobs: int = 2) -> eesim.Results:
     shared = {"extends": "office", "replications": 100, "policy_value_every_steps": 0}
     options = {"agents": list(agents), "jobs": jobs, "fail_fast": True, "progress": False}
     return eesim.run(shared | scenario | {"agents": agents}, out=out, **options)
+
+
+def search(out: Path) -> None:
+    scenario = {"extends": "office", "seed": CHOOSING_SEED, "replications": 30}
+    print(eesim.tune(scenario, "majority", MAJORITY_RANGES, trials=36, work=out / "search"))
 
 
 def rivals(out: Path) -> None:
@@ -92,7 +111,7 @@ def _people(results: eesim.Results, agent: str) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (rivals, fairness, newcomer)}
+    parts = {part.__name__: part for part in (search, rivals, fairness, newcomer)}
     for wanted in sys.argv[2:] or parts:
         print(wanted, flush=True)
         parts[wanted](Path(sys.argv[1]))

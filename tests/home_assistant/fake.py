@@ -373,7 +373,8 @@ class Connection(WebSocketHandler):
             if event_type in (None, event["event_type"]):
                 self.send(id=number, type="event", event=event)
 
-    def on_message(self, text):
+    async def on_message(self, text):
+        await asyncio.sleep(0)  # so that what the last message set going comes first
         if self not in self.home.connections:
             return
         message = json.loads(text)

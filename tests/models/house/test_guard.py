@@ -34,7 +34,7 @@ def guard_that_sent(value, own=20, unit="°C"):
 @pytest.mark.parametrize(
     ("unit", "own", "sent", "reports"),
     [
-        ("°C", 20, 21.5, [(3000, 21.5)]),
+        ("°C", 20, 21.5, [(3 * HOUR, 21.5)]),
         ("°C", 20, 21.5, [(6, 22)]),
         ("°C", 20, 21.5, [(0, 21.5), (6, 21.7)]),
         ("°C", 20, 21.5, [(0, 21.5), (6, 22)]),
@@ -170,7 +170,7 @@ def test_a_hostile_agent_passes_no_limit_and_fights_no_turn(mode, unit, own, end
 
     pilot = started()
     turned = -math.inf, None
-    changed_at = -math.inf
+    changed_at = switched_at = -math.inf
     turns = 0
     for _ in range(900):
         wall.now += 300
@@ -181,7 +181,7 @@ def test_a_hostile_agent_passes_no_limit_and_fights_no_turn(mode, unit, own, end
             if wall.status != "failed":
                 assert time - changed_at >= 1800
                 assert np.diff(values).min(initial=9) >= (5.4 if unit == "°F" else 3)
-            if time - turned[0] >= 3 * HOUR:
+            if time - max(turned[0], switched_at) >= 3 * HOUR:  # or else it may be the person's
                 assert all(low <= v <= high for v, (low, high) in zip(values, ends, strict=True))
             assert all(value % (1 if unit == "°F" else 0.5) == 0 for value in values)
             changed_at = time
@@ -202,6 +202,7 @@ def test_a_hostile_agent_passes_no_limit_and_fights_no_turn(mode, unit, own, end
             assert wall.setting[0] == turned[1]
         if luck > (0.9 if wall.mode == "off" else 0.995):
             wall.mode = mode if wall.mode == "off" else "off"
+            switched_at = wall.now + 300
         elif 0.5 < luck < 0.52:
             pilot = started()
 

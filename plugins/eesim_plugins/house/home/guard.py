@@ -70,7 +70,6 @@ class Guard:
         if self.memory.unit != shown.unit:
             self.memory = Memory(shown.unit, shown.mode, changed_at=self.memory.changed_at)
         memory = self.memory
-        memory.sent = [each for each in memory.sent if now - each.at < _ECHO_S]
         before = dict(memory.seen)
         memory.seen |= shown.setting
         for side, value in shown.setting.items():
@@ -80,6 +79,8 @@ class Guard:
             side for side, value in shown.setting.items() if before.get(side, value) != value
         ]
         theirs = [side for side in changed if by_a_person or not self._is_echo(shown, side, now)]
+        # Only now, since the first report after a long stop may be the echo of the last command.
+        memory.sent = [each for each in memory.sent if now - each.at < _ECHO_S]
         switched = shown.mode != memory.mode
         memory.mode = shown.mode
         if theirs or switched:

@@ -16,6 +16,7 @@ from eesim_plugins.house.home.settings import Home
 _TICK_S = 300.0
 _RETRY_S = (1.0, 60.0)
 """The wait before connecting again doubles, from the one to the other."""
+_STARTING_S = 300
 _TEN_YEARS_H = 87_600
 
 log = logging.getLogger("eesim.live")
@@ -39,7 +40,7 @@ class Service:
             try:
                 link.open()
                 user = link.request("auth/current_user")
-                config = link.request("get_config")
+                config = _once_running(link)
                 if not user["is_admin"]:
                     raise eesim.InputError(
                         "The token must be an administrator's. Home Assistant lets nobody else "
@@ -90,7 +91,7 @@ class Service:
 
     def _reconnect(self) -> None:
         self._link.open()
-        unit = self._link.request("get_config")["unit_system"]["temperature"]
+        unit = _once_running(self._link)["unit_system"]["temperature"]
         self._pilot.use_unit(unit)
         self._listen()
         self._ticked_at = -math.inf
@@ -110,6 +111,16 @@ class Service:
             self._pilot.catch_up(self._link.request("get_states"))
         self._pilot.hand_back()
         self._pilot.publish("stopped")
+
+
+def _once_running(link: Link) -> dict[str, Any]:
+    """Its configuration. While it starts, it answers, but some entities are still missing."""
+    for _ in range(_STARTING_S):
+        config: dict[str, Any] = link.request("get_config")
+        if config["state"] == "RUNNING":
+            return config
+        time.sleep(1)
+    raise LinkError("Home Assistant has not finished starting.")
 
 
 def _open_agent(home: Home, config: dict[str, Any]) -> eesim.LiveAgent:
