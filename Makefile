@@ -10,7 +10,7 @@ unexport PYTHONDONTWRITEBYTECODE
 # Idle BLAS threads sleep at once. By default they spin, and take a core from another test process.
 test test-oldest: export OPENBLAS_THREAD_TIMEOUT = 4
 
-.PHONY: demo test test-oldest lint bench
+.PHONY: demo test test-home test-oldest lint bench
 
 demo: $(VENV)/.base
 	$(BIN)/eesim run quickstart --out output/demo --rerun all
@@ -18,6 +18,10 @@ demo: $(VENV)/.base
 
 test: $(VENV)/.test
 	$(BIN)/pytest $(PYTEST)
+
+test-home: $(VENV)/.test
+	$(BIN)/python tests/home_assistant/real.py output/home-assistant
+	EESIM_HOME_ASSISTANT=output/home-assistant $(BIN)/pytest -q tests/home_assistant
 
 # Old libraries warn that they use what their own newest dependencies deprecate.
 test-oldest:

@@ -32,6 +32,8 @@ nav:
       - house-parts.md
       - worlds.md
       - agents.md
+      - journals.md
+      - live.md
       - notebooks.md
       - gym.md
       - analysis.md

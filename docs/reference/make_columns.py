@@ -3,7 +3,15 @@
 from collections.abc import Iterable, Iterator
 
 import eesim
-from eesim.traces.schema import IDENTITY, ON_REQUEST, TABLES, schema_of
+from eesim.traces.schema import (
+    IDENTITY,
+    ON_REQUEST,
+    PREDICTIONS,
+    REAL_RUN,
+    REAL_STEP,
+    TABLES,
+    schema_of,
+)
 from eesim.traces.tables import arrow_schema
 
 WORLDS = {
@@ -63,6 +71,9 @@ def sections() -> Iterator[str]:
             room = [c for c in office.run_columns if c not in worlds["house"].run_columns]
             yield from ("In a shared room, also:\n", table(room))
         yield from [SETTINGS] * (name == "runs")
+    yield "## An exported journal\n"
+    for name, columns in {"steps": REAL_STEP, "queries": PREDICTIONS, "runs": REAL_RUN}.items():
+        yield from (f"In `{name}`, also:\n", table(columns))
 
 
 def page() -> str:

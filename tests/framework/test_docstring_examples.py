@@ -14,6 +14,7 @@ JOURNAL = [
     Journal.append,
     Journal.read,
     Journal.records_in,
+    Journal.stream,
     Journal.require_open,
     Journal.close,
 ]

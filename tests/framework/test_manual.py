@@ -1,11 +1,13 @@
 import re
 import runpy
+from pathlib import Path
 
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
 import eesim
+from eesim_plugins.house.home.settings import read_home
 from samples import EXAMPLES, study, trials
 
 DOCS = EXAMPLES.parent
@@ -19,7 +21,7 @@ def test_the_python_examples_run(write, python):
     write("recipes.csv", blocks("alternatives.md", "csv")[0])
     pages = ("scenarios.md", "analysis.md", "traces.md", "plugins.md", "alternatives.md")
     pages += ("tabular.md", "notebooks.md", "gym.md", "agents.md", "house-parts.md")
-    pages += ("buildings.md", "rooms.md", "papers.md", "tuning.md")
+    pages += ("buildings.md", "rooms.md", "papers.md", "tuning.md", "journals.md")
     script = write(
         "manual.py", "\n".join(code for page in pages for code in blocks(page, "python"))
     )
@@ -50,6 +52,12 @@ def test_the_example_measure_runs(write):
     plugin = write("measures.py", blocks("papers.md", "py")[0])
     runs = study(["thermostat"], {"plugins": [str(plugin)], "hours": 17}).runs
     assert runs.evening_kwh[0] == 0 < runs.energy_kwh[0]
+
+
+def test_the_example_of_a_home_is_read(write):
+    home = read_home(write("home.toml", blocks("live.md", "toml")[0]))
+    assert (home.control, home.ask, Path(home.journal).name) == (False, False, "home.db")
+    eesim.read_scenario(home.scenario, agents=[home.agent], overrides=home.set)
 
 
 def test_the_example_of_a_kind_of_question_runs(write):

@@ -74,10 +74,10 @@ def test_watching_control_a_question_a_turn_restarts_and_a_revoked_token(hub, ca
         assert house.status == "watching"
     assert (hub.calls, hub.notifications) == ([], [])
     assert "It would heat to" in caplog.text
-    first = records("observed")[0]["readings"]
-    assert first["indoor_c"] == pytest.approx(19.3)
-    assert first["price_per_kwh"] == float(hub.state("sensor.price")["state"])
-    assert (first["heat_to_c"], first["home"], len(first["forecast"])) == (20, ["ada"], 48)
+    seen = {k: v for each in records("observed") for k, v in each["readings"].items()}
+    assert seen["indoor_c"] == pytest.approx(house.indoor)
+    assert seen["price_per_kwh"] == float(hub.state("sensor.price")["state"])
+    assert (seen["heat_to_c"], seen["home"], len(seen["forecast"])) == (20, ["ada"], 48)
 
     with house.service(control=True, ask=True) as service:
         house.live(service, 15)

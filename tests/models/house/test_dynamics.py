@@ -250,3 +250,12 @@ def test_impossible_setpoints_are_refused(pair):
 def test_only_the_house_takes_setpoints():
     with pytest.raises(ValueError, match="no action"):
         eesim.start("kg-demo", "kg").act(eesim.Setpoints(20, 24))
+
+
+def test_it_can_start_from_a_fitted_building_and_mend_it():
+    fitted = {"kind": "learned", "from_building": True}
+    wrong = {"world.model_error": {"ua": 0.4}}
+    true = excited("known", 0).view.dynamics.estimate().network.ua_kw_per_k
+    first, last = (excited(fitted, hours, **wrong).view.dynamics for hours in (0, 150))
+    assert first.estimate().network.ua_kw_per_k == pytest.approx(1.4 * true)
+    assert last.estimate().network.ua_kw_per_k == pytest.approx(true, rel=0.1)
