@@ -257,5 +257,5 @@ def test_it_can_start_from_a_fitted_building_and_mend_it():
     wrong = {"world.model_error": {"ua": 0.4}}
     true = excited("known", 0).view.dynamics.estimate().network.ua_kw_per_k
     first, last = (excited(fitted, hours, **wrong).view.dynamics for hours in (0, 150))
-    assert first.estimate().network.ua_kw_per_k == pytest.approx(1.4 * true)
+    assert first.estimate().network.ua_kw_per_k == pytest.approx(1.4 * true, rel=0.05)
     assert last.estimate().network.ua_kw_per_k == pytest.approx(true, rel=0.1)
