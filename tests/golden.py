@@ -85,6 +85,7 @@ CASES = {
     ),
     "household-fitted": ("household-fitted", {"hours": 30, **COLD_START, **eager()}, None),
     "household-energyplus": ("household-energyplus", {"hours": 12, **COLD_START}, ["thermostat"]),
+    "home": ("home", {"hours": 8, **eager()}, ["recommended"]),
     "household-pmv": ("household-fitted", {"hours": 4, **COLD_START}, ["pmv"]),
     "household-budget": ("household-budget", {"hours": 12}, None),
     "household-variants": (
