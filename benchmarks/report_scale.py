@@ -1,4 +1,4 @@
-"""Time `eesim report` on ten million steps, and measure its peak memory.
+"""Time `eesim report` on ten million steps, measure its peak memory, and open it in Chromium.
 
 Simulating them would take hours, so each folder repeats the rows of a small real study, under new
 replication numbers or further along in time. A report does the same work on either.
@@ -7,7 +7,9 @@ replication numbers or further along in time. A report does the same work on eit
 import argparse
 import json
 import math
+import shutil
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +17,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from measured import measure
+from playwright.sync_api import sync_playwright
 
 import eesim
 from eesim.traces.folder import Folder
@@ -72,11 +75,30 @@ def inflate(writer: Folder, laps: int, least_steps: int) -> tuple[int, int]:
     return len(tables["runs"]) * copies // laps, len(tables["steps"]) * copies
 
 
+def opening_seconds(page: Path) -> list[float]:
+    """Until the viewer has drawn, in three fresh tabs."""
+    times = []
+    with sync_playwright() as playwright:
+        options = ["--disable-background-networking"]
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=options)
+        for _ in range(3):
+            tab = browser.new_page(offline=True)
+            started = time.perf_counter()
+            tab.goto(page.as_uri())
+            tab.wait_for_selector(".scatterlayer .trace", state="attached")
+            times.append(time.perf_counter() - started)
+            tab.close()
+    return times
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--steps", type=int, default=STEPS)
-    least_steps = parser.parse_args().steps
-    for name, (scenario, overrides, laps) in CASES.items():
+    parser.add_argument("cases", nargs="*", default=list(CASES))
+    given = parser.parse_args()
+    least_steps = given.steps
+    for name in given.cases:
+        scenario, overrides, laps = CASES[name]
         with tempfile.TemporaryDirectory() as folder:
             overrides = overrides | {"replications": 2, "record.beliefs_every_steps": 0}
             eesim.run(scenario, out=folder, overrides=overrides, jobs=1, progress=False)
@@ -84,6 +106,9 @@ def main() -> None:
                 runs, steps = inflate(writer, laps, least_steps)
             seconds, megabytes = measure("report", folder)
             print(f"{name}: {runs:,} runs, {steps:,} steps: {seconds:.0f} s, {megabytes:.0f} MB")
+            page = Path(folder, "report.html")
+            opens = f"{min(times := opening_seconds(page)):.1f} to {max(times):.1f} s"
+            print(f"  The page has {page.stat().st_size / 1e6:.1f} MB, and opens in {opens}")
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from eesim.journal import JournalRecord
 from eesim.live import records
 from eesim.live.setup import set_up_alone
 
+_LARGEST_ANSWER = 1_000_000
 NO_END_H = 87_600.0
 """An agent that outlasts its hours expects to serve for this much longer."""
 
@@ -154,7 +155,7 @@ class Session:
         match record.type:
             case "opened":
                 self.last_id = max(self.last_id, data["last_id"])
-            case "observed":
+            case "observed" | "late":
                 self.observe(self.agent.model.usable(data["readings"]))
             case "consulted" if deciding:
                 self.agent.choose(data.get("among"))
@@ -238,4 +239,6 @@ def _value_of(reply: object, replies: tuple[str, ...]) -> float:
         return float(replies.index(reply))
     if isinstance(reply, bool) or not isinstance(reply, Real) or not math.isfinite(reply):
         raise InputError(f"This question is answered with a number, not {reply!r}.")
+    if abs(float(reply)) > _LARGEST_ANSWER:
+        raise InputError(f"An answer must be within {_LARGEST_ANSWER:,} of zero, not {reply!r}.")
     return float(reply)

@@ -185,7 +185,6 @@ def test_an_answer_counts_however_late_it_comes_and_only_once():
 @pytest.mark.parametrize(
     ("changes", "words"),
     [
-        ({"time": "2037-03-04T17:00-06:00"}, "over two years after"),
         ({"time": "2027-11-07T01:30"}, "twice"),
         ({"time": 1799107200}, "time cannot be"),
         ({"time": pd.NaT}, "time cannot be"),

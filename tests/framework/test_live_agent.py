@@ -10,6 +10,9 @@ import pandas as pd
 import pytest
 
 import eesim
+from eesim_plugins.house.dynamics.models import Learned
+from eesim_plugins.house.logs.options import LogFile
+from eesim_plugins.house.logs.reading import read_log
 from samples import TESTS
 from scripted_home import CALLS_PER_HOUR, START, call, calls_in, open_scripted, readings
 
@@ -113,6 +116,16 @@ def test_late_and_repeated_readings_and_answers_change_nothing():
     assert [each.type for each in calls_in("home.db")].count("late") == 1
     with pytest.raises(eesim.InputError, match="No question with the id 99"):
         agent.tell(99, "warmer")
+
+
+@pytest.mark.parametrize("wrong_h", [8760, -57 * 8760])
+def test_it_recovers_from_a_wrong_clock(wrong_h):
+    agent = open_scripted("home.db")
+    agent.observe(**readings(wrong_h))
+    taken = [agent.observe(**readings(hour)) for hour in range(6)]
+    assert taken[2:] == [True] * 4
+    assert open_scripted("home.db").observe(**readings(6))
+    assert np.ptp(read_log(Path("home.db"), LogFile()).times) < np.timedelta64(6, "h")
 
 
 def test_after_a_change_of_settings_it_learns_again_from_the_record(unbroken):
@@ -223,9 +236,6 @@ def test_an_export_has_the_record_and_no_reward(unbroken, cli):
 
 
 def test_the_fits_read_a_journal(unbroken, cli):
-    from eesim_plugins.house.logs.options import LogFile
-    from eesim_plugins.house.logs.reading import read_log
-
     path, _ = unbroken
     assert cli("score", path, "--out", "scores.csv").exit_code == 0
     replies = [each.data["reply"] for each in calls_in(path) if each.type == "answered"]
@@ -252,8 +262,6 @@ def test_a_stored_journal_of_format_1_opens_whole(cli):
 
 
 def test_it_learns_the_house_from_what_the_equipment_did_and_heeds_a_forecast():
-    from eesim_plugins.house.dynamics.models import Learned
-
     class Noting(Learned):
         seen: list = []
 

@@ -185,6 +185,30 @@ def test_a_frozen_sensor_or_a_failing_plugin_gives_the_thermostat_back(hub, writ
         assert (house.status, house.attribute()) == ("failed", 20)
 
 
+def test_a_refused_restore_is_tried_again_and_an_idle_setpoint_teaches_nothing():
+    with closing(FakeHub()) as hub:
+        hub.start()
+        house = House(hub, "climate.both")
+        with house.service(control=True) as service:
+            house.live(service, 15)
+            hub.report("climate.both", target_temp_high=32)
+            house.live(service, 240, 60)
+            hub.report("climate.both", max_temp=18, current_temperature=None)
+            hub.set_indoor(None)
+            house.now += 3600
+            service.step(0.05)
+            assert house.attribute("target_temp_low") > 19
+            hub.report("climate.both", max_temp=35)
+        assert house.attribute("target_temp_low") == 19
+    assert not records("overridden")
+
+
+def test_a_scenario_with_its_own_house_is_where_the_agent_starts(hub, write):
+    write("mine.toml", 'extends = "home"\nworld.building.air_kwh_per_k = 2')
+    with House(hub).service(scenario="mine.toml"):
+        assert "from_building = true" in records("opened")[0]["settings"]
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="needs SIGTERM")
 def test_the_command_gives_the_thermostat_back_on_a_stop_signal(hub):
     hub.set_indoor(19)

@@ -128,7 +128,11 @@ class HouseModel(eesim.WorldModel):
         return self._real.usable(readings)
 
     def columns_of(self, observation: eesim.Observation) -> dict[str, Any]:
-        return {**self._real.times(), "price_per_kwh": observation.readings.price_per_kwh}
+        assert self._read is not None
+        _, given = self._read
+        share = running(given, self.dynamics)[0] if given.hvac_action else None
+        price = observation.readings.price_per_kwh
+        return {**self._real.times(), "price_per_kwh": price, "share": share}
 
     def wanted(self, now: eesim.States, features: dict[str, Any]) -> eesim.States:
         indoor_c = features.get("indoor_c")

@@ -1,5 +1,6 @@
 """An agent's journal as a file of votes, or as a building's log."""
 
+import tomllib
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,9 @@ _SQLITE = b"SQLite format 3\0"
 _INTERVAL = pd.Timedelta(minutes=5)
 _LONGEST_GAP = pd.Timedelta(minutes=65)
 """What a thermostat was doing is taken to last until the next reading, for up to this long."""
-_SHARES = {"heat_share": "heating", "cool_share": "cooling"}
+_KNOWN = ("capacity_kw", "cooling_capacity_kw", "cop", "heat_pump", "latitude", "longitude")
+_DEGREES = ("indoor_c", "outdoor_c")
+_RESET_S = 2 * 366 * 86_400
 
 
 def is_journal(path: Path) -> bool:
@@ -49,19 +52,18 @@ def votes_in(journal: Path) -> bytes:
     return pd.DataFrame(rows).dropna(axis=1, how="all").to_csv(index=False).encode()
 
 
+def nameplate_and_place(journal: Path) -> dict[str, Any]:
+    """As the scenario that its agent last had gives them, unless it draws them."""
+    opened = [r.data for r in eesim.Journal.stream(journal, "agent") if r.type == "opened"]
+    world = tomllib.loads(opened[-1]["settings"]).get("world", {}) if opened else {}
+    return {name: world[name] for name in _KNOWN if isinstance(world.get(name), int | float)}
+
+
 def log_in(journal: Path) -> bytes:
     """As CSV, every five minutes, with the shares of the next five in which the equipment ran."""
-    observed = (r.data for r in eesim.Journal.stream(journal, "agent") if r.type == "observed")
-    names = ("indoor_c", "outdoor_c", "hvac_action")
-    rows = [(_time(data), *map(data["readings"].get, names)) for data in observed]
-    readings = pd.DataFrame(rows, columns=["time", *names])
-    if readings["hvac_action"].count() < 2:
-        raise eesim.InputError(
-            f"{journal}: Its readings have no hvac_action, so nothing says when the equipment ran."
-        )
+    readings = _readings(journal)
     first = pd.Timestamp(readings["time"].iloc[0])
-    times = pd.to_datetime(readings["time"], utc=first.tz is not None, format="ISO8601")
-    seconds = (times - first).dt.total_seconds().to_numpy()
+    seconds = (readings["seconds"] - readings["seconds"].iloc[0]).to_numpy()
     last = first + timedelta(seconds=seconds[-1])
     grid = pd.date_range(first.ceil(_INTERVAL), last, freq=_INTERVAL)
     edges = (grid - first).total_seconds().to_numpy()
@@ -73,15 +75,33 @@ def log_in(journal: Path) -> bytes:
         elapsed = np.append(0, np.cumsum(waits * holds))
         return np.asarray(np.diff(np.interp(edges, seconds, elapsed)) / _INTERVAL.total_seconds())
 
-    log = pd.DataFrame({name: np.interp(edges[:-1], seconds, readings[name]) for name in names[:2]})
+    log = pd.DataFrame({name: np.interp(edges[:-1], seconds, readings[name]) for name in _DEGREES})
     log[share_of(is_gap) > 0] = np.nan
-    actions = readings["hvac_action"].iloc[:-1]
-    unknown = share_of(is_gap | actions.isna().to_numpy()) > 0
-    for column, action in _SHARES.items():
-        if (actions == action).any() or column == "heat_share":
-            log[column] = np.where(unknown, np.nan, share_of((actions == action).to_numpy()))
+    shares = readings["share"].to_numpy(float)[:-1]
+    unknown = share_of(is_gap | np.isnan(shares)) > 0
+    for column, sign in (("heat_share", 1), ("cool_share", -1)):
+        running = np.nan_to_num(sign * shares).clip(min=0)
+        if running.any() or sign > 0:
+            log[column] = np.where(unknown, np.nan, share_of(running))
     log.insert(0, "time", grid[:-1].map(pd.Timestamp.isoformat))
     return log.round(dict.fromkeys(log.columns[1:], 4)).to_csv(index=False).encode()
+
+
+def _readings(journal: Path) -> pd.DataFrame:
+    """Without those whose clock later proved wrong."""
+    observed = (r.data for r in eesim.Journal.stream(journal, "agent") if r.type == "observed")
+    rows = [(_time(d), *map(d["readings"].get, _DEGREES), d["columns"]["share"]) for d in observed]
+    readings = pd.DataFrame(rows, columns=["time", *_DEGREES, "share"])
+    times = pd.to_datetime(readings["time"], utc=True, format="ISO8601")
+    seconds = readings["seconds"] = (times - times.min()).dt.total_seconds()
+    readings = readings[(seconds == seconds[::-1].cummin()[::-1])]
+    eras = (readings["seconds"].diff() > _RESET_S).cumsum()
+    readings = readings[eras == eras.max()]
+    if readings["share"].count() < 2:
+        raise eesim.InputError(
+            f"{journal}: Its readings have no hvac_action, so nothing says when the equipment ran."
+        )
+    return readings
 
 
 def _time(observed: Any) -> str:

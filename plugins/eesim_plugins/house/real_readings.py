@@ -20,6 +20,9 @@ JITTER = 0.05
 """The share of a step by which a reading may be early or late."""
 _USUAL_HUMIDITY_PCT = 50.0
 _LONGEST_GAP_H = 2 * 8784
+_RESET_GAP_H = 24.0
+_READINGS_OF_A_RESET = 3
+"""So many in a row, each over a day before the last good one, show that it was not good."""
 
 
 def _as_flag(value: object) -> object:
@@ -78,6 +81,7 @@ class RealReadings:
         self._further_features = further_features
         self._first: np.datetime64 | None = None
         self._latest: np.datetime64 | None = None
+        self._far_behind: list[np.datetime64] = []
         self._humidity_pct = _USUAL_HUMIDITY_PCT
         self._radiant_over_air_k = 0.0
 
@@ -93,13 +97,9 @@ class RealReadings:
         clock = self._forecaster.clock
         timing = self._forecaster.timing
         now = self._steady(readings.time)
-        if self._latest is not None and now < self._latest:
+        first = self._hour_zero(now)
+        if first is None:
             return None
-        if self._latest is not None and (now - self._latest) / HOUR > _LONGEST_GAP_H:
-            raise eesim.InputError(
-                f"The time {clock.tell(now)} is over two years after the last one. Check the clock."
-            )
-        first = now if self._first is None else self._first
         time_h = float((now - first) / HOUR)
         price = readings.price_per_kwh
         if price is None:
@@ -138,6 +138,20 @@ class RealReadings:
         steady = np.array([self._latest])
         (utc,) = clock.utc(steady)
         return {"time": str(clock.local(steady)[0]), "time_utc": utc.isoformat() if utc else None}
+
+    def _hour_zero(self, now: np.datetime64) -> np.datetime64 | None:
+        """None for a late reading. If the clock must have been reset, time goes on after a gap."""
+        if self._first is None or self._latest is None:
+            return now
+        ahead_h = (now - self._latest) / HOUR
+        is_next = bool(self._far_behind) and now > self._far_behind[-1]
+        self._far_behind = [*self._far_behind, now] if is_next else [now]
+        if ahead_h > -_RESET_GAP_H:
+            self._far_behind = []
+        if ahead_h > _LONGEST_GAP_H or len(self._far_behind) >= _READINGS_OF_A_RESET:
+            self._far_behind = []
+            return cast(np.datetime64, now - (self._latest - self._first) - duration(_RESET_GAP_H))
+        return None if ahead_h < 0 else self._first
 
     def _people(self, given: dict[str, Any]) -> Doings:
         """In a shared room, from the names of those who are at home, and of those who are awake."""

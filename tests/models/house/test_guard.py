@@ -59,6 +59,37 @@ def test_a_turn_just_after_a_command_wins(reports):
     assert guard.command(shown(reports[-1]), wish, 3.1 * HOUR) == {"heat": 17}
 
 
+def test_a_turn_back_to_what_was_sent_or_one_click_from_it_is_the_persons():
+    guard = guard_that_sent(22.5)
+    guard.notice(shown(22.5), 0)
+    assert guard.notice(shown(23), 60)
+    assert guard.notice(shown(22.5), 61)
+    assert guard.keep_held(shown(22.5), 61) is guard.hand_back(shown(22.5), 62) is None
+
+
+def test_a_cooling_setpoint_of_ours_is_never_left_as_a_heating_one():
+    guard = Guard(Limits(), Memory())
+    guard.notice(shown(22, "cool"), 0)
+    guard.sending({"cool": 29}, 0)
+    guard.notice(shown(29, "cool"), 0)
+    assert guard.notice(shown(29), HOUR) is None
+    assert guard.keep_held(shown(29), HOUR) == guard.hand_back(shown(29), HOUR) == {"heat": 22}
+
+
+def test_a_holiday_does_not_make_our_setpoint_the_households():
+    guard = guard_that_sent(23)
+    reports = shown(23), shown(12, preset_mode="away"), shown(23, preset_mode="none")
+    assert not any(guard.notice(each, hour * HOUR) for hour, each in enumerate(reports))
+    assert guard.hand_back(shown(23), 3 * HOUR) == {"heat": 20}
+
+
+def test_a_clock_that_was_ahead_does_not_hold_for_ever():
+    guard = guard_that_sent(21)
+    guard.notice(shown(18), 9000 * HOUR)
+    guard.notice(shown(18), HOUR)
+    assert guard.command(shown(18), eesim.Setpoints(22, 30), 5 * HOUR) == {"heat": 22}
+
+
 def test_a_command_that_lands_after_a_turn_is_undone():
     guard = guard_that_sent(17)
     guard.notice(shown(25), 1)

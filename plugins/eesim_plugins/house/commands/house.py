@@ -67,11 +67,15 @@ def house(
     from eesim_plugins.house.house_fit.options import Known
     from eesim_plugins.house.house_fit.scenario_text import scenario_text
     from eesim_plugins.house.house_fit.weather_file import given_weather
+    from eesim_plugins.house.journals import is_journal, nameplate_and_place
     from eesim_plugins.house.logs.options import LogFile
     from eesim_plugins.house.logs.reading import read_log
 
     with redirect_stdout(sys.stderr):
-        known = Known.from_command({**context.params, "weather": weather})
+        flags = {**context.params, "weather": weather}
+        if is_journal(log):
+            flags |= {k: v for k, v in nameplate_and_place(log).items() if flags[k] is None}
+        known = Known.from_command(flags)
         options = LogFile.from_command(context.params)
         base = Base(extends, out)
         require_writable(out, [log, *base.files, *filter(None, [weather])])

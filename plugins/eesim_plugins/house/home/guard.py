@@ -14,6 +14,10 @@ _ECHO_S = 7200.0
 """A command that has not shown by then is taken as lost."""
 _SECOND_ECHO_S = 900.0
 """Home Assistant may show a command at once, and the device's own version of it later."""
+_ROUNDING_S = 30.0
+"""After this, such a version that is one click of the dial away is taken for that click."""
+_AFTER_A_TURN_S = 600.0
+"""A command can overtake a person's turn for this long. Later, its value is their own choice."""
 _SAME_K = 0.26
 """A trip through the other unit moves a setpoint by less than this."""
 
@@ -34,12 +38,15 @@ class Memory:
 
     unit: str = ""
     mode: str = ""
+    preset: str = ""
     seen: Setting = field(default_factory=dict)
     """The last report of each side, in any mode."""
     own: Setting = field(default_factory=dict)
     """What a person last set."""
     first: Setting = field(default_factory=dict)
     """What the household had before eesim came."""
+    placed: Setting = field(default_factory=dict)
+    """What eesim's commands have come to, unless a person has turned the dial since."""
     sent: list[Sent] = field(default_factory=list)
     target: Setting = field(default_factory=dict)
     """Of the last command, unless a person has changed the setting since."""
@@ -68,26 +75,43 @@ class Guard:
     def notice(self, shown: Thermostat, now: float, by_a_person: bool = False) -> Turn | None:
         """Take in a report. `by_a_person` says that another user is known to have caused it."""
         if self.memory.unit != shown.unit:
-            self.memory = Memory(shown.unit, shown.mode, changed_at=self.memory.changed_at)
+            self.memory = Memory(shown.unit, shown.mode, shown.preset)
         memory = self.memory
+        self._allow_for_a_clock_gone_back(now)
+        switched = (shown.mode, shown.preset) != (memory.mode, memory.preset)
+        memory.mode = shown.mode
+        memory.preset = shown.preset
+        if shown.is_left_alone:
+            return None
         before = dict(memory.seen)
         memory.seen |= shown.setting
+        carried = self._carried_over(shown) if switched else []
         for side, value in shown.setting.items():
             memory.first.setdefault(side, value)
             memory.own.setdefault(side, value)
-        changed = [
-            side for side, value in shown.setting.items() if before.get(side, value) != value
-        ]
-        theirs = [side for side in changed if by_a_person or not self._is_echo(shown, side, now)]
+        theirs = []
+        for side, value in shown.setting.items():
+            if before.get(side, value) == value or side in carried:
+                continue
+            if not by_a_person and self._is_echo(shown, side, now):
+                memory.placed[side] = value
+            else:
+                theirs.append(side)
+        memory.placed = {side: v for side, v in memory.placed.items() if v != memory.own[side]}
+        landed = {each.at for each in memory.sent if each.has_shown}
+        for each in memory.sent:  # a side that a command left as it was shows along with the other
+            each.has_shown |= each.at in landed and shown.setting.get(each.side) == each.value
         # Only now, since the first report after a long stop may be the echo of the last command.
         memory.sent = [each for each in memory.sent if now - each.at < _ECHO_S]
-        switched = shown.mode != memory.mode
-        memory.mode = shown.mode
-        if theirs or switched:
-            memory.own |= {side: shown.setting[side] for side in theirs}
-            self._hold(shown, now)
-        if not theirs or switched:
+        if not theirs and not switched:
             return None
+        memory.own |= {side: shown.setting[side] for side in theirs}
+        memory.sent = [each for each in memory.sent if not each.has_shown]
+        self._hold(shown, now)
+        if switched:
+            memory.held |= {side: self._within_limits(shown, side) for side in carried}
+            return None
+        memory.placed = {side: v for side, v in memory.placed.items() if side not in theirs}
         was, is_now = ({side: each[side] for side in theirs} for each in (before, shown.setting))
         return Turn(shown.celsius(was), shown.celsius(is_now))
 
@@ -115,7 +139,7 @@ class Guard:
         if shown.is_left_alone or not shown.setting:
             return None
         memory = self.memory
-        awaited = not all(each.has_shown for each in memory.sent)
+        awaited = self.is_awaiting
         if not awaited and all(memory.own[side] == v for side, v in shown.setting.items()):
             return None
         target = {}
@@ -135,11 +159,21 @@ class Guard:
     def sending(self, setting: Setting, now: float) -> None:
         """Call this, and keep the memory, before the command goes out."""
         memory = self.memory
-        memory.sent += [Sent(s, v, now, memory.seen.get(s) == v) for s, v in setting.items()]
+        shows_already = setting.items() <= memory.seen.items()
+        memory.sent += [Sent(side, value, now, shows_already) for side, value in setting.items()]
         memory.target = setting
         memory.changed_at = now
         if self.is_holding(now):
             memory.held = setting
+
+    def doubt_last_command(self) -> None:
+        """So that it may be sent again at once, as after a refusal."""
+        self.memory.target = {}
+
+    @property
+    def is_awaiting(self) -> bool:
+        """A command has not shown yet."""
+        return not all(each.has_shown for each in self.memory.sent)
 
     @property
     def _changed_at(self) -> float:
@@ -159,6 +193,36 @@ class Guard:
         self.memory.target = {}
         self.memory.hold_until = now + 3600 * self._limits.hold_h
 
+    def _allow_for_a_clock_gone_back(self, now: float) -> None:
+        memory = self.memory
+        memory.hold_until = min(memory.hold_until, now + 3600 * self._limits.hold_h)
+        if self._changed_at > now:
+            memory.changed_at = now
+        for each in memory.sent:
+            each.at = min(each.at, now)
+
+    def _carried_over(self, shown: Thermostat) -> list[str]:
+        """The sides on which a new mode or preset has brought up a value that eesim had set.
+
+        Many thermostats keep one setpoint for heating and cooling alike.
+        """
+        memory = self.memory
+        sides = []
+        for side, value in shown.setting.items():
+            sources = [other for other, placed in memory.placed.items() if placed == value]
+            if sources:
+                sides.append(side)
+                memory.placed[side] = value
+                memory.own.setdefault(side, memory.own[sources[0]])
+                memory.first.setdefault(side, memory.first[sources[0]])
+        return sides
+
+    def _within_limits(self, shown: Thermostat, side: str) -> float:
+        """The value that it shows, unless eesim could not have set that on this side."""
+        low, high = shown.span(side, self._limits, shown.step)
+        value = shown.setting[side]
+        return value if low <= value / shown.step <= high else self._safe_to_leave(shown, side)
+
     def _safe_to_leave(self, shown: Thermostat, side: str) -> float:
         """A dial that was turned right up for a while is not put back there."""
         low, high = (each * shown.step for each in shown.span(side, self._limits, shown.step))
@@ -168,10 +232,11 @@ class Guard:
     def _is_echo(self, shown: Thermostat, side: str, now: float) -> bool:
         memory = self.memory
         value = shown.setting[side]
+        late_s = _AFTER_A_TURN_S if self.is_holding(now) else math.inf
         recent = [
             each
             for each in memory.sent
-            if each.side == side and (not each.has_shown or now - each.at < _SECOND_ECHO_S)
+            if each.side == side and now - each.at < (_SECOND_ECHO_S if each.has_shown else late_s)
         ]
         for each in recent:
             sent_c, shown_c = (shown.celsius({side: one})[side] for one in (each.value, value))
@@ -179,7 +244,8 @@ class Guard:
             if is_same and (not each.has_shown or each is recent[-1]):
                 each.has_shown = True
                 return True
-            if not is_same and _is_rounded_to_a_degree(sent_c, shown_c):
+            is_soon = not each.has_shown or now - each.at < _ROUNDING_S
+            if not is_same and is_soon and _is_rounded_to_a_degree(sent_c, shown_c):
                 memory.whole_degrees = shown.unit != "°F"
                 if each.has_shown:  # or else it was one click of the dial, which must not be undone
                     self._hold(shown, now)

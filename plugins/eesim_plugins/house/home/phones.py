@@ -52,7 +52,7 @@ class Phones:
         return f"notify.{phone}", {"title": "Thermostat", "message": question.wording, "data": data}
 
     def answer_in(self, event: Message) -> tuple[eesim.Question, Any] | None:
-        """None for another's button, a second answer, or text that is no number."""
+        """None for another's button, or for a second answer."""
         pattern = rf"{self._prefix}_([0-9]{{1,9}})_([0-9]{{1,3}}|{_TYPED})"
         match = re.fullmatch(pattern, str(event.get("action")))
         if match is None:
@@ -61,11 +61,13 @@ class Phones:
         if question is None:
             return None
         if match[2] == _TYPED:
-            value = number(event.get("reply_text"))
-            return None if value is None else (question, value)
+            text = str(event.get("reply_text"))
+            return question, text if number(text) is None else number(text)
         chosen = question.replies[int(match[2]) :]
         return (question, chosen[0]) if chosen else None
 
     def _asked_at(self, name: str, now: float) -> list[float]:
         """In the last 24 hours, so that a change of the clocks brings no more."""
-        return [each for each in self._agent.noted("asked_at", name) or () if each > now - _DAY_S]
+        return [
+            each for each in self._agent.noted("asked_at", name) or () if abs(now - each) < _DAY_S
+        ]

@@ -15,7 +15,7 @@ from eesim_plugins.house.home.link import Link, Message, RefusalError
 from eesim_plugins.house.home.phones import Phones
 from eesim_plugins.house.home.sensors import Sensors
 from eesim_plugins.house.home.settings import Home
-from eesim_plugins.house.home.thermostat import Setting, Thermostat
+from eesim_plugins.house.home.thermostat import HEAT, Setting, Thermostat
 
 EVENTS = ("state_changed", "mobile_app_notification_action", "eesim_vote")
 
@@ -24,6 +24,8 @@ _PAUSE_S = 3600.0
 _FORECAST_S = 3600.0
 _SETTLING_S = 20.0
 """A dial reports each click. A turn is learned from once it has been still for this long."""
+_HELD_BY_K = 1.5
+"""A setpoint this near the room's temperature may be what keeps it there."""
 _MOST_WANTED_K = 3.0
 """People turn a dial far past what they want, to get there sooner."""
 
@@ -87,14 +89,15 @@ class Pilot:
             self._learn_from(turn)
 
     def tick(self) -> None:
+        self._paused_until = min(self._paused_until, self._clock() + _PAUSE_S)
+        self._take_events()
         self.between_ticks()
         self._fetch_forecast()
         wanted = None
         if self._observe() and self._clock() >= self._paused_until:
             self._ask()
             wanted = self._safely(self._agent.act)
-        while event := self._link.next_event(0):  # someone may have turned it meanwhile
-            self.handle(event)
+        self._take_events()  # someone may have turned the dial meanwhile
         shown = self._sensors.thermostat
         self._proposed = None
         if self._is_stale() or self._clock() < self._paused_until:
@@ -107,20 +110,24 @@ class Pilot:
                 self._say("wish", f"It would {shown.in_words(self._proposed)}.")
         self.publish(self._status())
 
-    def hand_back(self) -> None:
+    def hand_back(self, is_last_chance: bool = False) -> None:
         shown = self._sensors.thermostat
         if self._home.control and shown is not None:
+            if is_last_chance:
+                self._guard.doubt_last_command()
             setting = self._guard.hand_back(shown, self._clock())
             self._send(shown, setting, is_handing_back=True)
 
-    def left_at(self) -> str | None:
-        """The setting in words, if it is not the household's own."""
+    @property
+    def awaits_its_command(self) -> bool:
         memory = self._guard.memory
-        setting = memory.target or memory.seen
-        ours = {side: value for side, value in setting.items() if memory.own.get(side) != value}
-        return (
-            ", ".join(f"{side} to {value:g} {memory.unit}" for side, value in ours.items()) or None
-        )
+        return self._home.control and not memory.target.items() <= memory.seen.items()
+
+    def left_at(self) -> str | None:
+        """What the thermostat last showed, in words, if that is not the household's own setting."""
+        memory = self._guard.memory
+        ours = {side: value for side, value in memory.seen.items() if memory.own[side] != value}
+        return ", ".join(f"{side} to {v:g} {memory.unit}" for side, v in ours.items()) or None
 
     def publish(self, status: str) -> None:
         proposed = self._proposed or {}
@@ -136,6 +143,10 @@ class Pilot:
             self._link.publish(self._home.sensor, status, attributes)
         except RefusalError as refusal:
             self._say("sensor", f"{self._home.sensor} cannot be published: {refusal}.")
+
+    def _take_events(self) -> None:
+        while event := self._link.next_event(0):
+            self.handle(event)
 
     def _status(self) -> str:
         shown = self._sensors.thermostat
@@ -187,14 +198,12 @@ class Pilot:
         return turn
 
     def _learn_from(self, turn: Turn) -> None:
-        """Only a turn away from the room's temperature says that the room is wrong."""
         there = self._sensors.at_home()
         if not (self._home.learn_from_dial and there and self._observe() and self._readings):
             return
         indoor_c = self._readings["indoor_c"]
         for side, after_c in turn.after_c.items():
-            up = after_c > turn.before_c[side]
-            if after_c != turn.before_c[side] and (after_c - indoor_c) * (1 if up else -1) > 0:
+            if _is_a_complaint(side, turn.before_c[side], after_c, indoor_c):
                 wanted_c = min(max(after_c, indoor_c - _MOST_WANTED_K), indoor_c + _MOST_WANTED_K)
                 occupant = there[0] if len(there) == 1 else None
                 self._safely(self._agent.override, occupant, indoor_c=wanted_c)
@@ -207,7 +216,10 @@ class Pilot:
         if not isinstance(name, str) or name not in people:
             log.warning("A vote names no occupant. %s", eesim.suggest(str(name), people))
             return
-        if name not in self._sensors.at_home() or not self._observe():
+        if isinstance(reply, str) and question is not None and not question.replies:
+            self._agent.note("unused_answer", {"question": question.id, "reply": reply[:100]}, name)
+            log.warning("The answer to question %d is no number, such as -0.5.", question.id)
+        elif name not in self._sensors.at_home() or not self._observe():
             unused = {"question": question and question.id, "reply": str(reply)[:100]}
             self._agent.note("unused_answer", unused, name)
             log.info("An answer is not learned from: they are away, or there is no reading.")
@@ -276,6 +288,7 @@ class Pilot:
         try:
             self._link.call("climate.set_temperature", data)
         except RefusalError as refusal:
+            self._guard.doubt_last_command()
             log.warning("The thermostat refused to %s: %s", shown.in_words(setting), refusal)
             return
         whose = "the household's own setting: " if is_handing_back else ""
@@ -312,3 +325,11 @@ class Pilot:
         if self._said.get(topic) != words:
             self._said[topic] = words
             log.info(words)
+
+
+def _is_a_complaint(side: str, before_c: float, after_c: float, indoor_c: float) -> bool:
+    """Whether a turn says that the room is wrong: it leads away from it, and has any effect."""
+    if (after_c - before_c) * (after_c - indoor_c) <= 0:
+        return False
+    sign = 1 if side == HEAT else -1
+    return sign * (after_c - indoor_c) > 0 or sign * (before_c - indoor_c) > -_HELD_BY_K

@@ -1,6 +1,7 @@
 """The entities that a home's file names: checking them, and reading them."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -139,11 +140,14 @@ class Sensors:
         entity = self._home.entities.forecast or ""
         state = self.states.get(entity) or {"attributes": {}}
         unit = state["attributes"].get("temperature_unit", self.unit)
-        hours = response.get(entity, {}).get("forecast", [])[:_FORECAST_HOURS]
-        values = ((each.get("datetime"), units.number(each.get("temperature"))) for each in hours)
-        return [
-            (time, units.to_celsius(value, unit)) for time, value in values if value is not None
-        ]
+        found = []
+        for each in ((response.get(entity) or {}).get("forecast") or [])[:_FORECAST_HOURS]:
+            with suppress(KeyError, TypeError, ValueError):  # one bad hour leaves the rest
+                time = datetime.fromisoformat(each["datetime"])
+                outdoor_c = units.to_celsius(float(each["temperature"]), unit)
+                if time.tzinfo is not None and -90 <= outdoor_c <= 60:
+                    found.append((time.isoformat(), outdoor_c))
+        return found
 
     def _read(self, entity: str | None, role: str) -> float | None:
         state = self.states.get(entity or "")

@@ -1,14 +1,17 @@
 """Starting a pilot, keeping it connected, and stopping it safely."""
 
+import itertools
 import logging
 import math
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from pathlib import Path
 from typing import Any
 
 import eesim
 from eesim_plugins.house.home.link import Link, LinkError, RefusalError, TokenError
+from eesim_plugins.house.home.opening import open_home_agent
 from eesim_plugins.house.home.pilot import EVENTS, Pilot
 from eesim_plugins.house.home.sensors import Sensors, check_entities
 from eesim_plugins.house.home.settings import Home
@@ -16,8 +19,9 @@ from eesim_plugins.house.home.settings import Home
 _TICK_S = 300.0
 _RETRY_S = (1.0, 60.0)
 """The wait before connecting again doubles, from the one to the other."""
+_LAST_ECHO_S = 8
+"""How long a stop waits to see the household's setting back."""
 _STARTING_S = 300
-_TEN_YEARS_H = 87_600
 
 log = logging.getLogger("eesim.live")
 
@@ -38,7 +42,7 @@ class Service:
         with ExitStack() as held:
             held.callback(link.close)
             try:
-                link.open()
+                self._connect_at_first()
                 user = link.request("auth/current_user")
                 config = _once_running(link)
                 if not user["is_admin"]:
@@ -48,7 +52,7 @@ class Service:
                     )
                 states = {each["entity_id"]: each for each in link.request("get_states")}
                 check_entities(home, states, list(link.request("get_services").get("notify", ())))
-                agent = held.enter_context(_open_agent(home, config))
+                agent = held.enter_context(open_home_agent(home, config))
                 sensors = Sensors(home, config["unit_system"]["temperature"], config["time_zone"])
                 self._pilot = Pilot(home, agent, link, sensors, user["id"], self._clock)
                 self._listen()
@@ -62,7 +66,7 @@ class Service:
     def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
         with self._held:
             if kind is not TokenError:
-                with suppress(LinkError, RefusalError, TokenError):
+                with suppress(LinkError, RefusalError, TokenError, eesim.JournalError):
                     self._stop()
             if self._home.control and (left := self._pilot.left_at()):
                 log.warning("The thermostat is left at: %s.", left)
@@ -89,6 +93,19 @@ class Service:
             time.sleep(wait_s * self._retry_s)
             self._retry_s = min(2 * self._retry_s, _RETRY_S[1])
 
+    def _connect_at_first(self) -> None:
+        """One that has run before waits, as after a power cut. A new one may have a wrong url."""
+        for attempt in itertools.count():
+            try:
+                self._link.open()
+                return
+            except LinkError as error:
+                if not Path(self._home.journal or "").is_file():
+                    raise
+                if not attempt:
+                    log.warning("%s It keeps trying.", error)
+                time.sleep(min(_RETRY_S[0] + attempt, _RETRY_S[1]))
+
     def _reconnect(self) -> None:
         self._link.open()
         unit = _once_running(self._link)["unit_system"]["temperature"]
@@ -109,7 +126,12 @@ class Service:
         with suppress(eesim.JournalError):
             self._link.open()
             self._pilot.catch_up(self._link.request("get_states"))
-        self._pilot.hand_back()
+        self._pilot.hand_back(is_last_chance=True)
+        for _ in range(_LAST_ECHO_S):
+            if self._pilot.awaits_its_command:
+                self._pilot.catch_up(self._link.request("get_states"))
+            if self._pilot.awaits_its_command:
+                time.sleep(1)
         self._pilot.publish("stopped")
 
 
@@ -121,20 +143,3 @@ def _once_running(link: Link) -> dict[str, Any]:
             return config
         time.sleep(1)
     raise LinkError("Home Assistant has not finished starting.")
-
-
-def _open_agent(home: Home, config: dict[str, Any]) -> eesim.LiveAgent:
-    overrides: dict[str, Any] = {"world.timezone": config["time_zone"]}
-    overrides["occupants"] = {name: {} for name in home.occupants}
-    scenario = eesim.read_scenario(
-        home.scenario, agents=[home.agent], overrides=overrides | home.set
-    )
-    if scenario.setting("world.latitude") is None and config.get("latitude") is not None:
-        # Whole degrees are enough for the sun, and do not give the address away.
-        overrides |= {f"world.{name}": round(config[name]) for name in ("latitude", "longitude")}
-    dynamics = f'agents."{home.agent}".dynamics'
-    if scenario.setting(dynamics) is None:
-        is_fitted = home.scenario != "home" and scenario.setting("world.building.kind") == "rc"
-        overrides[dynamics] = {"kind": "learned", "from_building": is_fitted}
-    options: dict[str, Any] = {"journal": home.journal, "hours": _TEN_YEARS_H}
-    return eesim.open_agent(home.scenario, home.agent, overrides=overrides | home.set, **options)

@@ -98,7 +98,7 @@ def _is_private(host: str) -> bool:
 
 
 def read_home(path: Path) -> Home:
-    """Its paths are made relative to the working folder. No message repeats a value."""
+    """Its paths are made relative to the working folder. No message repeats a misplaced token."""
     try:
         given = tomllib.loads(path.read_text("utf-8-sig"))
     except OSError as error:

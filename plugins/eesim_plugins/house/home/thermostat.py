@@ -28,6 +28,7 @@ Setting = dict[str, float]
 class Thermostat:
     unit: str
     mode: str
+    preset: str
     setting: Setting
     """Empty if it is off, or in a mode that has no setpoint to drive."""
     has_range: bool
@@ -35,7 +36,10 @@ class Thermostat:
     ends: tuple[float, float]
     indoor_c: float | None
     hvac_action: str | None
-    is_left_alone: bool
+
+    @property
+    def is_left_alone(self) -> bool:
+        return self.preset in _LEFT_ALONE
 
     @classmethod
     def of(cls, state: Mapping[str, Any] | None, unit: str) -> "Thermostat | None":
@@ -57,6 +61,7 @@ class Thermostat:
         return cls(
             unit,
             mode,
+            str(given.get("preset_mode")).lower(),
             setting,
             has_range=len(setting) == 2,
             step=abs(step) * math.ceil(least_step / abs(step) - _NUDGE),
@@ -66,7 +71,6 @@ class Thermostat:
             ),
             indoor_c=None if indoor is None else to_celsius(indoor, unit),
             hvac_action="off" if mode == "off" else _ACTIONS.get(str(given.get("hvac_action"))),
-            is_left_alone=str(given.get("preset_mode")).lower() in _LEFT_ALONE,
         )
 
     def celsius(self, setting: Setting) -> Setting:
