@@ -13,6 +13,7 @@ from household_figures import mean, ratio, row
 import eesim
 
 PRICES = (0.05, 0.25)
+FEWER = {"replications": 50}
 NEWCOMER = {"new": {"joins_h": 500}}
 POPULATIONS = {"expected": 25.35, "5 K cooler": 20.35}
 
@@ -84,7 +85,9 @@ def rivals(out: Path) -> None:
 def fairness(out: Path) -> None:
     """The worst-off person is whoever that is under the sum. Both runs have the same people."""
     agents = {"omni": {}, "recommended": {}}
-    results = {name: study(out / name, {"objective": name}, agents) for name in ("sum", "fair")}
+    results = {
+        name: study(out / name, FEWER | {"objective": name}, agents) for name in ("sum", "fair")
+    }
     for agent in agents:
         plain, fair = (_people(each, agent) for each in results.values())
         worst = (plain["comfort"] / plain["hours_present"]).groupby("replication").idxmin()
@@ -98,7 +101,7 @@ def newcomer(out: Path) -> None:
     for name, neutral_c in POPULATIONS.items():
         user = {"utility": {"preferred_c": {"normal": [neutral_c, 2.26]}}}
         results = study(
-            out / f"newcomer-{neutral_c}", {"user": user, "occupants": NEWCOMER}, agents
+            out / f"newcomer-{neutral_c}", FEWER | {"user": user, "occupants": NEWCOMER}, agents
         )
         pooled, apart = (_people(results, agent).xs("new", level="occupant") for agent in agents)
         rewards = rewards_at(results.runs)
