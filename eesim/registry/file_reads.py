@@ -5,6 +5,7 @@ without a sound, so the functions that a path goes through on its way there are 
 """
 
 import glob
+import inspect
 import os
 import re
 import sys
@@ -248,6 +249,9 @@ def _wrap_path_functions() -> None:
     for owner, name, handler in _WRAPPED:
         _UNWRAPPED.append((owner, name, getattr(owner, name)))
         setattr(owner, name, _telling(getattr(owner, name), handler))
+    # Defining a class with options has it resolve every module's path. To hear that takes seconds.
+    _UNWRAPPED.append((inspect, "getmodule", inspect.getmodule))
+    inspect.getmodule = unheard()(inspect.getmodule)
 
 
 def _telling(function: Callable[..., Any], handler: Callable[..., None]) -> Callable[..., Any]:
