@@ -3,7 +3,7 @@
 import os
 import struct
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 from importlib.machinery import SourceFileLoader
 from importlib.util import find_spec
@@ -26,6 +26,14 @@ def roots_of(name: str) -> list[Path]:
 def source_files(name: str) -> Iterator[Path]:
     for root in roots_of(name):
         yield from sorted(root.rglob("*.py")) if root.is_dir() else [root]
+
+
+def modules_in(packages: Collection[str]) -> dict[str, ModuleType]:
+    """Those that are imported, of the packages with these top-level names."""
+    loaded = sys.modules.copy()
+    starts = tuple(packages)  # a quick first sieve, since there are thousands
+    near = [name for name in loaded if name.startswith(starts)]
+    return {name: loaded[name] for name in near if name.partition(".")[0] in packages}
 
 
 def is_local(name: str) -> bool:

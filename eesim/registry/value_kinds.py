@@ -20,6 +20,7 @@ from typing import Any, Generic
 import numpy as np
 
 from eesim.registry import generators
+from eesim.registry.origins import modules_in
 
 IMMUTABLE = {type(None), bool, int, float, complex, str, bytes, range}
 METHODS = (MethodType, BuiltinMethodType, MethodWrapperType)
@@ -40,8 +41,7 @@ class OwnCode:
     """Top-level names."""
 
     def modules(self) -> list[ModuleType]:
-        loaded = list(sys.modules.items())
-        return [module for name, module in loaded if module and top_level(name) in self.packages]
+        return [module for module in modules_in(self.packages).values() if module]
 
     def has_module(self, module: str | None, variables: dict[str, Any] | None) -> bool:
         """Code that came as a pickle has variables that belong to no module."""

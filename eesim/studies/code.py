@@ -9,7 +9,13 @@ from functools import lru_cache
 from pathlib import Path
 
 from eesim.errors import InputError
-from eesim.registry.origins import distribution_of, edited_since_import, is_local, source_files
+from eesim.registry.origins import (
+    distribution_of,
+    edited_since_import,
+    is_local,
+    modules_in,
+    source_files,
+)
 from eesim.registry.registry import Registry
 from eesim.studies.libraries import version_changes, versions_of
 
@@ -128,7 +134,7 @@ class Code:
 
 def _refuse_stale_imports(piece: str, sources: Mapping[Path, bytes]) -> None:
     """Python keeps a module as it first read it, whatever is on disk by now."""
-    for name, module in list(sys.modules.items()):
+    for name, module in modules_in([_top(piece)]).items():
         if name == piece or name.startswith(f"{piece}."):
             spec = getattr(module, "__spec__", None)
             path = getattr(module, "__file__", None)

@@ -54,7 +54,7 @@ class PluginCode:
         found = self.pieces | {name for name in imports if self._is_small_helper(name)}
         if "importlib" in imports:
             names = {name.partition(".")[0] for name in list(sys.modules)}
-            found |= {n for n in names if self.code.quotes(self.pieces, n) and is_local(n)}
+            found |= {n for n in names if is_local(n) and self.code.quotes(self.pieces, n)}
         return frozenset(found - {"eesim", *self.code.registry.bundled_packages})
 
     def _is_small_helper(self, name: str) -> bool:
