@@ -66,7 +66,7 @@ class Executor:
         self._latest: tuple[object, bytes] = None, b""
         self._collected_at = time.monotonic()
         importlib.import_module("scipy.linalg")  # its BLAS can be limited only once it is loaded
-        self._threads = ThreadpoolController()
+        self._threads: ThreadpoolController  # made once the first job's classes are prepared
 
     def execute(self, job: Job, steps: float = math.inf) -> Trace:
         """A job's whole trace, up to any failure. `steps` cuts the run short."""
