@@ -79,6 +79,15 @@ def shell(commands, folder, programs=None, **more):
     return done.stdout
 
 
+def shrink(scenario, **sizes):
+    """The commands are what is tried here. At full size, their runs take most of the time."""
+    text = scenario.read_text(encoding="utf-8")
+    for key, size in sizes.items():
+        text, count = re.subn(rf"(?m)^{key} = \d+", f"{key} = {size}", text)
+        assert count == 1
+    scenario.write_text(text, encoding="utf-8")
+
+
 def blocks(page):
     return re.findall(r"```(\w*)\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
 
@@ -88,6 +97,7 @@ def test_the_readmes_commands_run_in_a_copy_of_the_checkout(tmp_path):
     clone = tmp_path / "clone"
     shutil.copytree(ROOT, clone, ignore=shutil.ignore_patterns(".*", "output"))
     environment(clone / ".venv")
+    shrink(clone / "scenarios/quickstart.toml", replications=2, hours=24)
     assert {language for language, _ in blocks("README.md")} == {"sh"}
     commands = "".join(code for _, code in blocks("README.md"))
     # Any file but this one.
@@ -105,17 +115,19 @@ def installed(tmp_path_factory, kernels):
     shell(f'python -m hatchling build --target sdist --directory "{folder}"', ROOT, programs)
     shell("pip wheel --no-deps --no-cache-dir eesim-*.tar.gz", folder, programs)
     shell("pip install --no-deps --ignore-installed --no-compile eesim-*.whl", folder, programs)
+    libraries = Path(sysconfig.get_path("purelib", vars={"base": programs.parent}))
     for kernel in kernels:
-        lend_cache(kernel, Path(sysconfig.get_path("purelib", vars={"base": programs.parent})))
+        lend_cache(kernel, libraries)
+    shrink(libraries / "eesim/cli/new_scenario.toml", hours=24)
+    shrink(libraries / "eesim/cli/example/example.toml", hours=24)
     return programs
 
 
-def test_the_wheel_runs_and_reports_and_ships_its_types(installed, tmp_path):
+def test_the_wheel_runs_a_bundled_scenario_and_ships_its_types(installed, tmp_path):
     where = shell("python -c 'import eesim; print(eesim.__file__)'", tmp_path, installed)
     assert where.startswith(str(installed.parent))
     shorter = "--set hours=24 --set replications=2 --jobs 1"
-    shell(f"eesim run quickstart {shorter}; eesim report output/quickstart", tmp_path, installed)
-    assert (tmp_path / "output/quickstart/report.html").is_file()
+    assert "gp_evoi" in shell(f"eesim run quickstart {shorter}", tmp_path, installed)
     with zipfile.ZipFile(next(installed.parents[1].glob("*.whl"))) as wheel:
         assert {"eesim/py.typed", "eesim_plugins/py.typed"} <= set(wheel.namelist())
 
@@ -132,10 +144,13 @@ def test_the_tutorials_run_with_the_wheel(installed, tmp_path):
                 script += code
             else:
                 assert language == "sh"
+                # Workers take seconds to start. They do where a command asks for them.
+                code = re.sub(r"(?m)^eesim run (?!.*--jobs)", "eesim run --jobs 1 ", code)
                 printed += shell(code, tmp_path, installed)
         if script:
             (tmp_path / "script.py").write_text(script, encoding="utf-8")
             shell("python script.py", tmp_path, installed)
     assert re.search(r"tea_belief.*tea_policy", printed, re.DOTALL)
     assert "5 passed" in printed
+    assert (tmp_path / "output/mine/report.html").is_file()
     assert (tmp_path / "reward.pdf").is_file()

@@ -22,10 +22,10 @@ def test_the_python_examples_run(write, python):
     pages = ("scenarios.md", "analysis.md", "traces.md", "plugins.md", "alternatives.md")
     pages += ("tabular.md", "notebooks.md", "gym.md", "agents.md", "house-parts.md")
     pages += ("buildings.md", "rooms.md", "papers.md", "tuning.md", "journals.md")
-    script = write(
-        "manual.py", "\n".join(code for page in pages for code in blocks(page, "python"))
-    )
-    done = python(script)
+    script = "\n".join(code for page in pages for code in blocks(page, "python"))
+    # Workers take seconds to start, and other tests start them from a script.
+    here = "import eesim, functools\neesim.run = functools.partial(eesim.run, jobs=1)\n"
+    done = python(write("manual.py", here + script.replace("jobs=2", "jobs=1")))
     assert done.returncode == 0, done.stderr
 
 
