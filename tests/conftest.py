@@ -1,8 +1,10 @@
 import gc
+import multiprocessing
 import subprocess
 import sys
 from pathlib import Path
 from textwrap import dedent
+from types import SimpleNamespace
 
 import pytest
 from typer.testing import CliRunner
@@ -10,7 +12,9 @@ from typer.testing import CliRunner
 from eesim.cli.app import app
 from eesim.gc_settings import collect_seldom
 from eesim.registry import loading
-from eesim.studies import libraries
+from eesim.registry.registry import Registry
+from eesim.studies import libraries, workers
+from eesim.studies.code import ENGINE, Code
 
 PROBES = Path(__file__).resolve().with_name("probes.py")
 LONGEST = (
@@ -23,6 +27,15 @@ LONGEST = (
     "test_notebooks.py",
     "test_paper.py",
 )
+WORKERS_IMPORT = [
+    "eesim.studies.workers",
+    "eesim_plugins.kinds",
+    "eesim_plugins.house.planning.induction",
+    "eesim_plugins.house.planning.setpoints",
+    "eesim_plugins.house.planning.spreading",
+    "pandas",
+    "scipy.stats",
+]
 
 collect_seldom()
 
@@ -62,6 +75,49 @@ def versions_read_once():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(libraries, "_version", lambda name: known.get(name) or read(name))
         yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def entry_points_found_once():
+    """They are sought afresh in a test that installs a package, since it changes `sys.path`."""
+    find = loading.entry_points
+    usual_path, found = list(sys.path), find(group="eesim")
+
+    def entry_points(group):
+        return found if (sys.path, group) == (usual_path, "eesim") else find(group=group)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(loading, "entry_points", entry_points)
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def own_code_read_once():
+    """Every study reads eesim's hundreds of files, which no test edits."""
+    first, begin = Code(Registry()), Code.__init__
+    for piece in (*ENGINE, "eesim_plugins"):
+        first.digest(piece)
+
+    def begin_with_it(code, registry):
+        begin(code, registry)
+        code._sources |= first._sources
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Code, "__init__", begin_with_it)
+        yield
+
+
+@pytest.fixture
+def quick_workers(monkeypatch):
+    """Workers are forked from a clean process that has done their imports, which take seconds.
+
+    It has run nothing and seen no test's plugin. A test of how workers start must not use this.
+    """
+    if sys.platform == "linux":
+        context = multiprocessing.get_context("forkserver")
+        context.set_forkserver_preload(WORKERS_IMPORT)
+        forking = SimpleNamespace(get_context=lambda method: context)
+        monkeypatch.setattr(workers, "multiprocessing", forking)
 
 
 @pytest.fixture(autouse=True)

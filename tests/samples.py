@@ -27,14 +27,14 @@ def start(agent="idle", overrides=None, **options):
     return eesim.start(PLAIN, agent, overrides=overrides, plugins=[PROBES], **options)
 
 
-def study(agents=("idle",), overrides=None, scenario=PLAIN, jobs=1, **options):
+def study(agents=("idle",), overrides=None, scenario=PLAIN, jobs=1, plugins=(PROBES,), **options):
     return eesim.run(
         scenario,
         out=f"results{next(_runs)}",
         jobs=jobs,
         agents=agents,
         overrides=overrides,
-        plugins=[PROBES],
+        plugins=plugins,
         progress=False,
         **options,
     )
@@ -115,11 +115,13 @@ def scripted(totals, overrides=None):
     cells = {key if isinstance(key, tuple) else ("default", key): v for key, v in totals.items()}
     overrides = {
         "hours": 1,
+        "policy_value_every_steps": 0,
         "replications": max(map(len, cells.values())),
         "agents": {agent: {"preset": "idle"} for _, agent in cells},
         "variants": {variant: {} for variant, _ in cells},
     } | (overrides or {})
-    folder = study(list(overrides["agents"]), overrides).folder
+    # Without the probes, from which each run would have to be kept apart.
+    folder = study(list(overrides["agents"]), overrides, plugins=()).folder
     part = folder / "runs" / "part-000001.parquet"
     schema, runs = pq.read_schema(part), pq.read_table(part).to_pandas()
     runs["total_reward"] = [cells[r.variant, r.agent][r.replication] for r in runs.itertuples()]
@@ -143,15 +145,27 @@ def raw_tables(folder):
     }
 
 
+def same_results_as(expected):
+    """A function that asserts it. The expected tables are read once, however often it is called."""
+
+    def tables_of(results):
+        tables = raw_tables(results.folder)
+        return {k: rows.drop(columns="wall_seconds", errors="ignore") for k, rows in tables.items()}
+
+    tables, steps = tables_of(expected), expected.steps()
+
+    def assert_same(results):
+        found = tables_of(results)
+        assert found.keys() == tables.keys()
+        for name in tables:
+            pd.testing.assert_frame_equal(found[name], tables[name], check_exact=True)
+        assert results.steps().equals(steps)
+
+    return assert_same
+
+
 def assert_same_results(one, other):
-    first, second = raw_tables(one.folder), raw_tables(other.folder)
-    assert first.keys() == second.keys()
-    for name in first:
-        frames = (
-            each[name].drop(columns="wall_seconds", errors="ignore") for each in (first, second)
-        )
-        pd.testing.assert_frame_equal(*frames, check_exact=True)
-    assert one.steps().equals(other.steps())
+    same_results_as(other)(one)
 
 
 def assert_readable(folder):

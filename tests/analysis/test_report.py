@@ -50,7 +50,8 @@ def test_the_report_stands_alone_and_needs_no_plugin(cli, monkeypatch):
 def test_names_and_errors_stay_text():
     names = ["<script>alert(1)</script>", "$x_1", '"><img src=x>']
     totals = {(variant, name): [1, 2] for variant in ("<b>&amp;", "../up") for name in names}
-    results = scripted(totals | {("../up", names[0]): [math.nan, 2]})
+    totals["../up", names[0]] = [math.nan, 2]
+    results = scripted(totals, {"policy_value_every_steps": 1})
     page = Page(results.report())
     assert "b" not in page.tags
     assert page.scripts == 3  # the viewer's data, plotly and the viewer

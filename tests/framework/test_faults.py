@@ -18,7 +18,7 @@ from eesim.concepts import experience
 from eesim.studies import execution, limits
 from eesim.traces import appending
 from eesim.traces.folder import Folder
-from samples import PLAIN, PROBES, assert_readable, assert_same_results, study
+from samples import PLAIN, PROBES, assert_readable, assert_same_results, same_results_as, study
 
 SMALL = {"replications": 2, "hours": 4, "world.indoor_c": {"uniform": [10, 25]}}
 
@@ -70,7 +70,8 @@ def test_a_study_broken_at_a_change_to_its_folder_resumes_to_the_same(
     monkeypatch, small_parts, error, replacing, every
 ):
     more = {"variants.default": {"user.delay.minutes": 90}, "replications": 1 + (not replacing)}
-    whole, earlier = run("whole", more), run("earlier", {"replications": 1})
+    assert_whole = same_results_as(run("whole", more))
+    earlier = run("earlier", {"replications": 1})
     for moment in itertools.count(0, every):
         out = f"out{moment}"
         if replacing:
@@ -85,7 +86,7 @@ def test_a_study_broken_at_a_change_to_its_folder_resumes_to_the_same(
             break
         if Path(out, "study.json").exists() and not any(Path(out, ".eesim").glob("*.ready")):
             assert_readable(out)
-        assert_same_results(run(out, more, rerun="changed"), whole)
+        assert_whole(run(out, more, rerun="changed"))
     assert moment > 15
 
 

@@ -90,6 +90,7 @@ def eesim_controllers(): return {"counting": Counting}
 """
 
 
+@pytest.mark.usefixtures("quick_workers")
 def test_each_run_starts_from_clean_variables_in_any_process(write, monkeypatch, tmp_path):
     monkeypatch.syspath_prepend(tmp_path)
     write("counted_too.py", "N = 0")
@@ -133,6 +134,7 @@ def two_agents(write, code, jobs=1):
     return study(["a", "b"], overrides, jobs=jobs)
 
 
+@pytest.mark.usefixtures("quick_workers")
 def test_a_kept_generator_draws_by_the_replication_and_not_by_the_agent_or_the_process(write):
     variables = """
 RNG = np.random.default_rng(0)
@@ -267,6 +269,7 @@ def test_a_run_that_never_returns_fails_with_its_place_and_the_rest_go_on():
     assert "RunLimitError: The run was stopped" in results.findings().caveats[0]
 
 
+@pytest.mark.usefixtures("quick_workers")
 def test_so_does_one_in_compiled_code_in_a_worker():
     hanging(["compiled"], jobs=2)
 

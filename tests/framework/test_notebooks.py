@@ -157,6 +157,7 @@ def scale(): pass
 """
 
 
+@pytest.mark.usefixtures("quick_workers")
 def test_ones_own_modules_count_as_they_are_now_and_not_as_on_disk(write, monkeypatch, tmp_path):
     def level(**options):
         overrides = {"user.utility": cells["Level"], "hours": 1}

@@ -164,6 +164,7 @@ def test_an_edit_to_a_module_that_a_plugin_imports_is_noticed(write, module):
     assert set(again(rerun="changed").steps().action) == {"heat_20"}
 
 
+@pytest.mark.usefixtures("quick_workers")
 def test_a_worker_that_starts_after_an_edit_runs_nothing(write, module, monkeypatch):
     module("ACTION = 'off'")
     plugin = write("mine.py", PLUGIN.format(more="import mine_too", action="mine_too.ACTION"))

@@ -177,6 +177,7 @@ def flaky(how):
         ("die", 2, "worker process died"),
     ],
 )
+@pytest.mark.usefixtures("quick_workers")
 def test_a_failed_run_is_recorded_and_the_rest_go_on(how, jobs, message):
     with pytest.warns(UserWarning, match="failed"):
         results = study(["flaky", "idle"], flaky(how), jobs=jobs)
@@ -226,10 +227,10 @@ def test_a_script_needs_no_main_guard(python, write):
         "script.py",
         f"""
         import eesim
-        print(len(eesim.run(r"{PLAIN}", jobs=2, overrides={{"replications": 2}}).runs))
+        print(len(eesim.run(r"{PLAIN}", jobs=2).runs.query("status == 'ok'")))
         """,
     )
-    assert python(script).stdout == "2\n"
+    assert python(script).stdout == "1\n"
 
 
 def test_filters_and_columns(mixed):
@@ -247,6 +248,7 @@ def test_filters_and_columns(mixed):
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
+@pytest.mark.usefixtures("quick_workers")
 def test_files_edited_during_a_study_do_not_reach_its_runs(write, jobs):
     weather = write("w.epw", epw_text([5] * 39 + [6]))
     plugin = write(

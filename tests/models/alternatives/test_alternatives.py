@@ -51,7 +51,7 @@ def test_the_truth_is_the_link_of_the_weights(link, chance):
 
 def test_drawn_rows_are_uniform_and_drawn_weights_standard_normal():
     drawn = {"replications": 150, "steps": 3, "world.generator.count": 500}
-    queries = trials(["random"], drawn).queries()
+    queries = trials(["random"], drawn, plugins=()).queries()
     weights = [
         np.linalg.lstsq(rows[["a_intercept", "a_x1", "a_x2"]], stats.logistic.ppf(rows.truth))[0]
         for _, rows in queries.groupby("replication")

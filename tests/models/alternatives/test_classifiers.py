@@ -191,7 +191,8 @@ def test_the_truth_from_labels_is_a_penalised_fit_with_a_perturbation(write):
         f"{a!r},{b!r},7,{c!r},{int(y)}\n" for (a, b, c), y in zip(raw.tolist(), labels, strict=True)
     )
     table = {"path": str(write("t.csv", text)), "label": -1}
-    queries = trials(["random"], {"world.table": table, "replications": 120, "steps": 9}).queries()
+    drawn = {"world.table": table, "replications": 120, "steps": 9}
+    queries = trials(["random"], drawn, plugins=()).queries()
     weights = np.array(
         [
             np.linalg.lstsq(scaled[rows.a_alternative.astype(int)], stats.logistic.ppf(rows.truth))[

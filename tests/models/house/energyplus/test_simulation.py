@@ -260,6 +260,7 @@ def test_a_run_past_its_time_limit_leaves_nothing():
     assert "run_limit_minutes" in runs.error[0]
 
 
+@pytest.mark.usefixtures("quick_workers")
 def test_workers_give_the_same_trace_and_an_edited_file_makes_it_stale(write):
     path = write("mine.idf", CABIN)
     overrides = WINTER | {"replications": 2, "world.building.path": path}
