@@ -23,7 +23,10 @@ LONGEST = (
     "test_studies.py",
     "test_manual.py",
     "test_extremes.py",
-    "test_isolation.py",
+    "test_conformance.py",
+    "test_resuming.py",
+    "test_live.py",
+    "test_live_agent.py",
     "test_notebooks.py",
     "test_paper.py",
 )
