@@ -142,7 +142,7 @@ class Study:
 
     def alternatives(self) -> None:
         agents = {"recommended": {}, "one_trial": _recommended(policy={"runs": []})}
-        for price in (0.001, 0.003, 0.01):
+        for price in (0.003, 0.01):
             scenario = {"replications": 50, "user": {"cost": {"per_query": price}}}
             runs = pd.concat(
                 self._runs(f"{name}-{price}", scenario | {"extends": name}, agents, self._uci)
