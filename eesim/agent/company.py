@@ -12,6 +12,8 @@ from eesim.concepts.states import States
 from eesim.concepts.world import Lookahead, Outlook, Plan, Sketch, Valuation
 
 _STATES_KEPT = 4
+_NUDGES = np.array([-0.125, 0, 0.125])
+"""In money per hour: about what an answer moves an expected utility by."""
 
 
 class _Foreseen(NamedTuple):
@@ -23,6 +25,8 @@ class _Foreseen(NamedTuple):
     anyone: np.ndarray
     """The chance that the room is in use. This one has no such rows."""
     utilities: list[np.ndarray]
+    tangents: dict[int, tuple[np.ndarray, np.ndarray]]
+    """By person, as they are needed."""
 
 
 class Company:
@@ -48,15 +52,18 @@ class Company:
         return np.asarray(total / foreseen.anyone)
 
     def value_with(self, states: States, person: int, own: np.ndarray) -> np.ndarray:
-        """`value`, with other utilities for one person. Those may have an axis more, at the end."""
+        """`value`, with other utilities for one person. Those may have an axis more, at the end.
+
+        It is linear in them. Under a concave objective, such as one that favours the worst off, any
+        answer would otherwise seem to do harm, by showing that somebody is worse off than the rest.
+        """
         foreseen = self._at(states)
+        if person not in foreseen.tangents:
+            foreseen.tangents[person] = self._tangent(foreseen, person)
         own = np.asarray(own, float)
-        batch = own.shape[len(states.shape) :]
-        more = (..., *[None] * len(batch))
-        utilities = [each[more] for each in foreseen.utilities]
-        utilities[person] = np.broadcast_to(own, states.shape + batch)
-        total = self._room.combined(utilities, foreseen.presence[more], states.shape + batch)
-        return np.asarray(total / foreseen.anyone[more])
+        more = (..., *[None] * (own.ndim - len(states.shape)))
+        at_zero, slope = foreseen.tangents[person]
+        return np.asarray(at_zero[more] + slope[more] * own)
 
     def states_of(self, states: States, person: int) -> States:
         return as_lived(states, self._at(states).awake[person])
@@ -67,6 +74,19 @@ class Company:
             self._derived[key] = make()
         return self._derived[key]
 
+    def _tangent(self, foreseen: _Foreseen, person: int) -> tuple[np.ndarray, np.ndarray]:
+        """The objective as a line in one person's utility: its value at zero, and its slope."""
+        shape = foreseen.states.shape
+        own = foreseen.utilities[person]
+        utilities = [each[..., None] for each in foreseen.utilities]
+        utilities[person] = own[..., None] + _NUDGES
+        totals = self._room.combined(
+            utilities, foreseen.presence[..., None], (*shape, len(_NUDGES))
+        )
+        below, value, above = np.moveaxis(totals, -1, 0) / foreseen.anyone
+        slope = (above - below) / (_NUDGES[-1] - _NUDGES[0])
+        return value - slope * own, slope
+
     def _at(self, states: States) -> _Foreseen:
         for foreseen in self._foreseen:
             if foreseen.states is states:
@@ -76,7 +96,7 @@ class Company:
         empty = anyone <= 0  # no plan counts such a state, so it is valued as if all were there
         presence = np.where(empty, 1.0, presence)
         utilities = self._room.each(states, awake)
-        foreseen = _Foreseen(states, presence, awake, np.where(empty, 1.0, anyone), utilities)
+        foreseen = _Foreseen(states, presence, awake, np.where(empty, 1.0, anyone), utilities, {})
         self._foreseen = [foreseen, *self._foreseen[: _STATES_KEPT - 1]]
         return foreseen
 

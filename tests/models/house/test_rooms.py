@@ -284,3 +284,11 @@ def test_a_live_agent_asks_each_by_name_and_can_be_pickled():
         agent.observe(**readings, home=["usr"], awake=[])
     with pytest.raises(eesim.InputError, match="list of names"):
         agent.observe(**readings, home=True, awake=True)
+
+
+def test_an_answer_is_worth_no_less_to_a_fair_room_than_to_the_sum():
+    def first_claim(objective):
+        run = office(overrides=ALWAYS_IN | {"objective": objective, "hours": 1000})
+        return run.play(1).queries[0].evoi
+
+    assert first_claim("fair") > first_claim("sum") > 0
