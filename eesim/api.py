@@ -214,6 +214,7 @@ def open_agent(
         >>> agent.observe(
         ...     time="2027-01-04T18:00-06:00", indoor_c=14.0, outdoor_c=3.0, home=True, awake=True
         ... )
+        True
         >>> if question := agent.ask():
         ...     agent.tell(question.id, question.replies[0] if question.replies else 0.0)
         >>> agent.act().heat_to_c > 14

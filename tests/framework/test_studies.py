@@ -12,7 +12,7 @@ import pytest
 
 import eesim
 from eesim.traces import appending
-from eesim.traces.tables import _terms
+from eesim.traces.tables import query_terms
 from samples import PLAIN, PROBES, epw_text, start, study
 
 TABLES = ("runs", "steps", "queries", "occupants", "metrics")
@@ -105,7 +105,7 @@ def test_the_schema_does_not_depend_on_what_happened():
 
 def test_a_sum_of_three_states_is_stored_whole():
     states = start().view.state.replace(indoor_c=[18, 19, 20])
-    terms = json.loads(_terms(eesim.Query("value", states, [1, 2, 3]))["terms"])
+    terms = json.loads(query_terms(eesim.Query("value", states, [1, 2, 3]))["terms"])
     assert (terms["weights"], terms["states"]["indoor_c"]) == ([1, 2, 3], [18, 19, 20])
 
 
