@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING
 
-__version__ = "0.4.0.dev0"
+__version__ = "0.4.0"
 
 if TYPE_CHECKING:
     from eesim.public import *  # noqa: F403

@@ -37,7 +37,11 @@ def plugin_errors_as_input(part: str, function: object = None) -> Iterator[None]
 
 
 def suggest(name: str, choices: Iterable[str]) -> str:
-    """A sentence that offers the nearest of `choices`, or all of them if none is near."""
+    """A sentence that offers the nearest of `choices`, or all of them if none is near.
+
+    >>> eesim.suggest("omnni", ["idle", "omni"])
+    "Did you mean 'omni'?"
+    """
     by_lower = {choice.lower(): choice for choice in choices}
     wanted = name.lower()
     near = get_close_matches(wanted, by_lower, n=1, cutoff=0.7) or [

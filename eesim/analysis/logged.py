@@ -9,6 +9,13 @@ from eesim.analysis.own_measures import Measured, in_batches
 from eesim.concepts.description import Column
 from eesim.traces.reading import Stored
 
+PREFIX = "metrics."
+"""Before a logged name, it tells that from a built-in measure or curve of the same name."""
+
+
+def is_logged(name: str, logged: list[str]) -> bool:
+    return name in logged or name.removeprefix(PREFIX) in logged
+
 
 def logged_names(stored: Stored) -> list[str]:
     if not stored.has("metrics"):
@@ -44,6 +51,8 @@ def _logs(
     stored: Stored, name: str, filters: dict[str, str]
 ) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
     """Each run's id, times and values."""
+    if name.startswith(PREFIX) and name not in logged_names(stored):
+        name = name.removeprefix(PREFIX)
     for some in in_batches(stored):
         wanted = {**some, **filters, "name": name}
         rows = stored.read("metrics", ["run_id", "time_h", "value"], wanted)

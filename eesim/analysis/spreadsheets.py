@@ -7,7 +7,12 @@ if TYPE_CHECKING:
 
 
 def csv_text(rows: "pd.DataFrame") -> str:
-    """A frame as CSV. Text that a spreadsheet would take for a formula gets an apostrophe."""
+    """A frame as CSV. Text that a spreadsheet would take for a formula gets an apostrophe.
+
+    >>> import pandas as pd
+    >>> eesim.csv_text(pd.DataFrame({"name": ["=ann"]})).split()
+    ['name', "'=ann"]
+    """
     texts = rows.select_dtypes(exclude=["number", "bool"]).columns
     rows = rows.assign(**{name: rows[name].map(_as_text) for name in texts})
     return rows.rename(columns=_as_text).to_csv(index=False, lineterminator="\n")

@@ -10,7 +10,7 @@ from eesim.analysis.comparisons import having, require_agent
 from eesim.analysis.curves import MeanCurve, curve, curves_of, logged_curve
 from eesim.analysis.findings import Finding, finding_of
 from eesim.analysis.kept import Kept
-from eesim.analysis.logged import last_logged, logged_names
+from eesim.analysis.logged import is_logged, last_logged, logged_names
 from eesim.analysis.measures import REGRETS, require_free_name
 from eesim.analysis.naming import Naming
 from eesim.analysis.numbers import listed
@@ -68,7 +68,7 @@ class Analysis:
         if measure is None or measure in known or measure in self._stored_names:
             return
         logged = logged_names(self.stored)
-        if measure in logged:
+        if is_logged(measure, logged):
             self._add([last_logged(self.stored, measure)])
             self.logged.add(measure)
             return
@@ -165,7 +165,7 @@ class Analysis:
         if name in known:
             return curve(paired_runs, self._samples, name, normalise)
         logged = logged_names(self.stored)
-        if name not in logged:
+        if not is_logged(name, logged):
             hint = suggest(name, [*known, *logged])
             if name in self.own:
                 hint = "A measure has one number for a run, and so no curve."

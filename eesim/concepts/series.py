@@ -16,7 +16,12 @@ _YEAR = np.timedelta64(1, "Y")
 
 
 def calendar(times: np.ndarray) -> States:
-    """`hour` (0 to 24), `day` (of the year, from 1) and `weekday` (0 is Monday) of clock times."""
+    """`hour` (0 to 24), `day` (of the year, from 1) and `weekday` (0 is Monday) of clock times.
+
+    >>> import numpy as np
+    >>> eesim.calendar(np.array(["2018-01-02T06:30"], "datetime64[m]"))["hour"].tolist()
+    [6.5]
+    """
     dates = times.astype("datetime64[D]")
     return States(
         hour=(times - dates) / _HOUR,

@@ -121,12 +121,20 @@ class Lookahead(ABC):
 
 
 def best_action(values: np.ndarray) -> int:
-    """The index of the highest value; the earliest among those that differ only by rounding."""
+    """The index of the highest value; the earliest among those that differ only by rounding.
+
+    >>> eesim.best_action([0.3, 0.1 + 0.2, 0.2])
+    0
+    """
     return int(tied_best(values).argmax())
 
 
 def tied_best(values: np.ndarray) -> np.ndarray:
-    """Which values are the highest, but for rounding."""
+    """Which values are the highest, but for rounding.
+
+    >>> eesim.tied_best([0.3, 0.1 + 0.2, 0.2]).tolist()
+    [True, True, False]
+    """
     values = np.asarray(values)
     top = values.item(values.argmax())
     return np.asarray(values >= top - 1e-12 * abs(top))

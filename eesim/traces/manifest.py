@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 from eesim.concepts.description import WorldInfo
 from eesim.errors import InputError
 from eesim.traces.layout import MANIFEST
+from eesim.traces.migration import from_format_1
 from eesim.traces.schema import FORMAT_VERSION
 
 
@@ -94,8 +95,10 @@ class Manifest:
                     f"{folder} has trace format {stored['eesim_format']}, and this eesim reads up "
                     f"to {FORMAT_VERSION}. Upgrade eesim."
                 )
+            if stored["eesim_format"] == 1:
+                from_format_1(stored)
             return _validator().validate_python(stored)
-        except (OSError, ValueError, KeyError, TypeError):
+        except (OSError, ValueError, KeyError, TypeError, AttributeError):
             raise InputError(
                 f"{folder} is not an eesim results folder: it has no readable {MANIFEST}."
             ) from None

@@ -142,6 +142,22 @@ def test_a_logged_metric_is_compared_by_its_last_value_and_drawn(folder):
         results.compare(measure="sqare")
 
 
+class Namesake(eesim.Controller):
+    def setup(self, context):
+        self.log = context.log
+
+    def act(self, view):
+        self.log("energy_kwh", 7)
+        return "off"
+
+
+def test_a_metric_with_a_built_in_name_is_reached_by_its_prefix():
+    results = study(["idle"], {"agents.idle.controller": Namesake, "hours": 2})
+    assert results.curve("metrics.energy_kwh")["mean"].tolist() == [7, 7]
+    results.compare(measure="metrics.energy_kwh")
+    assert results.summary()[["energy_kwh", "metrics.energy_kwh"]].to_numpy().tolist() == [[0, 7]]
+
+
 def test_a_plugins_measures_reach_the_commands(cli, write):
     plugin = write("mine.py", MEASURES)
     options = "--agents", "idle,thermostat", "--set", "hours=3", "--jobs", 1, "--out", "out"

@@ -9,7 +9,8 @@ import eesim
     "call",
     [
         *(eesim.run, eesim.load, eesim.start, eesim.open_agent, eesim.tune),
-        *(eesim.Run, eesim.Measure, eesim.gym.Env),
+        *(eesim.best_action, eesim.tied_best, eesim.calendar, eesim.csv_text, eesim.suggest),
+        *(eesim.States, eesim.Query, eesim.Run, eesim.Measure, eesim.gym.Env),
     ],
 )
 def test_the_example_in_a_docstring_gives_what_it_shows(call):

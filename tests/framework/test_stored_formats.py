@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from scipy import stats
 
 import eesim
 from samples import TESTS
@@ -26,3 +27,11 @@ def test_format_1_has_its_one_occupant():
     assert people["n_queries"].tolist() == results.runs["n_queries"].tolist()
     utility = results.steps().groupby("run_id")["utility"].sum()
     assert people["comfort"].tolist() == pytest.approx(utility[people["run_id"]].tolist())
+
+
+def test_format_1_gets_the_limits_of_opportunity_cost():
+    results = eesim.load(shutil.copytree(TESTS / "stored" / "format-1-alternatives", "copy"))
+    costs = results.runs["opportunity_cost"].to_numpy()
+    # As if one more run had cost all that it can.
+    high = stats.ttest_1samp([*costs, 1], 0).confidence_interval().high
+    assert results.summary()["opportunity_cost_high"].item() == pytest.approx(high)

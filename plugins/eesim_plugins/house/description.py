@@ -33,7 +33,7 @@ STEP_COLUMNS = (
     ),
     Column("price_per_kwh", "float", "At the step's start.", "money/kWh", label="price"),
     Column(
-        "heat_kw", "float", "Mean heat delivered; negative when cooling.", "kW", label="heating"
+        "heat_kw", "float", "Mean heat delivered; negative when cooling.", "kW", label="net heating"
     ),
     Column("energy_kwh", "float", "Electricity used.", "kWh", label="energy"),
 )

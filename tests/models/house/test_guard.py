@@ -2,6 +2,7 @@
 
 import math
 from datetime import datetime
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -242,3 +243,35 @@ def test_a_hostile_agent_passes_no_limit_and_fights_no_turn(mode, unit, own, end
     for time in wall.notified:
         assert 8 <= datetime.fromtimestamp(time, ZoneInfo(ZONE)).hour < 21
         assert sum(time - 24 * HOUR < each <= time for each in wall.notified) <= 4
+
+
+def test_a_thermostats_own_schedule_is_known_when_it_repeats_even_after_a_restart():
+    wall = WallUnit("heat", "°C", [14], np.random.default_rng(0))
+    entities = {"climate": "climate.a", "outdoor": "sensor.b"}
+    home = Home(url="http://127.0.0.1", entities=entities, occupants={"ada": {}})
+    outdoor = {"entity_id": "sensor.b", "state": "3", "attributes": {"unit_of_measurement": "°C"}}
+
+    def turn(day, hour, minute, value):
+        """Whether it was learned from."""
+        wall.now = datetime(2027, 11, day, hour, minute, tzinfo=ZoneInfo(ZONE)).timestamp()
+        earlier = overrides()
+        options = {"overrides": {"occupants.ada": {}}, "journal": "home.db"}
+        with eesim.open_agent("home", "recommended", **options) as agent:
+            pilot = Pilot(home, agent, wall, Sensors(home, "°C", ZONE), "us", lambda: wall.now)
+            wall.setting = [14]
+            pilot.catch_up([wall.state(), outdoor])
+            wall.setting = [value]
+            pilot.handle(wall.event())
+            wall.now += 60
+            pilot.between_ticks()
+        return overrides() > earlier
+
+    def overrides():
+        records = eesim.Journal.stream("home.db", "agent") if Path("home.db").exists() else []
+        return sum(each.type == "overridden" for each in records)
+
+    assert turn(5, 7, 0, 26)
+    assert not turn(6, 7, 3, 26)
+    assert not turn(8, 7, 0, 26)  # the clocks have gone back
+    assert turn(9, 7, 0, 27)
+    assert turn(10, 9, 0, 26)

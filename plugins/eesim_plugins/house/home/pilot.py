@@ -16,6 +16,7 @@ from eesim_plugins.house.home.phones import Phones
 from eesim_plugins.house.home.sensors import Sensors
 from eesim_plugins.house.home.settings import Home
 from eesim_plugins.house.home.thermostat import HEAT, Setting, Thermostat
+from eesim_plugins.house.home.timetable import Change, Timetable
 
 EVENTS = ("state_changed", "mobile_app_notification_action", "eesim_vote")
 
@@ -53,6 +54,7 @@ class Pilot:
         memory = TypeAdapter(Memory).validate_python(agent.noted("guard") or {})
         self._guard = Guard(home.limits, memory)
         self._kept = copy.deepcopy(memory)
+        self._timetable = Timetable(agent)
         self._fresh_at = -math.inf
         self._forecast_at = -math.inf
         self._forecast: list[tuple[str, float]] | None = None
@@ -84,9 +86,14 @@ class Pilot:
 
     def between_ticks(self) -> None:
         if self._turn is not None and self._clock() - self._turn[1] >= _SETTLING_S:
-            turn, _ = self._turn
+            turn, at = self._turn
             self._turn = None
-            self._learn_from(turn)
+            change = Change(turn.after_c, self._sensors.hour(at), at)
+            if self._timetable.has(change):
+                log.info("That is taken for the thermostat's own schedule, and teaches nothing.")
+            else:
+                self._timetable.add(change)
+                self._learn_from(turn)
 
     def tick(self) -> None:
         self._paused_until = min(self._paused_until, self._clock() + _PAUSE_S)
