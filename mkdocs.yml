@@ -17,48 +17,74 @@ nav:
       - tutorials/scenario.md
       - tutorials/plugin.md
       - tutorials/analysis.md
+      - tutorials/paper.md
+      - tutorials/pilot.md
   - Guides:
-      - scenarios.md
-      - files.md
-      - vote-files.md
-      - fit-people.md
-      - buildings.md
-      - fit-house.md
-      - learned-dynamics.md
-      - energyplus.md
-      - rooms.md
-      - studies.md
-      - plugins.md
-      - house-parts.md
-      - worlds.md
-      - agents.md
-      - journals.md
-      - live.md
-      - notebooks.md
-      - gym.md
-      - analysis.md
-      - papers.md
-      - tuning.md
-      - traces.md
-      - questions.md
-      - tabular.md
-      - budgets.md
-      - alternatives.md
+      - guides/scenarios.md
+      - guides/files.md
+      - guides/questions.md
+      - guides/budgets.md
+      - guides/rooms.md
+      - guides/demand-response.md
+      - guides/vote-files.md
+      - guides/fit-people.md
+      - guides/score.md
+      - guides/fit-house.md
+      - guides/buildings.md
+      - guides/learned-dynamics.md
+      - guides/energyplus.md
+      - guides/plugins.md
+      - guides/hooks.md
+      - guides/checking.md
+      - guides/house-parts.md
+      - guides/worlds.md
+      - guides/notebooks.md
+      - guides/stepping.md
+      - guides/gym.md
+      - guides/studies.md
+      - guides/clusters.md
+      - guides/analysis.md
+      - guides/traces.md
+      - guides/measures.md
+      - guides/break-even.md
+      - guides/tuning.md
+      - guides/precision.md
+      - guides/papers.md
+      - guides/agents.md
+      - guides/journals.md
+      - guides/live.md
+      - guides/tabular.md
+      - guides/alternatives.md
+      - guides/experiments.md
   - Reference:
-      - Commands: reference/commands.md
-      - Scenario keys: reference/scenario.md
-      - Size limits: sizes.md
-      - Kinds: reference/kinds.md
-      - Python names: reference/python.md
-      - Trace columns: reference/columns.md
+      - reference/commands.md
+      - reference/scenario.md
+      - reference/kinds.md
+      - reference/python.md
+      - reference/columns.md
   - Background:
-      - limits.md
-      - intervals.md
-      - model.md
-      - recommended.md
-      - people.md
-      - asking.md
-      - household.md
-      - reproduction.md
-      - performance.md
-      - architecture.md
+      - background/glossary.md
+      - background/limits.md
+      - background/model.md
+      - background/people.md
+      - background/buildings.md
+      - background/recommended.md
+      - background/intervals.md
+      - background/isolation.md
+      - background/sizes.md
+      - background/architecture.md
+  - Results:
+      - results/index.md
+      - results/votes.md
+      - results/asking.md
+      - results/office.md
+      - results/other-people.md
+      - results/questions.md
+      - results/ingredients.md
+      - results/houses.md
+      - results/planner.md
+      - results/elicitation.md
+      - results/knowledge-gradient.md
+      - results/tabular.md
+      - results/statistics.md
+      - results/speed.md

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import get_type_hints
 
 import make_columns
+import make_examples
 import make_python
 import typer
 
@@ -14,10 +15,24 @@ from eesim.cli.catalogue import headline, option_lines, scenario_headings
 from eesim.registry.registry import Registry
 from eesim.simulation.options import AgentOptions, RunOptions
 
+KEYS = {
+    "world": "world",
+    "objective": "objective",
+    **{each: f"world.{each}" for each in ("building", "weather", "forecast", "price", "schedule")},
+    **{each: f"user.{each}" for each in ("utility", "cost", "response", "delay", "override")},
+    **{
+        each: f"agents.mine.{each}"
+        for each in ("belief", "policy", "controller", "dynamics", "planner")
+    },
+}
+"""Where a scenario chooses each family's kind."""
+
 
 def command_sections(prefix: str, group: typer.Typer) -> Iterator[str]:
     for command in group.registered_commands:
-        rows, heading = "", f"{prefix} {command.name or command.callback.__name__}"
+        rows = ""
+        heading = f"{prefix} {command.name or command.callback.__name__}"
+        example = make_examples.of_command(heading)
         for name, hint in get_type_hints(command.callback, include_extras=True).items():
             if name == "return" or hint is typer.Context:
                 continue
@@ -31,7 +46,7 @@ def command_sections(prefix: str, group: typer.Typer) -> Iterator[str]:
             usual = f" By default: {info.show_default}." * isinstance(info.show_default, str)
             rows += f"| `{spelled}` | {info.help}{usual} |\n"
         about = inspect.getdoc(command.callback)
-        yield f"## {heading}\n\n{about}\n\n| argument | meaning |\n|---|---|\n{rows}"
+        yield f"## {heading}\n\n{about}\n\n{example}\n| argument | meaning |\n|---|---|\n{rows}"
     for inner in group.registered_groups:
         yield from command_sections(f"{prefix} {inner.name}", inner.typer_instance)
 
@@ -52,8 +67,8 @@ def block(lines: list[str]) -> str:
 def scenario() -> str:
     bundled = "".join(f"| `{name}` | {line} |\n" for name, line in scenario_headings().items())
     return (
-        "# Scenario keys\n\nThe [guide](../scenarios.md#overrides) has `extends`, `plugins`, "
-        "`variants`, `sweep` and `data_source`.\n\n"
+        "# Scenario keys\n\nThe [guide](../guides/scenarios.md#overrides) has `extends`, "
+        "`plugins`, `variants`, `sweep` and `data_source`.\n\n"
         f"## Top level\n\n{block(option_lines(RunOptions))}\n"
         f"## Under agents.NAME\n\n{block(option_lines(AgentOptions))}\n"
         f"## Bundled scenarios\n\n| name | |\n|---|---|\n{bundled}"
@@ -71,6 +86,10 @@ def kinds() -> str:
             rows = "".join(f"| `{name}` | {headline(entry)} |\n" for name, entry in ours.items())
             parts.append(f"| name | parts |\n|---|---|\n{rows}")
             continue
+        if ours and family in KEYS:
+            parts.append(
+                f'Choose one with a line such as `{KEYS[family]}.kind = "{next(iter(ours))}"`.\n'
+            )
         for name, entry in ours.items():
             about = inspect.cleandoc(entry.value.__doc__).replace("*", "\\*")
             parts += [f"### {name}\n\n{about}\n", block(option_lines(entry.value))]

@@ -35,8 +35,9 @@ HEAD = """\
 
 *Money* is whatever currency the scenario's utilities and prices are in. In `alternatives`, a column
 in money/h holds a chance of success or a measured value instead. In a study of several worlds, a
-column is null in the runs whose world lacks it. The pages on [the house](../model.md) and
-[alternatives](../alternatives.md) define each world's features.
+column is null in the runs whose world lacks it. The pages on
+[the house](../background/model.md) and [alternatives](../guides/alternatives.md)
+define each world's features.
 
 Every table starts with these:
 """

@@ -6,6 +6,8 @@ import inspect
 import textwrap
 from collections.abc import Iterator
 
+import make_examples
+
 MODULES = ("eesim", "eesim.testing", "eesim.gym", "eesim_plugins")
 SPECIAL = ("__init__", "__call__")
 
@@ -37,8 +39,8 @@ def stub(node: ast.stmt) -> Iterator[str]:
 def page() -> str:
     parts = [
         "# Python names\n",
-        "The [guide to plugins](../plugins.md) says how these fit together. A class that is also a "
-        "kind\nhas its options in [kinds.md](kinds.md).\n",
+        "The [guide to the hooks](../guides/hooks.md) says how these fit together. "
+        "A class that is also a kind\nhas its options in [kinds.md](kinds.md).\n",
     ]
     for name in MODULES:
         module = importlib.import_module(name)
@@ -48,4 +50,5 @@ def page() -> str:
             if inspect.isfunction(value) or (inspect.isclass(value) and value.__name__ == public):
                 (node,) = ast.parse(inspect.getsource(value)).body
                 parts.append("\n".join([f"### {public}\n", "```text", *stub(node), "```\n"]))
-    return "\n".join(parts)
+                parts.append(make_examples.of_name(name, public))
+    return "\n".join(filter(None, parts))

@@ -4,7 +4,7 @@ Student's interval fails on a skewed measure, because a sample tends to lack the
 So each end of ours is Student's for the sample with one imagined replication added on that side.
 That is how Gaffke's bound allows for what has not been seen, and where a measure has known limits,
 the imagined replication is at them too. Otherwise its place follows from the sample.
-`benchmarks/interval_coverage.py` measures the coverage.
+docs/results/statistics.md has the coverage.
 """
 
 from dataclasses import dataclass

@@ -3,7 +3,7 @@
 A sample that lacks a skewed measure's rare large values looks more precise than it is, and to stop
 at the first narrow interval would pick just those samples. So the first narrow look only fixes a
 number of replications to go on to, which grows with the skewness that it saw.
-`benchmarks/stopping_coverage.py` measures the coverage.
+docs/results/statistics.md has the coverage.
 """
 
 import math

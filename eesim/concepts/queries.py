@@ -16,7 +16,7 @@ class Query:
     The last axis of `weights` and of every feature of `states` runs over the sum's terms. Any
     axes before it are the batch.
 
-    >>> query = eesim.Query.difference(eesim.States(indoor_c=22), eesim.States(indoor_c=19))
+    >>> query = eesim.Query.difference(eesim.States(indoor_c=22.0), eesim.States(indoor_c=19.0))
     >>> query.states["indoor_c"].tolist(), query.weights.tolist()
     ([22.0, 19.0], [1.0, -1.0])
     """

@@ -19,8 +19,8 @@ class States:
     A grid of states keeps each feature on its own axis, so it takes the sum of the axes' lengths
     in memory and not their product.
 
-    >>> rooms = eesim.States(indoor_c=[18, 21], outdoor_c=5)
-    >>> rooms.shape, rooms.replace(outdoor_c=9)["outdoor_c"].item()
+    >>> rooms = eesim.States(indoor_c=[18, 21], outdoor_c=5.0)
+    >>> rooms.shape, rooms.replace(outdoor_c=9.0)["outdoor_c"].item()
     ((2,), 9.0)
     """
 

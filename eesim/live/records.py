@@ -1,4 +1,4 @@
-"""The plain data in an agent's journal. docs/journals.md describes each type of record."""
+"""The plain data in an agent's journal. docs/guides/journals.md describes each record."""
 
 from collections.abc import Collection, Mapping
 from datetime import datetime

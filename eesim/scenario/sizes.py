@@ -1,4 +1,4 @@
-"""How large and how deeply nested a scenario may be. docs/sizes.md lists the limits."""
+"""How large and how deeply nested a scenario may be, as docs/background/sizes.md lists."""
 
 import re
 import tomllib

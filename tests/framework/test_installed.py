@@ -4,15 +4,19 @@ import importlib
 import os
 import re
 import shutil
+import signal
 import site
 import subprocess
 import sys
 import sysconfig
+import tomllib
 import zipfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from home_assistant.fake import FakeHub
 from samples import TESTS
 
 ROOT = TESTS.parent
@@ -92,18 +96,29 @@ def blocks(page):
     return re.findall(r"```(\w*)\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
 
 
+def save(code, folder):
+    """A block that starts with a file's name is saved as that, with fewer and shorter runs."""
+    if named := re.match(r"# (\S+\.(py|toml))\n", code):
+        code = re.sub(r"(?m)^hours = \d+", "hours = 24", code)
+        code = re.sub(r"(?m)^replications = \d+", "replications = 2", code)
+        (folder / named[1]).write_text(code, encoding="utf-8")
+    return bool(named)
+
+
 @pytest.mark.usefixtures("kernels")
 def test_the_readmes_commands_run_in_a_copy_of_the_checkout(tmp_path):
     clone = tmp_path / "clone"
     shutil.copytree(ROOT, clone, ignore=shutil.ignore_patterns(".*", "output"))
     environment(clone / ".venv")
     shrink(clone / "scenarios/quickstart.toml", replications=2, hours=24)
-    assert {language for language, _ in blocks("README.md")} == {"sh"}
-    commands = "".join(code for _, code in blocks("README.md"))
+    shrink(clone / "scenarios/household.toml", replications=2)
+    commands = "".join(code for _, code in blocks("README.md") if not save(code, clone))
+    commands = commands.replace("eesim run ", "eesim run --jobs 1 ")
     # Any file but this one.
     only = f"{os.environ.get('PYTEST_ADDOPTS', '')} tests/models/general/test_forest.py"
     printed = shell(commands, clone, PYTEST_ADDOPTS=only, PYTEST_XDIST_AUTO_NUM_WORKERS="1")
     assert " passed in " in printed
+    assert (clone / "output/mine/study.json").is_file()
     assert "gp_evoi" in (clone / "output/demo/report.html").read_text(encoding="utf-8")
 
 
@@ -118,7 +133,6 @@ def installed(tmp_path_factory, kernels):
     libraries = Path(sysconfig.get_path("purelib", vars={"base": programs.parent}))
     for kernel in kernels:
         lend_cache(kernel, libraries)
-    shrink(libraries / "eesim/cli/new_scenario.toml", hours=24)
     shrink(libraries / "eesim/cli/example/example.toml", hours=24)
     return programs
 
@@ -132,16 +146,33 @@ def test_the_wheel_runs_a_bundled_scenario_and_ships_its_types(installed, tmp_pa
         assert {"eesim/py.typed", "eesim_plugins/py.typed"} <= set(wheel.namelist())
 
 
+def watch_a_home(command, folder, programs):
+    """Until its first proposal, with a fake in place of the reader's Home Assistant."""
+    with closing(FakeHub(False)) as hub:
+        hub.start()
+        (folder / "token.txt").write_text(hub.token)
+        home = folder / "home.toml"
+        home.write_text(re.sub(r"(?m)^url = .*", f'url = "{hub.url}"', home.read_text()))
+        words = [programs / "eesim", *command.split()[1:]]
+        with subprocess.Popen(words, cwd=folder, stderr=subprocess.PIPE, text=True) as process:
+            told = next((line for line in process.stderr if "It would" in line), "")
+            process.send_signal(signal.SIGTERM)
+            process.stderr.read()
+        assert (process.returncode, hub.calls) == (0, [])
+    return told
+
+
 def test_the_tutorials_run_with_the_wheel(installed, tmp_path):
-    """A block that starts with a file's name is saved as that. Other Python is one script."""
     printed = ""
-    for page in ("scenario", "plugin", "analysis"):
+    for page in ("scenario", "plugin", "analysis", "paper", "pilot"):
         script = ""
         for language, code in blocks(f"docs/tutorials/{page}.md"):
-            if named := re.match(r"# (\S+\.(py|toml))\n", code):
-                (tmp_path / named[1]).write_text(code, encoding="utf-8")
-            elif language == "python":
+            if save(code, tmp_path):
+                continue
+            if language == "python":
                 script += code
+            elif code.startswith("eesim live"):
+                printed += watch_a_home(code, tmp_path, installed)
             else:
                 assert language == "sh"
                 # Workers take seconds to start. They do where a command asks for them.
@@ -150,7 +181,15 @@ def test_the_tutorials_run_with_the_wheel(installed, tmp_path):
         if script:
             (tmp_path / "script.py").write_text(script, encoding="utf-8")
             shell("python script.py", tmp_path, installed)
-    assert re.search(r"tea_belief.*tea_policy", printed, re.DOTALL)
     assert "5 passed" in printed
-    assert (tmp_path / "output/mine/report.html").is_file()
-    assert (tmp_path / "reward.pdf").is_file()
+    assert "It would heat to" in printed
+    assert "Each evening" in (tmp_path / "table.tex").read_text(encoding="utf-8")
+    for made in ("output/study/report.html", "differences.pdf", "output/pilot/report.html"):
+        assert (tmp_path / made).is_file()
+
+    # The sample's people like 22 C, with a band of 5 K, and its house loses 0.24 kW/K.
+    people = tomllib.loads((tmp_path / "people.toml").read_text())["user"]["utility"]
+    assert people["preferred_c"]["normal"][0] == pytest.approx(22, abs=1)
+    assert people["band_k"]["lognormal"][0] == pytest.approx(5, abs=1)
+    loss = re.search(r"It loses (\S+) kW/K", (tmp_path / "house.toml").read_text())[1]
+    assert float(loss) == pytest.approx(0.24, rel=0.15)

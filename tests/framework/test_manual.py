@@ -1,12 +1,16 @@
+import importlib
 import re
 import runpy
+import shlex
 from pathlib import Path
 
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
+import typer
 
 import eesim
+from eesim.cli.app import app
 from eesim_plugins.house.home.settings import read_home
 from samples import EXAMPLES, study, trials
 
@@ -14,14 +18,16 @@ DOCS = EXAMPLES.parent
 
 
 def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
+    return re.findall(rf"```{language}\n(.*?)```", (DOCS / "guides" / page).read_text(), re.DOTALL)
 
 
 def test_the_python_examples_run(write, python):
-    write("recipes.csv", blocks("alternatives.md", "csv")[0])
-    pages = ("scenarios.md", "analysis.md", "traces.md", "plugins.md", "alternatives.md")
+    write("recipes.csv", blocks("experiments.md", "csv")[0])
+    pages = ("scenarios.md", "analysis.md", "traces.md", "plugins.md", "checking.md")
+    pages += ("stepping.md", "experiments.md", "alternatives.md")
     pages += ("tabular.md", "notebooks.md", "gym.md", "agents.md", "house-parts.md")
-    pages += ("buildings.md", "rooms.md", "papers.md", "tuning.md", "journals.md")
+    pages += ("buildings.md", "rooms.md", "measures.md", "papers.md", "break-even.md")
+    pages += ("tuning.md", "journals.md")
     script = "\n".join(code for page in pages for code in blocks(page, "python"))
     # Workers take seconds to start, and other tests start them from a script.
     here = "import eesim, functools\neesim.run = functools.partial(eesim.run, jobs=1)\n"
@@ -48,8 +54,39 @@ def test_the_example_cost_does_what_it_says(write):
     assert list(study(["asker"], overrides).queries().cost) == [0.02, 0.04, 0.06]
 
 
+def test_the_examples_of_the_hooks_conform(write):
+    names = runpy.run_path(str(write("hooks.py", "\n".join(blocks("hooks.md", "python")))))
+    parts = {name: each for name, each in names.items() if name[0].isupper() and callable(each)}
+    assert len(parts) == 8
+    humid = write("humid.toml", 'extends = "quickstart"\nhours = 6\nworld.building = "rc"')
+    eesim.testing.check(parts.pop("Muggy"), humid)
+    for part in parts.values():
+        eesim.testing.check(part)
+
+
+def test_the_example_of_demand_response_shifts_only_the_planners_load(write):
+    small = "hours = 24\nreplications = 1\nuser.override = false\nuser.utility.preferred_c = 23"
+    write("peak.toml", blocks("demand-response.md", "toml")[0].replace("hours = 168", small))
+    found = {}
+    exec(blocks("demand-response.md", "py")[0].replace("agents=", "jobs=1, agents="), found)
+    shifts = found["results"].compare(baseline_variant="flat", measure="peak_hours_kwh")
+    shift_kwh = shifts.set_index("agent").difference
+    assert shift_kwh["recommended"] < shift_kwh["thermostat"] == 0
+
+
+def test_the_manuals_commands_have_only_options_that_exist(monkeypatch):
+    monkeypatch.syspath_prepend(DOCS / "reference")
+    for line in importlib.import_module("make_examples").commands():
+        _, *words = shlex.split(line, comments=True)
+        command = typer.main.get_command(app)
+        while hasattr(command, "commands"):
+            command = command.commands[words.pop(0)]
+        options = {name for each in command.params for name in each.opts}
+        assert {word for word in words if word.startswith("--")} <= options, line
+
+
 def test_the_example_measure_runs(write):
-    plugin = write("measures.py", blocks("papers.md", "py")[0])
+    plugin = write("measures.py", blocks("measures.md", "py")[0])
     runs = study(["thermostat"], {"plugins": [str(plugin)], "hours": 17}).runs
     assert runs.evening_kwh[0] == 0 < runs.energy_kwh[0]
 
@@ -91,7 +128,8 @@ def test_the_scenario_examples_check(write, cli):
     assert cli("check", EXAMPLES / "mine.toml").exit_code == 0
     for page in ("tabular.md", "budgets.md", "buildings.md", "learned-dynamics.md", "rooms.md"):
         assert cli("check", write("c.toml", blocks(page, "toml")[0])).exit_code == 0
-    changed = write("b.toml", blocks("recommended.md", "toml")[0])
+    assert cli("check", write("c.toml", blocks("rooms.md", "toml")[1])).exit_code == 0
+    changed = write("b.toml", blocks("../background/recommended.md", "toml")[0])
     assert cli("check", changed, "--agents", "recommended").exit_code == 0
 
 

@@ -39,8 +39,9 @@ def test_it_accepts_every_scenario_that_we_publish_or_store():
         / "scenario.toml"
     )
     texts = [path.read_text() for path in files]
-    for page in {*ROOT.glob("docs/*.md")} - {ROOT / "docs/worlds.md", ROOT / "docs/live.md"}:
-        texts += re.findall(r"```toml\n(.*?)```", page.read_text(), re.DOTALL)
+    for page in (*ROOT.glob("docs/guides/*.md"), *ROOT.glob("docs/background/*.md")):
+        if page.stem not in ("worlds", "live"):
+            texts += re.findall(r"```toml\n(.*?)```", page.read_text(), re.DOTALL)
     assert [text for text in texts if not accepts(text)] == []
 
 

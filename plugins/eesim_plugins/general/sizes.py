@@ -1,4 +1,4 @@
-"""Refusing sizes that are far past real use. docs/sizes.md lists the limits."""
+"""Refusing sizes that are far past real use. docs/background/sizes.md lists the limits."""
 
 import math
 

@@ -52,7 +52,7 @@ def votes_csv() -> str:
 
 
 def log_csv() -> str:
-    """Two weeks of winter in the building `rc`, with a setpoint for each day and a lower one at night."""
+    """Two weeks of winter in `rc`, with a setpoint for each day and a lower one at night."""
     overrides = _ALWAYS_THERE | {"world.building": "rc", "world.backup_kw": 0}
     overrides |= {"hours": 24 * _LOG_DAYS, "step_minutes": _LOG_MINUTES}
     run = eesim.start("household-fitted", "thermostat", overrides=overrides)

@@ -1,4 +1,4 @@
-"""The first replications of the paper's scenarios. docs/reproduction.md has the whole studies."""
+"""The first replications of the paper's scenarios. The manual has the whole studies."""
 
 import eesim
 

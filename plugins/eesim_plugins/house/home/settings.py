@@ -60,7 +60,7 @@ class Person(eesim.Options):
 
 
 class Home(eesim.Options):
-    """docs/live.md says what each key means."""
+    """docs/guides/live.md says what each key means."""
 
     url: str
     token_file: str | None = None

@@ -1,4 +1,4 @@
-"""Telling a thermostat's own schedule from a turn of its dial. Home Assistant reports both alike."""
+"""Telling a thermostat's own schedule from a turn of its dial. They are reported alike."""
 
 from typing import NamedTuple
 

@@ -78,7 +78,7 @@ def _whole_days(series: eesim.Series) -> np.ndarray:
 def _doubt_k(changes: np.ndarray, fitted: np.ndarray, waves: np.ndarray) -> float:
     """From how the days' waves differ, or from how their hours do, whichever is more.
 
-    The factors keep real days from being refused: benchmarks/clock_checks.py counts them.
+    The factors keep real days from being refused: docs/results/houses.md counts them.
     """
     count = len(waves)
     if count == 1:
