@@ -48,6 +48,7 @@ from eesim.live.agent import LiveAgent
 from eesim.reading import Scenario
 from eesim.registry.hooks import hookimpl
 from eesim.results import Results
+from eesim.saving import write_file
 from eesim.simulation.run import Run
 from eesim.tuning.outcome import Tuned
 
@@ -150,4 +151,5 @@ __all__ = [
     "suggest",
     "tied_best",
     "tune",
+    "write_file",
 ]

@@ -71,7 +71,7 @@ def _of_real_use(paired_runs: PairedRuns) -> str:
     run = paired_runs.runs.iloc[0]
     hours = paired_runs.info.world.timing.hours
     return (
-        f"This is the journal of {run['agent']}, over {hours:g} hours "
+        f"This is the journal of {run['agent']}, over {counted(math.ceil(hours), 'hour')} or less "
         f"of real use. It asked {counted(run['n_queries'], 'question')}, and had "
         f"{counted(run['n_answers'], 'answer')}, {counted(run['n_unasked_votes'], 'unasked vote')} "
         f"and {counted(run['n_overrides'], 'override')}. Nobody's true utility is known, so there "
@@ -218,8 +218,9 @@ def _missing_intervals(paired_runs: PairedRuns, leads: pd.DataFrame) -> Iterator
         yield "Every replication gave the same rewards, so there is no interval and no test."
     elif most < LEAST_REPLICATIONS:
         yield (
-            f"With {counted(most, 'replication')} there is no interval, and no test. More "
-            f"replications are needed: at least {LEAST_REPLICATIONS}, and 30 for a narrow one."
+            f"With {counted(most, 'replication')} there is no interval, and no test of the "
+            f"means. More replications are needed: at least {LEAST_REPLICATIONS}, and it is very "
+            "wide below 30."
         )
     else:
         yield from _tied_figures(paired_runs, leads)

@@ -46,6 +46,7 @@ def as_latex(table: TextTable) -> str:
         r"\begin{table}",
         r"  \centering\small",
         rf"  \caption{{{_latex(table.caption)}}}",
+        r"  \smallskip\setlength{\tabcolsep}{4pt}",
         rf"  \begin{{tabular}}{{{alignment}}}",
         r"    \hline",
         line([_latex(heading) for heading in table.columns]),

@@ -1,5 +1,6 @@
 """A paragraph of methods, from what the results folder itself records."""
 
+import math
 import tomllib
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -26,7 +27,8 @@ def _real_use(analysis: Analysis) -> Iterator[str]:
     (info,) = analysis.stored.variants.values()
     yield (
         f"We ran eesim {analysis.stored.manifest.packages['eesim']} on real readings for "
-        f"{info.world.timing.hours:g} hours, with {counted(len(info.world.occupants), 'occupant')}."
+        f"{counted(math.ceil(info.world.timing.hours), 'hour')} or less, "
+        f"with {counted(len(info.world.occupants), 'occupant')}."
     )
     yield "The version and the agent that are named here are those of the journal's last start."
 

@@ -1,6 +1,6 @@
 """A results folder under analysis. It keeps what is costly to work out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 import pandas as pd
@@ -115,7 +115,23 @@ class Analysis:
             found.append(
                 f"The folder lacks {listed(left_out)}. The means and comparisons need only runs."
             )
-        return found
+        return [*found, *self._unlike_variants()]
+
+    def _unlike_variants(self) -> Iterator[str]:
+        runs = self.stored.runs
+        objectives = (
+            "_".join(key) for key in self.stored.manifest.setting_keys if key[0] == "objective"
+        )
+        if any(runs[name].nunique(dropna=False) > 1 for name in objectives if name in runs):
+            yield (
+                "The variants have different objectives, so their rewards and regrets do not "
+                "compare. Compare comfort instead."
+            )
+        if "start_time" in runs and (runs.groupby("replication")["start_time"].nunique() > 1).any():
+            yield (
+                "The variants of a replication start at different times, so a difference between "
+                "variants includes that of their weather."
+            )
 
     def naming(self, labels: Mapping[str, str], order: Sequence[str]) -> Naming:
         """Checked against the study's names."""

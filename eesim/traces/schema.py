@@ -37,7 +37,13 @@ TOTALS = (
         never_negative=True,
     ),
     Column("query_cost", "float", "What the queries cost.", MONEY, "lower", never_negative=True),
-    Column("action_cost", "float", "What the actions cost.", MONEY, "lower"),
+    Column(
+        "action_cost",
+        "float",
+        "What the actions cost, which in the house is the bill.",
+        MONEY,
+        "lower",
+    ),
 )
 WHEN = (
     Column("step", "int", "From 0."),

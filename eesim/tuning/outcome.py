@@ -19,6 +19,8 @@ class Tuned:
     agent: str
     values: dict[str, Any]
     """The winner's, by key within the agent. If no trial beat the default, they are its."""
+    defaults: dict[str, Any]
+    """The values that the agent had before the search."""
     trials: "pd.DataFrame"
     """A row for each, after the default's: its values, its `mean`, and any `error`."""
     measure: Column
@@ -35,13 +37,17 @@ class Tuned:
 
     def __str__(self) -> str:
         lines = [f"  {key} = {value}" for key, value in self.values.items()]
+        changed = [
+            f"{line}, in place of {was}"
+            for line, was in zip(lines, self.defaults.values(), strict=True)
+        ]
         trials = len(self.trials) - 1
         head = f"The best of {trials} trials of {self.agent}:"
         if not self.changed:
             return "\n".join(
                 [f"None of {trials} trials beat the default of {self.agent}:", *lines, *self.errors]
             )
-        return "\n".join([head, *lines, *self._check(), *self.errors])
+        return "\n".join([head, *changed, *self._check(), *self.errors])
 
     def _check(self) -> list[str]:
         mean, low, high = map(

@@ -94,7 +94,12 @@ def read_space(over: Ranges, agent: str, settings_with: Callable[[Key, Any], Set
                 raise InputError(f"--over {spelled}: Give LOW:HIGH, or two or more choices.")
             space[key] = Choices(given)
         else:
-            whole = type(settings_with(key, 1).get(key)) is int
+            try:
+                whole = type(settings_with(key, 1).get(key)) is int
+            except InputError as error:
+                raise InputError(
+                    f"--over {spelled}: {str(error).removeprefix('--set: ')}"
+                ) from None
             space[key] = _numbers(spelled, given, whole)
     return space
 

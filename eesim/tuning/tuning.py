@@ -82,6 +82,7 @@ class Tuning:
         tuned = Tuned(
             agent=self.agent,
             values={join(key[2:]): value for key, value in (best.values or defaults).items()},
+            defaults={join(key[2:]): defaults[key] for key in best.values or defaults},
             trials=_table(done, defaults),
             measure=column,
             replications=len(usual),

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from eesim.errors import InputError
+from eesim.saving import write_file
 from eesim.scenario.scenario import Scenario
 from eesim.scenario.writing import to_toml
 
@@ -17,7 +18,6 @@ def require_writable(out: Path, scenario: Scenario) -> None:
 
 
 def write_scenario(out: Path, scenario: Scenario, comments: list[str]) -> None:
-    """A failure leaves any earlier file as it was."""
     folder = out.resolve().parent
     passed = {
         file.path: folder / f"{out.stem} {file.path.name}"
@@ -30,16 +30,10 @@ def write_scenario(out: Path, scenario: Scenario, comments: list[str]) -> None:
     }
     printable = ("".join(c if c.isprintable() else " " for c in line) for line in comments)
     head = "".join(f"# {line}".rstrip() + "\n" for line in printable)
-    partial = out.with_name(f".{out.name}.partial")
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        for file in scenario.registry.files:
-            if file.path in passed:  # a class that was given from Python has no file yet
-                passed[file.path].write_bytes(file.code)
-        partial.write_text(f"{head}\n{to_toml(scenario, paths)}", "utf-8")
-        partial.replace(out)
-    except OSError as error:
-        raise InputError(f"Cannot write {out}: {error.strerror}.") from None
+    for file in scenario.registry.files:
+        if file.path in passed:  # a class that was given from Python has no file yet
+            write_file(passed[file.path], file.code)
+    write_file(out, f"{head}\n{to_toml(scenario, paths)}".encode())
 
 
 def _files_named(scenario: Scenario) -> list[Path]:

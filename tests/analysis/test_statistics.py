@@ -319,6 +319,22 @@ def test_a_mistyped_name_is_bad_input(cli, option, value, message):
 
 
 @pytest.mark.parametrize(
+    ("key", "values", "caveats"),
+    [
+        ("objective.kind", ["sum", "fair"], ["different objectives"]),
+        ("world.start", ["2018-01-01", "2018-07-01"], ["start at different times"]),
+        ("world.cop", [2, 3], []),
+    ],
+)
+def test_variants_that_are_not_alike_get_a_caveat(cli, key, values, caveats):
+    folder = study(["idle"], {"sweep": {key: values}, "hours": 1}).folder
+    told = cli("summary", folder).stderr
+    assert [
+        each for each in ("different objectives", "start at different times") if each in told
+    ] == caveats
+
+
+@pytest.mark.parametrize(
     ("values", "margins", "written"),
     [
         ([1198.62, 443.94], [300, 170], ["1199", "444"]),

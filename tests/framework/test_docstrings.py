@@ -10,7 +10,7 @@ import eesim
     [
         *(eesim.run, eesim.load, eesim.start, eesim.open_agent, eesim.tune),
         *(eesim.best_action, eesim.tied_best, eesim.calendar, eesim.csv_text, eesim.suggest),
-        *(eesim.States, eesim.Query, eesim.Run, eesim.Measure, eesim.gym.Env),
+        *(eesim.write_file, eesim.States, eesim.Query, eesim.Run, eesim.Measure, eesim.gym.Env),
     ],
 )
 def test_the_example_in_a_docstring_gives_what_it_shows(call):

@@ -2,6 +2,7 @@
 
 import shutil
 
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -27,6 +28,18 @@ def test_format_1_has_its_one_occupant():
     assert people["n_queries"].tolist() == results.runs["n_queries"].tolist()
     utility = results.steps().groupby("run_id")["utility"].sum()
     assert people["comfort"].tolist() == pytest.approx(utility[people["run_id"]].tolist())
+
+
+def test_format_2_opens_whole():
+    stored = TESTS / "stored" / "format-2"
+    results = eesim.load(shutil.copytree(stored, "copy"))
+    for name in ("runs", "steps", "queries", "occupants", "metrics", "beliefs", "events"):
+        rows = results.runs if name == "runs" else getattr(results, name)()
+        plain = pd.read_parquet(stored / name)
+        assert len(plain)
+        pd.testing.assert_frame_equal(rows[plain.columns], plain, check_dtype=False)
+    assert set(results.occupants()["occupant"]) == {"user", "user_2"}
+    assert results.report().exists()
 
 
 def test_format_1_gets_the_limits_of_opportunity_cost():

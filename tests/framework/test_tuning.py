@@ -55,8 +55,12 @@ def command(write):
 
 def test_it_finds_a_known_optimum_and_writes_a_scenario_that_runs(cli, command):
     over = "--over", "controller.x=-2:6", "agents.mine.controller.rate=1e-4:1"
+    Path("new").mkdir()
+    Path("new/tuned.toml").write_text("# Edited by hand.")
     told = cli(*command, *over, "--over", "controller.mode=a,b,raises", "--trials", 30)
     assert told.exit_code == 0
+    assert Path("new/tuned.toml.1.bak").read_text() == "# Edited by hand."
+    assert "controller.mode = b, in place of a" in told.stdout
     assert "ValueError: on purpose" in told.stderr
     text = Path("new/tuned.toml").read_text()
     found = tomllib.loads(text)["agents"]["mine"]["controller"]

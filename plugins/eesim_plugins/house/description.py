@@ -27,7 +27,8 @@ STEP_COLUMNS = (
         "ideal_c",
         "float",
         "The indoor temperature that the user would then like best, to 0.1 K. Null if it is "
-        "beyond the planning grid, or they do not care.",
+        "beyond the planning grid, or they do not care. In a shared room, it is the one that the "
+        "objective likes best.",
         "°C",
         label="ideal",
     ),

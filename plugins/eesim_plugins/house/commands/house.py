@@ -16,7 +16,6 @@ from eesim_plugins.house.commands.output import (
     Format,
     print_result,
     require_writable,
-    write,
 )
 from eesim_plugins.house.house_fit import arguments as known_arg
 from eesim_plugins.house.logs import arguments as arg
@@ -87,7 +86,7 @@ def house(
             raise eesim.InputError(f"{log}: {error}") from None
         text = scenario_text(fit, log.name, base, out)
     figure = out.with_name(f"{out.stem}.forecasts.png")
-    write(out, text.encode())
-    write(figure, forecasts_png(fit))
+    eesim.write_file(out, text.encode())
+    eesim.write_file(figure, forecasts_png(fit), back_up=False)
     print_result(summary.as_data(fit), form, summary.as_text)
     print(f"The figure is {figure}. Next: eesim run {quote(str(out))}", file=sys.stderr)

@@ -33,13 +33,15 @@ def live(
 
     settings = read_home(home)
     service = Service(settings, read_token(settings))
-    _log_to_stderr()
+    log = _log_to_stderr()
     for each in _STOP_SIGNALS:
         if each != getattr(signal, "SIGHUP", None) or signal.getsignal(each) != signal.SIG_IGN:
             signal.signal(each, _stop)
     with redirect_stdout(sys.stderr), suppress(KeyboardInterrupt), service:
+        log.info("Its journal is %s. Ctrl-C stops it.", settings.journal)
         while True:
             service.step()
+    log.info("It has stopped. The same command carries on.")
 
 
 def _stop(number: int, frame: object) -> None:
@@ -49,9 +51,10 @@ def _stop(number: int, frame: object) -> None:
     raise KeyboardInterrupt
 
 
-def _log_to_stderr() -> None:
+def _log_to_stderr() -> logging.Logger:
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
     log = logging.getLogger("eesim.live")
     log.handlers = [handler]
     log.setLevel(logging.INFO)
+    return log

@@ -39,14 +39,3 @@ def require_writable(out: Path, inputs: Iterable[Path]) -> None:
         raise eesim.InputError(f"--out {out}: That is a folder. Name a file.")
     if out.exists() and any(each.exists() and out.samefile(each) for each in inputs):
         raise eesim.InputError(f"--out {out}: That would replace one of the inputs.")
-
-
-def write(path: Path, content: bytes) -> None:
-    """A failure leaves any earlier file as it was."""
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_bytes(content)
-        partial.replace(path)
-    except OSError as error:
-        raise eesim.InputError(f"Cannot write {path}: {error.strerror}.") from None

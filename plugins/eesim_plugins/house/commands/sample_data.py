@@ -6,7 +6,6 @@ from typing import Annotated
 from typer import Option
 
 import eesim
-from eesim_plugins.house.commands.output import write
 
 
 def sample_data(
@@ -22,5 +21,5 @@ def sample_data(
         if path.exists():
             raise eesim.InputError(f"{path} exists already. Remove it, or give another --out.")
     for path, text in files.items():
-        write(path, text().encode())
+        eesim.write_file(path, text().encode())
         print(path)

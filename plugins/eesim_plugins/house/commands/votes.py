@@ -16,7 +16,6 @@ from eesim_plugins.house.commands.output import (
     Format,
     print_result,
     require_writable,
-    write,
 )
 from eesim_plugins.house.votes import vote_file_arguments as arg
 
@@ -63,8 +62,8 @@ def people(
             raise eesim.InputError(f"{votes}: {error}") from None
         text = scenario_text(fit, votes.name, base)
     figure = out.with_name(f"{out.stem}.shares.png")
-    write(out, text.encode())
-    write(figure, shares_png(fit))
+    eesim.write_file(out, text.encode())
+    eesim.write_file(figure, shares_png(fit), back_up=False)
     print_result(summary.as_data(fit), form, summary.as_text)
     print(f"The figure is {figure}. Next: eesim run {quote(str(out))}", file=sys.stderr)
 
@@ -134,7 +133,7 @@ def score(
             print(f"Error: {error}")
             raise typer.Exit(1) from None
     if out is not None:
-        write(out, eesim.csv_text(score_votes.as_rows(scored, predicted)).encode())
+        eesim.write_file(out, eesim.csv_text(score_votes.as_rows(scored, predicted)).encode())
     print_result(score_votes.as_data(scored, predicted), form, as_text)
 
 

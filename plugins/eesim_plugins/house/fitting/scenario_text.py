@@ -75,6 +75,9 @@ def _people(fit: Fit, setting: Callable[[str], Any]) -> Iterator[str]:
     yield from ["", "[user.response]", 'kind = "constant"']
     yield f"noise_sd = {_number(per_k * given.noise_k)}"
     yield f"careless_chance = {_number(given.careless_chance)}  {_errors(fit, 'careless_chance')}"
+    if setting("user.override.kind") in ("uncomfortable", "eesim:uncomfortable"):
+        yield from ["", "[user.override]  # assumed: they set it as noisily as they feel it"]
+        yield f"setpoint_sd_k = {_number(given.noise_k)}"
 
     yield from ["", "[prior.utility]  # whom every agent expects", 'kind = "band"']
     yield from (line.partition("  #")[0] for line in shared)

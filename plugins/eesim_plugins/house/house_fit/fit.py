@@ -145,6 +145,10 @@ def _search(model: Model, histories: dict[Timing, History]) -> tuple[Timing, Est
 
 
 def _warnings(check: Check, fitted: Estimate) -> Iterator[str]:
+    yield (
+        "If a thermostat chose the heat, the equipment's effect comes out a little small, and the "
+        "stored heat too large. The standard errors do not include that."
+    )
     if sufficiency.unexplained(fitted) > _DOUBTFUL:
         yield (
             "The indoor temperature varies little beside the fit's errors. Such a log understates "

@@ -42,7 +42,10 @@ class Pmv(Voter):
 
     def check(self, world: eesim.WorldInfo) -> None:
         if not importlib.util.find_spec("pythermalcomfort"):
-            raise eesim.InputError("PMV needs pythermalcomfort: pip install 'eesim[comfort]'.")
+            raise eesim.InputError(
+                "PMV needs pythermalcomfort, which is in the extra `comfort`. In eesim's folder: "
+                'pip install ".[comfort]"'
+            )
 
     def probit(self, states: eesim.States) -> tuple[Any, Any, Any]:
         from pythermalcomfort.models import pmv_ppd_iso

@@ -94,7 +94,7 @@ def test_options_that_it_cannot_honour_are_refused(overrides, message):
 def test_a_missing_extra_is_named_before_any_run(cli, tmp_path):
     done = cli("run", "household-energyplus", "--agents", "thermostat", "--set", "replications=1")
     assert done.exit_code == 2
-    assert "pip install 'eesim[energyplus]'" in done.stderr
+    assert 'pip install ".[energyplus]"' in done.stderr
     assert not list(tmp_path.iterdir())
 
 

@@ -105,7 +105,10 @@ def test_votes_that_cannot_show_a_population_get_no_fit(cli, votes, cause):
 
 def test_the_command_writes_a_scenario_of_those_people_and_that_prior(cli):
     votes = saved(simulated_votes(10, 24).assign(humidity_pct=61), 'my "votes".csv')
+    Path("fits").mkdir()
+    Path("fits/people.toml").write_text("# Edited by hand.")
     done = cli("fit", "people", votes, "--out", "fits/people.toml", "--format", "json")
+    assert Path("fits/people.toml.1.bak").read_text() == "# Edited by hand."
     estimates = json.loads(done.stdout)["estimates"]
     scenario = eesim.read_scenario("fits/people.toml")
     for key in ("user.utility", "prior.ranges", "agents.burst.belief.population.ranges"):
@@ -113,6 +116,8 @@ def test_the_command_writes_a_scenario_of_those_people_and_that_prior(cli):
         assert median_k == pytest.approx(estimates["band_k"]["value"], rel=0.01)
         assert sigma == pytest.approx(estimates["band_sigma"]["value"], rel=0.01)
     assert scenario.setting("user.utility.humidity_pct") == 61
+    noise_k = estimates["noise_k"]["value"]
+    assert scenario.setting("user.override.setpoint_sd_k") == pytest.approx(noise_k, rel=0.01)
     thermostat = scenario.setting("agents.thermostat.controller")
     middle_c = (thermostat["heat_c"] + thermostat["cool_c"]) / 2
     assert middle_c == pytest.approx(estimates["neutral_c"]["value"], abs=0.01)

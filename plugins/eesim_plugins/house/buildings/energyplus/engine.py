@@ -110,7 +110,10 @@ def _packages() -> str:
     """The folder that has pyenergyplus."""
     spec = importlib.util.find_spec("pyenergyplus")
     if spec is None or spec.origin is None:
-        raise eesim.InputError("EnergyPlus is not installed: pip install 'eesim[energyplus]'.")
+        raise eesim.InputError(
+            "This needs EnergyPlus, which is in the extra `energyplus`. In eesim's folder: "
+            'pip install ".[energyplus]"'
+        )
     return str(Path(spec.origin).parents[1])
 
 
