@@ -10,7 +10,7 @@ unexport PYTHONDONTWRITEBYTECODE
 # Idle BLAS threads sleep at once. By default they spin, and take a core from another test process.
 test test-oldest: export OPENBLAS_THREAD_TIMEOUT = 4
 
-.PHONY: demo test test-home test-oldest lint bench
+.PHONY: demo test test-home test-oldest lint bench figures
 
 demo: $(VENV)/.base
 	$(BIN)/eesim run quickstart --out output/demo --rerun all
@@ -38,6 +38,9 @@ lint: $(VENV)/.lint
 
 bench: $(VENV)/.base
 	$(BIN)/python benchmarks/speed.py
+
+figures: $(VENV)/.test
+	$(BIN)/python -m studies $(if $(DATA),--data "$(DATA)")
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)

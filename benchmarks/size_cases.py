@@ -1,4 +1,4 @@
-"""Scenarios past each limit of docs/sizes.md, and just inside, for `size_limits.py`."""
+"""Scenarios past each limit of the manual, and just inside, for `size_limits.py`."""
 
 from collections.abc import Callable
 from pathlib import Path

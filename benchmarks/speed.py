@@ -1,8 +1,7 @@
-"""The table of speeds in docs/performance.md, which gives the method. It takes about 30 minutes."""
+"""The table of speeds in docs/results/speed.md, which gives the method."""
 
 import argparse
 import importlib.util
-import os
 import statistics
 import subprocess
 import sys
@@ -170,10 +169,10 @@ def comparison() -> Iterator[Row]:
     if importlib.util.find_spec("botorch") is None:
         print("The comparison is left out. For it: pip install botorch", file=sys.stderr)
         return
-    interview, work = Interview(), "a comparison learned and the next chosen"
+    interview = Interview()
     fixed = partial(interview.with_botorch, hyperparameters=False)
     ours, refit, quick = alternate(interview.with_eesim, interview.with_botorch, fixed)
-    yield Row(work, ours, refit, least=100, unit="ms")
+    yield Row("a comparison learned and the next chosen", ours, refit, least=100, unit="ms")
     yield Row("the same, with BoTorch's hyperparameters fixed", ours, quick, unit="ms")
 
 
@@ -214,27 +213,6 @@ def years() -> Iterator[Row]:
     yield Row("the same: memory", ten[1], one[1], most=1.5, unit="MB")
 
 
-def setup(older: Path | None) -> Iterator[Row]:
-    """Set-up is what a run of no steps would cost, by the line through runs of 1 and 6 steps."""
-    if older is None:
-        print("The set-up is left out. For it: --older CHECKOUT", file=sys.stderr)
-        return
-    here = Path(__file__).resolve().parent
-
-    def times(checkout: Path, scenario: str) -> tuple[float, float]:
-        path = os.pathsep.join([str(checkout), str(checkout / "plugins")])
-        command = [sys.executable, here / "short_runs.py", scenario, "1", "6"]
-        printed = subprocess.check_output(command, env=os.environ | {"PYTHONPATH": path})
-        one, six = map(float, printed.split())
-        return one - (six - one) / 5, one
-
-    for scenario in ("household", "quickstart"):
-        sides = (partial(times, checkout, scenario) for checkout in (here.parent, older.resolve()))
-        ours, old = np.array(alternate(*sides)).transpose(0, 2, 1).tolist()
-        yield Row(f"a run's set-up, `{scenario}`", ours[0], old[0], least=5, unit="ms")
-        yield Row("the same, with its first step", ours[1], old[1], unit="ms")
-
-
 def usage() -> Iterator[Row]:
     commands = (
         [Path(sys.executable).with_name("eesim"), "--help"],
@@ -245,7 +223,7 @@ def usage() -> Iterator[Row]:
 
 
 def main() -> None:
-    rows = steps, short_steps, people, thermostat, building, setup, comparison, kg, workers
+    rows = steps, short_steps, people, thermostat, building, comparison, kg, workers
     rows += years, usage
     parts = {f.__name__: f for f in rows}
     parser = argparse.ArgumentParser(description=__doc__)
@@ -253,10 +231,8 @@ def main() -> None:
     parser.add_argument(
         "--yardstick", action="append", default=[], help="a script that prints its milliseconds"
     )
-    parser.add_argument("--older", type=Path, help="a checkout of a134930, for `setup`")
     given = parser.parse_args()
     parts["steps"] = partial(steps, given.yardstick)
-    parts["setup"] = partial(setup, given.older)
     print("| work | eesim | reference | ratio (range over the rounds) | target |")
     print("|---|---|---|---|---|")
     importlib.import_module("scipy.linalg")  # its BLAS can be limited only once it is loaded

@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 import math
+import sys
 import tempfile
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -148,7 +149,8 @@ def score(votes: int, seed: int) -> None:
 
 
 def write_log(days: int) -> None:
-    from fit_house import simulate
+    sys.path.append(str(Path(__file__).parents[1]))
+    from studies.known_houses import simulate
 
     log, _ = simulate(np.random.default_rng(days), "2023-01-09", days, setback_k=3)
     log.to_csv(f"log-{days}.csv", index=False)

@@ -1,11 +1,9 @@
-"""A year of five-minute readings in a journal: its size, and the time and memory of a restart.
-
-python benchmarks/year_in_a_home.py FOLDER
-"""
+"""A year of five-minute readings in a journal: its size, and the time and memory of a restart."""
 
 import resource
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -31,30 +29,42 @@ def tick(agent: eesim.LiveAgent, number: int) -> None:
     agent.act()
 
 
-def megabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+def year(folder: Path) -> None:
+    agent = opened(folder)
+    for number in range(READINGS):
+        tick(agent, number)
 
 
-def main(folder: Path, job: str = "all") -> None:
-    if job == "year":
-        agent = opened(folder)
-        for number in range(READINGS):
-            tick(agent, number)
-    elif job != "all":
-        tick(
-            opened(folder, **({"seed": 2} if job == "relearn" else {})),
-            READINGS + (job == "relearn"),
-        )
-    if job != "all":  # with no `close`, as after a kill
-        print(f"{job}: {megabytes():.0f} MB, {time.process_time():.1f} s of processor time")
-        return
-    folder.mkdir(parents=True)
-    for each in ("year", "restart", "relearn"):
-        started = time.perf_counter()
-        subprocess.run([sys.executable, __file__, folder, each], check=True)
-        print(f"  in {time.perf_counter() - started:.1f} s", flush=True)
-    print({path.name: f"{path.stat().st_size / 1e6:.0f} MB" for path in folder.iterdir()})
+def restart(folder: Path) -> None:
+    tick(opened(folder), READINGS)
+
+
+def relearn(folder: Path) -> None:
+    tick(opened(folder, seed=2), READINGS + 1)
+
+
+JOBS = {
+    "the year itself": year,
+    "a restart, to the first setpoint": restart,
+    "learning again from the record": relearn,
+}
+
+
+def main() -> None:
+    """Each job has a process of its own, which ends with no `close`, as after a kill."""
+    print("| work | time | peak | the journal |\n|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        for job in JOBS:
+            started = time.perf_counter()
+            peak = subprocess.check_output([sys.executable, __file__, job, folder], text=True)
+            seconds = time.perf_counter() - started
+            size = Path(folder, "home.db").stat().st_size / 1e6
+            print(f"| {job} | {seconds:.1f} s | {peak.strip()} MB | {size:.0f} MB |", flush=True)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), *sys.argv[2:])
+    if sys.argv[1:]:
+        JOBS[sys.argv[1]](Path(sys.argv[2]))
+        print(round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024))
+    else:
+        main()

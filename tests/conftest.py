@@ -22,6 +22,7 @@ LONGEST = (
     "test_faults.py",
     "test_studies.py",
     "test_manual.py",
+    "test_figures_command.py",
     "test_extremes.py",
     "test_conformance.py",
     "test_resuming.py",

@@ -1,0 +1,1 @@
+"""The studies behind every figure in the manual. `python -m studies` measures them."""
