@@ -36,7 +36,7 @@ def _fits(lab: Lab) -> dict[str, dict]:
 
 def fits(lab: Lab) -> str:
     found = _fits(lab)
-    rows = []
+    rows = [[key, *(f"{fit[key]:,}" for fit in found.values())] for key in ("people", "votes")]
     for key, (name, digits) in ESTIMATES.items():
         estimates = (fit["estimates"][key] for fit in found.values())
         cells = [

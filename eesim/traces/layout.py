@@ -1,7 +1,7 @@
 """Where things are in a results folder."""
 
-import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 MANIFEST = "study.json"
@@ -22,6 +22,11 @@ PAPER = "paper"
 COLUMN_WIDTH_IN = 3.3
 """Theirs by default, which suits a page with two columns."""
 REPLAYS = "replays"
+_REPLAY_FIGURES = ("timeline", "belief", "samples", "error_map")
+_REPLAY_FILES = (
+    *("beliefs.parquet", "events.parquet"),
+    *(f"{name}.{form}" for name in _REPLAY_FIGURES for form in FIGURE_FORMATS),
+)
 
 
 def part_name(number: int) -> str:
@@ -64,5 +69,14 @@ def remove_derived(folder: Path) -> None:
     remove_report(folder)
     remove_drawn(folder / PAPER, ["pdf"])
     (folder / ANALYSIS).unlink(missing_ok=True)
-    if (folder / REPLAYS).exists():
-        shutil.rmtree(folder / REPLAYS)
+    _remove_replays(folder / REPLAYS)
+
+
+def _remove_replays(replays: Path) -> None:
+    """Any files that the user put among them stay."""
+    for name in _REPLAY_FILES:
+        for path in replays.glob(f"*/{name}"):
+            path.unlink()
+    for each in (*replays.glob("*/"), replays):
+        with suppress(OSError):  # it is not empty
+            each.rmdir()

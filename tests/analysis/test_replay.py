@@ -88,6 +88,15 @@ def test_declined_and_expired_queries_are_told():
     assert "and to cost 99." in results.replay("gp_evoi-0").story()
 
 
+def test_new_runs_remove_a_saved_replay_but_not_the_users_files_beside_it():
+    options = {"out": "out", "jobs": 1, "agents": ["gp_always"]}
+    results = eesim.run("quickstart", overrides={"hours": 2, "replications": 1}, **options)
+    notes = results.replay("gp_always-0").save() / "notes.txt"
+    notes.write_text("Mine.")
+    eesim.run("quickstart", overrides={"hours": 2, "replications": 2}, **options)
+    assert list((results.folder / "replays").glob("*/*")) == [notes]
+
+
 def test_the_first_difference_in_time_is_shown(cli):
     results = study(["asker"])
     edit(results, "steps", 7, "reward", lambda value: value + 0.01)
