@@ -230,7 +230,7 @@ def test_a_pickle_needs_none_of_its_scenario_and_plugin_files(write):
         def __call__(self, query, past):
             return 7.0
 
-    code = (EXAMPLES.parent / "worlds.md").read_text().split("```python")[1].split("```")[0]
+    code = (EXAMPLES.parent / "guides/worlds.md").read_text().split("```")[1].removeprefix("python")
     plugin = write("lamp.py", code)
     scenario = write("s.toml", 'plugins=["lamp.py"]\nhours=3\nworld="lamp"\nuser.utility="reader"')
     menu = {"brighter?": shifted("difference", brightness=(1, 0))}

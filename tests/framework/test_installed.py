@@ -3,6 +3,7 @@
 import importlib
 import os
 import re
+import shlex
 import shutil
 import signal
 import site
@@ -162,7 +163,21 @@ def watch_a_home(command, folder, programs):
     return told
 
 
-def test_the_tutorials_run_with_the_wheel(installed, tmp_path):
+def run_here(commands, cli):
+    """In this process, since each new one takes seconds to start."""
+    for line in commands.replace("\\\n", "").splitlines():
+        line, _, target = line.partition(" > ")
+        program, *words = shlex.split(line)
+        assert program == "eesim"
+        done = cli(*words, *(["--jobs", 1] if words[0] == "run" else []))
+        assert done.exit_code == 0, f"{line}\n{done.stderr}"
+        if target:
+            Path(target).write_text(done.stdout, encoding="utf-8")
+
+
+def test_the_tutorials_run(installed, tmp_path, cli, monkeypatch):
+    """The package, the scripts and the pilot use the wheel."""
+    monkeypatch.chdir(tmp_path)
     printed = ""
     for page in ("scenario", "plugin", "analysis", "paper", "pilot"):
         script = ""
@@ -173,11 +188,10 @@ def test_the_tutorials_run_with_the_wheel(installed, tmp_path):
                 script += code
             elif code.startswith("eesim live"):
                 printed += watch_a_home(code, tmp_path, installed)
-            else:
-                assert language == "sh"
-                # Workers take seconds to start. They do where a command asks for them.
-                code = re.sub(r"(?m)^eesim run (?!.*--jobs)", "eesim run --jobs 1 ", code)
+            elif "pip install" in code:
                 printed += shell(code, tmp_path, installed)
+            else:
+                run_here(code, cli)
         if script:
             (tmp_path / "script.py").write_text(script, encoding="utf-8")
             shell("python script.py", tmp_path, installed)

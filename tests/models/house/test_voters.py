@@ -280,5 +280,5 @@ def test_the_pmv_agent_takes_the_scenarios_humidity_or_a_measured_one():
 
 def test_without_its_extra_pmv_says_what_to_install(monkeypatch):
     monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
-    with pytest.raises(eesim.InputError, match=r"pip install 'eesim\[comfort\]'"):
+    with pytest.raises(eesim.InputError, match="in the extra `comfort`"):
         Pmv().check(None)

@@ -108,7 +108,7 @@ def test_an_agent_for_real_use_needs_no_engine():
 
 
 def test_the_manuals_scenario_tells_agents_its_nameplate(write):
-    page = (EXAMPLES.parent / "energyplus.md").read_text(encoding="utf-8")
+    page = (EXAMPLES.parent / "guides/energyplus.md").read_text(encoding="utf-8")
     write("cabin.idf", CABIN)
     scenario = write("mine.toml", page.split("```toml\n")[1].split("```")[0])
     told = []
